@@ -1,0 +1,1 @@
+"""Errors, limits, seeds, compilation and threads: what every other layer builds on."""

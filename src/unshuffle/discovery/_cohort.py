@@ -1,0 +1,86 @@
+"""Looking at any subset of the samples afresh: its own features, components and test."""
+
+import zlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.seeds import stream
+from unshuffle.discovery._evidence import ALPHA, Evidence, smallest_group, weigh_evidence
+from unshuffle.discovery._settings import Settings, default_ks
+from unshuffle.discovery._views import Views, build_views
+
+MOST_TESTED = 500
+FEWEST_TESTED = 10
+
+
+class Examination(NamedTuple):
+    views: Views
+    evidence: Evidence
+    sides: Floats  # as in Evidence, for every member
+
+
+class CleanSplits(NamedTuple):
+    """The splits across a significant gap, followed down until none is left."""
+
+    sides: list[Floats]  # per split and member; 0 outside the set that was split
+    settled: bool  # each part that remains is a plain cloud
+
+
+class Cohort:
+    """Prepared samples. Each subset is examined once, however often it is asked for."""
+
+    def __init__(self, values: Floats, scale: str, settings: Settings) -> None:
+        self.values, self.scale, self.settings = values, scale, settings
+        self._examined: dict[bytes, Examination] = {}
+
+    def seed_for(self, members: Ints) -> int:
+        key = zlib.crc32(members.astype("<i8").tobytes())
+        return int(stream(self.settings.seed, key).integers(2**31 - 1))
+
+    def can_split(self, members: Ints) -> bool:
+        return len(members) >= FEWEST_TESTED and bool(np.ptp(self.values[members], axis=0).any())
+
+    def examine(self, members: Ints, also_ks: Sequence[int] = ()) -> Examination:
+        key = members.tobytes()
+        if key not in self._examined:
+            self._examined[key] = self._examine(members, also_ks)
+        return self._examined[key]
+
+    def clean_splits(self, members: Ints) -> CleanSplits:
+        found, settled, parts = [], True, [np.arange(len(members))]
+        while parts:
+            part = parts.pop()
+            if len(part) < len(members) and not self.can_split(members[part]):
+                continue
+            _, evidence, sides = self.examine(members[part])
+            fewer = min((sides > 0).sum(), (sides <= 0).sum())
+            if evidence.p_of("gap") <= ALPHA and fewer >= smallest_group(len(part)):
+                found.append(np.zeros(len(members)))
+                found[-1][part] = sides
+                parts += [part[sides > 0], part[sides <= 0]]
+            elif evidence.p_against_cloud <= ALPHA / 2:
+                settled = False
+        return CleanSplits(found, settled)
+
+    def _examine(self, members: Ints, also_ks: Sequence[int]) -> Examination:
+        seed, n = self.seed_for(members), len(members)
+        rng = stream(seed, "views")
+        views = tested = build_views(self.values[members], self.scale, rng)
+        if n > MOST_TESTED:
+            rows = np.sort(rng.choice(n, MOST_TESTED, replace=False))
+            tested = build_views(self.values[members[rows]], self.scale, rng)
+        evidence = weigh_evidence(
+            tested,
+            sorted({*default_ks(n), *also_ks}),
+            seed=seed,
+            n_jobs=self.settings.n_jobs,
+            thorough=n == len(self.values),
+        )
+        sides = evidence.sides
+        if n > MOST_TESTED:
+            design = np.column_stack([np.ones(n), views.wide])
+            sides = design @ np.linalg.lstsq(design[rows], sides)[0]
+        return Examination(views, evidence, sides)

@@ -1,0 +1,71 @@
+"""From many runs of a clusterer to one partition with a confidence per sample (Monti 2003)."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
+
+from unshuffle._core.arrays import Floats, Ints
+
+
+class Consensus(NamedTuple):
+    labels: Ints  # from 0, the largest group first
+    confidence: Floats
+    stability: Floats  # per group: the mean consensus between its members
+    matrix: Floats  # between the anchors
+
+
+def consensus_of(runs: Ints, k: int, anchors: Ints) -> Consensus:
+    """Combine `runs` (runs, samples; -1 where a sample was left out) into at most `k` groups.
+
+    Only pairs of `anchors` are stored. Their tree is cut, and the other samples join the group
+    that they were most often clustered with.
+    """
+    matrix = consensus_matrix(runs[:, anchors])
+    tree = linkage(squareform(1 - matrix, checks=False), "average")
+    tree[:, 2] = np.arange(len(tree))  # cut by the order of merging, as heights can tie
+    labels = np.full(runs.shape[1], -1)
+    labels[anchors] = fcluster(tree, k, "maxclust") - 1
+    if len(anchors) < len(labels):
+        labels = np.where(labels >= 0, labels, _affinities(runs, labels, k).argmax(axis=1))
+    labels = largest_first(labels)
+
+    affinities = _affinities(runs, labels, k)
+    own = affinities[np.arange(len(labels)), labels]
+    confidence = own / np.maximum(affinities.sum(axis=1), 1e-12)
+    return Consensus(labels, confidence, np.bincount(labels, own) / np.bincount(labels), matrix)
+
+
+def consensus_matrix(runs: Ints) -> Floats:
+    """For each pair, the runs that put both in one cluster over the runs that held both."""
+    together = np.zeros((runs.shape[1],) * 2, np.float32)
+    for first in range(0, len(runs), 100):
+        batch = runs[first : first + 100].T
+        members = (batch[:, :, None] == np.arange(runs.max() + 1)).reshape(len(batch), -1)
+        together += members.astype(np.float32) @ members.T.astype(np.float32)
+    present = (runs >= 0).astype(np.float32)
+    matrix = together / np.maximum(present.T @ present, 1)
+    np.fill_diagonal(matrix, 1)
+    return matrix
+
+
+def largest_first(labels: Ints) -> Ints:
+    """Renumber from 0 by falling size; of two equal groups, the one met first comes first."""
+    _, first, inverse, sizes = np.unique(
+        labels, return_index=True, return_inverse=True, return_counts=True
+    )
+    return np.lexsort((first, -sizes)).argsort()[inverse]
+
+
+def _affinities(runs: Ints, labels: Ints, k: int) -> Floats:
+    """How often each sample was clustered with the other members of each group."""
+    together, chances = np.zeros((2, len(labels), k))
+    groups = (labels[:, None] == np.arange(k)).astype(float)
+    clusters = np.arange(runs.max() + 1)[:, None]
+    for run in runs:
+        present = run >= 0
+        table = (run == clusters) @ groups
+        together[present] += table[run[present]] - groups[present]
+        chances[present] += table.sum(axis=0) - groups[present]
+    return together / np.maximum(chances, 1)

@@ -1,0 +1,59 @@
+"""The features that set each group apart."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from unshuffle._core.arrays import Floats, Ints
+
+PER_GROUP = 200
+COLUMNS = ["group", "feature", "rank", "score", "effect_size", "difference", "mean", "auc"]
+
+
+class Profiles(NamedTuple):
+    centres: Floats  # (groups, features)
+    spread: Floats  # (features,) the pooled standard deviation within groups
+
+
+def group_profiles(values: Floats, labels: Ints) -> Profiles:
+    groups = range(labels.max() + 1)
+    centres = np.array([values[labels == g].mean(axis=0, dtype=np.float64) for g in groups])
+    squares = sum(np.sum((values[labels == g] - centres[g]) ** 2, axis=0) for g in groups)
+    return Profiles(centres, np.sqrt(squares / (len(labels) - len(groups))))
+
+
+def rank_markers(values: Floats, labels: Ints, profiles: Profiles, one_unit: bool) -> pd.DataFrame:
+    """Rank, for each group, the features that are higher in it; `feature` is a column number.
+
+    The score is that of nearest shrunken centroids (Tibshirani et al. 2002). It adds the median
+    spread to each feature's own, which only makes sense where all are in `one_unit`.
+    """
+    centres, spread = profiles
+    n, sizes = len(labels), np.bincount(labels)
+    overall = sizes @ centres / n
+    # A feature that is constant within every group would have an infinite effect.
+    spread = np.maximum(spread, 0.01 * np.ptp(centres, axis=0) + 1e-300)
+    damped = spread + one_unit * np.median(spread)
+    tables = []
+    for group, size in enumerate(sizes if len(sizes) > 1 else []):
+        scores = (centres[group] - overall) / (np.sqrt(1 / size - 1 / n) * damped)
+        best = np.argsort(-scores, kind="stable")[: min(PER_GROUP, np.sum(scores > 0))]
+        difference = (centres[group, best] - overall[best]) * n / (n - size)
+        ranks = pd.DataFrame(values[:, best]).rank().to_numpy()
+        columns = [
+            np.full(len(best), group + 1),
+            best,
+            np.arange(1, len(best) + 1),
+            scores[best],
+            difference / spread[best],
+            difference,
+            centres[group, best],
+            (ranks[labels == group].mean(axis=0) - (size + 1) / 2) / (n - size),
+        ]
+        tables.append(pd.DataFrame(dict(zip(COLUMNS, columns, strict=True))))
+    if not tables:
+        return pd.DataFrame(
+            {name: np.empty(0, int if name in COLUMNS[:3] else float) for name in COLUMNS}
+        )
+    return pd.concat(tables, ignore_index=True)

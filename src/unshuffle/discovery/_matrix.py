@@ -1,0 +1,70 @@
+"""Taking in the user's matrix, whatever holds it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from unshuffle._core.arrays import Floats
+from unshuffle._core.errors import InputError
+from unshuffle._core.limits import MAX_CELLS, MAX_MAGNITUDE, MAX_SAMPLES, MIN_SAMPLES
+from unshuffle._core.wording import counted, listed
+
+
+class Matrix(NamedTuple):
+    values: Floats  # samples × features; never written to
+    samples: pd.Index
+    features: pd.Index
+
+
+def as_matrix(data: Any) -> Matrix:
+    """Check a DataFrame, array or sparse matrix with samples in rows."""
+    if not isinstance(data, pd.DataFrame) and not sparse.issparse(data):
+        data = np.asanyarray(data)
+    if data.ndim != 2:
+        raise InputError(
+            "The data must be a matrix of samples × features. A file is read by unshuffle.read."
+        )
+    _check_size(*data.shape)
+    frame = pd.DataFrame(data.toarray() if sparse.issparse(data) else data, copy=False)
+    samples, features = frame.index.to_flat_index(), frame.columns.to_flat_index()
+    if repeated := list(samples[samples.duplicated()].unique()):
+        raise InputError(f"Each sample needs an id of its own; these repeat: {listed(repeated)}.")
+
+    values = _numbers(frame)
+    if (wild := (values > MAX_MAGNITUDE) | (values < -MAX_MAGNITUDE)).any():
+        row, column = np.unravel_index(wild.argmax(), wild.shape)
+        what = "infinite" if np.isinf(values[row, column]) else f"beyond {MAX_MAGNITUDE:g}"
+        raise InputError(
+            f"The value of feature '{features[column]}' in sample '{samples[row]}' is {what} "
+            f"({counted(wild.sum(), 'such cell')} in all). Correct it, or leave the cell empty."
+        )
+    return Matrix(values, samples, features)
+
+
+def _check_size(n: int, p: int) -> None:
+    shape = f"The matrix has {counted(n, 'sample')} and {counted(p, 'feature')}"
+    if n < MIN_SAMPLES or p == 0:
+        hint = " Are samples and features the other way round?" if p >= MIN_SAMPLES else ""
+        raise InputError(f"{shape}; finding groups takes at least {MIN_SAMPLES} samples.{hint}")
+    if n > MAX_SAMPLES:
+        hint = " Are samples and features the other way round?" if p <= MAX_SAMPLES else ""
+        raise InputError(f"{shape}; the limit is {MAX_SAMPLES:,} samples.{hint}")
+    if n * p > MAX_CELLS:
+        raise InputError(f"{shape}; the limit is {MAX_CELLS:,} cells.")
+
+
+def _numbers(frame: pd.DataFrame) -> Floats:
+    if all(dtype.kind in "biuf" for dtype in set(frame.dtypes)):
+        return frame.to_numpy(np.float64, na_value=np.nan)
+    columns = []
+    for name, column in frame.items():
+        numbers = pd.to_numeric(column.astype(object), errors="coerce")
+        if (bad := (numbers.isna() & column.notna()) | (numbers.dtype.kind == "c")).any():
+            raise InputError(
+                f"Feature '{name}' holds '{column[bad].iloc[0]}' in sample '{bad.idxmax()}', "
+                "which is not a real number."
+            )
+        columns.append(numbers.to_numpy(np.float64, na_value=np.nan))
+    return np.column_stack(columns)

@@ -1,0 +1,47 @@
+"""NMF at the chosen k: the metagenes, and a second opinion on every label."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.seeds import stream
+from unshuffle.discovery._settings import Settings
+from unshuffle.discovery._views import most_variable
+from unshuffle.metrics import match_labels
+from unshuffle.nmf import NMF
+
+FEATURES = 2000
+STARTS = 10
+
+
+class Metagenes(NamedTuple):
+    """Metagene g is the one that best matches group g."""
+
+    features: Ints
+    components: Floats  # (k, features)
+    shares: Floats  # (samples, k), each row summing to 1
+
+
+def non_negative(values: Floats, scale: str) -> tuple[Floats, Ints]:
+    """Turn prepared values into what NMF works best on; also return the columns kept."""
+    if scale in ("counts", "linear"):
+        values = np.exp2(values - values.max())
+    features = most_variable(values, FEATURES)
+    values = values[:, features]
+    if scale == "table":
+        return (values - values.min(axis=0)) / np.ptp(values, axis=0), features
+    return values - min(values.min(), 0), features
+
+
+def fit_metagenes(
+    values: Floats, scale: str, labels: Ints, k: int, settings: Settings
+) -> Metagenes:
+    """The starts are random, so the factors owe nothing to `labels` but their order."""
+    matrix, features = non_negative(values, scale)
+    random_state = stream(settings.seed, "metagenes")
+    model = NMF(k, n_init=STARTS, n_jobs=settings.n_jobs, random_state=random_state)
+    weights = model.fit_transform(matrix).astype(np.float64)
+    order = match_labels(labels, model.labels_, k)
+    shares = weights[:, order] / weights.sum(axis=1, keepdims=True)
+    return Metagenes(features, model.components_[order].astype(np.float64), shares)

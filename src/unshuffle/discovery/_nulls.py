@@ -1,0 +1,106 @@
+"""Data without groups that is otherwise like the user's.
+
+A null is drawn in the space of the leading principal components. Each draw has orthonormal
+columns; the test gives them the data's own variances, so the correlation between features that
+those variances stand for is kept exactly.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+from scipy.sparse.csgraph import minimum_spanning_tree, shortest_path
+from scipy.spatial.distance import cdist
+
+from unshuffle._core.arrays import Floats
+
+_GRID = np.linspace(-1, 1, 401)
+_SLACK = 1.05
+
+
+class Curve(NamedTuple):
+    """A polynomial path through the scores, and the scatter around it."""
+
+    coefficients: Floats  # (degree + 1, components)
+    scatter: Floats  # (components, components); its Gram matrix is that of the residuals
+
+    @property
+    def largest_residual(self) -> float:
+        return float(np.linalg.norm(self.scatter, 2) ** 2)
+
+
+def draw_cloud(shape: tuple[int, ...], count: int, rng: np.random.Generator) -> Floats:
+    """One cloud: Gaussian, but uniform along its two longest axes, as gradients would make it."""
+    draws = rng.standard_normal((count, *shape))
+    draws[:, :, :2] = rng.random(draws[:, :, :2].shape)
+    return _orthonormal(draws)
+
+
+def draw_curve(curve: Curve, n: int, count: int, rng: np.random.Generator) -> Floats:
+    """Samples strewn along `curve` with no gaps between them, and scattered around it."""
+    degree, d = len(curve.coefficients) - 1, curve.coefficients.shape[1]
+    steps = np.linalg.norm(np.diff(legvander(_GRID, degree) @ curve.coefficients, axis=0), axis=1)
+    # Even spacing by length fills the gaps between groups; a share by rank keeps uneven density.
+    mass = np.cumsum(0.7 * steps / steps.sum() + 0.3 / len(steps))
+    places = np.interp(rng.random((count, n)), np.r_[0, mass], _GRID)
+    draws = legvander(places, degree) @ curve.coefficients
+    draws += _orthonormal(rng.standard_normal((count, n, d))) @ curve.scatter
+    draws -= draws.mean(axis=1, keepdims=True)
+    return np.linalg.svd(draws, full_matrices=False)[0]
+
+
+def gentle_curve(scores: Floats) -> Curve:
+    """A cubic in the rank along the first component."""
+    return _fit(scores, scores[:, 0], min(3, len(scores) // 4))
+
+
+def winding_curve(scores: Floats, max_degree: int) -> Curve:
+    """A principal curve (Hastie and Stuetzle 1989), bent no more than the scores call for."""
+    orderings = _orderings(scores)
+    degrees = [d for d in (2, 3, 4, 6, 9) if d <= min(max_degree, max(2, len(scores) // 4))]
+    curves = [
+        min((_principal_curve(scores, order, degree) for order in orderings), key=_misfit)
+        for degree in degrees
+    ]
+    enough = _SLACK * min(curve.largest_residual for curve in curves)
+    return next(curve for curve in curves if curve.largest_residual <= enough)
+
+
+def _principal_curve(scores: Floats, order: Floats, degree: int) -> Curve:
+    for _ in range(2):
+        path = legvander(_GRID, degree) @ _fit(scores, order, degree).coefficients
+        order = cdist(scores, path).argmin(axis=1) + _ranks(order) / 2
+    return _fit(scores, order, degree)
+
+
+def _misfit(curve: Curve) -> float:
+    return float(np.sum(curve.scatter**2))
+
+
+def _orderings(scores: Floats) -> list[Floats]:
+    """Along the first axis, along the spanning tree's longest path, and around a horseshoe."""
+    if scores.shape[1] == 1:
+        return [scores[:, 0]]
+    distances = cdist(scores[:, :4], scores[:, :4])
+    walks = shortest_path(minimum_spanning_tree(distances + 1e-6 * distances.max()), directed=False)
+    one_end, other_end = np.unravel_index(walks.argmax(), walks.shape)
+    x, y = (scores[:, :2] / scores[:, :2].std(axis=0)).T
+    angles = np.arctan2(y, x)
+    around = np.sort(angles)
+    opening = around[(np.diff(around, append=around[0] + 2 * np.pi).argmax() + 1) % len(around)]
+    return [x, walks[one_end] - walks[other_end], (angles - opening) % (2 * np.pi)]
+
+
+def _fit(scores: Floats, order: Floats, degree: int) -> Curve:
+    basis = legvander(_ranks(order), degree)
+    coefficients = np.linalg.lstsq(basis, scores)[0]
+    return Curve(coefficients, np.linalg.qr(scores - basis @ coefficients, mode="r"))
+
+
+def _ranks(order: Floats) -> Floats:
+    return (order.argsort(kind="stable").argsort() + 0.5) / len(order) * 2 - 1
+
+
+def _orthonormal(draws: Floats) -> Floats:
+    basis, triangle = np.linalg.qr(draws - draws.mean(axis=1, keepdims=True))
+    return basis * np.sign(np.diagonal(triangle, axis1=1, axis2=2))[:, None, :]

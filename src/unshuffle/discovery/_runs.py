@@ -1,0 +1,53 @@
+"""Running a clusterer many times at one k."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.seeds import stream
+from unshuffle.centroid import hartigan_kmeans
+from unshuffle.discovery._settings import RESAMPLED_SHARE, Settings
+
+_BATCH = 20
+
+
+def resampled_runs(points: Floats, k: int, settings: Settings, seed: int) -> Ints:
+    """Cluster random subsets of `points`; return (runs, samples) with -1 for those left out."""
+    rng, n = stream(seed, "resample", k), len(points)
+    size = int(RESAMPLED_SHARE * n)
+    # The part left out goes round, so that even a few runs hold every sample.
+    subsets = np.empty((settings.runs, size), int)
+    for run in range(settings.runs):
+        if run % 5 == 0:
+            order = rng.permutation(n)
+        subsets[run] = np.roll(order, (run % 5) * (n - size))[:size]
+
+    runs = np.full((settings.runs, n), -1, np.int16)
+    for first in range(0, settings.runs, _BATCH):
+        batch = subsets[first : first + _BATCH]
+        if settings.clusterer is None:
+            labels = hartigan_kmeans(points[batch], k, n_init=3, rng=rng).labels
+        else:
+            labels = np.array([_fit_predict(settings.clusterer, points[b], k, rng) for b in batch])
+        np.put_along_axis(runs[first : first + _BATCH], batch, labels, axis=1)
+    return runs
+
+
+def restarted_runs(matrix: Floats, k: int, settings: Settings, seed: int) -> Ints:
+    """Factorise all samples from many random starts, as Brunet et al. (2004) do."""
+    model = clone(settings.clusterer).set_params(
+        n_clusters=k,
+        n_init=settings.runs,
+        n_jobs=settings.n_jobs,
+        random_state=stream(seed, "restart", k),
+    )
+    return model.fit(matrix).start_labels_
+
+
+def _fit_predict(clusterer: Any, points: Floats, k: int, rng: np.random.Generator) -> Ints:
+    model = clone(clusterer).set_params(n_clusters=k)
+    if "random_state" in model.get_params():
+        model.set_params(random_state=int(rng.integers(2**31 - 1)))
+    return model.fit_predict(points)

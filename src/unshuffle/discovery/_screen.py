@@ -1,0 +1,86 @@
+"""Finding samples that would pass for structure: repeats of another sample, and outliers."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from unshuffle._core.arrays import Floats, Ints, Mask
+from unshuffle._core.limits import MIN_SAMPLES
+from unshuffle.discovery._views import MANY_FEATURES, most_variable, standardised, wide_count
+from unshuffle.similarity import Neighbours, nearest_neighbours
+
+_NEIGHBOURS = 24
+_REPEAT_GAP = 0.8  # repeats are at most this share as far apart as from any other sample
+_OUTLIER_RATIO = 1.5
+_OUTLIER_DEVIATIONS = 4
+
+
+class Screen(NamedTuple):
+    original: Ints  # for each sample, the first sample that it repeats, or itself
+    outlier: Mask
+
+    @property
+    def searched(self) -> Ints:
+        """The samples on which the search for groups runs."""
+        return np.flatnonzero((self.original == np.arange(len(self.original))) & ~self.outlier)
+
+
+def screen_samples(values: Floats, scale: str, n_jobs: int | None) -> Screen:
+    X = standardised(values[:, most_variable(values, wide_count(scale))], scale)
+    first_seen: dict[bytes, int] = {}
+    original = np.array([first_seen.setdefault(row.tobytes(), i) for i, row in enumerate(X)])
+    if len(first_seen) < MIN_SAMPLES:  # a few patterns, many times over, are the groups
+        return Screen(np.arange(len(X)), np.zeros(len(X), bool))
+
+    distinct = np.unique(original)
+    near = nearest_neighbours(X[distinct], min(_NEIGHBOURS, len(distinct) - 1), n_jobs)
+    merged = distinct[_first_of_repeats(near, X.shape[1])]
+    if MIN_SAMPLES <= len(np.unique(merged)) < len(distinct):
+        original = merged[np.searchsorted(distinct, original)]
+        distinct = np.unique(original)
+        near = nearest_neighbours(X[distinct], min(2, len(distinct) - 1), n_jobs)
+
+    outlier = np.zeros(len(X), bool)
+    outlier[distinct] = _outliers(X[distinct], near)
+    if len(distinct) - outlier.sum() < MIN_SAMPLES:
+        outlier[:] = False
+    return Screen(original, outlier[original])
+
+
+def _first_of_repeats(near: Neighbours, n_features: int) -> Ints:
+    """Join small sets of samples that are far nearer to each other than chance would put them."""
+    n, count = near.distances.shape
+    distances = np.maximum(near.distances, 1e-6 * near.distances.max())
+    # A set too large to be replicates, or large enough to be a share of the cohort, is a group.
+    largest = min(max(3, min(int(0.08 * n), 10)), count)
+    # In m dimensions a ratio r of neighbouring distances arises with probability r^m.
+    ranks = np.arange(1, count)
+    spacings = ranks * np.log(distances[:, 1:] / distances[:, :-1])
+    dimensions = min(np.log(2) / max(np.median(spacings), 1e-9), n_features)
+    bar = min(_REPEAT_GAP, (0.01 / n) ** (1 / dimensions))
+    if n_features >= MANY_FEATURES:
+        bar = max(bar, 0.5)
+
+    apart = distances[:, : largest - 1] < bar * distances[:, 1:largest]
+    # Each sample names its nearest fellows, up to the last such gap.
+    named = np.cumsum(apart[:, ::-1], axis=1)[:, ::-1] > 0
+    rows, columns = np.nonzero(named)
+    links = coo_array((np.ones(len(rows)), (rows, near.indices[rows, columns])), shape=(n, n))
+    _, sets = connected_components(links, connection="strong")
+    return np.unique(sets, return_index=True)[1][sets]
+
+
+def _outliers(X: Floats, near: Neighbours) -> Mask:
+    """Samples far from their second neighbour, unless several lie off in the same direction."""
+    isolation = np.log(np.maximum(near.distances[:, 1], 1e-6 * near.distances.max()))
+    excess = isolation - np.median(isolation)
+    spread = 1.4826 * np.median(np.abs(excess))
+    far = excess > max(np.log(_OUTLIER_RATIO), _OUTLIER_DEVIATIONS * spread)
+    if far.sum() > 3 and X.shape[1] >= MANY_FEATURES:
+        offsets = X[far] - X[~far].mean(axis=0)
+        offsets /= np.linalg.norm(offsets, axis=1, keepdims=True)
+        chance = 5 / np.sqrt(X.shape[1])
+        far[far] = (offsets @ offsets.T > max(chance, 0.1)).sum(axis=1) <= 3
+    return far

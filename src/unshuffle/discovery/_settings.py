@@ -1,0 +1,94 @@
+"""What the user asked for, checked before any work starts."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+from unshuffle import catalog
+from unshuffle._core.errors import InputError
+from unshuffle._core.limits import MAX_K, MAX_RUNS
+from unshuffle._core.seeds import RandomState, as_seed
+
+RESAMPLED_SHARE = 0.8
+MIN_RUNS = 5
+
+Progress = Callable[[str, int, int], None]  # the step's name, parts done, parts in all
+
+
+@dataclass(frozen=True)
+class Settings:
+    ks: tuple[int, ...]  # empty: by the number of samples
+    fixed: bool
+    clusterer: Any  # None: the built-in k-means
+    method: str | None
+    factorises: bool
+    runs: int
+    seed: int
+    n_jobs: int | None
+
+    def ks_for(self, n: int) -> tuple[int, ...]:
+        """The values of k to try on `n` distinct samples."""
+        most = int(RESAMPLED_SHARE * n) - 1
+        if self.ks and self.ks[-1] > most:
+            raise InputError(
+                f"k = {self.ks[-1]} is too many groups for {n} distinct samples. Each resample "
+                f"holds {most + 1} of them, so k can be at most {most}."
+            )
+        return self.ks or default_ks(n)
+
+
+def default_ks(n: int) -> tuple[int, ...]:
+    return tuple(range(2, min(10, max(n // 4, min(n // 3, 4))) + 1))
+
+
+def check_settings(
+    *,
+    k: int | Iterable[int] | None = None,
+    method: Any = None,
+    runs: int | None = None,
+    random_state: RandomState = 0,
+    n_jobs: int | None = -1,
+) -> Settings:
+    """Raise InputError for a setting of `discover` that no data could make right."""
+    ks = _checked_ks(k)
+    clusterer, factorises = _checked_method(method)
+    if runs is None:
+        runs = 30 if factorises else 100
+    if not isinstance(runs, Integral) or not MIN_RUNS <= runs <= MAX_RUNS:
+        raise InputError(
+            f"runs = {runs} cannot be used: stability is measured by comparing runs, which takes "
+            f"from {MIN_RUNS} to {MAX_RUNS:,} of them."
+        )
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise InputError(
+            f"jobs = {n_jobs} cannot be used: give a number of threads, or -1 for all."
+        )
+    name = method.lower() if isinstance(method, str) else None if method is None else repr(method)
+    fixed = isinstance(k, Integral)
+    return Settings(
+        ks, fixed, clusterer, name, factorises, int(runs), as_seed(random_state), n_jobs
+    )
+
+
+def _checked_ks(k: int | Iterable[int] | None) -> tuple[int, ...]:
+    if k is None:
+        return ()
+    ks = set()
+    for value in k if isinstance(k, Iterable) else [k]:
+        if not isinstance(value, Integral) or not 1 <= value <= MAX_K:
+            raise InputError(f"k = {value!r} cannot be used: k is a whole number up to {MAX_K}.")
+        ks.add(int(value))
+    if not ks - {1}:
+        raise InputError("k must include 2 or more. One group, that is none, is always considered.")
+    return tuple(sorted(ks - {1}))
+
+
+def _checked_method(method: Any) -> tuple[Any, bool]:
+    if method is None:
+        return None, False
+    if isinstance(method, str):
+        return catalog.method(method), catalog.lookup(method).factorises
+    if not hasattr(method, "fit_predict") or "n_clusters" not in method.get_params():
+        raise InputError(f"{method!r} is no catalog name and no clusterer with `n_clusters`.")
+    return method, catalog.factorises(method)

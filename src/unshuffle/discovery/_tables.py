@@ -1,0 +1,156 @@
+"""Putting the user's ids on the arrays that the search returns."""
+
+import numpy as np
+import pandas as pd
+
+from unshuffle._core.arrays import Floats, Ints, Mask
+from unshuffle._core.wording import counted, listed
+from unshuffle.discovery._consensus import largest_first
+from unshuffle.discovery._evidence import Evidence
+from unshuffle.discovery._markers import Profiles
+from unshuffle.discovery._metagenes import Metagenes
+from unshuffle.discovery._screen import Screen
+from unshuffle.discovery._search import Search, Split
+from unshuffle.discovery._views import principal_scores
+
+_LEADING_MARKERS = 48
+
+
+class Roster:
+    """Which of the searched samples, if any, stands for each sample of the input."""
+
+    def __init__(self, ids: pd.Index, usable: Mask, screen: Screen) -> None:
+        self.ids = ids.rename("sample")
+        usable_ids = self.ids[usable]
+        self.searched_ids = usable_ids[screen.searched]
+        self._stand_in = np.full(len(ids), -1)
+        self._stand_in[usable] = np.where(
+            screen.outlier, -1, np.searchsorted(screen.searched, screen.original)
+        )
+        repeat = screen.original != np.arange(len(screen.original))
+        self._repeats, self._outliers = usable_ids[repeat], usable_ids[screen.outlier]
+        self.flags = np.full(len(ids), "empty", object)
+        self.flags[usable] = [
+            "outlier" if far else f"repeat of {usable_ids[original]}" if again else ""
+            for far, again, original in zip(screen.outlier, repeat, screen.original, strict=True)
+        ]
+
+    def spread(self, values: Floats | Ints, dtype: object) -> pd.Series:
+        """Give each sample the value of its stand-in; those without one get a missing value."""
+        return pd.Series(values[self._stand_in], self.ids, dtype).where(self._stand_in >= 0)
+
+    def largest_first(self, labels: Ints) -> Ints:
+        """Renumber by size, counting the repeats."""
+        everyone = labels[self._stand_in[self._stand_in >= 0]]
+        number = np.empty(labels.max() + 1, int)
+        number[everyone] = largest_first(everyone)
+        return number[labels]
+
+    def steps(self) -> list[str]:
+        steps = []
+        if len(self._repeats):
+            steps.append(
+                f"Found {counted(len(self._repeats), 'near-identical repeat')} of other samples "
+                f"({listed(list(self._repeats))}). Each set counts once, and shares one group."
+            )
+        if len(self._outliers):
+            steps.append(
+                f"Flagged {counted(len(self._outliers), 'outlier')} "
+                f"({listed(list(self._outliers))}), far from all other samples and given no group."
+            )
+        return steps
+
+
+def sample_table(
+    roster: Roster,
+    labels: Ints,
+    confidence: Floats,
+    found: Search,
+    splits: list[Split],
+    metagenes: Metagenes | None,
+) -> pd.DataFrame:
+    paths = np.array([_path_name((label + 1,)) for label in labels], object)
+    for split in splits:
+        paths[split.members] = [_path_name((*split.path, part + 1)) for part in split.labels]
+    second = metagenes.shares.argmax(axis=1) + 1 if metagenes else np.full(len(labels), np.nan)
+    return pd.DataFrame(
+        {
+            "group": roster.spread(labels + 1, "Int64"),
+            "confidence": roster.spread(confidence, float).fillna(0),
+            **{
+                f"k{k}": roster.spread(roster.largest_first(consensus.labels) + 1, "Int64")
+                for k, consensus in found.consensus.items()
+            },
+            "subgroup": roster.spread(paths, object).fillna("").astype(str),
+            "nmf_group": roster.spread(second, "Int64"),
+            "flag": pd.Series(roster.flags, roster.ids).astype(str),
+        }
+    )
+
+
+def split_table(splits: list[Split]) -> pd.DataFrame:
+    rows = [(_path_name(split.path), split.labels.max() + 1, split.p_value) for split in splits]
+    types = {"parent": str, "k": int, "p_value": float}
+    return pd.DataFrame(rows, columns=list(types)).astype(types)
+
+
+def _path_name(path: tuple[int, ...]) -> str:
+    """Return 2, 2a or 2a1: names that no spreadsheet turns into a decimal or a date."""
+    return "".join(
+        str(part) if depth % 2 == 0 else "abcde"[part - 1] for depth, part in enumerate(path)
+    )
+
+
+def evidence_table(evidence: Evidence) -> pd.DataFrame:
+    return pd.concat(
+        [
+            pd.DataFrame(
+                {
+                    "statistic": comparison.statistic,
+                    "null": comparison.null,
+                    "step": comparison.steps,
+                    "observed": comparison.observed,
+                    "null_low": np.quantile(comparison.drawn, 0.025, axis=0),
+                    "null_median": np.median(comparison.drawn, axis=0),
+                    "null_high": np.quantile(comparison.drawn, 0.975, axis=0),
+                    "p_value": comparison.p_value,
+                }
+            )
+            for comparison in evidence.comparisons
+        ],
+        ignore_index=True,
+    )
+
+
+def consensus_tables(found: Search, roster: Roster) -> dict[int, pd.DataFrame]:
+    ids = roster.searched_ids[found.anchors]
+    return {k: pd.DataFrame(each.matrix, ids, ids) for k, each in found.consensus.items()}
+
+
+def coordinate_table(points: Floats, roster: Roster) -> pd.DataFrame:
+    """The two principal axes of the points that were clustered."""
+    axes = principal_scores(points - points.mean(axis=0), 2)
+    axes = np.pad(axes, ((0, 0), (0, 2 - axes.shape[1]))) / axes[:, 0].std()
+    return pd.DataFrame(axes, roster.searched_ids, ["x", "y"])
+
+
+def leading_markers(markers: pd.DataFrame, k: int) -> Ints:
+    leading = markers[markers["rank"] <= np.clip(_LEADING_MARKERS // k, 2, 15)]
+    return leading["feature"].drop_duplicates().to_numpy()
+
+
+def metagene_tables(
+    metagenes: Metagenes | None, features: pd.Index, roster: Roster
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    if metagenes is None:
+        return pd.DataFrame(index=features[:0]), pd.DataFrame(index=roster.ids[:0])
+    names = [f"metagene_{number + 1}" for number in range(len(metagenes.components))]
+    return (
+        pd.DataFrame(metagenes.components.T, features[metagenes.features], names),
+        pd.DataFrame(metagenes.shares, roster.searched_ids, names),
+    )
+
+
+def centre_table(profiles: Profiles, features: pd.Index) -> pd.DataFrame:
+    names = [f"group_{number + 1}" for number in range(len(profiles.centres))]
+    return pd.DataFrame(profiles.centres.T, features, names).assign(spread=profiles.spread)

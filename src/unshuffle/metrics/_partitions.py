@@ -1,0 +1,34 @@
+"""Comparing partitions with each other and with distances."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import linear_sum_assignment
+
+from unshuffle._core.arrays import Floats, Ints
+
+
+def match_labels(reference: Ints, labels: Ints, k: int) -> Ints:
+    """For each reference label 0..k-1, the label paired with it so that most samples agree."""
+    table = np.bincount(reference * k + labels, minlength=k * k).reshape(k, k)
+    return linear_sum_assignment(table, maximize=True)[1]
+
+
+def misplaced(truth: ArrayLike, labels: ArrayLike) -> int:
+    """The number of samples on which two partitions differ after the best renaming."""
+    first, second = (np.unique(np.asarray(v), return_inverse=True)[1] for v in (truth, labels))
+    partner = match_labels(first, second, max(first.max(), second.max()) + 1)
+    return int((partner[first] != second).sum())
+
+
+def silhouettes(distances: Floats, labels: Ints) -> Floats:
+    """Rousseeuw's (1987) width of each sample, from a square matrix; 0 in a group of one."""
+    _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    if len(sizes) == 1:
+        return np.zeros(len(labels))
+    sums = distances @ np.eye(len(sizes))[labels]
+    own = np.arange(len(labels)), labels
+    inside = sums[own] / np.maximum(sizes[labels] - 1, 1)
+    sums[own] = np.inf
+    outside = (sums / sizes).min(axis=1)
+    widths = (outside - inside) / np.maximum(np.maximum(inside, outside), np.finfo(float).tiny)
+    return np.where(sizes[labels] > 1, widths, 0.0)

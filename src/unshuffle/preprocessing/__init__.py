@@ -1,0 +1,6 @@
+"""From values as users have them to values on which distances mean something."""
+
+from unshuffle.preprocessing._prepare import Preparation, Prepared, prepare
+from unshuffle.preprocessing._scales import SCALES, recognise_scale
+
+__all__ = ["SCALES", "Preparation", "Prepared", "prepare", "recognise_scale"]

@@ -1,0 +1,74 @@
+"""Taking sequencing depth out of counts.
+
+Dividing by the library size is not enough: the log of a small count still depends on how deep
+the sample was read, so shallow and deep samples look like groups. Thinning every sample to one
+depth removes that exactly. We use the expected log under thinning, which needs no random draw.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from unshuffle._core.arrays import Floats
+
+# log(1 + y) = ∫ (1 − exp(−ty)) exp(−t) dt / t, by the trapezoid rule in log t.
+_STEP = 0.5
+_NODES = np.exp(np.arange(-36, 4, _STEP))
+_WEIGHTS = _STEP * np.exp(-_NODES) / np.log(2)
+
+# Ways in which counts are commonly saved once divided by depth, each with its inverse.
+DISGUISES: dict[str, Callable[[Floats], Floats]] = {
+    "scaled": lambda X: X,
+    "log2": lambda X: np.exp2(X) - 1,
+    "ln": np.expm1,
+    "log10": lambda X: np.power(10, X) - 1,
+}
+
+
+def depths(counts: Floats) -> Floats:
+    """Each sample's total, made up for its missing cells by what those features usually hold."""
+    totals = np.nansum(counts, axis=1, dtype=np.float64)
+    seen = ~np.isnan(counts)
+    if seen.all():
+        return totals
+    usual = np.nanmean(counts, axis=0, dtype=np.float64)
+    return totals * usual.sum() / np.array([usual[row].sum() for row in seen])
+
+
+def thinned_log(counts: Floats, depth: float) -> Floats:
+    """The mean of log2(1 + count) over all binomial thinnings of each sample to `depth`.
+
+    A sample with fewer counts than `depth` is scaled up instead.
+    """
+    logs = np.empty(counts.shape, np.float32)
+    grid = np.concatenate([np.arange(32), np.geomspace(32, max(np.nanmax(counts), 33), 96)])
+    for row, rate in enumerate(depth / depths(counts)):
+        if rate >= 1:
+            logs[row] = np.log2(1 + rate * counts[row])
+            continue
+        one_read = np.log1p(rate * np.expm1(-_NODES))
+        expected = -np.expm1(np.outer(grid, one_read)) @ _WEIGHTS
+        logs[row] = np.interp(np.log1p(rate * counts[row]), np.log1p(rate * grid), expected)
+    return logs
+
+
+def unmask_counts(X: Floats, disguise: str) -> Floats:
+    """Undo a disguise, taking each sample's smallest positive value for one read."""
+    scaled = DISGUISES[disguise](X)
+    return scaled / np.min(scaled, axis=1, keepdims=True, where=scaled > 0, initial=np.inf)
+
+
+def find_disguise(X: Floats) -> str | None:
+    """Say how X was made from counts, if its small values are multiples of the smallest one."""
+    rows = X[:: max(1, len(X) // 20)].astype(np.float64)
+    if np.nanmin(rows) != 0:
+        return None
+    for disguise in DISGUISES if np.nanmax(rows) < 30 else ["scaled"]:
+        counts = unmask_counts(rows, disguise)
+        small = counts[(counts > 1.01) & (counts < 8.5)]
+        units = np.min(rows, axis=1, where=rows > 0, initial=np.inf)
+        # Values that were merely rounded are multiples too, but of one unit in every sample.
+        differ = len(np.unique(units)) > 2
+        if differ and len(small) > 50 and np.mean(np.abs(small - small.round()) < 0.1) > 0.95:
+            return disguise
+    return None
