@@ -14,3 +14,8 @@ def listed(items: Sequence[object], most: int = 5) -> str:
     if len(items) > most:
         words.append(f"{len(items) - most:,} more")
     return " and ".join([", ".join(words[:-1]), words[-1]] if len(words) > 1 else words)
+
+
+def printable(text: object) -> str:
+    """Replace the control characters that would drive a terminal or break an SVG file."""
+    return "".join(character if character.isprintable() else " " for character in str(text))

@@ -1,0 +1,30 @@
+"""The command line. Nothing numerical is imported until a command needs it."""
+
+from typing import Annotated
+
+import typer
+
+from unshuffle import __version__
+from unshuffle.cli._discover import discover
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command()(discover)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"unshuffle {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find the groups in a data matrix, and say whether they are real."""
+
+
+def main() -> None:
+    app(prog_name="unshuffle")

@@ -26,14 +26,15 @@ class CleanSplits(NamedTuple):
     """The splits across a significant gap, followed down until none is left."""
 
     sides: list[Floats]  # per split and member; 0 outside the set that was split
-    settled: bool  # each part that remains is a plain cloud
+    settled: bool  # the gaps are all the structure that the test supports
 
 
 class Cohort:
     """Prepared samples. Each subset is examined once, however often it is asked for."""
 
-    def __init__(self, values: Floats, scale: str, settings: Settings) -> None:
-        self.values, self.scale, self.settings = values, scale, settings
+    def __init__(self, values: Floats, tested: Floats, scale: str, settings: Settings) -> None:
+        """The test runs on `tested`: `values` itself, or for counts a random thinning."""
+        self.values, self._tested, self.scale, self.settings = values, tested, scale, settings
         self._examined: dict[bytes, Examination] = {}
 
     def seed_for(self, members: Ints) -> int:
@@ -61,17 +62,18 @@ class Cohort:
                 found.append(np.zeros(len(members)))
                 found[-1][part] = sides
                 parts += [part[sides > 0], part[sides <= 0]]
-            elif evidence.p_against_cloud <= ALPHA / 2:
+            elif evidence.p_against_cloud <= ALPHA:
                 settled = False
-        return CleanSplits(found, settled)
+        only_gaps_show = self.examine(members).evidence.p_of("separation") > ALPHA
+        return CleanSplits(found, settled or only_gaps_show)
 
     def _examine(self, members: Ints, also_ks: Sequence[int]) -> Examination:
         seed, n = self.seed_for(members), len(members)
         rng = stream(seed, "views")
         views = tested = build_views(self.values[members], self.scale, rng)
-        if n > MOST_TESTED:
-            rows = np.sort(rng.choice(n, MOST_TESTED, replace=False))
-            tested = build_views(self.values[members[rows]], self.scale, rng)
+        rows = np.sort(rng.permutation(n)[:MOST_TESTED])
+        if n > MOST_TESTED or self._tested is not self.values:
+            tested = build_views(self._tested[members[rows]], self.scale, rng)
         evidence = weigh_evidence(
             tested,
             sorted({*default_ks(n), *also_ks}),

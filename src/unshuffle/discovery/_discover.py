@@ -10,7 +10,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.seeds import RandomState
+from unshuffle._core.seeds import RandomState, stream
 from unshuffle.discovery import _tables
 from unshuffle.discovery._cohort import Cohort
 from unshuffle.discovery._evidence import ALPHA, DRAWS
@@ -87,19 +87,21 @@ def _discover(
     prepared = prepare(matrix.values, asked_scale)
     scale = prepared.preparation.scale
     progress("Preparing the data", 1, 2)
-    screen = screen_samples(prepared.values, scale, settings.n_jobs)
+    values = tested = prepared.values
+    if scale == "counts":
+        counts = matrix.values[np.ix_(prepared.samples, prepared.features)]
+        tested = prepared.preparation.thin(counts, stream(settings.seed, "thinning"))
+    screen = screen_samples(values, tested, scale, settings.n_jobs)
     roster = _tables.Roster(matrix.samples, prepared.samples, screen)
     features = matrix.features[prepared.features].rename("feature")
     ks = settings.ks_for(len(screen.searched))
     progress("Preparing the data", 2, 2)
 
     everyone = np.arange(len(screen.searched))
-    values = (
-        prepared.values[screen.searched]
-        if len(everyone) < len(screen.original)
-        else prepared.values
-    )
-    cohort = Cohort(values, scale, settings)
+    if len(everyone) < len(values):
+        values = values[screen.searched]
+        tested = tested[screen.searched] if scale == "counts" else values
+    cohort = Cohort(values, tested, scale, settings)
     found = search(cohort, everyone, ks, progress)
     if settings.fixed or found.evidence.verdict == "groups":
         labels = roster.largest_first(found.consensus[found.best_k].labels)

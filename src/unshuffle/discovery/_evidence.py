@@ -78,7 +78,7 @@ class Evidence(NamedTuple):
 
 
 def smallest_group(n: int) -> int:
-    return 3 if n < 30 else int(np.clip(n // 20, 4, 10))
+    return 3 if n < 30 else int(np.clip(n // 30, 4, 10))
 
 
 def weigh_evidence(
@@ -88,7 +88,7 @@ def weigh_evidence(
     focused, wide = views.focused[:, :TESTED_COMPONENTS], views.wide[:, :TESTED_COMPONENTS]
     n = len(wide)
     lengths = np.linalg.norm(balanced(focused) if views.many_features else focused, axis=0)
-    depths = _DEPTHS[_DEPTHS <= min(max(2, n // 6), wide.shape[1])]
+    depths = _DEPTHS[min(max(2, n // 6), wide.shape[1]) >= _DEPTHS]
 
     def separation(bases: Floats, rng: np.random.Generator) -> Floats:
         return _separations(bases * lengths, ks, rng)
@@ -96,16 +96,14 @@ def weigh_evidence(
     def gap(bases: Floats, _: np.random.Generator) -> Floats:
         return np.log(np.maximum(widest_gaps(bases, depths, smallest_group(n)).widths, 1))
 
-    # A winding curve can be threaded through any cloud. It is a fair rival to groups only if it
-    # accounts for the data, leaving no more structure than features without correlation have.
-    winding = 9 if views.many_features else 3
-    if _nulls.winding_curve(wide, winding).largest_residual > views.noise:
-        winding = 0
+    bends = _bends(views)
+    # Separation also feels bends too faint to have a component of their own, so it meets them all.
+    all_bends = bends and bends._replace(components=TESTED_COMPONENTS)
 
     comparisons = []
-    for statistic, measure, scores, steps in [
-        ("separation", separation, focused, np.array(ks)),
-        ("gap", gap, wide, depths),
+    for statistic, measure, scores, steps, winding in [
+        ("separation", separation, focused, np.array(ks), all_bends),
+        ("gap", gap, wide, depths, bends),
     ]:
         observed = measure(_basis(scores), stream(seed, statistic))[0]
         for null, draw in _null_models(scores, winding).items():
@@ -117,10 +115,29 @@ def weigh_evidence(
     margins = np.min([c.standardised[0] for c in comparisons if c.statistic == "gap"], axis=0)
     sides = widest_gaps(_basis(wide), depths, smallest_group(n)).sides[0, margins.argmax()]
     variances = np.append(np.sum(wide**2, axis=0), 0)
-    return Evidence(comparisons, sides, variances[0] > 2 * max(variances[1], views.noise))
+    return Evidence(comparisons, sides, variances[0] > 2 * max(variances[1], views.noise[0]))
 
 
-def _null_models(scores: Floats, winding: int) -> dict[str, Draw]:
+def _bends(views: Views) -> _nulls.Bends | None:
+    """How freely a winding curve may bend, or None if it is no fair rival to groups.
+
+    Such a curve can be threaded through any cloud. So it is kept out of the components that hold
+    only noise, and must account for the data: what it leaves may be no stronger than what
+    features without any correlation show.
+    """
+    squares = np.sum(views.wide**2, axis=0)
+    bends = _nulls.Bends(degree=3, components=min(len(squares), TESTED_COMPONENTS))
+    if views.many_features:
+        last = min(len(squares), len(views.noise)) - 1
+        edge = views.noise[0] * squares[last] / views.noise[last]
+        bends = _nulls.Bends(degree=9, components=int(np.sum(squares > edge)))
+    if bends.components < 2:
+        return None
+    curve = _nulls.winding_curve(views.wide[:, :TESTED_COMPONENTS], bends)
+    return bends if curve.largest_residual <= views.noise[0] else None
+
+
+def _null_models(scores: Floats, bends: _nulls.Bends | None) -> dict[str, Draw]:
     def along(curve: _nulls.Curve) -> Draw:
         return lambda count, rng: _nulls.draw_curve(curve, len(scores), count, rng)
 
@@ -128,8 +145,8 @@ def _null_models(scores: Floats, winding: int) -> dict[str, Draw]:
         "cloud": lambda count, rng: _nulls.draw_cloud(scores.shape, count, rng),
         "gentle curve": along(_nulls.gentle_curve(scores)),
     }
-    if winding:
-        models["winding curve"] = along(_nulls.winding_curve(scores, winding))
+    if bends:
+        models["winding curve"] = along(_nulls.winding_curve(scores, bends))
     return models
 
 

@@ -28,7 +28,7 @@ def as_matrix(data: Any) -> Matrix:
         )
     _check_size(*data.shape)
     frame = pd.DataFrame(data.toarray() if sparse.issparse(data) else data, copy=False)
-    samples, features = frame.index.to_flat_index(), frame.columns.to_flat_index()
+    samples, features = _ids(frame.index), _ids(frame.columns)
     if repeated := list(samples[samples.duplicated()].unique()):
         raise InputError(f"Each sample needs an id of its own; these repeat: {listed(repeated)}.")
 
@@ -41,6 +41,13 @@ def as_matrix(data: Any) -> Matrix:
             f"({counted(wild.sum(), 'such cell')} in all). Correct it, or leave the cell empty."
         )
     return Matrix(values, samples, features)
+
+
+def _ids(index: pd.Index) -> pd.Index:
+    """Whole numbers stay numbers; anything else becomes text."""
+    if pd.api.types.is_integer_dtype(index) and not index.hasnans:
+        return pd.Index(index.to_numpy(np.int64))
+    return pd.Index([str(label) for label in index], dtype=str)
 
 
 def _check_size(n: int, p: int) -> None:

@@ -15,7 +15,11 @@ from scipy.spatial.distance import cdist
 from unshuffle._core.arrays import Floats
 
 _GRID = np.linspace(-1, 1, 401)
-_SLACK = 1.05
+
+
+class Bends(NamedTuple):
+    degree: int
+    components: int  # the curve stays within this many leading components
 
 
 class Curve(NamedTuple):
@@ -51,26 +55,19 @@ def draw_curve(curve: Curve, n: int, count: int, rng: np.random.Generator) -> Fl
 
 def gentle_curve(scores: Floats) -> Curve:
     """A cubic in the rank along the first component."""
-    return _fit(scores, scores[:, 0], min(3, len(scores) // 4))
+    return _fit(scores, scores[:, 0], Bends(min(3, len(scores) // 4), scores.shape[1]))
 
 
-def winding_curve(scores: Floats, max_degree: int) -> Curve:
-    """A principal curve (Hastie and Stuetzle 1989), bent no more than the scores call for."""
-    orderings = _orderings(scores)
-    degrees = [d for d in (2, 3, 4, 6, 9) if d <= min(max_degree, max(2, len(scores) // 4))]
-    curves = [
-        min((_principal_curve(scores, order, degree) for order in orderings), key=_misfit)
-        for degree in degrees
-    ]
-    enough = _SLACK * min(curve.largest_residual for curve in curves)
-    return next(curve for curve in curves if curve.largest_residual <= enough)
-
-
-def _principal_curve(scores: Floats, order: Floats, degree: int) -> Curve:
-    for _ in range(2):
-        path = legvander(_GRID, degree) @ _fit(scores, order, degree).coefficients
-        order = cdist(scores, path).argmin(axis=1) + _ranks(order) / 2
-    return _fit(scores, order, degree)
+def winding_curve(scores: Floats, bends: Bends) -> Curve:
+    """The closest principal curve (Hastie and Stuetzle 1989) from three first orderings."""
+    bends = bends._replace(degree=min(bends.degree, max(2, len(scores) // 5)))
+    curves = []
+    for order in _orderings(scores[:, : bends.components]):
+        for _ in range(2):
+            path = legvander(_GRID, bends.degree) @ _fit(scores, order, bends).coefficients
+            order = cdist(scores, path).argmin(axis=1) + _ranks(order) / 2
+        curves.append(_fit(scores, order, bends))
+    return min(curves, key=_misfit)
 
 
 def _misfit(curve: Curve) -> float:
@@ -91,9 +88,10 @@ def _orderings(scores: Floats) -> list[Floats]:
     return [x, walks[one_end] - walks[other_end], (angles - opening) % (2 * np.pi)]
 
 
-def _fit(scores: Floats, order: Floats, degree: int) -> Curve:
-    basis = legvander(_ranks(order), degree)
+def _fit(scores: Floats, order: Floats, bends: Bends) -> Curve:
+    basis = legvander(_ranks(order), bends.degree)
     coefficients = np.linalg.lstsq(basis, scores)[0]
+    coefficients[:, bends.components :] = 0
     return Curve(coefficients, np.linalg.qr(scores - basis @ coefficients, mode="r"))
 
 

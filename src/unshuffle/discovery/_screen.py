@@ -8,11 +8,14 @@ from scipy.sparse.csgraph import connected_components
 
 from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.limits import MIN_SAMPLES
+from unshuffle.discovery._evidence import smallest_group
 from unshuffle.discovery._views import MANY_FEATURES, most_variable, standardised, wide_count
 from unshuffle.similarity import Neighbours, nearest_neighbours
 
 _NEIGHBOURS = 24
 _REPEAT_GAP = 0.8  # repeats are at most this share as far apart as from any other sample
+_COPY_DISTANCE = 0.35  # as a share of the usual distance to the nearest sample
+_MOST_REPEATS = 10
 _OUTLIER_RATIO = 1.5
 _OUTLIER_DEVIATIONS = 4
 
@@ -27,21 +30,31 @@ class Screen(NamedTuple):
         return np.flatnonzero((self.original == np.arange(len(self.original))) & ~self.outlier)
 
 
-def screen_samples(values: Floats, scale: str, n_jobs: int | None) -> Screen:
-    X = standardised(values[:, most_variable(values, wide_count(scale))], scale)
+def screen_samples(values: Floats, tested: Floats, scale: str, n_jobs: int | None) -> Screen:
+    """Repeats are looked for in `values`, outliers in `tested`, where depth adds no noise."""
+    features = most_variable(values, wide_count(scale))
+    X = standardised(values[:, features], scale)
     first_seen: dict[bytes, int] = {}
     original = np.array([first_seen.setdefault(row.tobytes(), i) for i, row in enumerate(X)])
     if len(first_seen) < MIN_SAMPLES:  # a few patterns, many times over, are the groups
         return Screen(np.arange(len(X)), np.zeros(len(X), bool))
 
+    def neighbours(rows: Floats) -> Neighbours:
+        return nearest_neighbours(rows, min(_NEIGHBOURS, len(rows) - 1), n_jobs)
+
     distinct = np.unique(original)
-    near = nearest_neighbours(X[distinct], min(_NEIGHBOURS, len(distinct) - 1), n_jobs)
-    merged = distinct[_first_of_repeats(near, X.shape[1])]
-    if MIN_SAMPLES <= len(np.unique(merged)) < len(distinct):
+    near = neighbours(X[distinct])
+    for _ in range(2):  # with most repeats out of the way, the rest stand out
+        merged = distinct[_first_of_repeats(near, X.shape[1])]
+        if not MIN_SAMPLES <= len(np.unique(merged)) < len(distinct):
+            break
         original = merged[np.searchsorted(distinct, original)]
         distinct = np.unique(original)
-        near = nearest_neighbours(X[distinct], min(2, len(distinct) - 1), n_jobs)
+        near = neighbours(X[distinct])
 
+    if tested is not values:
+        X = standardised(tested[:, most_variable(tested, wide_count(scale))], scale)
+        near = neighbours(X[distinct])
     outlier = np.zeros(len(X), bool)
     outlier[distinct] = _outliers(X[distinct], near)
     if len(distinct) - outlier.sum() < MIN_SAMPLES:
@@ -53,8 +66,8 @@ def _first_of_repeats(near: Neighbours, n_features: int) -> Ints:
     """Join small sets of samples that are far nearer to each other than chance would put them."""
     n, count = near.distances.shape
     distances = np.maximum(near.distances, 1e-6 * near.distances.max())
-    # A set too large to be replicates, or large enough to be a share of the cohort, is a group.
-    largest = min(max(3, min(int(0.08 * n), 10)), count)
+    # A set that is a fair share of the cohort is a group, unless its members are nearly copies.
+    largest = min(max(3, min(int(0.08 * n), _MOST_REPEATS)), count)
     # In m dimensions a ratio r of neighbouring distances arises with probability r^m.
     ranks = np.arange(1, count)
     spacings = ranks * np.log(distances[:, 1:] / distances[:, :-1])
@@ -63,7 +76,13 @@ def _first_of_repeats(near: Neighbours, n_features: int) -> Ints:
     if n_features >= MANY_FEATURES:
         bar = max(bar, 0.5)
 
-    apart = distances[:, : largest - 1] < bar * distances[:, 1:largest]
+    inner = distances[:, : _MOST_REPEATS - 1][:, : count - 1]
+    close = np.where(
+        np.arange(inner.shape[1]) < largest - 1,
+        _REPEAT_GAP * np.median(distances[:, largest - 1]),
+        _COPY_DISTANCE * np.median(distances[:, 0]),
+    )
+    apart = (inner < bar * distances[:, 1 : inner.shape[1] + 1]) & (inner < close)
     # Each sample names its nearest fellows, up to the last such gap.
     named = np.cumsum(apart[:, ::-1], axis=1)[:, ::-1] > 0
     rows, columns = np.nonzero(named)
@@ -73,8 +92,9 @@ def _first_of_repeats(near: Neighbours, n_features: int) -> Ints:
 
 
 def _outliers(X: Floats, near: Neighbours) -> Mask:
-    """Samples far from their second neighbour, unless several lie off in the same direction."""
-    isolation = np.log(np.maximum(near.distances[:, 1], 1e-6 * near.distances.max()))
+    """Samples without enough near neighbours to form a group, unless several lie off in the same direction."""
+    reach = near.distances[:, min(smallest_group(len(X)), 4) - 2]
+    isolation = np.log(np.maximum(reach, 1e-6 * near.distances.max()))
     excess = isolation - np.median(isolation)
     spread = 1.4826 * np.median(np.abs(excess))
     far = excess > max(np.log(_OUTLIER_RATIO), _OUTLIER_DEVIATIONS * spread)

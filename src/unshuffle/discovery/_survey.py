@@ -25,14 +25,14 @@ def survey(
     evidence: Evidence,
     many_features: bool,
 ) -> pd.DataFrame:
-    """One row per k. `score` is the eigengap times the stability of the least stable group."""
+    """One row per k. `score` is the eigengap times the mean stability of the groups."""
     points = points[anchors]
     distances = cdist(points, points)
     table = pd.DataFrame(
         [
             {
                 "k": k,
-                "stability": found.stability.min(),
+                "stability": found.stability.mean(),
                 "smallest_group": np.bincount(found.labels, minlength=k).min(),
                 "silhouette": silhouettes(distances, found.labels[anchors]).mean(),
                 "cophenetic": cophenetic(found.matrix),

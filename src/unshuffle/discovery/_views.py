@@ -25,7 +25,7 @@ _CHUNK = 256
 class Views(NamedTuple):
     focused: Floats  # principal component scores, (samples, at most COMPONENTS)
     wide: Floats
-    noise: float  # the largest sum of squares that a wide component reaches without correlation
+    noise: Floats  # the sums of squares of the wide components once each feature is shuffled
     many_features: bool
 
 
@@ -35,7 +35,7 @@ def build_views(values: Floats, scale: str, rng: np.random.Generator) -> Views:
     many = tamed.shape[1] >= MANY_FEATURES
     wide = standardised(tamed, scale)
     wide = evenly_noisy(wide) if many else wide
-    noise = float(np.sum(principal_scores(rng.permuted(wide, axis=0), 1) ** 2))
+    noise = np.sum(principal_scores(rng.permuted(wide, axis=0), COMPONENTS) ** 2, axis=0)
     wide_scores = principal_scores(wide, COMPONENTS)
     if scale in ("binary", "table"):
         return Views(wide_scores, wide_scores, noise, many)
@@ -97,7 +97,9 @@ def evenly_noisy(X: Floats) -> Floats:
             left = np.sqrt(np.maximum(1 / np.diag(inverse) - ridge, 1e-12))
             noise[rows] *= left / np.median(left)
     # Quiet samples are not blown up: that would turn low noise into a signal.
-    noise = np.maximum(noise / np.median(noise), 0.7)
+    excess = np.log(np.maximum(noise / np.median(noise), 0.7))
+    # A slight excess is chance, or the signal of a faint group, and is left alone.
+    noise = np.exp(excess * -np.expm1(-((excess / 0.1) ** 2)))
     even = (X - np.average(X, axis=0, weights=noise**-2).astype(X.dtype)) / noise[:, None]
     return even - even.mean(axis=0)
 

@@ -2,7 +2,8 @@
 
 Dividing by the library size is not enough: the log of a small count still depends on how deep
 the sample was read, so shallow and deep samples look like groups. Thinning every sample to one
-depth removes that exactly. We use the expected log under thinning, which needs no random draw.
+depth removes that exactly, and the test for groups runs on such a draw. Everything else uses the
+expected log under thinning, which has the same mean, less noise and no randomness.
 """
 
 from collections.abc import Callable
@@ -49,6 +50,18 @@ def thinned_log(counts: Floats, depth: float) -> Floats:
         one_read = np.log1p(rate * np.expm1(-_NODES))
         expected = -np.expm1(np.outer(grid, one_read)) @ _WEIGHTS
         logs[row] = np.interp(np.log1p(rate * counts[row]), np.log1p(rate * grid), expected)
+    return logs
+
+
+def randomly_thinned_log(counts: Floats, depth: float, rng: np.random.Generator) -> Floats:
+    """log2(1 + count) after each read was kept with the chance that leaves `depth` of them."""
+    logs = np.empty(counts.shape, np.float32)
+    for row, rate in enumerate(depth / depths(counts)):
+        kept = rate * counts[row]
+        if rate < 1:
+            small = kept < 1e6  # beyond this the draw is its mean
+            kept[small] = rng.binomial(counts[row, small].round().astype(np.int64), rate)
+        logs[row] = np.log2(1 + kept)
     return logs
 
 

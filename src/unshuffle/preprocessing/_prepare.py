@@ -9,7 +9,13 @@ from unshuffle._core.arrays import Floats, Mask
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle._core.wording import counted
-from unshuffle.preprocessing._depth import depths, find_disguise, thinned_log, unmask_counts
+from unshuffle.preprocessing._depth import (
+    depths,
+    find_disguise,
+    randomly_thinned_log,
+    thinned_log,
+    unmask_counts,
+)
 from unshuffle.preprocessing._scales import MAX_TABLE_FEATURES, SCALES, recognise_scale
 
 EXPRESSION_SCALES = ("counts", "linear", "log")
@@ -29,6 +35,10 @@ class Preparation:
     def apply(self, X: Floats) -> Floats:
         """Prepare samples that have the kept features. No sample affects another."""
         return self._levelled(self._rescaled(X))
+
+    def thin(self, X: Floats, rng: np.random.Generator) -> Floats:
+        """Like `apply` for counts, with one random thinning: all samples are then equally noisy."""
+        return self._levelled(randomly_thinned_log(_as_counts(X, self.disguise), self.depth, rng))
 
     def _rescaled(self, X: Floats) -> Floats:
         if self.scale == "counts":

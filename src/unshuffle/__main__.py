@@ -1,0 +1,3 @@
+from unshuffle.cli import main
+
+main()

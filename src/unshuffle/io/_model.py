@@ -1,0 +1,83 @@
+"""`model.npz`: a whole Discovery as plain arrays and one JSON text. The names here are format 1."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unshuffle.discovery import Discovery
+from unshuffle.preprocessing import Preparation
+
+FORMAT = 1
+
+_PLAIN = ("k", "structure", "p_value", "best_k", "chosen_by", "steps", "settings", "source")
+_TABLES = (
+    "samples",
+    "survey",
+    "markers",
+    "evidence",
+    "splits",
+    "coordinates",
+    "marker_values",
+    "metagenes",
+    "metagene_shares",
+    "centres",
+)
+_PREPARATION_PLAIN = ("scale", "disguise", "depth", "offset")
+_PREPARATION_ARRAYS = ("logged", "means")
+
+
+def write_model(found: Discovery, path: Path) -> None:
+    arrays: dict[str, Any] = {
+        name: getattr(found.preparation, name) for name in _PREPARATION_ARRAYS
+    }
+    outline = {
+        "format": FORMAT,
+        **{name: getattr(found, name) for name in _PLAIN},
+        "preparation": {name: getattr(found.preparation, name) for name in _PREPARATION_PLAIN},
+        "tables": {name: _packed(getattr(found, name), name, arrays) for name in _TABLES},
+        "consensus": {k: _packed(t, f"consensus_{k}", arrays) for k, t in found.consensus.items()},
+    }
+    np.savez_compressed(
+        path, outline=np.frombuffer(json.dumps(outline).encode(), np.uint8), **arrays
+    )
+
+
+def read_model(path: Path) -> Discovery:
+    with path.open("rb") as stream, np.load(stream, allow_pickle=False) as arrays:
+        outline = json.loads(arrays["outline"].tobytes())
+        return Discovery(
+            **{name: outline[name] for name in _PLAIN},
+            **{name: _unpacked(outline["tables"][name], arrays) for name in _TABLES},
+            consensus={int(k): _unpacked(t, arrays) for k, t in outline["consensus"].items()},
+            preparation=Preparation(
+                **outline["preparation"], **{name: arrays[name] for name in _PREPARATION_ARRAYS}
+            ),
+        )
+
+
+def _packed(table: pd.DataFrame, name: str, arrays: dict[str, Any]) -> dict[str, Any]:
+    """Describe `table`. If it is all floats they go into `arrays`, under `name`."""
+    packed: dict[str, Any] = {
+        "index": _listed(table.index) | {"name": table.index.name},
+        "columns": _listed(table.columns) | {"name": table.columns.name},
+    }
+    if all(dtype.kind == "f" for dtype in table.dtypes):
+        arrays[name] = table.to_numpy()
+        return packed | {"array": name}
+    return packed | {"values": [_listed(column) for _, column in table.items()]}
+
+
+def _listed(values: pd.Index | pd.Series) -> dict[str, Any]:
+    dtype = str(values.dtype) if values.dtype.kind in "iuf" else "str"
+    return {"data": values.to_numpy(object, na_value=None).tolist(), "dtype": dtype}
+
+
+def _unpacked(packed: dict[str, Any], arrays: Any) -> pd.DataFrame:
+    index, columns = pd.Index(**packed["index"]), pd.Index(**packed["columns"])
+    if "array" in packed:
+        return pd.DataFrame(arrays[packed["array"]], index, columns)
+    table = pd.concat([pd.Series(**column) for column in packed["values"]], axis=1)
+    return table.set_axis(index).set_axis(columns, axis=1)

@@ -1,0 +1,155 @@
+"""CSV and TSV: finding the header, the ids and the way round. Shape never decides."""
+
+import re
+from collections import Counter
+
+from unshuffle._core.errors import InputError
+from unshuffle._core.wording import listed
+from unshuffle.io._cells import Body, Head, Record, is_missing, is_number, read_head
+from unshuffle.io._table import Table
+
+_SAMPLE = (
+    "sample|patient|cell|barcode|subject|individual|isolate|specimen|donor|participant|strain|"
+    "case|animal|tumou?r|iid"
+)
+_FEATURE = (
+    "gene|probe(?:set)?|feature|symbol|hugo|transcript|protein|peptide|metabolite|snp|variant|"
+    "marker|otu|asv|taxon|cpg|mirna|ensembl|entrez|idref"
+)
+_ID_NAME = re.compile(rf"(?:{_SAMPLE}|{_FEATURE})*s?(?:id|name|no|number|index)?|unnamed0")
+# Beside the samples' columns, these describe the feature even when they hold numbers.
+_ANNOTATION = re.compile(
+    rf"(?:{_FEATURE})+(?:id|name|length)?|chr(?:om(?:osome)?)?|start|end|strand|length|description"
+)
+_TOTAL = re.compile(r"(?:grand)?totals?|sum")
+
+
+def read_plain(lines: list[bytes], samples_in: str | None) -> Table:
+    head = read_head(lines)
+    names, start, has_header = _header(head)
+    body = Body(lines, head, start, len(names), text=2 if _starts_with_text(head, start) else 1)
+    id_column = _id_column(body, names, has_header)
+
+    if samples_in:
+        reason = "as you said"
+    elif id_column is None:
+        samples_in, reason = "rows", "the table has no column of ids"
+    else:
+        samples_in, reason = _orientation(names[id_column])
+
+    others = range(0 if id_column is None else id_column + 1, len(names))
+    used = [c for c in others if names[c] or not all(map(is_missing, body.words(c)))]
+    aside = [
+        column
+        for column in used
+        if body.is_text(column)
+        or _TOTAL.fullmatch(_plain(names[column]))
+        or (samples_in == "columns" and _ANNOTATION.fullmatch(_plain(names[column])))
+    ]
+    columns = sorted(set(used) - set(aside))
+    if not columns:
+        raise InputError("no column holds numbers.")
+    if not has_header:
+        for number, column in enumerate(columns, 1):
+            names[column] = str(number)
+    counting = [str(number + 1) for number in range(len(body.cells))]
+    ids = counting if id_column is None else body.words(id_column)
+    numbers = body.numbers(columns, names, ids)
+
+    summary = numbers.index.str.fullmatch(rf"(?i)__\w+|{_TOTAL.pattern}")
+    notes = [] if has_header else ["The file has no header; its columns were numbered."]
+    if aside:
+        named = [names[column] or f"column {column + 1}" for column in aside]
+        notes.append(f"Columns that hold no measurements were set aside: {listed(named)}.")
+    if summary.any():
+        notes.append(f"Rows of totals were set aside: {listed(list(numbers.index[summary]))}.")
+        numbers = numbers[~summary]
+    described = [c for c in aside if re.search("desc|name|symbol|title", names[c].lower())]
+    descriptions = None
+    if described:
+        descriptions = [
+            w for w, skip in zip(body.words(described[0]), summary, strict=True) if not skip
+        ]
+    return Table.oriented(numbers, samples_in, reason, notes, descriptions)
+
+
+def _header(head: Head) -> tuple[list[str], int, bool]:
+    """Return a name for each column, the line on which the rows start, and if names were given."""
+    if len(head.records) < 2:
+        raise InputError("there is no table here: it takes a header and rows of numbers.")
+    rows = head.records[len(head.records) // 2 :]
+    width = Counter(len(record.cells) for record in rows).most_common(1)[0][0]
+    filled = {column for record in rows for column, cell in enumerate(record.cells) if cell}
+    needed = max(min(2, len(filled) - 1), 0.6 * min(len(filled), width))
+    first = next(
+        (
+            record
+            for record in head.records
+            if sum(map(bool, record.cells)) >= needed and not _is_remark(record, max(filled))
+        ),
+        head.records[0],
+    )
+    if _is_data(first.cells):
+        return [""] * len(first.cells), first.start, False
+
+    names = first.cells
+    if len(names) == width - 1 and width - 1 in filled:
+        return ["", *names], first.end, True  # R leaves out the corner cell
+    while len(names) > max(filled) + 1 and not names[-1]:
+        names = names[:-1]
+    return names, first.end, True
+
+
+def _is_remark(record: Record, last_column: int) -> bool:
+    return len(record.cells) < last_column + record.cells[0].startswith("#")
+
+
+def _is_data(cells: list[str]) -> bool:
+    """Tell a first row of values from a header, which may name samples by numbers."""
+    corner, *rest = cells
+    values = [cell for cell in rest if not is_missing(cell)]
+    if sum(map(is_number, values)) < max(1, len(values) - 1) or _ID_NAME.fullmatch(_plain(corner)):
+        return not rest and is_number(corner)
+    if is_number(corner):
+        return cells not in ([str(i + first) for i in range(len(cells))] for first in (0, 1))
+    like_ids = len(set(values)) == len(values) and all(value.isdecimal() for value in values)
+    return not like_ids or re.search(r"\d", corner) is not None
+
+
+def _starts_with_text(head: Head, start: int) -> bool:
+    """Whether the second column may hold the ids, which must then stay as written."""
+    seconds = [r.cells[1] for r in head.records if r.start >= start and len(r.cells) > 1]
+    return any(not is_number(cell) or re.match(r"0\d", cell) for cell in seconds)
+
+
+def _id_column(body: Body, names: list[str], has_header: bool) -> int | None:
+    first, name = body.words(0), _plain(names[0])
+    named_as_ids = has_header and _ID_NAME.fullmatch(name) is not None
+    counting = any(first == [str(i + base) for i in range(len(first))] for base in (0, 1))
+    if ((counting and not name) or not any(first)) and len(names) > 2:
+        second = body.words(1)
+        if _plain(names[1]) and _ID_NAME.fullmatch(_plain(names[1])):
+            return 1
+        if body.is_text(1) and len(set(second)) > len(second) / 2:
+            return 1
+    if named_as_ids:
+        return 0
+    if body.is_text(0):
+        return 0 if len(set(first)) > len(first) / 2 else None
+    padded = any(re.fullmatch(r"0\d+", cell) for cell in first)
+    numbered = all(cell.isdecimal() for cell in first) and len(set(first)) == len(first)
+    by_name = re.search(r"(?:\b|_)(?i:id)$|[a-z]I[Dd]$", names[0]) is not None
+    return 0 if padded or (numbered and (counting or by_name)) else None
+
+
+def _orientation(corner: str) -> tuple[str, str]:
+    name = _plain(corner)
+    if re.search(_FEATURE, name):
+        return "columns", f"the ids are headed '{corner}'"
+    if re.search(_SAMPLE, name):
+        return "rows", f"the ids are headed '{corner}'"
+    return "columns", "the usual way; the file does not say"
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.lower())

@@ -1,0 +1,93 @@
+"""Putting a folder in place whole or not at all, and never over someone else's files."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+
+from unshuffle._core.errors import InputError
+from unshuffle._core.wording import listed
+
+SUMMARY = "summary.json"
+_MARK = "unshuffle-work-in-progress"
+_DESKTOP_LITTER = {".DS_Store", "Thumbs.db"}
+
+
+def check_destination(folder: str | PathLike[str]) -> Path:
+    """Raise InputError unless a result may be written to `folder`; return its full path."""
+    path = Path(folder).expanduser().resolve()
+    try:
+        if path.exists() and not path.is_dir():
+            raise InputError(f"{folder} is a file. Give the name of a new folder.")
+        if Path.cwd().is_relative_to(path):
+            raise InputError(f"{folder} holds the folder that you are in. Name a new folder.")
+        if path.exists() and (theirs := _not_ours(path)):
+            raise InputError(
+                f"{folder} holds files that unshuffle did not write ({listed(theirs, 3)}), so it "
+                "will not be replaced. Name a new folder."
+            )
+        work = _work_folder(path)
+        if (
+            work.exists()
+            and not (work / _MARK).is_file()
+            and (work.is_file() or any(work.iterdir()))
+        ):
+            raise InputError(f"{work} is in the way: that name is needed for work in progress.")
+        parent = next(above for above in path.parents if above.exists())
+    except OSError as error:
+        raise InputError(f"{folder} cannot be used: {error.strerror}.") from None
+    if not parent.is_dir() or not os.access(parent, os.W_OK | os.X_OK):
+        raise InputError(
+            f"{folder} cannot be made: {parent} is not a folder that you can write to."
+        )
+    return path
+
+
+@contextmanager
+def replacing(folder: str | PathLike[str]) -> Iterator[Path]:
+    """Yield an empty folder that becomes `folder` if the block ends well."""
+    path = check_destination(folder)
+    work = _work_folder(path)
+    new, old = work / "new", work / "old"
+
+    def tidy() -> None:
+        if old.exists() and not path.exists():  # the swap was cut short
+            old.rename(path)
+        shutil.rmtree(work, ignore_errors=True)
+
+    tidy()
+    try:
+        work.mkdir(parents=True)
+        (work / _MARK).touch()
+        new.mkdir()
+        yield new
+        check_destination(path)  # files may have been put there in the meantime
+        if path.exists():
+            path.rename(old)
+        new.rename(path)
+    finally:
+        tidy()
+
+
+def files_in(folder: Path) -> list[str]:
+    entries = (entry for entry in folder.rglob("*") if entry.is_symlink() or not entry.is_dir())
+    return sorted(entry.relative_to(folder).as_posix() for entry in entries)
+
+
+def _work_folder(path: Path) -> Path:
+    return path.with_name(path.name + ".partial")
+
+
+def _not_ours(folder: Path) -> list[str]:
+    """What the folder holds beyond the files that its own summary lists."""
+    try:
+        summary = json.loads((folder / SUMMARY).read_bytes())
+        ours = {SUMMARY, *summary["files"]} if "unshuffle" in summary["versions"] else set()
+    except (OSError, ValueError, KeyError, TypeError):
+        ours = set()
+    # Without a summary the top level says enough, and the folder may be vast.
+    found = files_in(folder) if ours else sorted(entry.name for entry in folder.iterdir())
+    return [name for name in found if name not in ours and Path(name).name not in _DESKTOP_LITTER]

@@ -1,0 +1,87 @@
+"""Figures that show whether there are groups, and how many."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
+from scipy.cluster.hierarchy import leaves_list, linkage
+from scipy.spatial.distance import squareform
+
+from unshuffle.discovery import Discovery
+from unshuffle.report._style import GREY, INK, WIDTH, colour
+
+_MOST_HEATMAPS = 10
+_MOST_PIXELS = 300
+
+
+def evidence(found: Discovery) -> Figure:
+    figure = Figure(figsize=(WIDTH, 2.5))
+    margins = {"left": 0.08, "right": 0.99, "bottom": 0.27, "top": 0.9, "wspace": 0.38}
+    separation, gap, choice = figure.subplots(1, 3, gridspec_kw=margins)
+    by_statistic = found.evidence.groupby("statistic")
+
+    _against_null(separation, by_statistic.get_group("separation"))
+    separation.set(title="a  Tighter than chance?", xlabel="Number of groups, k")
+    separation.set_ylabel("Separation beyond the null")
+    _against_null(gap, by_statistic.get_group("gap"))
+    gap.set(title="b  Is there a gap?", xlabel="Components searched")
+    gap.set_ylabel("Gap beyond the null")
+    figure.legend(*separation.get_legend_handles_labels(), loc="lower left", ncols=2)
+
+    ks = found.survey["k"]
+    chosen = (ks == found.best_k) & (found.k > 1)
+    choice.bar(ks, found.survey["score"], 0.7, color=np.where(chosen, colour(1), GREY))
+    choice.set(title="c  Which k?", xlabel="Number of groups, k", ylabel="Score, best = 1")
+    choice.set(xticks=ks[:: 1 + len(ks) // 12], xlim=(ks.min() - 1, ks.max() + 1), ylim=(0, 1.05))
+    return figure
+
+
+def _against_null(axes: Axes, rows: pd.DataFrame) -> None:
+    hardest = rows.loc[rows.groupby("step")["null_high"].idxmax()]
+    steps, middle = hardest["step"], hardest["null_median"]
+    low, high = hardest["null_low"] - middle, hardest["null_high"] - middle
+    axes.bar(steps, high - low, 0.7, low, color=GREY, label="Data without groups (95% of draws)")
+    axes.plot(
+        steps, hardest["observed"] - middle, "o-", color=colour(1), ms=4, lw=1, label="Your data"
+    )
+    axes.set(xticks=steps[:: 1 + len(steps) // 12], xlim=(steps.min() - 1, steps.max() + 1))
+    axes.use_sticky_edges = False
+
+
+def consensus(found: Discovery) -> Figure:
+    nearest = sorted(found.consensus, key=lambda k: abs(k - found.best_k))
+    ks = sorted(nearest[:_MOST_HEATMAPS])
+    rows = 1 + (len(ks) > 4)
+    columns = max(3, -(-len(ks) // rows))
+    side = 6.5 / columns
+    height = rows * (side + 0.15) + 0.1
+    figure = Figure(figsize=(WIDTH, height))
+    for place, k in enumerate(ks):
+        row, column = divmod(place, columns)
+        bottom = (rows - 1 - row) * (side + 0.15) + 0.08
+        box = (column * side + 0.05) / WIDTH, bottom / height
+        axes = figure.add_axes((*box, 0.92 * side / WIDTH, 0.92 * side / height))
+        matrix, groups = _ordered(found, k)
+        n = len(groups)
+        image = axes.imshow(matrix, cmap="Blues", vmin=0, vmax=1, extent=(0, n, n, 0))
+        strip = np.array([[to_rgb(colour(group)) for group in groups]])
+        axes.imshow(strip, extent=(0, n, -0.02 * n, -0.07 * n))
+        axes.add_patch(Rectangle((0, 0), n, n, fill=False, ec=INK, lw=0.5, clip_on=False))
+        axes.set(xlim=(0, n), ylim=(n, -0.07 * n), xticks=[], yticks=[])
+        axes.set_axis_off()
+        chosen = k == found.k
+        axes.set_title(f"k = {k}" + ", chosen" * chosen, weight="bold" if chosen else None, pad=3)
+    bar = figure.add_axes((0.915, 0.5 - 0.6 / height, 0.012, 1.2 / height))
+    figure.colorbar(image, bar, ticks=[0, 0.5, 1], label="Share of runs together")
+    return figure
+
+
+def _ordered(found: Discovery, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """The consensus matrix by group, and within a group along its tree."""
+    table = found.consensus[k]
+    matrix, groups = table.to_numpy(), found.samples.loc[table.index, f"k{k}"].to_numpy(int)
+    order = leaves_list(linkage(squareform(1 - matrix, checks=False), "average"))
+    order = order[np.argsort(groups[order], kind="stable")][:: 1 + len(order) // _MOST_PIXELS]
+    return matrix[np.ix_(order, order)], groups[order]

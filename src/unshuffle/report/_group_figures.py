@@ -1,0 +1,131 @@
+"""Figures that show the samples and what marks their groups."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from unshuffle.discovery import DOUBTFUL_BELOW, Discovery
+from unshuffle.report._style import INK, WIDTH, colour, ink_on, shape, shortened
+
+_MOST_NAMED = 60
+_MOST_COLUMNS = 600
+
+
+def samples(found: Discovery) -> Figure:
+    figure = Figure(figsize=(WIDTH, 3.8))
+    axes = figure.add_axes((0.08, 0.12, 0.62, 0.85))
+    points = found.coordinates.join(found.samples[["group", "confidence"]])
+    size, crowded = np.clip(2500 / len(points), 3, 30), len(points) > 2000
+    for group, members in points.groupby("group"):
+        sure = members["confidence"] >= DOUBTFUL_BELOW
+        name = f"Group {group}" if found.k > 1 else "Samples"
+        look = {"marker": shape(group), "edgecolors": colour(group), "linewidths": 0.8}
+        label = f"{name} (n = {found.sizes[group]:,})"
+        for part, fill, text in [
+            (members[sure], colour(group), label),
+            (members[~sure], "none", ""),
+        ]:
+            axes.scatter(
+                part["x"], part["y"], size, facecolors=fill, label=text, rasterized=crowded, **look
+            )
+    if (points["confidence"] < DOUBTFUL_BELOW).any():
+        label = f"Hollow: confidence under {DOUBTFUL_BELOW}"
+        axes.scatter([], [], size, facecolors="none", edgecolors=INK, linewidths=0.8, label=label)
+    axes.set(xlabel="First axis", ylabel="Second axis")
+    axes.set_aspect("equal", "datalim")
+    axes.legend(
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        markerscale=np.sqrt(30 / size),
+        ncols=1 + found.k // 20,
+    )
+    return figure
+
+
+def markers(found: Discovery) -> Figure:
+    order = _by_group(found)
+    values = found.marker_values
+    scores = ((values - values.mean()) / values.std()).loc[order.index].to_numpy().T
+    figure, axes = _sample_axes(order, max(1.2, 0.115 * len(scores)), left=2.3)
+    image = axes.imshow(scores, cmap="RdBu_r", vmin=-2.5, vmax=2.5, aspect="auto")
+    axes.set_yticks(range(len(scores)), _feature_names(found), size=6.5)
+    axes.tick_params(axis="y", length=0)
+    bar = axes.inset_axes((1.02, 1 - min(1, 10 / len(scores)), 0.02, min(1, 10 / len(scores))))
+    figure.colorbar(image, bar, ticks=[-2, 0, 2], label="SD from the mean")
+    return figure
+
+
+def metagenes(found: Discovery) -> Figure:
+    order = _by_group(found)
+    figure, axes = _sample_axes(order, 1.5, left=0.55, right=1.15)
+    edges, floor = np.arange(len(order) + 1) - 0.5, np.zeros(len(order))
+    for number, (_, shares) in enumerate(found.metagene_shares.loc[order.index].items(), 1):
+        top = floor + shares.to_numpy()
+        label = f"Metagene {number}"
+        axes.stairs(top, edges, baseline=floor, fill=True, color=colour(number), label=label)
+        floor = top
+    axes.set(ylabel="Share of the sample", ylim=(0, 1), xlim=edges[[0, -1]], yticks=[0, 0.5, 1])
+    if found.k <= 10:
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1.1), fontsize=7, labelspacing=0.2)
+    return figure
+
+
+def _by_group(found: Discovery) -> pd.Series:
+    """The groups of the samples to draw, ordered by subgroup and falling confidence."""
+    drawn = found.samples.loc[found.coordinates.index]
+    drawn = drawn.sort_values(["group", "subgroup", "confidence"], ascending=[True, True, False])
+    return drawn["group"].iloc[:: 1 + len(drawn) // _MOST_COLUMNS]
+
+
+def _sample_axes(
+    order: pd.Series, height: float, *, left: float, right: float = 0.7
+) -> tuple[Figure, Axes]:
+    """Axes with a column per sample: the groups above, and the ids below if they fit."""
+    names = [shortened(name, 20) for name in order.index] if len(order) <= _MOST_NAMED else []
+    below = 0.15 + 0.06 * max(map(len, names), default=0)
+    total = height + below + 0.25
+    figure = Figure(figsize=(WIDTH, total))
+    axes = figure.add_axes(
+        (left / WIDTH, below / total, 1 - (left + right) / WIDTH, height / total)
+    )
+    axes.spines[:].set_visible(False)
+    axes.set_xticks([])
+    # Plain text draws several times faster than as many tick labels.
+    place = axes.get_xaxis_transform()
+    for column, name in enumerate(names):
+        axes.text(
+            column,
+            -0.04 / height,
+            name,
+            transform=place,
+            rotation=90,
+            size=5.5,
+            ha="center",
+            va="top",
+        )
+    start = -0.5
+    for group, size in order.value_counts().sort_index().items():
+        band = 1 + 0.03 / height, 1 + 0.18 / height
+        axes.axvspan(start, start + size, *band, color=colour(group), lw=0, clip_on=False)
+        middle = start + size / 2, 1 + 0.1 / height
+        axes.text(
+            *middle, str(group), transform=place, ha="center", va="center", color=ink_on(group)
+        )
+        if start > 0:
+            axes.axvline(start, color="white", lw=1.2)
+        start += size
+    return figure, axes
+
+
+def _feature_names(found: Discovery) -> list[str]:
+    described = {}
+    if "description" in found.markers:
+        described = dict(zip(found.markers["feature"], found.markers["description"], strict=True))
+    return [
+        shortened(
+            f"{name}  {described[name]}" if described.get(name, name) not in ("", name) else name,
+            38,
+        )
+        for name in found.marker_values.columns
+    ]

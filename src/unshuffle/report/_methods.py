@@ -1,0 +1,73 @@
+"""The paragraph that a user pastes into a paper."""
+
+from unshuffle._core.wording import listed
+from unshuffle.catalog import CATALOG
+from unshuffle.discovery import Discovery
+
+_CHOICE = {
+    "user": "The number of groups was fixed in advance at {k}.",
+    "gaps": "The number of groups, {k}, was that of the sets of samples separated by significant gaps.",
+    "score": "The number of groups, {k}, maximised the eigengap of the nearest-neighbour graph "
+    "multiplied by the mean consensus within groups.",
+    "cophenetic": "Among the values of k whose cophenetic coefficient was within 0.02 of the "
+    "highest, k = {k} maximised the eigengap of the nearest-neighbour graph multiplied by the mean "
+    "consensus within groups.",
+}
+
+
+def methods_paragraph(found: Discovery) -> str:
+    settings, source = found.settings, found.source
+    nulls = listed([f"a {null}" for null in found.evidence["null"].unique()])
+    sentences = [
+        f"Samples were clustered with unshuffle {source['versions']['unshuffle']} "
+        f"(seed {settings['seed']}), from a matrix of {source['n_samples']:,} samples and "
+        f"{source['n_features']:,} features.",
+        _preparation(found),
+        _exclusions(found),
+        "The presence of groups was tested on the leading principal components of the most "
+        "variable features, by comparing k-means separation and the widest gap between two sets "
+        f"of samples with {settings['null_draws']} draws from each of several group-free null "
+        f"models ({nulls}) that keep the variance of each component (p = {found.p_value:.2f}).",
+    ]
+    if found.k == 1:
+        return " ".join(filter(None, [*sentences, "The test gave no evidence of discrete groups."]))
+
+    method = settings["method"] or "k-means with Hartigan's moves"
+    method = CATALOG[method].title if method in CATALOG else method
+    runs = f"{settings['runs']} random starts (Brunet et al. 2004)"
+    if settings["consensus_over"] == "resamples":
+        share = f"{settings['resampled_share']:.0%}"
+        runs = f"{settings['runs']} resamples of {share} of the samples (Monti et al. 2003)"
+    ks = settings["k"]
+    tried = f"{ks[0]} to {ks[-1]}" if ks[-1] - ks[0] == len(ks) - 1 > 1 else listed(ks, len(ks))
+    sentences += [
+        f"For k = {tried}, {method} was run on {runs}, and the consensus matrix was cut by "
+        "average linkage.",
+        _CHOICE[found.chosen_by].format(k=found.best_k),
+        "Each group was tested again in the same way for subgroups.",
+        "Markers were ranked by the score of nearest shrunken centroids (Tibshirani et al. 2002).",
+        "Metagenes were fitted by non-negative matrix factorisation under the Kullback-Leibler "
+        f"divergence (Lee and Seung 2001) to {len(found.metagenes):,} features.",
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _preparation(found: Discovery) -> str:
+    preparation = found.preparation
+    offset = f" after adding {preparation.offset:g}" if preparation.offset else ""
+    return {
+        "counts": "Counts were transformed to their expected log2(1 + count) under binomial "
+        f"thinning to a depth of {preparation.depth:,.0f}, and each sample was centred.",
+        "linear": f"Values were log2-transformed{offset}, and each sample was centred.",
+        "log": "Values were taken to be on a log scale, and each sample was centred.",
+        "binary": "Values were treated as presence or allele counts, and each feature was centred.",
+        "table": "Features were standardised"
+        + (", skewed ones after a log2 transform." if preparation.logged.any() else "."),
+    }[preparation.scale]
+
+
+def _exclusions(found: Discovery) -> str:
+    kinds = found.samples["flag"].str.partition(" ")[0].value_counts()
+    names = {"empty": "empty", "outlier": "outlying", "repeat": "repeating another sample"}
+    parts = [f"{kinds[kind]} as {name}" for kind, name in names.items() if kind in kinds]
+    return f"Samples were left out of the search: {listed(parts)}." if parts else ""
