@@ -31,9 +31,8 @@ def main(draws=100, first_seed=10_000, *kinds):
     rows = Parallel(n_jobs=-1)(delayed(trial)(kind, seed) for kind in kinds for seed in seeds)
     trials = pd.DataFrame(rows).drop(columns="seed").set_index("kind").astype(float) * 100
     print(trials.groupby("kind", sort=False).mean().round(1).to_string(na_rep=""))
-    print(
-        f"Without groups, called grouped: {trials['grouped'][trials.index.isin(WITHOUT_GROUPS)].mean():.1f}%"
-    )
+    false_alarms = trials["grouped"][trials.index.isin(WITHOUT_GROUPS)]
+    print(f"Without groups, called grouped: {false_alarms.mean():.1f}%")
 
 
 if __name__ == "__main__":

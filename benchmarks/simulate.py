@@ -90,6 +90,25 @@ def wave_gradient(d):
     return d.expression(d.noise + 3 * d.slopes() * np.exp(-((past / d.pick(0.17, 0.35)) ** 2)))
 
 
+def mixtures(d):
+    """Every sample blends three or four sources, in any proportions."""
+    sources = d.pick(3, 4)
+    shares = d.rng.dirichlet(np.full(sources, d.pick(1, 2)), d.n)
+    return d.expression(d.noise + shares @ d.rng.normal(0, d.pick(1, 2), (sources, d.p)))
+
+
+def skewed_factors(d):
+    count = d.pick(2, 5, 10)
+    return d.expression(
+        d.noise + d.rng.gamma(2, 0.7, (d.n, count)) @ d.rng.normal(0, 0.3, (count, d.p))
+    )
+
+
+def related_pairs(d):
+    shared = d.rng.normal(0, d.pick(0.4, 0.7, 1), (d.n // 2, d.p))
+    return d.expression(d.noise + shared[np.arange(d.n) % len(shared)])
+
+
 def uneven_depth(d):
     return d.counts()
 
@@ -135,6 +154,9 @@ WITHOUT_GROUPS = {
         two_gradients,
         switching_gradient,
         wave_gradient,
+        mixtures,
+        skewed_factors,
+        related_pairs,
         uneven_depth,
         uneven_depth_as_log_cpm,
         outliers,

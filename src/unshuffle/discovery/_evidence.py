@@ -1,8 +1,9 @@
 """Are there groups at all?
 
-Two statistics are each set against every null of `_nulls`:
+Two statistics are each set against the nulls that `_rivals` picks:
 
-- *separation*, -log(within / total sum of squares) of k-means in the focused view, for each k;
+- *separation*, -log(within / total sum of squares) of k-means for each k, in the first k - 1
+  components of the focused view, which is where k groups would lie;
 - *gap*, the widest gap of `_gaps` in the wide view, for each number of components.
 
 A statistic is standardised at each k (or number of components) over the data and the draws
@@ -19,17 +20,16 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.parallel import parallel_map
 from unshuffle._core.seeds import stream
 from unshuffle.centroid import hartigan_kmeans
-from unshuffle.discovery import _nulls
 from unshuffle.discovery._gaps import widest_gaps
+from unshuffle.discovery._rivals import TESTED_COMPONENTS, Draw, rivals
 from unshuffle.discovery._views import Views, balanced
 
 ALPHA = 0.05
 DRAWS = 199
-TESTED_COMPONENTS = 10
+_CAP = 1.4  # times the median length
 _BATCHES = (49, 50, 50, 50)
 _DEPTHS = np.array([1, 2, 3, 4, 5, 6, 8, 10])
 
-Draw = Callable[[int, np.random.Generator], Floats]
 Measure = Callable[[Floats, np.random.Generator], Floats]
 
 
@@ -96,17 +96,14 @@ def weigh_evidence(
     def gap(bases: Floats, _: np.random.Generator) -> Floats:
         return np.log(np.maximum(widest_gaps(bases, depths, smallest_group(n)).widths, 1))
 
-    bends = _bends(views)
-    # Separation also feels bends too faint to have a component of their own, so it meets them all.
-    all_bends = bends and bends._replace(components=TESTED_COMPONENTS)
-
+    nulls = rivals(views)
     comparisons = []
-    for statistic, measure, scores, steps, winding in [
-        ("separation", separation, focused, np.array(ks), all_bends),
-        ("gap", gap, wide, depths, bends),
+    for statistic, measure, scores, steps in [
+        ("separation", separation, focused, np.array(ks)),
+        ("gap", gap, wide, depths),
     ]:
         observed = measure(_basis(scores), stream(seed, statistic))[0]
-        for null, draw in _null_models(scores, winding).items():
+        for null, draw in nulls[statistic].items():
             comparison = Comparison(statistic, null, steps, observed, np.empty((0, len(steps))))
             comparisons.append(_compare(comparison, draw, measure, seed, n_jobs, thorough))
             if not thorough and 2 * comparisons[-1].p_value > ALPHA:
@@ -116,38 +113,6 @@ def weigh_evidence(
     sides = widest_gaps(_basis(wide), depths, smallest_group(n)).sides[0, margins.argmax()]
     variances = np.append(np.sum(wide**2, axis=0), 0)
     return Evidence(comparisons, sides, variances[0] > 2 * max(variances[1], views.noise[0]))
-
-
-def _bends(views: Views) -> _nulls.Bends | None:
-    """How freely a winding curve may bend, or None if it is no fair rival to groups.
-
-    Such a curve can be threaded through any cloud. So it is kept out of the components that hold
-    only noise, and must account for the data: what it leaves may be no stronger than what
-    features without any correlation show.
-    """
-    squares = np.sum(views.wide**2, axis=0)
-    bends = _nulls.Bends(degree=3, components=min(len(squares), TESTED_COMPONENTS))
-    if views.many_features:
-        last = min(len(squares), len(views.noise)) - 1
-        edge = views.noise[0] * squares[last] / views.noise[last]
-        bends = _nulls.Bends(degree=9, components=int(np.sum(squares > edge)))
-    if bends.components < 2:
-        return None
-    curve = _nulls.winding_curve(views.wide[:, :TESTED_COMPONENTS], bends)
-    return bends if curve.largest_residual <= views.noise[0] else None
-
-
-def _null_models(scores: Floats, bends: _nulls.Bends | None) -> dict[str, Draw]:
-    def along(curve: _nulls.Curve) -> Draw:
-        return lambda count, rng: _nulls.draw_curve(curve, len(scores), count, rng)
-
-    models: dict[str, Draw] = {
-        "cloud": lambda count, rng: _nulls.draw_cloud(scores.shape, count, rng),
-        "gentle curve": along(_nulls.gentle_curve(scores)),
-    }
-    if bends:
-        models["winding curve"] = along(_nulls.winding_curve(scores, bends))
-    return models
 
 
 def _compare(
@@ -170,9 +135,13 @@ def _basis(scores: Floats) -> Floats:
 
 
 def _separations(sets: Floats, ks: Sequence[int], rng: np.random.Generator) -> Floats:
-    # Capping the length of each sample keeps long tails from counting as groups.
-    lengths = np.linalg.norm(sets, axis=2, keepdims=True)
-    capped = sets / np.maximum(lengths, np.median(lengths, axis=1, keepdims=True) + 1e-12)
-    total = capped.var(axis=1).sum(axis=1) * sets.shape[1]
-    within = [hartigan_kmeans(capped, k, n_init=2, rng=rng).within for k in ks]
-    return -np.log(np.maximum(np.array(within) / total, 1e-9)).T
+    shares = []
+    for k in ks:
+        leading = sets[:, :, : k - 1]
+        # Capping the length of each sample keeps long tails from counting as groups.
+        lengths = np.linalg.norm(leading, axis=2, keepdims=True)
+        cap = _CAP * np.median(lengths, axis=1, keepdims=True)
+        capped = leading / np.maximum(lengths, cap + 1e-12)
+        total = capped.var(axis=1).sum(axis=1) * sets.shape[1]
+        shares.append(hartigan_kmeans(capped, k, n_init=4, rng=rng).within / total)
+    return -np.log(np.maximum(shares, 1e-9)).T

@@ -40,6 +40,19 @@ def draw_cloud(shape: tuple[int, ...], count: int, rng: np.random.Generator) -> 
     return _orthonormal(draws)
 
 
+def draw_blend(
+    shape: tuple[int, ...], sources: int, count: int, rng: np.random.Generator
+) -> Floats:
+    """Samples that mix a few sources in any proportions, and so fill a simplex evenly."""
+    draws = rng.standard_normal((count, *shape))
+    axes = min(sources - 1, shape[1])
+    mixed = rng.dirichlet(np.ones(sources), draws.shape[:2]) @ rng.normal(
+        size=(count, sources, axes)
+    )
+    draws[:, :, :axes] = np.linalg.svd(mixed - mixed.mean(axis=1, keepdims=True), False)[0]
+    return _orthonormal(draws)
+
+
 def draw_curve(curve: Curve, n: int, count: int, rng: np.random.Generator) -> Floats:
     """Samples strewn along `curve` with no gaps between them, and scattered around it."""
     degree, d = len(curve.coefficients) - 1, curve.coefficients.shape[1]

@@ -122,7 +122,8 @@ class Discovery:
             f"separate this well {p}.",
             "continuum": f"No groups: {samples.lower()} look like a continuum. They differ by "
             f"degrees, with no clear gap between them {p}.",
-            "none": f"No groups: {samples.lower()} separate no better than data without groups {p}.",
+            "none": f"No groups: {samples.lower()} separate no better than data without "
+            f"groups {p}.",
         }[self.structure]
 
     def __repr__(self) -> str:

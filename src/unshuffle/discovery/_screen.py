@@ -92,7 +92,7 @@ def _first_of_repeats(near: Neighbours, n_features: int) -> Ints:
 
 
 def _outliers(X: Floats, near: Neighbours) -> Mask:
-    """Samples without enough near neighbours to form a group, unless several lie off in the same direction."""
+    """Samples with too few near neighbours for a group, unless several lie off the same way."""
     reach = near.distances[:, min(smallest_group(len(X)), 4) - 2]
     isolation = np.log(np.maximum(reach, 1e-6 * near.distances.max()))
     excess = isolation - np.median(isolation)

@@ -74,6 +74,7 @@ def prepare(X: Floats, scale: str | None = None) -> Prepared:
     """Prepare X (samples × features, NaN where missing); `scale` overrides what is recognised."""
     if scale is not None and scale not in SCALES:
         raise InputError(f"Unknown scale '{scale}'. The scales are {', '.join(SCALES)}.")
+    X = np.asarray(X, np.float64)
     samples, features, steps = _usable(X, scale)
     kept = X if samples.all() and features.all() else X[np.ix_(samples, features)]
 

@@ -25,9 +25,9 @@ def recognise_scale(X: Floats) -> str:
     low, high = values.min(), values.max()
     nonzero = values[values != 0]
     whole = float(np.mean(nonzero == nonzero.round()))
-    if low >= 0 and high <= 2 and np.mean(np.abs(values - values.round()) < 0.1) > 0.8:
-        if whole > 0.1:  # imputed dosages are close to whole; proportions are only close to zero
-            return "binary"
+    # Imputed dosages are close to whole; proportions are only close to zero.
+    if low >= 0 and high <= 2 and whole > 0.1 and np.mean(abs(values - values.round()) < 0.1) > 0.8:
+        return "binary"
     if X.shape[1] <= MAX_TABLE_FEATURES:
         return "counts" if low == 0 and whole == 1 and _all_like_counts(X) else "table"
 

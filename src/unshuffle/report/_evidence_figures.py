@@ -23,31 +23,34 @@ def evidence(found: Discovery) -> Figure:
     by_statistic = found.evidence.groupby("statistic")
 
     _against_null(separation, by_statistic.get_group("separation"))
-    separation.set(title="a  Tighter than chance?", xlabel="Number of groups, k")
-    separation.set_ylabel("Separation beyond the null")
+    separation.set(title="(a) Tighter than chance?", xlabel="Number of groups, k")
+    separation.set_ylabel("Separation beyond a cloud")
     _against_null(gap, by_statistic.get_group("gap"))
-    gap.set(title="b  Is there a gap?", xlabel="Components searched")
-    gap.set_ylabel("Gap beyond the null")
-    figure.legend(*separation.get_legend_handles_labels(), loc="lower left", ncols=2)
+    gap.set(title="(b) Is there a gap?", xlabel="Components searched")
+    gap.set_ylabel("Gap beyond a cloud")
+    figure.legend(*separation.get_legend_handles_labels(), loc="lower left", ncols=3)
 
     ks = found.survey["k"]
     chosen = (ks == found.best_k) & (found.k > 1)
     choice.bar(ks, found.survey["score"], 0.7, color=np.where(chosen, colour(1), GREY))
-    choice.set(title="c  Which k?", xlabel="Number of groups, k", ylabel="Score, best = 1")
+    choice.set(title="(c) Which k?", xlabel="Number of groups, k", ylabel="Score, best = 1")
     choice.set(xticks=ks[:: 1 + len(ks) // 12], xlim=(ks.min() - 1, ks.max() + 1), ylim=(0, 1.05))
     return figure
 
 
 def _against_null(axes: Axes, rows: pd.DataFrame) -> None:
-    hardest = rows.loc[rows.groupby("step")["null_high"].idxmax()]
-    steps, middle = hardest["step"], hardest["null_median"]
-    low, high = hardest["null_low"] - middle, hardest["null_high"] - middle
-    axes.bar(steps, high - low, 0.7, low, color=GREY, label="Data without groups (95% of draws)")
-    axes.plot(
-        steps, hardest["observed"] - middle, "o-", color=colour(1), ms=4, lw=1, label="Your data"
-    )
-    axes.set(xticks=steps[:: 1 + len(steps) // 12], xlim=(steps.min() - 1, steps.max() + 1))
+    cloud, others = rows[rows["null"] == "cloud"], rows[rows["null"] != "cloud"]
+    hardest = others.loc[others.groupby("step")["null_high"].idxmax()]
+    steps, zero = cloud["step"], cloud["null_median"].to_numpy()
     axes.use_sticky_edges = False
+    axes.plot(steps, cloud["observed"] - zero, "o-", color=colour(1), ms=4, lw=1, label="Your data")
+    for null, side, fill, label in [
+        (cloud, -0.18, GREY, "One cloud (95% of draws)"),
+        (hardest, 0.18, "#f1d9a6", "The hardest continuum"),
+    ]:
+        low, high = null["null_low"].to_numpy() - zero, null["null_high"].to_numpy() - zero
+        axes.bar(steps + side, high - low, 0.36, low, color=fill, label=label)
+    axes.set(xticks=steps[:: 1 + len(steps) // 12], xlim=(steps.min() - 1, steps.max() + 1))
 
 
 def consensus(found: Discovery) -> Figure:

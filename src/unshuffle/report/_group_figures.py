@@ -83,7 +83,7 @@ def _sample_axes(
 ) -> tuple[Figure, Axes]:
     """Axes with a column per sample: the groups above, and the ids below if they fit."""
     names = [shortened(name, 20) for name in order.index] if len(order) <= _MOST_NAMED else []
-    below = 0.15 + 0.06 * max(map(len, names), default=0)
+    below = 0.12 + 0.05 * max(map(len, names), default=0)
     total = height + below + 0.25
     figure = Figure(figsize=(WIDTH, total))
     axes = figure.add_axes(

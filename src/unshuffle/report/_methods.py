@@ -6,7 +6,8 @@ from unshuffle.discovery import Discovery
 
 _CHOICE = {
     "user": "The number of groups was fixed in advance at {k}.",
-    "gaps": "The number of groups, {k}, was that of the sets of samples separated by significant gaps.",
+    "gaps": "The number of groups, {k}, was that of the sets of samples separated by "
+    "significant gaps.",
     "score": "The number of groups, {k}, maximised the eigengap of the nearest-neighbour graph "
     "multiplied by the mean consensus within groups.",
     "cophenetic": "Among the values of k whose cophenetic coefficient was within 0.02 of the "

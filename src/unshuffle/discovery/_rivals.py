@@ -1,0 +1,52 @@
+"""Which nulls a data set has to beat."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from unshuffle._core.arrays import Floats
+from unshuffle.discovery import _nulls
+from unshuffle.discovery._views import Views
+
+TESTED_COMPONENTS = 10
+_MOST_SOURCES = 4
+
+Draw = Callable[[int, np.random.Generator], Floats]
+
+
+def rivals(views: Views) -> dict[str, dict[str, Draw]]:
+    """The nulls of each statistic by name, the cloud first."""
+    focused, wide = views.focused[:, :TESTED_COMPONENTS], views.wide[:, :TESTED_COMPONENTS]
+    separation, gap = (
+        {
+            "cloud": partial(_nulls.draw_cloud, scores.shape),
+            "gentle curve": partial(_nulls.draw_curve, _nulls.gentle_curve(scores), len(scores)),
+        }
+        for scores in (focused, wide)
+    )
+    signal = _components_above_noise(views)
+    if signal >= 2:
+        if views.many_features:
+            sources = min(signal + 1, _MOST_SOURCES)
+            separation["blend"] = partial(_nulls.draw_blend, focused.shape, sources)
+
+        # A winding curve can be threaded through any cloud. It is a fair rival only if it
+        # accounts for the data, leaving no more than features without any correlation show.
+        degree = 9 if views.many_features else 3
+        curve = _nulls.winding_curve(wide, _nulls.Bends(degree, signal))
+        if curve.largest_residual <= views.noise[0]:
+            gap["winding curve"] = partial(_nulls.draw_curve, curve, len(wide))
+            # Separation also feels bends too faint to have a component of their own.
+            curve = _nulls.winding_curve(focused, _nulls.Bends(degree, TESTED_COMPONENTS))
+            separation["winding curve"] = partial(_nulls.draw_curve, curve, len(focused))
+    return {"separation": separation, "gap": gap}
+
+
+def _components_above_noise(views: Views) -> int:
+    squares = np.sum(views.wide**2, axis=0)
+    if not views.many_features:
+        return len(squares)
+    # Shuffling turns signal into noise, so its spectrum is scaled to meet the data's at the end.
+    last = min(len(squares), len(views.noise)) - 1
+    return int(np.sum(squares > views.noise[0] * squares[last] / views.noise[last] * (1 + 1e-9)))
