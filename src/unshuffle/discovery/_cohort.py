@@ -51,7 +51,8 @@ class Cohort:
         return self._examined[key]
 
     def clean_splits(self, members: Ints) -> CleanSplits:
-        found, settled, parts = [], True, [np.arange(len(members))]
+        found: list[Floats] = []
+        settled, parts = True, [np.arange(len(members))]
         while parts:
             part = parts.pop()
             if len(part) < len(members) and not self.can_split(members[part]):

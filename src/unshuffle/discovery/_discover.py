@@ -19,7 +19,7 @@ from unshuffle.discovery._matrix import Matrix, as_matrix
 from unshuffle.discovery._metagenes import fit_metagenes
 from unshuffle.discovery._result import Discovery
 from unshuffle.discovery._screen import screen_samples
-from unshuffle.discovery._search import nested_splits, search
+from unshuffle.discovery._search import Split, nested_splits, search
 from unshuffle.discovery._settings import RESAMPLED_SHARE, Progress, Settings, check_settings
 from unshuffle.preprocessing import prepare
 
@@ -110,7 +110,8 @@ def _discover(
         labels, confidence = np.zeros(len(everyone), int), np.ones(len(everyone))
     k = int(labels.max()) + 1
 
-    splits, metagenes = [], None
+    splits: list[Split] = []
+    metagenes = None
     if k > 1:
         for group in range(k):
             progress("Looking inside each group", group, k)

@@ -105,7 +105,7 @@ def _fit(scores: Floats, order: Floats, bends: Bends) -> Curve:
     basis = legvander(_ranks(order), bends.degree)
     coefficients = np.linalg.lstsq(basis, scores)[0]
     coefficients[:, bends.components :] = 0
-    return Curve(coefficients, np.linalg.qr(scores - basis @ coefficients, mode="r"))
+    return Curve(coefficients, np.linalg.qr(scores - basis @ coefficients).R)
 
 
 def _ranks(order: Floats) -> Floats:

@@ -18,13 +18,7 @@ Draw = Callable[[int, np.random.Generator], Floats]
 def rivals(views: Views) -> dict[str, dict[str, Draw]]:
     """The nulls of each statistic by name, the cloud first."""
     focused, wide = views.focused[:, :TESTED_COMPONENTS], views.wide[:, :TESTED_COMPONENTS]
-    separation, gap = (
-        {
-            "cloud": partial(_nulls.draw_cloud, scores.shape),
-            "gentle curve": partial(_nulls.draw_curve, _nulls.gentle_curve(scores), len(scores)),
-        }
-        for scores in (focused, wide)
-    )
+    separation, gap = _always(focused), _always(wide)
     signal = _components_above_noise(views)
     if signal >= 2:
         if views.many_features:
@@ -41,6 +35,13 @@ def rivals(views: Views) -> dict[str, dict[str, Draw]]:
             curve = _nulls.winding_curve(focused, _nulls.Bends(degree, TESTED_COMPONENTS))
             separation["winding curve"] = partial(_nulls.draw_curve, curve, len(focused))
     return {"separation": separation, "gap": gap}
+
+
+def _always(scores: Floats) -> dict[str, Draw]:
+    return {
+        "cloud": partial(_nulls.draw_cloud, scores.shape),
+        "gentle curve": partial(_nulls.draw_curve, _nulls.gentle_curve(scores), len(scores)),
+    }
 
 
 def _components_above_noise(views: Views) -> int:

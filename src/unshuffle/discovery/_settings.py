@@ -74,7 +74,7 @@ def check_settings(
 def _checked_ks(k: int | Iterable[int] | None) -> tuple[int, ...]:
     if k is None:
         return ()
-    ks = set()
+    ks: set[int] = set()
     for value in k if isinstance(k, Iterable) else [k]:
         if not isinstance(value, Integral) or not 1 <= value <= MAX_K:
             raise InputError(f"k = {value!r} cannot be used: k is a whole number up to {MAX_K}.")

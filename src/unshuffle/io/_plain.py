@@ -10,7 +10,7 @@ from unshuffle.io._table import Table
 
 _SAMPLE = (
     "sample|patient|cell|barcode|subject|individual|isolate|specimen|donor|participant|strain|"
-    "case|animal|tumou?r|iid"
+    "case|user|person|animal|tumou?r|iid"
 )
 _FEATURE = (
     "gene|probe(?:set)?|feature|symbol|hugo|transcript|protein|peptide|metabolite|snp|variant|"
@@ -37,13 +37,14 @@ def read_plain(lines: list[bytes], samples_in: str | None) -> Table:
     else:
         samples_in, reason = _orientation(names[id_column])
 
-    others = range(0 if id_column is None else id_column + 1, len(names))
+    others = [c for c in range(len(names)) if c != id_column and (c > 0 or not _counts_rows(body))]
     used = [c for c in others if names[c] or not all(map(is_missing, body.words(c)))]
     aside = [
         column
         for column in used
         if body.is_text(column)
         or _TOTAL.fullmatch(_plain(names[column]))
+        or (names[:2] == ["FID", "IID"] and column < 6)  # PLINK's pedigree
         or (samples_in == "columns" and _ANNOTATION.fullmatch(_plain(names[column])))
     ]
     columns = sorted(set(used) - set(aside))
@@ -123,23 +124,35 @@ def _starts_with_text(head: Head, start: int) -> bool:
 
 
 def _id_column(body: Body, names: list[str], has_header: bool) -> int | None:
-    first, name = body.words(0), _plain(names[0])
-    named_as_ids = has_header and _ID_NAME.fullmatch(name) is not None
-    counting = any(first == [str(i + base) for i in range(len(first))] for base in (0, 1))
-    if ((counting and not name) or not any(first)) and len(names) > 2:
-        second = body.words(1)
-        if _plain(names[1]) and _ID_NAME.fullmatch(_plain(names[1])):
-            return 1
-        if body.is_text(1) and len(set(second)) > len(second) / 2:
-            return 1
-    if named_as_ids:
+    def named_as_ids(column: int) -> bool:
+        return has_header and _ID_NAME.fullmatch(_plain(names[column])) is not None
+
+    def distinct_words(column: int) -> bool:
+        return body.is_text(column) and len(set(body.words(column))) > len(body.cells) / 2
+
+    first = body.words(0)
+    row_numbers_first = not any(first) or (_counts_rows(body) and not _plain(names[0]))
+    if (
+        row_numbers_first
+        and len(names) > 2
+        and ((names[1] and named_as_ids(1)) or distinct_words(1))
+    ):
+        return 1
+    if named_as_ids(0) or distinct_words(0):
         return 0
-    if body.is_text(0):
-        return 0 if len(set(first)) > len(first) / 2 else None
+    for column in range(1, len(names)):
+        if names[column] and named_as_ids(column) and distinct_words(column):
+            return column
     padded = any(re.fullmatch(r"0\d+", cell) for cell in first)
     numbered = all(cell.isdecimal() for cell in first) and len(set(first)) == len(first)
-    by_name = re.search(r"(?:\b|_)(?i:id)$|[a-z]I[Dd]$", names[0]) is not None
-    return 0 if padded or (numbered and (counting or by_name)) else None
+    ends_in_id = re.search(r"(?:\b|_)(?i:id)$|[a-z]I[Dd]$", names[0]) is not None
+    return 0 if padded or (numbered and ends_in_id) else None
+
+
+def _counts_rows(body: Body) -> bool:
+    """Whether the first column runs 1, 2, 3 and so on, which is never a measurement."""
+    first = body.words(0)
+    return any(first == [str(row + base) for row in range(len(first))] for base in (0, 1))
 
 
 def _orientation(corner: str) -> tuple[str, str]:

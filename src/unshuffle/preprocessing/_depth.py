@@ -28,11 +28,11 @@ DISGUISES: dict[str, Callable[[Floats], Floats]] = {
 
 def depths(counts: Floats) -> Floats:
     """Each sample's total, made up for its missing cells by what those features usually hold."""
-    totals = np.nansum(counts, axis=1, dtype=np.float64)
+    totals = np.asarray(np.nansum(counts, axis=1, dtype=np.float64))
     seen = ~np.isnan(counts)
     if seen.all():
         return totals
-    usual = np.nanmean(counts, axis=0, dtype=np.float64)
+    usual = np.asarray(np.nanmean(counts, axis=0, dtype=np.float64))
     return totals * usual.sum() / np.array([usual[row].sum() for row in seen])
 
 
@@ -42,7 +42,7 @@ def thinned_log(counts: Floats, depth: float) -> Floats:
     A sample with fewer counts than `depth` is scaled up instead.
     """
     logs = np.empty(counts.shape, np.float32)
-    grid = np.concatenate([np.arange(32), np.geomspace(32, max(np.nanmax(counts), 33), 96)])
+    grid = np.concatenate([np.arange(32), np.geomspace(32, np.nanmax(counts) + 33, 96)])
     for row, rate in enumerate(depth / depths(counts)):
         if rate >= 1:
             logs[row] = np.log2(1 + rate * counts[row])

@@ -50,4 +50,4 @@ def _all_like_counts(X: Floats) -> bool:
     """Tell a few genes from ages, scores and codes, some of which vary little or stay small."""
     varied = np.nanstd(X, axis=0) > 0.25 * np.nanmean(X, axis=0)
     large = np.nanmax(X, axis=0) > 5
-    return X.shape[1] >= 8 and bool((varied & large).all()) and np.nanmax(X) > 20
+    return X.shape[1] >= 8 and bool((varied & large).all() and np.nanmax(X) > 20)

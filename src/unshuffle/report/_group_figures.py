@@ -18,17 +18,19 @@ def samples(found: Discovery) -> Figure:
     points = found.coordinates.join(found.samples[["group", "confidence"]])
     size, crowded = np.clip(2500 / len(points), 3, 30), len(points) > 2000
     for group, members in points.groupby("group"):
-        sure = members["confidence"] >= DOUBTFUL_BELOW
         name = f"Group {group}" if found.k > 1 else "Samples"
-        look = {"marker": shape(group), "edgecolors": colour(group), "linewidths": 0.8}
-        label = f"{name} (n = {found.sizes[group]:,})"
-        for part, fill, text in [
-            (members[sure], colour(group), label),
-            (members[~sure], "none", ""),
-        ]:
-            axes.scatter(
-                part["x"], part["y"], size, facecolors=fill, label=text, rasterized=crowded, **look
-            )
+        members = members.sort_values("confidence", ascending=False)  # the legend shows the first
+        axes.scatter(
+            members["x"],
+            members["y"],
+            size,
+            marker=shape(group),
+            facecolors=np.where(members["confidence"] < DOUBTFUL_BELOW, "none", colour(group)),
+            edgecolors=colour(group),
+            linewidths=0.8,
+            label=f"{name} (n = {found.sizes[group]:,})",
+            rasterized=crowded,
+        )
     if (points["confidence"] < DOUBTFUL_BELOW).any():
         label = f"Hollow: confidence under {DOUBTFUL_BELOW}"
         axes.scatter([], [], size, facecolors="none", edgecolors=INK, linewidths=0.8, label=label)
