@@ -109,7 +109,9 @@ def _is_data(cells: list[str]) -> bool:
     """Tell a first row of values from a header, which may name samples by numbers."""
     corner, *rest = cells
     values = [cell for cell in rest if not is_missing(cell)]
-    if sum(map(is_number, values)) < max(1, len(values) - 1) or _ID_NAME.fullmatch(_plain(corner)):
+    words = [cell for cell in values if not is_number(cell)]
+    names_ids = any(_ID_NAME.fullmatch(_plain(cell)) for cell in [corner, *words])
+    if len(words) > 1 or len(words) == len(values) or names_ids:
         return not rest and is_number(corner)
     if is_number(corner):
         return cells not in ([str(i + first) for i in range(len(cells))] for first in (0, 1))

@@ -1,0 +1,18 @@
+# Times R's NMF on a GCT file, in one process. Usage: Rscript peers.R fits|survey FILE
+suppressMessages(library(NMF))
+arguments <- commandArgs(trailingOnly = TRUE)
+X <- as.matrix(read.delim(arguments[2], skip = 2)[, -(1:2)])
+
+if (arguments[1] == "fits") {
+  for (k in 2:5) {
+    took <- system.time(
+      fit <- nmf(X, k, "brunet", nrun = 10, seed = 123456, .options = "-p", .pbackend = NA)
+    )
+    cat(k, took[["elapsed"]], deviance(fit), "\n")
+  }
+} else {
+  took <- system.time(
+    nmfEstimateRank(X, 2:5, "brunet", nrun = 10, seed = 123456, .options = "-p", .pbackend = NA)
+  )
+  cat(took[["elapsed"]], "\n")
+}

@@ -1,0 +1,38 @@
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import settings
+
+import unshuffle
+from unshuffle.datasets import load_golub
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if "UNSHUFFLE_DATA" not in os.environ:
+        pytest.skip("UNSHUFFLE_DATA is not set")
+    return Path(os.environ["UNSHUFFLE_DATA"])
+
+
+@pytest.fixture(scope="session")
+def golub():
+    return load_golub()
+
+
+@pytest.fixture(scope="session")
+def golub_found(golub):
+    return unshuffle.discover(golub[0])
+
+
+@pytest.fixture
+def cohort():
+    """Log expression of 18 + 12 samples; the second group is high in the first 30 genes."""
+    values = np.random.default_rng(0).normal(8, 1, (30, 200)).round(3)
+    values[18:, :30] += 3
+    return pd.DataFrame(values, [f"s{i}" for i in range(30)], [f"g{j}" for j in range(200)])

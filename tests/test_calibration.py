@@ -1,0 +1,33 @@
+"""A quick sample of what benchmarks/calibration.py and benchmarks/cohorts.py measure in full."""
+
+import numpy as np
+import pytest
+from cohorts import trial
+from simulate import WITH_GROUPS, WITHOUT_GROUPS, with_groups, without_groups
+from sklearn.metrics import adjusted_rand_score
+
+import unshuffle
+
+SEEDS = range(500, 506)
+
+
+@pytest.mark.parametrize("kind", WITHOUT_GROUPS)
+def test_data_without_groups_is_rarely_called_grouped(kind):
+    ks = [unshuffle.discover(without_groups(kind, seed, 60, 1000), runs=5).k for seed in SEEDS]
+    assert ks.count(1) >= len(SEEDS) - 1
+
+
+@pytest.mark.parametrize("kind", WITH_GROUPS)
+def test_planted_groups_are_recovered(kind):
+    draws = (with_groups(kind, seed, 80, 2000) for seed in SEEDS)
+    scores = [
+        adjusted_rand_score(truth, unshuffle.discover(X, runs=20).labels.fillna(0))
+        for X, truth in draws
+    ]
+    assert sum(score > 0.7 for score in scores) >= len(SEEDS) - 1
+
+
+def test_published_cohorts(shared_data):
+    trials = [trial(path, 0, None) for path in sorted(shared_data.glob("expression/*.npz"))]
+    assert np.mean([t["ARI at chosen k"] for t in trials]) >= 0.42
+    assert np.mean([t["ARI at true k"] for t in trials]) >= 0.46

@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.stats import binom
+from sklearn.datasets import load_breast_cancer, load_wine
+
+from unshuffle import InputError
+from unshuffle.preprocessing import prepare, recognise_scale
+from unshuffle.preprocessing._depth import thinned_log
+
+rng = np.random.default_rng(0)
+LOGS = rng.normal(6, 2, 400) + rng.normal(0, 1, (30, 400))
+COUNTS = rng.poisson(2 ** (LOGS - 4) * rng.lognormal(0, 0.7, (30, 1))).astype(float)
+CPM = 1e6 * COUNTS / COUNTS.sum(axis=1, keepdims=True)
+TPM = CPM / rng.uniform(5, 100, 400)
+GENOTYPES = rng.binomial(2, 0.3, (30, 400)).astype(float)
+KINDS = {
+    "counts": (COUNTS, "counts"),
+    "estimated counts": (COUNTS * np.where(rng.random(400) < 0.3, 0.937, 1), "counts"),
+    "counts of ten genes": (COUNTS[:, COUNTS.max(axis=0) > 8][:, :12], "counts"),
+    "intensities": (2**LOGS, "linear"),
+    "floored whole intensities": (np.maximum(2**LOGS, 20).round(), "linear"),
+    "intensities with negatives": ((2**LOGS + rng.normal(0, 60, LOGS.shape)).round(), "linear"),
+    "TPM": (TPM, "linear"),
+    "ratios": (2 ** rng.normal(0, 1.2, (30, 400)), "linear"),
+    "proportions": (TPM / TPM.sum(axis=1, keepdims=True), "linear"),
+    "log intensities": (LOGS + 4, "log"),
+    "log with one wild cell": (np.where(LOGS.max() == LOGS, 9000, LOGS), "log"),
+    "log TPM": (np.log2(1 + TPM), "log"),
+    "z-scores": (rng.normal(size=(30, 400)), "log"),
+    "large signed values": (rng.normal(0, 300, (30, 400)), "log"),
+    "methylation": (rng.beta(0.4, 0.4, (30, 400)), "log"),
+    "presence": (np.minimum(GENOTYPES, 1), "binary"),
+    "genotypes": (GENOTYPES, "binary"),
+    "wine": (load_wine().data, "table"),
+    "tumour measurements": (load_breast_cancer().data, "table"),
+}
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_kind_is_recognised_with_and_without_gaps(name):
+    X, scale = KINDS[name]
+    holed = np.where(np.random.default_rng(1).random(X.shape) < 0.05, np.nan, X)
+    assert recognise_scale(X) == recognise_scale(holed) == scale
+    assert np.isfinite(prepare(holed).values).all()
+
+
+@pytest.mark.parametrize("name", KINDS)
+def test_one_sample_is_prepared_as_in_its_cohort(name):
+    X = KINDS[name][0]
+    prepared = prepare(X)
+    alone = prepared.preparation.apply(X[3:4, prepared.features])
+    np.testing.assert_allclose(alone[0], prepared.values[3], atol=2e-3)
+
+
+def test_linear_and_logged_values_come_out_alike():
+    np.testing.assert_allclose(prepare(2**LOGS).values, prepare(LOGS).values, atol=1e-4)
+
+
+@pytest.mark.parametrize("saved", [CPM.round(2), np.log2(1 + CPM), np.log1p(CPM / 100)])
+def test_counts_are_recovered_from_depth_scaled_values(saved):
+    np.testing.assert_allclose(prepare(saved).values, prepare(COUNTS).values, atol=0.01)
+
+
+@given(st.integers(0, 5000), st.floats(0.001, 0.999))
+def test_thinned_log_is_the_mean_over_thinnings(count, rate):
+    kept = np.arange(count + 1)
+    expected = binom.pmf(kept, count, rate) @ np.log2(1 + kept)
+    got = thinned_log(np.array([[count, 10_000.0 - count]]), depth=10_000 * rate)[0, 0]
+    assert got == pytest.approx(expected, abs=2e-3)
+
+
+def test_scale_can_be_overridden():
+    assert prepare(COUNTS, "linear").preparation.scale == "linear"
+    with pytest.raises(InputError, match="negative"):
+        prepare(LOGS - LOGS.mean(), "counts")
+    with pytest.raises(InputError, match="Unknown scale"):
+        prepare(COUNTS, "cubic")
+
+
+def test_useless_features_and_samples_change_nothing_and_are_reported():
+    X = np.pad(2**LOGS, ((0, 2), (0, 3)))
+    X[-1], X[:-2, -1], X[5:, -2], X[:5, -2] = np.nan, 7, np.nan, range(5)
+    X[-2, -2] = 0
+    prepared = prepare(X)
+    np.testing.assert_array_equal(prepared.values, prepare(2**LOGS).values)
+    for phrase in ("2 empty samples", "1 feature missing", "2 constant features"):
+        assert phrase in " ".join(prepared.steps)
+
+
+def test_a_missing_cell_is_filled_with_the_mean_and_not_with_zero():
+    X = LOGS + 10
+    X[0, 0] = np.nan
+    prepared = prepare(X)
+    assert prepared.values[0, 0] == pytest.approx(np.nanmean(X[:, 0]))
+    assert "Filled 1 missing cell" in " ".join(prepared.steps)
+
+
+def test_a_few_negatives_are_raised_and_counted():
+    X = 2**LOGS
+    X[0, :2] = -0.3
+    prepared = prepare(X)
+    assert prepared.preparation.scale == "linear"
+    assert "Raised 2 negative values to zero." in prepared.steps

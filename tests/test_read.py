@@ -1,0 +1,176 @@
+import gzip
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import unshuffle
+from unshuffle import InputError
+from unshuffle.io import read_table
+
+CLEAN = "gene,01005,Bär,s#3\nNA,1.5,2,-3.25\nnan,4,,6e2\n007,7.125,8,9\n"
+EXPECTED = pd.DataFrame(
+    [[1.5, 4, 7.125], [2, np.nan, 8], [-3.25, 600, 9]],
+    ["01005", "Bär", "s#3"],
+    ["NA", "nan", "007"],
+)
+TABS = CLEAN.replace(",", "\t")
+GCT = "#1.2\t\t\n3\t3\n" + "".join(
+    line.replace("\t", f"\t{note}\t", 1) + "\n"
+    for line, note in zip(TABS.splitlines(), ["Description", "12", "", '"a, b"'], strict=True)
+)
+FORMS = {
+    "clean": CLEAN,
+    "tabs": TABS,
+    "european": CLEAN.replace(",", ";").replace(".", ","),
+    "spaces": CLEAN.replace(",,", ",NA,").replace(",", "  "),
+    "padded cells": CLEAN.replace(",", " , "),
+    "windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "excel unicode": TABS.encode("utf-16"),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "title": "Expression, as of May\n\n" + CLEAN,
+    "padded title": "Expression,,,\n,,,\n" + CLEAN,
+    "comments": "# made by a tool\n" + CLEAN.replace("\nnan", "\n# more\nnan"),
+    "empty rows": CLEAN.replace("\n", "\n,,,\n\n"),
+    "note below": CLEAN + "\nSource: the lab\n",
+    "trailing separators": CLEAN.replace("\n", ",,\n"),
+    "short header": TABS.removeprefix("gene\t"),
+    "empty corner": CLEAN.replace("gene", '""'),
+    "all quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
+    "missing word": CLEAN.replace(",,", ",n/a,"),
+    "totals": CLEAN + "Total,12.625,10,605.75\n",
+    "annotation columns": "Symbol,Entrez_Gene_Id,Note,01005,Bär,s#3\n"
+    "NA,1,a,1.5,2,-3.25\nnan,2,b,4,,6e2\n007,3,c,7.125,8,9\n",
+    "samples in rows": EXPECTED.rename_axis("Sample ID").to_csv(),
+    "row numbers before ids": EXPECTED.rename_axis("patient").reset_index().to_csv(),
+    "ids last": EXPECTED.assign(sample=EXPECTED.index).to_csv(index=False),
+    "gct": GCT,
+    "gct with stale counts": GCT.replace("3\t3", "9\t4"),
+    "gct 1.3": "#1.3\n3\t3\t0\t1\n" + TABS.replace("\nNA", "\nage\t50\t60\t70\nNA"),
+}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content):
+        path = tmp_path / "matrix.txt"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return save
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_reads_like_the_clean_file(saved, form):
+    pd.testing.assert_frame_equal(unshuffle.read(saved(FORMS[form])), EXPECTED)
+
+
+def test_gct_descriptions_are_kept(saved):
+    assert read_table(saved(GCT)).descriptions == ["12", "", "a, b"]
+
+
+@pytest.mark.parametrize(
+    ("text", "samples", "features"),
+    [
+        ("a,b\n1.5,2\n3.5,4\n5,6\n", ["1", "2", "3"], ["a", "b"]),
+        ("cell_size,b,kind\n1.5,2,x\n3.5,4,x\n5,6,y\n", ["1", "2", "3"], ["cell_size", "b"]),
+        ("1.5,2\n3.5,4\n5,6\n", ["1", "2", "3"], ["1", "2"]),
+        ("0,1\n1.5,2\n3.5,4\n", ["1", "2"], ["0", "1"]),
+        ("id,a,b\nx,1,2\ny,3,4\nz,5,6\n", ["a", "b"], ["x", "y", "z"]),
+        ("PatientID,a,b\n17,1,2\n23,3,4\n", ["17", "23"], ["a", "b"]),
+        ("gene,101,102\n7,1,2\n9,3,4\n", ["101", "102"], ["7", "9"]),
+        ("g1,1.5,2\ng2,3,4\n", ["1", "2"], ["g1", "g2"]),
+        (
+            "FID IID PAT MAT SEX PHENOTYPE a_C\nf x 0 0 1 -9 2\nf y 0 0 2 -9 0\n",
+            ["x", "y"],
+            ["a_C"],
+        ),
+    ],
+)
+def test_which_way_round(saved, text, samples, features):
+    data = unshuffle.read(saved(text))
+    assert (data.index.tolist(), data.columns.tolist()) == (samples, features)
+
+
+def test_the_way_round_can_be_given(saved):
+    pd.testing.assert_frame_equal(unshuffle.read(saved(CLEAN), samples_in="rows"), EXPECTED.T)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "is empty"),
+        (" \n\n", "is empty"),
+        ("gene,a,b\n", "no table"),
+        (CLEAN.replace("8", "high"), "line 4, row '007', column 'Bär': 'high'"),
+        (CLEAN.replace("8", '"2,450"'), "'2,450' is not a number.*thousands"),
+        ("gene\ta\tb\nx\t2,450\t7\ny\t1,200\t3\n", "'2,450' is not a number"),
+        ("gene;a;b\nx;2.450;7\ny;1.200;3\n", "thousands separator"),
+        (CLEAN.removesuffix(",9\n"), "line 4 has 3 cells"),
+        (CLEAN + "x,1,2,3,4\n", "line 5 has 5 cells"),
+        (CLEAN.replace("007", '"007'), "line 4 opens a quotation mark"),
+        (CLEAN.replace("s#3", "Bär"), "repeat: Bär"),
+        (gzip.compress(CLEAN.encode())[:-9], "cut short"),
+        (b"PK\x03\x04...", "Excel workbook"),
+        (bytes(range(256)), "not text"),
+        (GCT.replace("3\t3", "three"), "line 2"),
+    ],
+)
+def test_refusals_name_the_cause_and_the_place(saved, content, cause):
+    with pytest.raises(InputError, match=f"matrix.txt: .*{cause}"):
+        unshuffle.read(saved(content))
+
+
+def test_a_gzip_file_past_the_limit_is_refused(saved, monkeypatch):
+    monkeypatch.setattr("unshuffle.io._read.MAX_FILE_BYTES", 10_000)
+    with pytest.raises(InputError, match="limit"):
+        unshuffle.read(saved(gzip.compress(b"1," * 100_000)))
+
+
+ids = st.text('abé01 ,;"<=$#_-', min_size=1, max_size=6).map(lambda text: f"x{text}x")
+
+
+@given(
+    samples=st.lists(ids, min_size=3, max_size=6, unique=True),
+    features=st.lists(ids, min_size=3, max_size=6, unique=True),
+    separator=st.sampled_from(",\t;"),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    transposed=st.booleans(),
+)
+def test_what_pandas_writes_comes_back(
+    tmp_path_factory, samples, features, separator, encoding, transposed
+):
+    values = np.random.default_rng(0).normal(0, 100, (len(samples), len(features)))
+    data, path = pd.DataFrame(values, samples, features), tmp_path_factory.mktemp("any") / "a.csv"
+    written = data.T.rename_axis("gene") if transposed else data.rename_axis("sample")
+    written.to_csv(path, sep=separator, encoding=encoding, decimal=",."[separator != ";"])
+    pd.testing.assert_frame_equal(unshuffle.read(path), data)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "all_aml_train.gct",
+        "BRCA_minimal_60x19.gct",
+        "test_p100.gct",
+        "counts_versioned_ids.gct",
+        "cbioportal_data_expression_median.txt",
+        "featurecounts_all_features.out",
+        "pbmc_raw.txt",
+        "presence_absence.Rtab.gz",
+        "r_write_csv_counts.csv",
+        "sheep_genotypes.raw",
+    ],
+)
+def test_real_files(shared_data, name):
+    expected = json.loads((shared_data / "files/expected.json").read_text())[name]
+    data = unshuffle.read(shared_data / "files" / name)
+    assert data.shape == (expected["n_samples"], expected["n_features"])
+    assert (data.index[0], data.columns[0]) == (expected["first_sample"], expected["first_feature"])
+    assert np.nansum(data) == pytest.approx(expected["sum"])
+    assert data.isna().sum(axis=None) == expected["n_missing"]
