@@ -54,7 +54,7 @@ def time_to_reach(target, make, matrix, most=2000):
 
 
 def against_scikit_learn():
-    """Five starts per k. scikit-learn gets the faster orientation; starts that stall are dropped."""
+    """The median of five starts that get there. scikit-learn has its faster orientation."""
     single = X.astype(np.float32)
     for margin in (5e-3, 1e-4):
         totals = np.zeros(2)
@@ -111,9 +111,7 @@ def kernel_limit():
             run = kl_problem(matrix, k).start(rng.random((n, k)), rng.random((k, p)))
             each = seconds(partial(run.advance, np.zeros(20, np.float32)), 21) / 20
             rate = 8 * k * matrix.size / each
-            print(
-                f"{n} x {p}, k={k}: {each * 1e6:.0f} µs, {rate / 1e9:.0f} GFLOP/s, {rate / peak:.0%}"
-            )
+            print(f"{n} x {p}, k={k}: {each * 1e6:.0f} µs, {rate / peak:.0%} of that")
 
 
 PARTS = {

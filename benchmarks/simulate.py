@@ -118,6 +118,15 @@ def uneven_depth_as_log_cpm(d):
     return np.log2(1 + 1e6 * counts / counts.sum(axis=1, keepdims=True)).round(4)
 
 
+def uneven_depth_as_log_tpm(d):
+    rates = d.counts() / d.rng.lognormal(0, 0.7, d.p)
+    return np.log2(1 + 1e6 * rates / rates.sum(axis=1, keepdims=True)).round(4)
+
+
+def uneven_depth_as_log_counts(d):
+    return np.log2(1 + d.counts()).round(4)
+
+
 def outliers(d):
     values = d.noise + d.factors(d.pick(0, 3), 0.3)
     count = d.pick(1, 2, 3)
@@ -159,6 +168,8 @@ WITHOUT_GROUPS = {
         related_pairs,
         uneven_depth,
         uneven_depth_as_log_cpm,
+        uneven_depth_as_log_tpm,
+        uneven_depth_as_log_counts,
         outliers,
         repeated_samples,
         genotypes,

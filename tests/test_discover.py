@@ -110,11 +110,41 @@ def test_two_tight_groups_of_four_beside_an_outlier():
     assert found.labels.fillna(0).tolist() == [1] * 4 + [2] * 4 + [0]
 
 
+@pytest.mark.parametrize(
+    ("sizes", "noise"), [((3, 3, 3), 1), ((4, 4, 4, 4), 1), ((27, 3), 1), ((10,) * 6, 0)]
+)
+def test_plain_groups_in_small_designs(sizes, noise):
+    rng, truth = np.random.default_rng(0), np.repeat(range(len(sizes)), sizes)
+    X = rng.normal(0, 2, (len(sizes), 500))[truth] + rng.normal(0, noise, (len(truth), 500))
+    assert unshuffle.discover(X).labels.tolist() == list(truth + 1)
+
+
+def test_three_groups_along_one_feature():
+    X = np.repeat([0, 20, 40], 30) + np.random.default_rng(0).normal(size=90)
+    assert unshuffle.discover(X[:, None]).labels.tolist() == [1] * 30 + [2] * 30 + [3] * 30
+
+
+def test_steps_between_codes_are_no_groups_and_equal_answers_no_repeats():
+    rng = np.random.default_rng(0)
+    for X in (rng.integers(1, 6, (100, 2)), rng.integers(0, 2, (100, 5))):
+        found = unshuffle.discover(X)
+        assert found.k == 1
+        assert (found.samples["flag"] == "").all()
+
+
 def test_repeats_share_the_group_of_their_original(cohort):
     again = cohort[-8:].add_suffix("b", axis=0) + np.random.default_rng(1).normal(0, 0.2, (8, 200))
     found = unshuffle.discover(pd.concat([cohort, again]))
     assert found.samples.loc["s29b", "flag"] == "repeat of s29"
     assert found.labels.tolist() == [2] * 18 + [1] * 20  # numbered by size with the repeats
+
+
+def test_paired_samples_keep_their_own_groups():
+    rng, tissue = np.random.default_rng(0), np.arange(60) % 2
+    X = np.repeat(rng.normal(size=(30, 1000)), 2, axis=0) + rng.normal(size=(60, 1000))
+    found = unshuffle.discover(X + np.outer(tissue, rng.normal(0, 0.7, 1000)))
+    assert "30 close relatives" in " ".join(found.steps)
+    assert found.labels.tolist() == list(tissue + 1)
 
 
 def test_an_empty_sample_stays_in_the_output(cohort):

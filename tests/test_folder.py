@@ -27,11 +27,14 @@ def assert_same(ours, theirs):
         np.testing.assert_equal(ours, theirs)
 
 
-@pytest.mark.parametrize("case", ["groups", "no groups", "array with an outlier"])
+@pytest.mark.parametrize("case", ["groups", "no groups", "array with an outlier", "CPM"])
 def test_save_and_load_round_trip(cohort, tmp_path, case):
     data = cohort.iloc[:, 30:] if case == "no groups" else cohort
     if case.startswith("array"):
         data = cohort.to_numpy() + np.outer(np.arange(30) == 3, np.resize([9, -9], 200))
+    if case == "CPM":
+        counts = np.random.default_rng(0).poisson(2 ** (cohort - 8))
+        data = 1e6 * counts / counts.sum(axis=1, keepdims=True)
     found = unshuffle.discover(data)
     unshuffle.save(found, tmp_path / "a")
     loaded = unshuffle.load(tmp_path / "a")
@@ -72,8 +75,10 @@ def test_an_earlier_result_is_replaced_whole(cohort, golub_found, tmp_path):
     assert not (tmp_path / "out/figures/markers.svg").exists()
 
 
-@pytest.mark.parametrize("name", ["out/notes.txt", "out/figures/mine.svg", "out.partial/a.txt"])
-def test_files_added_to_a_result_are_never_lost(golub_found, tmp_path, name):
+@pytest.mark.parametrize(
+    "name", ["out/notes.txt", "out/samples.csv", "out/figures/mine.svg", "out.partial/a.txt"]
+)
+def test_files_added_to_or_edited_in_a_result_are_never_lost(golub_found, tmp_path, name):
     unshuffle.save(golub_found, tmp_path / "out")
     (tmp_path / name).parent.mkdir(exist_ok=True)
     (tmp_path / name).write_text("mine")

@@ -113,7 +113,7 @@ def test_empty_rows_and_columns_give_finite_factors():
         model = NMF(2, random_state=0)
         assert np.isfinite(model.fit_transform(matrix)).all()
         assert np.isfinite(model.components_).all()
-        assert model.transform(matrix)[3].sum() == 0
+        assert model.labels_[3] == model.predict(matrix)[3] == -1
 
 
 def test_a_sample_is_transformed_alike_alone_and_in_company(golub):

@@ -14,6 +14,7 @@ LOGS = rng.normal(6, 2, 400) + rng.normal(0, 1, (30, 400))
 COUNTS = rng.poisson(2 ** (LOGS - 4) * rng.lognormal(0, 0.7, (30, 1))).astype(float)
 CPM = 1e6 * COUNTS / COUNTS.sum(axis=1, keepdims=True)
 TPM = CPM / rng.uniform(5, 100, 400)
+VOOM = np.log2(1e6 * (COUNTS + 0.5) / (COUNTS.sum(axis=1, keepdims=True) + 1))
 GENOTYPES = rng.binomial(2, 0.3, (30, 400)).astype(float)
 KINDS = {
     "counts": (COUNTS, "counts"),
@@ -33,6 +34,10 @@ KINDS = {
     "methylation": (rng.beta(0.4, 0.4, (30, 400)), "log"),
     "presence": (np.minimum(GENOTYPES, 1), "binary"),
     "genotypes": (GENOTYPES, "binary"),
+    "centred genotypes": (GENOTYPES - 1, "binary"),
+    "floored logs": (np.maximum(LOGS, 7), "log"),
+    "questionnaire": (rng.integers(0, 5, (30, 60)).astype(float), "table"),
+    "many mixed units": (rng.normal(size=(30, 60)) * np.geomspace(0.01, 1e4, 60), "table"),
     "wine": (load_wine().data, "table"),
     "tumour measurements": (load_breast_cancer().data, "table"),
 }
@@ -58,7 +63,10 @@ def test_linear_and_logged_values_come_out_alike():
     np.testing.assert_allclose(prepare(2**LOGS).values, prepare(LOGS).values, atol=1e-4)
 
 
-@pytest.mark.parametrize("saved", [CPM.round(2), np.log2(1 + CPM), np.log1p(CPM / 100)])
+@pytest.mark.parametrize(
+    "saved",
+    [CPM.round(2), np.log2(1 + CPM), np.log1p(CPM / 100), COUNTS + 1, np.log10(COUNTS + 1), VOOM],
+)
 def test_counts_are_recovered_from_depth_scaled_values(saved):
     np.testing.assert_allclose(prepare(saved).values, prepare(COUNTS).values, atol=0.01)
 
@@ -69,6 +77,23 @@ def test_thinned_log_is_the_mean_over_thinnings(count, rate):
     expected = binom.pmf(kept, count, rate) @ np.log2(1 + kept)
     got = thinned_log(np.array([[count, 10_000.0 - count]]), depth=10_000 * rate)[0, 0]
     assert got == pytest.approx(expected, abs=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("X", "code"),
+    [(GENOTYPES, -9), (GENOTYPES, 9), ((2 ** (LOGS + 20)).round(), 0), (LOGS + 20, 0)],
+)
+def test_a_fields_code_for_missing_is_missing(X, code):
+    holes = np.random.default_rng(1).random(X.shape) < 0.1
+    coded, empty = (prepare(np.where(holes, fill, X)).values for fill in (code, np.nan))
+    np.testing.assert_array_equal(coded, empty)
+
+
+def test_floored_intensities_are_not_taken_for_counts():
+    X = np.maximum(2**LOGS, 10).round()
+    X[:3] += 0.5 * (X[:3] > 10) * [[0.2], [0.4], [0.6]]
+    assert prepare(X).preparation.scale == "linear"
+    assert prepare(np.log2(X)).preparation.scale == "log"
 
 
 def test_scale_can_be_overridden():

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle._core.seeds import stream
 from unshuffle.discovery._evidence import ALPHA, Evidence, smallest_group, weigh_evidence
 from unshuffle.discovery._settings import Settings, default_ks
 from unshuffle.discovery._views import Views, build_views
 
 MOST_TESTED = 500
-FEWEST_TESTED = 10
 
 
 class Examination(NamedTuple):
@@ -32,9 +32,12 @@ class CleanSplits(NamedTuple):
 class Cohort:
     """Prepared samples. Each subset is examined once, however often it is asked for."""
 
-    def __init__(self, values: Floats, tested: Floats, scale: str, settings: Settings) -> None:
-        """The test runs on `tested`: `values` itself, or for counts a random thinning."""
-        self.values, self._tested, self.scale, self.settings = values, tested, scale, settings
+    def __init__(
+        self, values: Floats, tested: Floats, family: Ints, scale: str, settings: Settings
+    ) -> None:
+        """The test runs on `tested`, and on one sample of each `family`."""
+        self.values, self.scale, self.settings = values, scale, settings
+        self._tested, self._family = tested, family
         self._examined: dict[bytes, Examination] = {}
 
     def seed_for(self, members: Ints) -> int:
@@ -42,7 +45,9 @@ class Cohort:
         return int(stream(self.settings.seed, key).integers(2**31 - 1))
 
     def can_split(self, members: Ints) -> bool:
-        return len(members) >= FEWEST_TESTED and bool(np.ptp(self.values[members], axis=0).any())
+        return len(set(self._family[members])) >= MIN_SAMPLES and bool(
+            np.ptp(self.values[members], axis=0).any()
+        )
 
     def examine(self, members: Ints, also_ks: Sequence[int] = ()) -> Examination:
         key = members.tobytes()
@@ -72,18 +77,20 @@ class Cohort:
         seed, n = self.seed_for(members), len(members)
         rng = stream(seed, "views")
         views = tested = build_views(self.values[members], self.scale, rng)
-        rows = np.sort(rng.permutation(n)[:MOST_TESTED])
-        if n > MOST_TESTED or self._tested is not self.values:
+        shuffled = rng.permutation(n)
+        unrelated = np.unique(self._family[members[shuffled]], return_index=True)[1]
+        rows = np.sort(shuffled[np.sort(unrelated)[:MOST_TESTED]])
+        if len(rows) < n or self._tested is not self.values:
             tested = build_views(self._tested[members[rows]], self.scale, rng)
         evidence = weigh_evidence(
             tested,
-            sorted({*default_ks(n), *also_ks}),
+            sorted({*default_ks(len(rows)), *(k for k in also_ks if 2 * k <= len(rows))}),
             seed=seed,
             n_jobs=self.settings.n_jobs,
             thorough=n == len(self.values),
         )
         sides = evidence.sides
-        if n > MOST_TESTED:
-            design = np.column_stack([np.ones(n), views.wide])
+        if len(rows) < n:
+            design = np.column_stack([np.ones(n), views.wide[:, : len(rows) // 3]])
             sides = design @ np.linalg.lstsq(design[rows], sides)[0]
         return Examination(views, evidence, sides)

@@ -21,6 +21,7 @@ from unshuffle.discovery._result import Discovery
 from unshuffle.discovery._screen import screen_samples
 from unshuffle.discovery._search import Split, nested_splits, search
 from unshuffle.discovery._settings import RESAMPLED_SHARE, Progress, Settings, check_settings
+from unshuffle.discovery._tested import tested_values
 from unshuffle.preprocessing import prepare
 
 _PACKAGES = ("unshuffle", "numpy", "scipy", "scikit-learn", "pandas", "numba")
@@ -87,10 +88,8 @@ def _discover(
     prepared = prepare(matrix.values, asked_scale)
     scale = prepared.preparation.scale
     progress("Preparing the data", 1, 2)
-    values = tested = prepared.values
-    if scale == "counts":
-        counts = matrix.values[np.ix_(prepared.samples, prepared.features)]
-        tested = prepared.preparation.thin(counts, stream(settings.seed, "thinning"))
+    values = prepared.values
+    tested = tested_values(matrix.values, prepared, stream(settings.seed, "tested"))
     screen = screen_samples(values, tested, scale, settings.n_jobs)
     roster = _tables.Roster(matrix.samples, prepared.samples, screen)
     features = matrix.features[prepared.features].rename("feature")
@@ -99,9 +98,10 @@ def _discover(
 
     everyone = np.arange(len(screen.searched))
     if len(everyone) < len(values):
+        same = tested is values
         values = values[screen.searched]
-        tested = tested[screen.searched] if scale == "counts" else values
-    cohort = Cohort(values, tested, scale, settings)
+        tested = values if same else tested[screen.searched]
+    cohort = Cohort(values, tested, screen.family[screen.searched], scale, settings)
     found = search(cohort, everyone, ks, progress)
     if settings.fixed or found.evidence.verdict == "groups":
         labels = roster.largest_first(found.consensus[found.best_k].labels)

@@ -78,7 +78,7 @@ class Evidence(NamedTuple):
 
 
 def smallest_group(n: int) -> int:
-    return 3 if n < 30 else int(np.clip(n // 30, 4, 10))
+    return 3 if n < 36 else int(np.clip(n // 30, 4, 10))
 
 
 def weigh_evidence(

@@ -42,6 +42,6 @@ def fit_metagenes(
     random_state = stream(settings.seed, "metagenes")
     model = NMF(k, n_init=STARTS, n_jobs=settings.n_jobs, random_state=random_state)
     weights = model.fit_transform(matrix).astype(np.float64)
-    order = match_labels(labels, model.labels_, k)
+    order = match_labels(labels, weights.argmax(axis=1), k)
     shares = weights[:, order] / weights.sum(axis=1, keepdims=True)
     return Metagenes(features, model.components_[order].astype(np.float64), shares)

@@ -1,4 +1,4 @@
-"""Finding samples that would pass for structure: repeats of another sample, and outliers."""
+"""Finding samples that would pass for structure: repeats, close relatives and outliers."""
 
 from typing import NamedTuple
 
@@ -9,11 +9,14 @@ from scipy.sparse.csgraph import connected_components
 from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle.discovery._evidence import smallest_group
+from unshuffle.discovery._tested import coded_features
 from unshuffle.discovery._views import MANY_FEATURES, most_variable, standardised, wide_count
 from unshuffle.similarity import Neighbours, nearest_neighbours
 
 _NEIGHBOURS = 24
-_REPEAT_GAP = 0.8  # repeats are at most this share as far apart as from any other sample
+# Two samples are at most this share as far apart as they are from any other.
+_REPEAT_GAP = 0.5
+_RELATIVE_GAP = 0.96
 _COPY_DISTANCE = 0.35  # as a share of the usual distance to the nearest sample
 _MOST_REPEATS = 10
 _OUTLIER_RATIO = 1.5
@@ -22,6 +25,7 @@ _OUTLIER_DEVIATIONS = 4
 
 class Screen(NamedTuple):
     original: Ints  # for each sample, the first sample that it repeats, or itself
+    family: Ints  # likewise for close relatives, such as two samples of one patient
     outlier: Mask
 
     @property
@@ -36,8 +40,12 @@ def screen_samples(values: Floats, tested: Floats, scale: str, n_jobs: int | Non
     X = standardised(values[:, features], scale)
     first_seen: dict[bytes, int] = {}
     original = np.array([first_seen.setdefault(row.tobytes(), i) for i, row in enumerate(X)])
-    if len(first_seen) < MIN_SAMPLES:  # a few patterns, many times over, are the groups
-        return Screen(np.arange(len(X)), np.zeros(len(X), bool))
+    copies = np.unique(original, return_counts=True)[1]
+    # A few patterns, many times over, are the groups; and in a small table of codes, different
+    # samples are equal by chance.
+    few_patterns = len(copies) < MIN_SAMPLES or (len(copies) <= 10 and copies.min() >= 4)
+    if few_patterns or (X.shape[1] < MANY_FEATURES and coded_features(values).all()):
+        return Screen(np.arange(len(X)), np.arange(len(X)), np.zeros(len(X), bool))
 
     def neighbours(rows: Floats) -> Neighbours:
         return nearest_neighbours(rows, min(_NEIGHBOURS, len(rows) - 1), n_jobs)
@@ -45,12 +53,18 @@ def screen_samples(values: Floats, tested: Floats, scale: str, n_jobs: int | Non
     distinct = np.unique(original)
     near = neighbours(X[distinct])
     for _ in range(2):  # with most repeats out of the way, the rest stand out
-        merged = distinct[_first_of_repeats(near, X.shape[1])]
+        merged = distinct[_first_of_sets(near, X.shape[1], _REPEAT_GAP, 0.01 / len(distinct))]
         if not MIN_SAMPLES <= len(np.unique(merged)) < len(distinct):
             break
         original = merged[np.searchsorted(distinct, original)]
         distinct = np.unique(original)
         near = neighbours(X[distinct])
+
+    family = original.copy()
+    # A pair that is close by chance costs the test one sample, so the bar can be lower.
+    related = distinct[_first_of_sets(near, X.shape[1], _RELATIVE_GAP, 0.01)]
+    if X.shape[1] >= MANY_FEATURES and len(np.unique(related)) >= MIN_SAMPLES:
+        family = related[np.searchsorted(distinct, original)]
 
     if tested is not values:
         X = standardised(tested[:, most_variable(tested, wide_count(scale))], scale)
@@ -59,11 +73,11 @@ def screen_samples(values: Floats, tested: Floats, scale: str, n_jobs: int | Non
     outlier[distinct] = _outliers(X[distinct], near)
     if len(distinct) - outlier.sum() < MIN_SAMPLES:
         outlier[:] = False
-    return Screen(original, outlier[original])
+    return Screen(original, family, outlier[original])
 
 
-def _first_of_repeats(near: Neighbours, n_features: int) -> Ints:
-    """Join small sets of samples that are far nearer to each other than chance would put them."""
+def _first_of_sets(near: Neighbours, n_features: int, gap: float, chance: float) -> Ints:
+    """Join small sets of samples that are far nearer to each other than to the rest."""
     n, count = near.distances.shape
     distances = np.maximum(near.distances, 1e-6 * near.distances.max())
     # A set that is a fair share of the cohort is a group, unless its members are nearly copies.
@@ -72,14 +86,14 @@ def _first_of_repeats(near: Neighbours, n_features: int) -> Ints:
     ranks = np.arange(1, count)
     spacings = ranks * np.log(distances[:, 1:] / distances[:, :-1])
     dimensions = min(np.log(2) / max(np.median(spacings), 1e-9), n_features)
-    bar = min(_REPEAT_GAP, (0.01 / n) ** (1 / dimensions))
+    bar = min(gap, chance ** (1 / dimensions))
     if n_features >= MANY_FEATURES:
-        bar = max(bar, 0.5)
+        bar = max(bar, _REPEAT_GAP)
 
     inner = distances[:, : _MOST_REPEATS - 1][:, : count - 1]
     close = np.where(
         np.arange(inner.shape[1]) < largest - 1,
-        _REPEAT_GAP * np.median(distances[:, largest - 1]),
+        gap * np.median(distances[:, largest - 1]),
         _COPY_DISTANCE * np.median(distances[:, 0]),
     )
     apart = (inner < bar * distances[:, 1 : inner.shape[1] + 1]) & (inner < close)
@@ -93,14 +107,17 @@ def _first_of_repeats(near: Neighbours, n_features: int) -> Ints:
 
 def _outliers(X: Floats, near: Neighbours) -> Mask:
     """Samples with too few near neighbours for a group, unless several lie off the same way."""
-    reach = near.distances[:, min(smallest_group(len(X)), 4) - 2]
+    fewest = min(smallest_group(len(X)), 4)
+    reach = near.distances[:, fewest - 2]
     isolation = np.log(np.maximum(reach, 1e-6 * near.distances.max()))
     excess = isolation - np.median(isolation)
     spread = 1.4826 * np.median(np.abs(excess))
     far = excess > max(np.log(_OUTLIER_RATIO), _OUTLIER_DEVIATIONS * spread)
-    if far.sum() > 3 and X.shape[1] >= MANY_FEATURES:
+    if X.shape[1] < MANY_FEATURES:  # in few dimensions the edge of any cloud is sparse
+        return far & (reach > X.std(axis=0).max())
+    if far.sum() >= fewest:
         offsets = X[far] - X[~far].mean(axis=0)
         offsets /= np.linalg.norm(offsets, axis=1, keepdims=True)
         chance = 5 / np.sqrt(X.shape[1])
-        far[far] = (offsets @ offsets.T > max(chance, 0.1)).sum(axis=1) <= 3
+        far[far] = (offsets @ offsets.T > max(chance, 0.1)).sum(axis=1) < fewest
     return far

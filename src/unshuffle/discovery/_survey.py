@@ -42,7 +42,9 @@ def survey(
             for k, found in consensus.items()
         ]
     )
-    gaps = eigengaps(directions(points) if many_features else points, list(consensus))
+    gaps = eigengaps(
+        directions(points) if many_features else points, list(consensus), relative=not many_features
+    )
     score = gaps * table["stability"] * (table["smallest_group"] >= FEWEST_IN_GROUP)
     table.insert(1, "score", score / (score.max() or 1))
     table.insert(2, "eigengap", gaps)
@@ -58,10 +60,11 @@ def choose_k(table: pd.DataFrame, *, by_cophenetic: bool) -> int:
     return int(table["k"][score.idxmax()])
 
 
-def eigengaps(points: Floats, ks: Sequence[int]) -> Floats:
+def eigengaps(points: Floats, ks: Sequence[int], relative: bool = False) -> Floats:
     """The fall after the k-th eigenvalue of the neighbour graph, averaged over three graphs.
 
-    A graph that nearly falls into k pieces has k eigenvalues near 1 (von Luxburg 2007).
+    A graph that nearly falls into k pieces has k eigenvalues near 1 (von Luxburg 2007). In few
+    dimensions the next ones are near 1 too, so there the fall is taken `relative` to that distance.
     """
     n = len(points)
     counts = np.minimum(((np.sqrt(n) + 1) * np.array([0.7, 1, 1.4])).astype(int), n // 2 - 1)
@@ -70,10 +73,13 @@ def eigengaps(points: Floats, ks: Sequence[int]) -> Floats:
     for count in counts:
         links = np.zeros((n, n))
         np.put_along_axis(links, near[:, :count], 0.5, axis=1)
-        links += links.T + 0.05 * count / n  # weak links everywhere calm stray pieces
+        links += (
+            links.T + (0.01 if relative else 0.05) * count / n
+        )  # weak links everywhere calm stray pieces
         scale = links.sum(axis=1) ** -0.5
         top = eigvalsh(links * np.outer(scale, scale), subset_by_index=(n - 1 - max(ks), n - 1))
-        gaps += np.diff(top)[::-1][np.array(ks) - 1] / len(counts)
+        falls = np.diff(top) / (1 - top[:-1] if relative else 1)
+        gaps += falls[::-1][np.array(ks) - 1] / len(counts)
     return gaps
 
 

@@ -29,6 +29,7 @@ class Roster:
         )
         repeat = screen.original != np.arange(len(screen.original))
         self._repeats, self._outliers = usable_ids[repeat], usable_ids[screen.outlier]
+        self._relatives = len(screen.searched) - len(set(screen.family[screen.searched]))
         self.flags = np.full(len(ids), "empty", object)
         self.flags[usable] = [
             "outlier" if far else f"repeat of {usable_ids[original]}" if again else ""
@@ -52,6 +53,11 @@ class Roster:
             steps.append(
                 f"Found {counted(len(self._repeats), 'near-identical repeat')} of other samples "
                 f"({listed(list(self._repeats))}). Each set counts once, and shares one group."
+            )
+        if self._relatives:
+            steps.append(
+                f"Found {counted(self._relatives, 'close relative')} of other samples, such as "
+                "replicates or samples of one patient. Each set counts once in the test for groups."
             )
         if len(self._outliers):
             steps.append(

@@ -20,6 +20,7 @@ WIDE_BY_DEFAULT = 5000
 COMPONENTS = 20
 MANY_FEATURES = 50  # from here on a sample's noise can be told from its signal
 _CHUNK = 256
+_USUAL_WIDTH = 2.8  # in standard deviations; nearly every sample of one mode is wider
 
 
 class Views(NamedTuple):
@@ -34,7 +35,7 @@ def build_views(values: Floats, scale: str, rng: np.random.Generator) -> Views:
     tamed = tamed[:, most_variable(tamed, wide_count(scale))]
     many = tamed.shape[1] >= MANY_FEATURES
     wide = standardised(tamed, scale)
-    wide = evenly_noisy(wide) if many else wide
+    wide = evenly_noisy(wide) if many else wide / local_spread(wide)
     noise = np.sum(principal_scores(rng.permuted(wide, axis=0), COMPONENTS) ** 2, axis=0)
     wide_scores = principal_scores(wide, COMPONENTS)
     if scale in ("binary", "table"):
@@ -62,6 +63,20 @@ def standardised(values: Floats, scale: str) -> Floats:
     """Centre features and even out their spread; in one unit, quiet ones stay somewhat quieter."""
     spread = values.std(axis=0)
     return (values - values.mean(axis=0)) / (spread + (scale != "table") * np.median(spread))
+
+
+def local_spread(X: Floats) -> Floats:
+    """Per feature, 1 or the share of its spread that it really occupies.
+
+    Scaling to unit variance squeezes just the features that separate groups. This undoes that,
+    from Vasicek's (1976) estimate of the entropy, which does not count the gaps between modes.
+    """
+    n, window = len(X), max(2, int(np.sqrt(len(X)) / 2))
+    ordered = np.sort(X, axis=0)
+    spans = (ordered[window:] - ordered[:-window]) * n / window
+    continuous = (spans > 0).all(axis=0) & (n >= 30)
+    width = np.exp(np.log(np.where(continuous, spans, 1)).mean(axis=0))
+    return np.where(continuous, np.clip(width / (_USUAL_WIDTH * X.std(axis=0)), 0.3, 1), 1)
 
 
 def without_spikes(values: Floats, scale: str) -> Floats:

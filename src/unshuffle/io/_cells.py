@@ -100,12 +100,13 @@ class Body:
     def words(self, column: int) -> list[str]:
         return [cell.strip() for cell in self.cells[column].fillna("").astype(str)]
 
-    def is_text(self, column: int) -> bool:
-        """Whether most of what the column holds was never meant as numbers."""
+    def share_of_words(self, column: int) -> float:
+        """How much of what the column holds was never meant as numbers."""
         if self.cells[column].dtype.kind in "biuf":
-            return False
-        words = pd.Series([word for word in self.words(column) if not is_missing(word)], dtype=str)
-        return bool((~(words.map(is_number) | words.str.fullmatch(_MEANT_AS_NUMBER))).mean() > 0.5)
+            return 0.0
+        cells = [cell for cell in self.words(column) if not is_missing(cell)]
+        words = sum(not (is_number(c) or re.fullmatch(_MEANT_AS_NUMBER, c)) for c in cells)
+        return words / max(len(cells), 1)
 
     def numbers(self, columns: list[int], names: list[str], ids: list[str]) -> pd.DataFrame:
         """The `columns` as numbers; `names` heads every column and `ids` every row."""
@@ -137,7 +138,7 @@ class Body:
 
 
 def _decimal_mark(head: Head, start: int, text: int) -> str:
-    """The mark that the numbers use. 2,450 alone could be either, and is not guessed at."""
+    """The mark that the numbers use. Outside a semicolon file 2,450 could be either."""
     cells = [c for record in head.records if record.start >= start for c in record.cells[text:]]
     numbers = [cell for cell in cells if is_number(cell)]
     commas, dots = ([number for number in numbers if mark in number] for mark in ",.")
@@ -145,7 +146,7 @@ def _decimal_mark(head: Head, start: int, text: int) -> str:
     def could_be_thousands(marked: list[str]) -> bool:
         return all(re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", number) for number in marked)
 
-    if len(commas) > len(dots) and not could_be_thousands(commas):
+    if len(commas) > len(dots) and (head.separator == ";" or not could_be_thousands(commas)):
         return ","
     if head.separator == ";" and 0 < len(dots) < 0.9 * len(numbers) and could_be_thousands(dots):
         raise InputError(
@@ -165,7 +166,7 @@ def _data_rows(
             continue
         count = line.count(mark) + 1
         if count != width or b'"' in line or separator == " ":
-            if line.startswith(b"#") and count < width:
+            if line.startswith((b"#", b"!")) and count < width:
                 continue
             cells = _split(line, separator, number)
             count = len(cells)

@@ -13,7 +13,7 @@ import pandas as pd
 from unshuffle._core.errors import InputError
 from unshuffle.discovery import Discovery
 from unshuffle.io._model import FORMAT, read_model, write_model
-from unshuffle.io._replace import SUMMARY, files_in, replacing
+from unshuffle.io._replace import SUMMARY, fingerprints, replacing
 
 _MODEL = "model.npz"
 _FORMULA = re.compile(r"(?![-+]\d+\.?\d*$)(\s*[-+=@]|[\t\r])")
@@ -34,7 +34,7 @@ def save(found: Discovery, folder: str | PathLike[str]) -> None:
             _write_csv(found.metagenes.reset_index(), work / "metagenes.csv")
         write_model(found, work / _MODEL)
         write_report(found, work)
-        summary = json.dumps(_summary(found) | {"files": files_in(work)}, indent=2)
+        summary = json.dumps(_summary(found) | {"files": fingerprints(work)}, indent=2)
         (work / SUMMARY).write_text(summary + "\n", encoding="utf-8")
 
 

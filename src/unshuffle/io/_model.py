@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from unshuffle.discovery import Discovery
-from unshuffle.preprocessing import Preparation
+from unshuffle.preprocessing import Disguise, Preparation
 
 FORMAT = 1
 
@@ -25,7 +25,7 @@ _TABLES = (
     "metagene_shares",
     "centres",
 )
-_PREPARATION_PLAIN = ("scale", "disguise", "depth", "offset")
+_PREPARATION_PLAIN = ("scale", "missing_code", "depth", "offset")
 _PREPARATION_ARRAYS = ("logged", "means")
 
 
@@ -40,6 +40,10 @@ def write_model(found: Discovery, path: Path) -> None:
         "tables": {name: _packed(getattr(found, name), name, arrays) for name in _TABLES},
         "consensus": {k: _packed(t, f"consensus_{k}", arrays) for k, t in found.consensus.items()},
     }
+    if disguise := found.preparation.disguise:
+        outline["disguise"] = {"log": disguise.log, "floor": disguise.floor}
+        if disguise.feature_units is not None:
+            arrays["feature_units"] = disguise.feature_units
     np.savez_compressed(
         path, outline=np.frombuffer(json.dumps(outline).encode(), np.uint8), **arrays
     )
@@ -48,13 +52,16 @@ def write_model(found: Discovery, path: Path) -> None:
 def read_model(path: Path) -> Discovery:
     with path.open("rb") as stream, np.load(stream, allow_pickle=False) as arrays:
         outline = json.loads(arrays["outline"].tobytes())
+        preparation = outline["preparation"] | {name: arrays[name] for name in _PREPARATION_ARRAYS}
+        if disguise := outline.get("disguise"):
+            preparation["disguise"] = Disguise(
+                **disguise, feature_units=arrays.get("feature_units")
+            )
         return Discovery(
             **{name: outline[name] for name in _PLAIN},
             **{name: _unpacked(outline["tables"][name], arrays) for name in _TABLES},
             consensus={int(k): _unpacked(t, arrays) for k, t in outline["consensus"].items()},
-            preparation=Preparation(
-                **outline["preparation"], **{name: arrays[name] for name in _PREPARATION_ARRAYS}
-            ),
+            preparation=Preparation(**preparation),
         )
 
 

@@ -19,7 +19,8 @@ _FEATURE = (
 _ID_NAME = re.compile(rf"(?:{_SAMPLE}|{_FEATURE})*s?(?:id|name|no|number|index)?|unnamed0")
 # Beside the samples' columns, these describe the feature even when they hold numbers.
 _ANNOTATION = re.compile(
-    rf"(?:{_FEATURE})+(?:id|name|length)?|chr(?:om(?:osome)?)?|start|end|strand|length|description"
+    rf"(?:{_FEATURE})+(?:id|name|length)?|chr(?:om(?:osome)?)?|start|end|strand|length|description|"
+    r"(?:start|end)position|(?:base)?mean|median|average|sd|log2?f(?:c|oldchange)|padj|pval(?:ue)?|fdr"
 )
 _TOTAL = re.compile(r"(?:grand)?totals?|sum")
 
@@ -42,7 +43,7 @@ def read_plain(lines: list[bytes], samples_in: str | None) -> Table:
     aside = [
         column
         for column in used
-        if body.is_text(column)
+        if body.share_of_words(column) > 0.9
         or _TOTAL.fullmatch(_plain(names[column]))
         or (names[:2] == ["FID", "IID"] and column < 6)  # PLINK's pedigree
         or (samples_in == "columns" and _ANNOTATION.fullmatch(_plain(names[column])))
@@ -57,7 +58,9 @@ def read_plain(lines: list[bytes], samples_in: str | None) -> Table:
     ids = counting if id_column is None else body.words(id_column)
     numbers = body.numbers(columns, names, ids)
 
-    summary = numbers.index.str.fullmatch(rf"(?i)__\w+|{_TOTAL.pattern}")
+    summary = numbers.index.str.fullmatch(
+        rf"(?i)__\w+|N_(?:unmapped|multimapping|noFeature|ambiguous)|{_TOTAL.pattern}"
+    )
     notes = [] if has_header else ["The file has no header; its columns were numbered."]
     if aside:
         named = [names[column] or f"column {column + 1}" for column in aside]
@@ -90,19 +93,19 @@ def _header(head: Head) -> tuple[list[str], int, bool]:
         ),
         head.records[0],
     )
-    if _is_data(first.cells):
-        return [""] * len(first.cells), first.start, False
-
     names = first.cells
     if len(names) == width - 1 and width - 1 in filled:
         return ["", *names], first.end, True  # R leaves out the corner cell
+    if _is_data(names):
+        return [""] * len(names), first.start, False
     while len(names) > max(filled) + 1 and not names[-1]:
         names = names[:-1]
     return names, first.end, True
 
 
 def _is_remark(record: Record, last_column: int) -> bool:
-    return len(record.cells) < last_column + record.cells[0].startswith("#")
+    corner = record.cells[0]
+    return corner.startswith("!") or len(record.cells) < last_column + corner.startswith("#")
 
 
 def _is_data(cells: list[str]) -> bool:
@@ -116,7 +119,8 @@ def _is_data(cells: list[str]) -> bool:
     if is_number(corner):
         return cells not in ([str(i + first) for i in range(len(cells))] for first in (0, 1))
     like_ids = len(set(values)) == len(values) and all(value.isdecimal() for value in values)
-    return not like_ids or re.search(r"\d", corner) is not None
+    rising = like_ids and len(values) > 3 and values == sorted(values, key=int)
+    return not rising and (not like_ids or re.search(r"\d", corner) is not None)
 
 
 def _starts_with_text(head: Head, start: int) -> bool:
@@ -130,7 +134,9 @@ def _id_column(body: Body, names: list[str], has_header: bool) -> int | None:
         return has_header and _ID_NAME.fullmatch(_plain(names[column])) is not None
 
     def distinct_words(column: int) -> bool:
-        return body.is_text(column) and len(set(body.words(column))) > len(body.cells) / 2
+        return (
+            body.share_of_words(column) > 0.5 and len(set(body.words(column))) > len(body.cells) / 2
+        )
 
     first = body.words(0)
     row_numbers_first = not any(first) or (_counts_rows(body) and not _plain(names[0]))
@@ -147,8 +153,10 @@ def _id_column(body: Body, names: list[str], has_header: bool) -> int | None:
             return column
     padded = any(re.fullmatch(r"0\d+", cell) for cell in first)
     numbered = all(cell.isdecimal() for cell in first) and len(set(first)) == len(first)
-    ends_in_id = re.search(r"(?:\b|_)(?i:id)$|[a-z]I[Dd]$", names[0]) is not None
-    return 0 if padded or (numbered and ends_in_id) else None
+    by_name = re.search(r"(?:\b|_)(?i:id)$|[a-z]I[Dd]$|^(?:X|V1|Row\.names|NCBI)$", names[0])
+    # Hundreds of whole numbers, none twice, beside many columns: those are no measurements.
+    by_size = len(first) >= 200 and len(names) > 6 and body.cells[1].dtype.kind == "f"
+    return 0 if padded or (numbered and (by_name or by_size)) else None
 
 
 def _counts_rows(body: Body) -> bool:

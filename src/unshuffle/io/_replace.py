@@ -1,5 +1,6 @@
 """Putting a folder in place whole or not at all, and never over someone else's files."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -26,8 +27,8 @@ def check_destination(folder: str | PathLike[str]) -> Path:
             raise InputError(f"{folder} holds the folder that you are in. Name a new folder.")
         if path.exists() and (theirs := _not_ours(path)):
             raise InputError(
-                f"{folder} holds files that unshuffle did not write ({listed(theirs, 3)}), so it "
-                "will not be replaced. Name a new folder."
+                f"{folder} holds files that unshuffle did not write, or that were edited since "
+                f"({listed(theirs, 3)}), so it will not be replaced. Name a new folder."
             )
         work = _work_folder(path)
         if (
@@ -72,7 +73,17 @@ def replacing(folder: str | PathLike[str]) -> Iterator[Path]:
         tidy()
 
 
-def files_in(folder: Path) -> list[str]:
+def fingerprints(folder: Path) -> dict[str, str]:
+    """The SHA-256 of each file, by its path within the folder."""
+    return {name: _fingerprint(folder / name) for name in _files_in(folder)}
+
+
+def _fingerprint(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _files_in(folder: Path) -> list[str]:
     entries = (entry for entry in folder.rglob("*") if entry.is_symlink() or not entry.is_dir())
     return sorted(entry.relative_to(folder).as_posix() for entry in entries)
 
@@ -82,12 +93,19 @@ def _work_folder(path: Path) -> Path:
 
 
 def _not_ours(folder: Path) -> list[str]:
-    """What the folder holds beyond the files that its own summary lists."""
+    """What the folder holds beyond the unedited files that its own summary lists."""
     try:
         summary = json.loads((folder / SUMMARY).read_bytes())
-        ours = {SUMMARY, *summary["files"]} if "unshuffle" in summary["versions"] else set()
+        written = dict(summary["files"]) if "unshuffle" in summary["versions"] else {}
     except (OSError, ValueError, KeyError, TypeError):
-        ours = set()
-    # Without a summary the top level says enough, and the folder may be vast.
-    found = files_in(folder) if ours else sorted(entry.name for entry in folder.iterdir())
-    return [name for name in found if name not in ours and Path(name).name not in _DESKTOP_LITTER]
+        written = {}
+    if written:
+        found = [
+            name
+            for name in _files_in(folder)
+            if name != SUMMARY
+            and (name not in written or written[name] != _fingerprint(folder / name))
+        ]
+    else:  # the top level says enough, and the folder may be vast
+        found = sorted(entry.name for entry in folder.iterdir())
+    return [name for name in found if Path(name).name not in _DESKTOP_LITTER]

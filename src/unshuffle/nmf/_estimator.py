@@ -52,6 +52,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseE
     components_ : ndarray of shape (n_clusters, n_features)
         The metagenes, each summing to 1, those with the most samples first.
     labels_ : ndarray of shape (n_samples,)
+        -1 for a sample that is all zero.
     objective_ : float
         The divergence of the fit from X, in the units of X.
     n_iter_ : int
@@ -113,7 +114,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseE
         order = np.argsort(-np.bincount(best.labels, minlength=self.n_clusters), kind="stable")
         weights = best.weights[:, order]
         self.components_ = best.components[order].astype(matrix.dtype)
-        self.labels_ = weights.argmax(axis=1)
+        self.labels_ = np.where(matrix.any(axis=1), weights.argmax(axis=1), -1)
         self.objective_, self.n_iter_ = best.objective, best.n_iter
         self.start_labels_ = np.array(start_labels)
         self._n_features_out = self.n_clusters
@@ -132,7 +133,8 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseE
 
     def predict(self, X: ArrayLike) -> Ints:
         """Return the heaviest component of each new sample."""
-        return np.asarray(self.transform(X)).argmax(axis=1)
+        weights = np.asarray(self.transform(X))
+        return np.where(weights.any(axis=1), weights.argmax(axis=1), -1)
 
     def _validated(self, X: ArrayLike, *, reset: bool) -> Floats:
         matrix = validate_data(

@@ -6,8 +6,6 @@ depth removes that exactly, and the test for groups runs on such a draw. Everyth
 expected log under thinning, which has the same mean, less noise and no randomness.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from unshuffle._core.arrays import Floats
@@ -16,14 +14,6 @@ from unshuffle._core.arrays import Floats
 _STEP = 0.5
 _NODES = np.exp(np.arange(-36, 4, _STEP))
 _WEIGHTS = _STEP * np.exp(-_NODES) / np.log(2)
-
-# Ways in which counts are commonly saved once divided by depth, each with its inverse.
-DISGUISES: dict[str, Callable[[Floats], Floats]] = {
-    "scaled": lambda X: X,
-    "log2": lambda X: np.exp2(X) - 1,
-    "ln": np.expm1,
-    "log10": lambda X: np.power(10, X) - 1,
-}
 
 
 def depths(counts: Floats) -> Floats:
@@ -63,25 +53,3 @@ def randomly_thinned_log(counts: Floats, depth: float, rng: np.random.Generator)
             kept[small] = rng.binomial(counts[row, small].round().astype(np.int64), rate)
         logs[row] = np.log2(1 + kept)
     return logs
-
-
-def unmask_counts(X: Floats, disguise: str) -> Floats:
-    """Undo a disguise, taking each sample's smallest positive value for one read."""
-    scaled = DISGUISES[disguise](X)
-    return scaled / np.min(scaled, axis=1, keepdims=True, where=scaled > 0, initial=np.inf)
-
-
-def find_disguise(X: Floats) -> str | None:
-    """Say how X was made from counts, if its small values are multiples of the smallest one."""
-    rows = X[:: max(1, len(X) // 20)].astype(np.float64)
-    if np.nanmin(rows) != 0:
-        return None
-    for disguise in DISGUISES if np.nanmax(rows) < 30 else ["scaled"]:
-        counts = unmask_counts(rows, disguise)
-        small = counts[(counts > 1.01) & (counts < 8.5)]
-        units = np.min(rows, axis=1, where=rows > 0, initial=np.inf)
-        # Values that were merely rounded are multiples too, but of one unit in every sample.
-        differ = len(np.unique(units)) > 2
-        if differ and len(small) > 50 and np.mean(np.abs(small - small.round()) < 0.1) > 0.95:
-            return disguise
-    return None

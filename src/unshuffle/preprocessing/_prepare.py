@@ -7,16 +7,15 @@ import numpy as np
 
 from unshuffle._core.arrays import Floats, Mask
 from unshuffle._core.errors import InputError
-from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle._core.wording import counted
-from unshuffle.preprocessing._depth import (
-    depths,
-    find_disguise,
-    randomly_thinned_log,
-    thinned_log,
-    unmask_counts,
+from unshuffle.preprocessing._depth import depths, randomly_thinned_log, thinned_log
+from unshuffle.preprocessing._disguise import Disguise, find_disguise
+from unshuffle.preprocessing._scales import (
+    SCALES,
+    missing_code,
+    recognise_scale,
 )
-from unshuffle.preprocessing._scales import MAX_TABLE_FEATURES, SCALES, recognise_scale
+from unshuffle.preprocessing._usable import usable_part
 
 EXPRESSION_SCALES = ("counts", "linear", "log")
 
@@ -26,15 +25,16 @@ class Preparation:
     """All that was learnt from one cohort and is needed to treat another sample the same way."""
 
     scale: str
-    disguise: str  # how depth-scaled counts were saved, or ""
-    depth: float  # counts are thinned to this total
-    offset: float  # added to intensities before the log
-    logged: Mask  # per feature: a table's skewed columns
     means: Floats  # per feature, on the prepared scale
+    logged: Mask  # per feature: a table's skewed columns
+    missing_code: float | None = None
+    disguise: Disguise | None = None  # how counts were saved, if not as they are
+    depth: float = 0.0  # counts are thinned to this total
+    offset: float = 0.0  # added to intensities before the log
 
     def apply(self, X: Floats) -> Floats:
         """Prepare samples that have the kept features. No sample affects another."""
-        return self._levelled(self._rescaled(X))
+        return self._levelled(self._rescaled(_decoded(X, self.missing_code)))
 
     def thin(self, X: Floats, rng: np.random.Generator) -> Floats:
         """Like `apply` for counts, with one random thinning: all samples are then equally noisy."""
@@ -75,20 +75,25 @@ def prepare(X: Floats, scale: str | None = None) -> Prepared:
     if scale is not None and scale not in SCALES:
         raise InputError(f"Unknown scale '{scale}'. The scales are {', '.join(SCALES)}.")
     X = np.asarray(X, np.float64)
-    samples, features, steps = _usable(X, scale)
-    kept = X if samples.all() and features.all() else X[np.ix_(samples, features)]
-
+    samples, features, steps = usable_part(X, scale)
+    kept = _part(X, samples, features)
     chosen = scale or recognise_scale(kept)
-    disguise = ""
+    disguise = None
     if chosen in EXPRESSION_SCALES and scale in (None, "counts"):
-        disguise = find_disguise(kept) or ""
+        disguise = find_disguise(kept)
         chosen = "counts" if disguise else chosen
+
+    code = None if disguise or scale in ("counts", "table") else missing_code(kept)
+    if code is not None:
+        X = _decoded(X, code)
+        samples, features, steps = usable_part(X, scale)
+        steps.insert(0, f"Took {code} to mean a missing value.")
+        kept = _part(X, samples, features)
+        chosen = scale or recognise_scale(kept)
     how = "were taken, as you asked, for" if scale else "look like"
     steps.append(f"The values {how} {SCALES[chosen]}.")
 
-    preparation = Preparation(
-        chosen, disguise, 0.0, 0.0, np.zeros(kept.shape[1], bool), np.empty(0)
-    )
+    preparation = Preparation(chosen, np.empty(0), np.zeros(kept.shape[1], bool), code, disguise)
     preparation, said = _fit_scale(kept, preparation)
     values = preparation._rescaled(kept)
     preparation = replace(preparation, means=np.nanmean(values, axis=0, dtype=np.float64))
@@ -100,44 +105,18 @@ def prepare(X: Floats, scale: str | None = None) -> Prepared:
     return Prepared(preparation._levelled(values), samples, features, preparation, steps)
 
 
-def _usable(X: Floats, scale: str | None) -> tuple[Mask, Mask, list[str]]:
-    """Choose the samples and features that carry information."""
-    seen = ~np.isnan(X)
-    samples = (seen & (X != 0)).any(axis=1)
-    # In a small table, or when many samples share it, all zeros is a pattern like any other.
-    small_table = X.shape[1] <= MAX_TABLE_FEATURES and scale in (None, "table")
-    if small_table and samples.any():
-        guess = scale or recognise_scale(X[:, seen.any(axis=0)])
-        if guess == "table" or (guess == "binary" and samples.mean() < 0.8):
-            samples = seen.any(axis=1)
-    covered = seen[samples].sum(axis=0) * 2 >= max(samples.sum(), 1)
-    samples &= seen[:, covered].sum(axis=1) * 2 >= covered.sum()
-    usable = seen & samples[:, None]
-    varies = X.max(axis=0, where=usable, initial=-np.inf) > X.min(0, where=usable, initial=np.inf)
-    features = covered & varies
-    if not features.any():
-        raise InputError("There is nothing to group by: every feature is constant or mostly empty.")
-    samples &= seen[:, features].any(axis=1)
-    if scale == "counts" or X.shape[1] > MAX_TABLE_FEATURES:
-        samples &= (seen & (X != 0))[:, features].any(axis=1) | (features.sum() < 2)
-    if samples.sum() < MIN_SAMPLES:
-        raise InputError(
-            f"Only {samples.sum()} of the {len(X)} samples hold data (the others are all zero or "
-            f"mostly missing); finding groups takes at least {MIN_SAMPLES}."
-        )
-    dropped = {
-        "Set aside {}, all zero or more than half missing.": ((~samples).sum(), "empty sample"),
-        "Dropped {} missing in more than half of the samples.": ((~covered).sum(), "feature"),
-        "Dropped {}.": ((covered & ~varies).sum(), "constant feature"),
-    }
-    steps = [text.format(counted(n, noun)) for text, (n, noun) in dropped.items() if n]
-    return samples, features, steps
+def _part(X: Floats, samples: Mask, features: Mask) -> Floats:
+    return X if samples.all() and features.all() else X[np.ix_(samples, features)]
+
+
+def _decoded(X: Floats, code: float | None) -> Floats:
+    return X if code is None else np.where(code == X, np.nan, X)
 
 
 def _fit_scale(X: Floats, blank: Preparation) -> tuple[Preparation, list[str]]:
     """Learn what the scale's transform needs, and describe it."""
     if blank.scale == "log":
-        return blank, ["No further log was taken."]
+        return blank, ["No log was taken."]
     if blank.scale == "binary":
         return blank, ["No log was taken, and samples were not rescaled."]
     if blank.scale == "table":
@@ -145,8 +124,8 @@ def _fit_scale(X: Floats, blank: Preparation) -> tuple[Preparation, list[str]]:
         steps = [f"Took log2 of {counted(logged.sum(), 'skewed feature')}."] * bool(logged.any())
         return replace(blank, logged=logged), [*steps, "Each feature was scaled to unit variance."]
 
-    negative = X[X < 0]
-    if negative.size > 0.45 * X.size or not (X > 0).any(axis=1).all():
+    negative = np.empty(0) if blank.disguise else X[X < 0]
+    if negative.size > 0.45 * X.size or not (blank.disguise or (X > 0).any(axis=1).all()):
         raise InputError(
             f"{counted(negative.size, 'value')} are negative, too many for "
             f"{SCALES[blank.scale]}. Centred or log values need the scale 'log'."
@@ -154,7 +133,7 @@ def _fit_scale(X: Floats, blank: Preparation) -> tuple[Preparation, list[str]]:
     steps = [f"Raised {counted(negative.size, 'negative value')} to zero."] * bool(negative.size)
     if blank.scale == "counts":
         if blank.disguise:
-            steps.append("They had been divided by sequencing depth; the counts were recovered.")
+            steps.append("They had been rescaled or logged; the counts were recovered from them.")
         totals = depths(_as_counts(X, blank.disguise))
         # Too few samples to form a group may be shallower, so that one failure costs nothing.
         depth = float(np.sort(totals)[min(1 + len(X) // 40, 5)])
@@ -173,8 +152,8 @@ def _fit_scale(X: Floats, blank: Preparation) -> tuple[Preparation, list[str]]:
     return replace(blank, offset=offset), steps
 
 
-def _as_counts(X: Floats, disguise: str) -> Floats:
-    return unmask_counts(X, disguise) if disguise else np.maximum(X, 0)
+def _as_counts(X: Floats, disguise: Disguise | None) -> Floats:
+    return disguise.counts(X) if disguise else np.maximum(X, 0)
 
 
 def _skewed(X: Floats) -> Mask:

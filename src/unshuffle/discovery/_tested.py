@@ -1,0 +1,35 @@
+"""The values on which the test for groups runs: the prepared ones, less what would fool it."""
+
+import numpy as np
+
+from unshuffle._core.arrays import Floats, Mask
+from unshuffle._core.limits import MIN_SAMPLES
+from unshuffle.discovery._views import MANY_FEATURES
+from unshuffle.preprocessing import Prepared
+
+_MOST_CODES = 10
+
+
+def tested_values(X: Floats, prepared: Prepared, rng: np.random.Generator) -> Floats:
+    """Thin counts at random to one depth, and blur the steps between the codes of a small table.
+
+    Where neither applies this is `prepared.values` itself.
+    """
+    values = prepared.values
+    if prepared.preparation.scale == "counts":
+        return prepared.preparation.thin(X[np.ix_(prepared.samples, prepared.features)], rng)
+    if values.shape[1] >= MANY_FEATURES or not (coded := coded_features(values)).any():
+        return values
+    if len(np.unique(values, axis=0)) < MIN_SAMPLES:  # so few patterns are groups
+        return values
+    blurred = values.copy()
+    for column in np.flatnonzero(coded):
+        step = np.median(np.diff(np.unique(values[:, column])))
+        blurred[:, column] += step * rng.uniform(-0.5, 0.5, len(values))
+    return blurred
+
+
+def coded_features(values: Floats) -> Mask:
+    """The features that take only a few values, each of them often."""
+    distinct = 1 + (np.diff(np.sort(values, axis=0), axis=0) > 0).sum(axis=0)
+    return distinct <= min(_MOST_CODES, len(values) // 3)
