@@ -13,10 +13,10 @@ from sklearn.decomposition import NMF as PeerNMF
 from timing import cores, r_nmf, seconds
 
 from unshuffle._core.jit import kernel
+from unshuffle._core.lanes import WIDTH, load, store
 from unshuffle.datasets import load_golub
 from unshuffle.nmf import NMF
 from unshuffle.nmf._kl import kl_problem
-from unshuffle.nmf._lanes import WIDTH, load, store
 
 X = np.ascontiguousarray(load_golub()[0])
 KS = range(2, 6)

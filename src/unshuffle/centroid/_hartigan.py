@@ -1,4 +1,9 @@
-"""k-means for many small point sets at once, as resampling and null draws need it."""
+"""k-means for many small point sets at once, as resampling and null draws need it.
+
+Points are held in float32 blocks of WIDTH, (blocks, dimensions, WIDTH). A block is screened
+against all centres with vector instructions, and only the points that would move are then
+looked at one by one.
+"""
 
 from typing import NamedTuple
 
@@ -6,8 +11,11 @@ import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.jit import kernel
+from unshuffle._core.lanes import WIDTH, at_most, load, spread, store, zeros
 
-_MAX_PASSES = 50
+_MAX_PASSES = 100
+_MARGIN = 1 - 1e-5  # keeps rounding error from passing a point back and forth
+_ONE = (0,)
 
 
 class Partitions(NamedTuple):
@@ -20,30 +28,24 @@ def hartigan_kmeans(sets: Floats, k: int, *, n_init: int, rng: np.random.Generat
 
     Starts are k-means++ (Arthur and Vassilvitskii 2007). A point then moves whenever that lowers
     the sum of squares, the shift of both centres included (Hartigan 1975), which leaves fewer
-    local minima than Lloyd's rule.
+    local minima than Lloyd's rule. The points should be roughly centred.
     """
     count, n, d = sets.shape
-    labels = np.empty((count, n_init, n), np.int32)
+    padded = np.zeros((count, n + -n % WIDTH, d), np.float32)
+    padded[:, :n] = sets
+    blocks = np.ascontiguousarray(padded.reshape(count, -1, WIDTH, d).transpose(0, 1, 3, 2))
+    labels = np.zeros((count, n_init, padded.shape[1]), np.float32)  # floats, to load as vectors
     within = np.empty((count, n_init))
-    scratch = np.empty((k, d)), np.empty(k), np.empty(n)
-    draws = rng.random((count, n_init, k))
-    _solve(np.ascontiguousarray(sets, dtype=np.float64), draws, labels, within, *scratch)
+    centres, scratch = np.empty((k, d), np.float32), np.empty(padded.shape[1], np.float32)
+    draws, sums = rng.random((count, n_init, k)), np.empty((k, d + 1))
+    _solve(blocks, n, draws, labels, within, centres, sums, np.empty((k, 2), np.float32), scratch)
     best = np.arange(count), within.argmin(axis=1)
-    return Partitions(labels[best], within[best])
+    return Partitions(labels[best][:, :n].astype(np.int32), within[best])
 
 
 @kernel
-def _distance(A: Floats, i: int, B: Floats, j: int) -> float:
-    squares = 0.0
-    for v in range(A.shape[1]):
-        step = A[i, v] - B[j, v]
-        squares += step * step
-    return squares
-
-
-@kernel
-def _seed(X: Floats, draws: Floats, labels: Ints, nearest: Floats) -> None:
-    n, remaining = len(X), 0.0
+def _seed(X: Floats, n: int, draws: Floats, labels: Floats, seeds: Floats, nearest: Floats) -> None:
+    d, remaining = X.shape[1], 0.0
     for c in range(len(draws)):
         pick = int(draws[0] * n)
         if c > 0:
@@ -51,66 +53,118 @@ def _seed(X: Floats, draws: Floats, labels: Ints, nearest: Floats) -> None:
             while budget >= 0 and pick < n - 1:
                 pick += 1
                 budget -= nearest[pick]
+        for v in range(d):
+            seeds[c, v] = X[pick // WIDTH, v, pick % WIDTH]
+        for block in range(len(X)):
+            squares = zeros(_ONE)
+            for v in range(d):
+                step = load(X, block * d + v, _ONE) - spread(seeds, c * d + v, _ONE)
+                squares = squares + step * step
+            if c > 0:
+                before = load(nearest, block, _ONE)
+                squares = at_most(squares, before)
+                nearer = at_most(at_most((before - squares) * 1e30, 1) * 1e30, 1)  # 1 or 0
+                own = load(labels, block, _ONE)
+                store(labels, block, own - (own - c) * nearer)
+            store(nearest, block, squares)
         remaining = 0.0
         for i in range(n):
-            squares = _distance(X, i, X, pick)
-            if c == 0 or squares < nearest[i]:
-                nearest[i], labels[i] = squares, c
             remaining += nearest[i]
 
 
 @kernel
-def _improve(X: Floats, labels: Ints, centres: Floats, sizes: Floats) -> float:
-    (n, d), k = X.shape, len(sizes)
-    for c in range(k):
-        sizes[c] = 0.0
-        for v in range(d):
-            centres[c, v] = 0.0
-    for i in range(n):
-        own = labels[i]
-        sizes[own] += 1
-        for v in range(d):
-            centres[own, v] += (X[i, v] - centres[own, v]) / sizes[own]
+def _settle(c: int, sums: Floats, centres: Floats, rates: Floats) -> None:
+    """Update centre c, and what joining and leaving it cost per unit of squared distance."""
+    d = centres.shape[1]
+    size = sums[c, d]
+    inverse = 1 / size if size > 0 else 0.0
+    for v in range(d):
+        centres[c, v] = sums[c, v] * inverse
+    rates[c, 0] = size / (size + 1)
+    rates[c, 1] = _MARGIN * size / (size - 1) if size > 1 else 0.0
 
-    i = settled = 0
-    for _ in range(_MAX_PASSES * n):
-        own = target = labels[i]
-        if sizes[own] > 1:
-            # The margin keeps rounding error from passing a point back and forth.
-            cost = _distance(X, i, centres, own) * sizes[own] / (sizes[own] - 1) * (1 - 1e-9)
-            for c in range(k):
-                joined = _distance(X, i, centres, c) * sizes[c]
-                if c != own and joined < cost * (sizes[c] + 1):
-                    cost, target = joined / (sizes[c] + 1), c
-        settled += 1
-        if target != own:
-            labels[i], settled = target, 0
-            sizes[own] -= 1
-            sizes[target] += 1
+
+@kernel
+def _improve(
+    X: Floats, n: int, labels: Floats, centres: Floats, sums: Floats, rates: Floats, gains: Floats
+) -> float:
+    """`sums` holds each cluster's sum of points and, in its last column, its size."""
+    k, d = centres.shape
+    for c in range(k):
+        for v in range(d + 1):
+            sums[c, v] = 0.0
+    for i in range(n):
+        own = int(labels[i])
+        sums[own, d] += 1
+        for v in range(d):
+            sums[own, v] += X[i // WIDTH, v, i % WIDTH]
+    for c in range(k):
+        _settle(c, sums, centres, rates)
+
+    block = calm = 0
+    for _ in range(_MAX_PASSES * len(X)):
+        saving, cheapest = zeros(_ONE), zeros(_ONE) + 1e30
+        for c in range(k):
+            squares = zeros(_ONE)
             for v in range(d):
-                centres[own, v] -= (X[i, v] - centres[own, v]) / sizes[own]
-                centres[target, v] += (X[i, v] - centres[target, v]) / sizes[target]
-        if settled == n:
+                step = load(X, block * d + v, _ONE) - spread(centres, c * d + v, _ONE)
+                squares = squares + step * step
+            offset = load(labels, block, _ONE) - c
+            inside = (at_most(offset * offset, 1) - 1) * -1
+            saving = saving + inside * squares * spread(rates, 2 * c + 1, _ONE)
+            cheapest = at_most(squares * spread(rates, 2 * c, _ONE) + inside * 1e30, cheapest)
+        store(gains, 0, saving - cheapest)
+
+        calm += 1
+        for lane in range(WIDTH):
+            i = block * WIDTH + lane
+            if gains[lane] <= 0 or i >= n:
+                continue
+            own = target = int(labels[i])
+            lowest = np.inf
+            for c in range(k):  # again, as the points before it may have shifted the centres
+                cost = np.float32(0)
+                for v in range(d):
+                    cost += (X[block, v, lane] - centres[c, v]) * (
+                        X[block, v, lane] - centres[c, v]
+                    )
+                cost *= rates[c, int(c == own)]
+                if cost < lowest or (cost == lowest and c == own):
+                    lowest, target = cost, c
+            if target != own:
+                labels[i], calm = target, 0
+                for v in range(d + 1):
+                    value = X[block, v, lane] if v < d else 1.0
+                    sums[own, v] -= value
+                    sums[target, v] += value
+                _settle(own, sums, centres, rates)
+                _settle(target, sums, centres, rates)
+        if calm == len(X):
             break
-        i = i + 1 if i + 1 < n else 0
+        block = block + 1 if block + 1 < len(X) else 0
 
     within = 0.0
     for i in range(n):
-        within += _distance(X, i, centres, labels[i])
+        for v in range(d):
+            miss = X[i // WIDTH, v, i % WIDTH] - centres[int(labels[i]), v]
+            within += miss * miss
     return within
 
 
 @kernel
 def _solve(
     sets: Floats,
+    n: int,
     draws: Floats,
-    labels: Ints,
+    labels: Floats,
     within: Floats,
     centres: Floats,
-    sizes: Floats,
-    nearest: Floats,
+    sums: Floats,
+    rates: Floats,
+    scratch: Floats,
 ) -> None:
     for index in range(len(sets)):
         for start in range(draws.shape[1]):
-            _seed(sets[index], draws[index, start], labels[index, start], nearest)
-            within[index, start] = _improve(sets[index], labels[index, start], centres, sizes)
+            X, own = sets[index], labels[index, start]
+            _seed(X, n, draws[index, start], own, centres, scratch)
+            within[index, start] = _improve(X, n, own, centres, sums, rates, scratch)

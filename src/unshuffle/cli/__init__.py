@@ -1,5 +1,7 @@
 """The command line. Nothing numerical is imported until a command needs it."""
 
+import atexit
+import gc
 from typing import Annotated
 
 import typer
@@ -27,4 +29,8 @@ def _options(
 
 
 def main() -> None:
+    # Collecting garbage among the libraries' own objects, on import and at exit, would take a
+    # quarter of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     app(prog_name="unshuffle")

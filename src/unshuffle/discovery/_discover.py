@@ -164,7 +164,7 @@ def _discover(
         },
         source={
             "name": "",
-            "sha256": hashlib.sha256(np.ascontiguousarray(matrix.values).data).hexdigest(),
+            "sha256": hashlib.sha256(matrix.values.data).hexdigest(),
             "n_samples": len(matrix.samples),
             "n_features": len(matrix.features),
             "versions": {package: version(package) for package in _PACKAGES},

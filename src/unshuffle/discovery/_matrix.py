@@ -32,7 +32,7 @@ def as_matrix(data: Any) -> Matrix:
     if repeated := list(samples[samples.duplicated()].unique()):
         raise InputError(f"Each sample needs an id of its own; these repeat: {listed(repeated)}.")
 
-    values = _numbers(frame)
+    values = np.ascontiguousarray(_numbers(frame))
     if (wild := (values > MAX_MAGNITUDE) | (values < -MAX_MAGNITUDE)).any():
         row, column = np.unravel_index(wild.argmax(), wild.shape)
         what = "infinite" if np.isinf(values[row, column]) else f"beyond {MAX_MAGNITUDE:g}"

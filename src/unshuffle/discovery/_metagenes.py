@@ -12,7 +12,6 @@ from unshuffle.metrics import match_labels
 from unshuffle.nmf import NMF
 
 FEATURES = 2000
-STARTS = 10
 
 
 class Metagenes(NamedTuple):
@@ -40,7 +39,8 @@ def fit_metagenes(
     """The starts are random, so the factors owe nothing to `labels` but their order."""
     matrix, features = non_negative(values, scale)
     random_state = stream(settings.seed, "metagenes")
-    model = NMF(k, n_init=STARTS, n_jobs=settings.n_jobs, random_state=random_state)
+    starts = 10 if len(matrix) <= 2000 else 4  # in a large cohort they would take most time
+    model = NMF(k, n_init=starts, n_jobs=settings.n_jobs, random_state=random_state)
     weights = model.fit_transform(matrix).astype(np.float64)
     order = match_labels(labels, weights.argmax(axis=1), k)
     shares = weights[:, order] / weights.sum(axis=1, keepdims=True)

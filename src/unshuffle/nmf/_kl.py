@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from unshuffle._core.arrays import Floats
+from unshuffle._core.lanes import WIDTH
 from unshuffle.nmf._kl_blas import BlasProblem
 from unshuffle.nmf._kl_kernel import FLOOR, kl_steps, kl_terms
-from unshuffle.nmf._lanes import WIDTH
 
 MAX_FUSED_RANK = 24  # beyond this the factors spill out of the registers and BLAS is faster
 

@@ -12,7 +12,7 @@ import math
 
 from unshuffle._core.arrays import Floats
 from unshuffle._core.jit import kernel
-from unshuffle.nmf._lanes import (
+from unshuffle._core.lanes import (
     WIDTH,
     at_least,
     at_most,
