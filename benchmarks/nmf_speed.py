@@ -67,11 +67,13 @@ def against_scikit_learn():
                 times = [
                     time_to_reach(target, partial(make, random_state=s), matrix) for s in range(5)
                 ]
-                return np.median([time for time in times if time])
+                return np.median([time for time in times if time] or np.inf)
 
             with cores(1):
                 theirs = min(median_time(peer, m) for m in (single, single.T.copy()))
-                totals += (pair := (theirs, median_time(ours, single)))
+                pair = theirs, median_time(ours, single)
+            if np.isfinite(theirs):  # a k at which scikit-learn always stalls is left out
+                totals += pair
             print(f"k={k}: scikit-learn {pair[0] * 1e3:.1f} ms, ours {pair[1] * 1e3:.1f} ms")
         print(f"To within {margin:.2%} of the best objective: {totals[0] / totals[1]:.1f}x")
 

@@ -19,5 +19,16 @@ def parallel_map(
         yield from map(function, tasks)
         return
     # joblib.Parallel polls for results every 10 ms, which is longer than most tasks here.
-    with ThreadPoolExecutor(workers) as pool:
-        yield from pool.map(function, tasks)
+    pool = ThreadPoolExecutor(workers - 1)
+    try:
+        futures = [pool.submit(function, task) for task in tasks]
+        unclaimed = iter(range(len(tasks)))
+        own: dict[int, Result] = {}
+        for index, future in enumerate(futures):
+            # This thread is a worker too: rather than wait, it takes over a task not yet begun.
+            while not future.done() and (spare := next(unclaimed, None)) is not None:
+                if futures[spare].cancel():
+                    own[spare] = function(tasks[spare])
+            yield own.pop(index) if index in own else future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)

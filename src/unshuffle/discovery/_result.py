@@ -112,7 +112,7 @@ class Discovery:
         p = f"(p = {self.p_value:.2f})"
         if self.chosen_by == "user":
             test = {
-                "groups": f"The data do hold groups {p}.",
+                "groups": f"The data do hold groups {p}, though not necessarily this many.",
                 "continuum": f"The data look more like a continuum {p}, so the cut is arbitrary.",
                 "none": f"The data show no groups {p}, so the cut is arbitrary.",
             }
