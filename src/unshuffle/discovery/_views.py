@@ -13,6 +13,7 @@ from scipy.linalg import eigh, solve
 from sklearn.utils.extmath import randomized_svd
 
 from unshuffle._core.arrays import Floats, Ints
+from unshuffle.discovery._sharpen import sharpened
 
 FOCUS = (125, 250, 500, 1000)  # each of these top sets of features gets the same total weight
 WIDE = {"binary": 20_000}
@@ -37,9 +38,10 @@ def build_views(values: Floats, scale: str, rng: np.random.Generator) -> Views:
     wide = standardised(tamed, scale)
     wide = evenly_noisy(wide) if many else wide / local_spread(wide)
     noise = np.sum(principal_scores(rng.permuted(wide, axis=0), COMPONENTS) ** 2, axis=0)
-    wide_scores = principal_scores(wide, COMPONENTS)
+    plain = principal_scores(wide, COMPONENTS)
+    wide_scores = sharpened(plain, wide) if many else plain
     if scale in ("binary", "table"):
-        return Views(wide_scores, wide_scores, noise, many)
+        return Views(plain, wide_scores, noise, many)
 
     focused = tamed[:, : FOCUS[-1]] - tamed[:, : FOCUS[-1]].mean(axis=0)
     variances = focused.var(axis=0)
