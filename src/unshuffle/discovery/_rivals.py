@@ -20,20 +20,21 @@ def rivals(views: Views) -> dict[str, dict[str, Draw]]:
     focused, wide = views.focused[:, :TESTED_COMPONENTS], views.wide[:, :TESTED_COMPONENTS]
     separation, gap = _always(focused), _always(wide)
     signal = _components_above_noise(views)
-    if signal >= 2:
-        if views.many_features:
-            sources = min(signal + 1, _MOST_SOURCES)
-            separation["blend"] = partial(_nulls.draw_blend, focused.shape, sources)
+    if signal >= 2 and views.many_features:
+        sources = min(signal + 1, _MOST_SOURCES)
+        separation["blend"] = partial(_nulls.draw_blend, focused.shape, sources)
 
-        # A winding curve can be threaded through any cloud. It is a fair rival only if it
-        # accounts for the data, leaving no more than features without any correlation show.
+    if signal >= 1 and wide.shape[1] >= 2:
+        # A winding curve can be threaded through any cloud. So it keeps out of most components
+        # that hold only noise, and it is a fair rival only if it accounts for the data, leaving
+        # no more than features without any correlation show.
         degree = 9 if views.many_features else 3
-        curve = _nulls.winding_curve(wide, _nulls.Bends(degree, signal))
+        curve = _nulls.winding_curve(wide, _nulls.Bends(degree, signal + 2))
         if curve.largest_residual <= views.noise[0]:
             gap["winding curve"] = partial(_nulls.draw_curve, curve, len(wide))
-            # Separation also feels bends too faint to have a component of their own.
-            curve = _nulls.winding_curve(focused, _nulls.Bends(degree, TESTED_COMPONENTS))
-            separation["winding curve"] = partial(_nulls.draw_curve, curve, len(focused))
+            if signal >= 2:  # separation feels even the faintest bends, so it meets them all
+                curve = _nulls.winding_curve(focused, _nulls.Bends(degree, TESTED_COMPONENTS))
+                separation["winding curve"] = partial(_nulls.draw_curve, curve, len(focused))
     return {"separation": separation, "gap": gap}
 
 
