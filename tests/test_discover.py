@@ -66,6 +66,16 @@ def test_markers_come_from_features_too_quiet_for_the_search():
     assert 6000 in unshuffle.discover(X).markers["feature"].to_numpy()
 
 
+def test_a_group_can_be_marked_by_what_it_lacks():
+    X = np.random.default_rng(0).normal(8, 1, (45, 600))
+    X[:20, :40] += 4
+    X[20:35, 40:80] += 4
+    X[35:, 80:120] -= 6
+    top = unshuffle.discover(X).markers.query("group == 3 and rank <= 40")
+    assert set(top["feature"]) == set(range(80, 120))
+    assert (top["effect_size"] < -3).all()
+
+
 def test_fixed_k_still_reports_the_evidence(cohort):
     found = unshuffle.discover(cohort.iloc[:, 30:], k=3)
     assert (found.k, found.structure, found.survey["k"].tolist()) == (3, "none", [3])

@@ -117,7 +117,8 @@ def _outcome(found: "Discovery") -> list[str]:
     for group, markers in found.markers.groupby("group"):
         lines.append(f"  Group {group} is marked by {listed(list(markers['feature'][:3]))}.")
     if len(found.splits):
-        lines.append(f"Groups that split again: {listed(list(found.splits['parent']))}.")
+        groups = [parent for parent in found.splits["parent"] if parent.isdecimal()]
+        lines.append(f"Groups that split again: {listed(groups, found.k)}.")
     if found.k > 1:
         others = len(found.disagreements)
         lines.append(

@@ -8,6 +8,7 @@ import pandas as pd
 from unshuffle._core.arrays import Floats, Ints
 
 PER_GROUP = 200
+_LOSS_LEAD = 2
 COLUMNS = ["group", "feature", "rank", "score", "effect_size", "difference", "mean", "auc"]
 
 
@@ -26,6 +27,7 @@ def group_profiles(values: Floats, labels: Ints) -> Profiles:
 def rank_markers(values: Floats, labels: Ints, profiles: Profiles, one_unit: bool) -> pd.DataFrame:
     """Rank, for each group, the features that are higher in it; `feature` is a column number.
 
+    A group that stands out far more by what it lacks is ranked by size, whatever the sign.
     The score is that of nearest shrunken centroids (Tibshirani et al. 2002). It adds the median
     spread to each feature's own, which only makes sense where all are in `one_unit`.
     """
@@ -38,15 +40,20 @@ def rank_markers(values: Floats, labels: Ints, profiles: Profiles, one_unit: boo
     tables = []
     for group, size in enumerate(sizes if len(sizes) > 1 else []):
         scores = (centres[group] - overall) / (np.sqrt(1 / size - 1 / n) * damped)
-        best = np.argsort(-scores, kind="stable")[: min(PER_GROUP, np.sum(scores > 0))]
+        # Of two groups, one's low markers are the other's high ones.
+        marked_by_loss = len(sizes) > 2 and -scores.min() > _LOSS_LEAD * scores.max()
+        merit = np.abs(scores) if marked_by_loss else scores
+        best = np.argsort(-merit, kind="stable")[: min(PER_GROUP, np.sum(merit > 0))]
         difference = (centres[group, best] - overall[best]) * n / (n - size)
+        sides = (values[np.ix_(side, best)] for side in (labels == group, labels != group))
+        pooled = np.sqrt(sum(len(side) * side.var(axis=0, dtype=float) for side in sides) / (n - 2))
         ranks = pd.DataFrame(values[:, best]).rank().to_numpy()
         columns = [
             np.full(len(best), group + 1),
             best,
             np.arange(1, len(best) + 1),
             scores[best],
-            difference / spread[best],
+            difference / np.maximum(pooled, spread[best]),
             difference,
             centres[group, best],
             (ranks[labels == group].mean(axis=0) - (size + 1) / 2) / (n - size),

@@ -1,5 +1,7 @@
 """Putting the user's ids on the arrays that the search returns."""
 
+from string import ascii_lowercase
+
 import numpy as np
 import pandas as pd
 
@@ -101,10 +103,8 @@ def split_table(splits: list[Split]) -> pd.DataFrame:
 
 
 def _path_name(path: tuple[int, ...]) -> str:
-    """Return 2, 2a or 2a1: names that no spreadsheet turns into a decimal or a date."""
-    return "".join(
-        str(part) if depth % 2 == 0 else "abcde"[part - 1] for depth, part in enumerate(path)
-    )
+    """Return 2, 2a or 2ab: names that no spreadsheet turns into a number or a date."""
+    return str(path[0]) + "".join(ascii_lowercase[part - 1] for part in path[1:])
 
 
 def evidence_table(evidence: Evidence) -> pd.DataFrame:

@@ -19,7 +19,8 @@ def samples(found: Discovery) -> Figure:
     size, crowded = np.clip(2500 / len(points), 3, 30), len(points) > 2000
     for group, members in points.groupby("group"):
         name = f"Group {group}" if found.k > 1 else "Samples"
-        members = members.sort_values("confidence", ascending=False)  # the legend shows the first
+        label = f"{name} (n = {found.sizes[group]:,})"
+        axes.scatter([], [], size, colour(group), marker=shape(group), label=label)
         axes.scatter(
             members["x"],
             members["y"],
@@ -28,7 +29,6 @@ def samples(found: Discovery) -> Figure:
             facecolors=np.where(members["confidence"] < DOUBTFUL_BELOW, "none", colour(group)),
             edgecolors=colour(group),
             linewidths=0.8,
-            label=f"{name} (n = {found.sizes[group]:,})",
             rasterized=crowded,
         )
     if (points["confidence"] < DOUBTFUL_BELOW).any():
