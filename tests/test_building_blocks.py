@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import silhouette_samples
 
 import unshuffle
+from unshuffle._core.parallel import parallel_map
 from unshuffle.catalog import CATALOG
 from unshuffle.centroid import hartigan_kmeans
 from unshuffle.discovery._consensus import consensus_matrix, consensus_of
@@ -110,3 +111,17 @@ def test_eigengap_counts_separate_clouds(k):
 def test_every_method_takes_the_same_words(name, cohort):
     labels = unshuffle.method(name, n_clusters=2, random_state=0).fit_predict(cohort)
     assert misplaced([0] * 18 + [1] * 12, labels) == 0
+
+
+@given(st.integers(0, 20), st.integers(1, 4))
+def test_parallel_map_keeps_the_order_and_runs_each_task_once(count, jobs):
+    ran = []
+    assert list(parallel_map(lambda i: ran.append(i) or -i, range(count), jobs)) == [
+        -i for i in range(count)
+    ]
+    assert sorted(ran) == list(range(count))
+
+
+def test_parallel_map_passes_errors_on():
+    with pytest.raises(ZeroDivisionError):
+        list(parallel_map(lambda i: 1 / (i - 5), range(10), 3))

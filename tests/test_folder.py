@@ -1,6 +1,7 @@
 import csv
 import json
 from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -118,3 +119,12 @@ def test_unusable_folders_get_a_message(golub_found, tmp_path):
     (tmp_path / "summary.json").write_text('{"format": 2}')
     with pytest.raises(InputError, match="newer unshuffle"):
         unshuffle.load(tmp_path)
+
+
+def test_a_stored_result_of_format_1_opens_whole(tmp_path):
+    found = unshuffle.load(Path(__file__).with_name("format-1"))
+    assert found.labels.fillna(0).tolist() == [1] * 8 + [2] * 6 + [0]
+    assert found.labels.index[0] == "007"
+    assert (found.preparation.scale, found.preparation.disguise.log) == ("counts", "log2")
+    assert found.markers["description"].str.startswith("gene").all()
+    unshuffle.save(found, tmp_path / "again")

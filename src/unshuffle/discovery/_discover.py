@@ -125,9 +125,8 @@ def _discover(
     markers = rank_markers(values, labels, profiles, one_unit=scale != "table")
     leading = _tables.leading_markers(markers, k)
     if descriptions is not None:
-        markers["description"] = np.asarray(descriptions, str)[prepared.features][
-            markers["feature"]
-        ]
+        columns = np.flatnonzero(prepared.features)[markers["feature"]]
+        markers["description"] = pd.Series(list(descriptions), dtype=str).fillna("")[columns].array
     markers["feature"] = features[markers["feature"].to_numpy()]
     components, shares = _tables.metagene_tables(metagenes, features, roster)
     by_rule = "gaps" if found.by_gaps else "cophenetic" if settings.factorises else "score"
@@ -151,22 +150,30 @@ def _discover(
         centres=_tables.centre_table(profiles, features),
         preparation=prepared.preparation,
         steps=prepared.steps + roster.steps(),
-        settings={
-            "k": list(ks),
-            "method": settings.method,
-            "consensus_over": "starts" if settings.factorises else "resamples",
-            "scale": asked_scale,
-            "runs": settings.runs,
-            "resampled_share": RESAMPLED_SHARE,
-            "null_draws": DRAWS,
-            "alpha": ALPHA,
-            "seed": settings.seed,
-        },
-        source={
-            "name": "",
-            "sha256": hashlib.sha256(matrix.values.data).hexdigest(),
-            "n_samples": len(matrix.samples),
-            "n_features": len(matrix.features),
-            "versions": {package: version(package) for package in _PACKAGES},
-        },
+        settings=_recorded(settings, ks, asked_scale),
+        source=_source(matrix),
     )
+
+
+def _recorded(settings: Settings, ks: tuple[int, ...], scale: str | None) -> dict[str, Any]:
+    return {
+        "k": list(ks),
+        "method": settings.method,
+        "consensus_over": "starts" if settings.factorises else "resamples",
+        "scale": scale,
+        "runs": settings.runs,
+        "resampled_share": RESAMPLED_SHARE,
+        "null_draws": DRAWS,
+        "alpha": ALPHA,
+        "seed": settings.seed,
+    }
+
+
+def _source(matrix: Matrix) -> dict[str, Any]:
+    return {
+        "name": "",
+        "sha256": hashlib.sha256(matrix.values.data).hexdigest(),
+        "n_samples": len(matrix.samples),
+        "n_features": len(matrix.features),
+        "versions": {package: version(package) for package in _PACKAGES},
+    }

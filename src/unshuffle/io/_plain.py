@@ -1,33 +1,18 @@
-"""CSV and TSV: finding the header, the ids and the way round. Shape never decides."""
+"""CSV and TSV: which columns are ids and measurements, and which way round. Shape never decides."""
 
 import re
-from collections import Counter
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import listed
-from unshuffle.io._cells import Body, Head, Record, is_missing, is_number, read_head
+from unshuffle.io._cells import Body, Head, is_missing, is_number, read_head
+from unshuffle.io._header import find_header
+from unshuffle.io._names import ANNOTATION, FEATURE, ID_NAME, SAMPLE, TOTAL, folded
 from unshuffle.io._table import Table
-
-_SAMPLE = (
-    "sample|patient|cell|barcode|subject|individual|isolate|specimen|donor|participant|strain|"
-    "case|user|person|animal|tumou?r|iid"
-)
-_FEATURE = (
-    "gene|probe(?:set)?|feature|symbol|hugo|transcript|protein|peptide|metabolite|snp|variant|"
-    "marker|otu|asv|taxon|cpg|mirna|ensembl|entrez|idref"
-)
-_ID_NAME = re.compile(rf"(?:{_SAMPLE}|{_FEATURE})*s?(?:id|name|no|number|index)?|unnamed0")
-# Beside the samples' columns, these describe the feature even when they hold numbers.
-_ANNOTATION = re.compile(
-    rf"(?:{_FEATURE})+(?:id|name|length)?|chr(?:om(?:osome)?)?|start|end|strand|length|description|"
-    r"(?:start|end)position|(?:base)?mean|median|average|sd|log2?f(?:c|oldchange)|padj|pval(?:ue)?|fdr"
-)
-_TOTAL = re.compile(r"(?:grand)?totals?|sum")
 
 
 def read_plain(lines: list[bytes], samples_in: str | None) -> Table:
     head = read_head(lines)
-    names, start, has_header = _header(head)
+    names, start, has_header = find_header(head)
     body = Body(lines, head, start, len(names), text=2 if _starts_with_text(head, start) else 1)
     id_column = _id_column(body, names, has_header)
 
@@ -44,9 +29,9 @@ def read_plain(lines: list[bytes], samples_in: str | None) -> Table:
         column
         for column in used
         if body.share_of_words(column) > 0.9
-        or _TOTAL.fullmatch(_plain(names[column]))
+        or TOTAL.fullmatch(folded(names[column]))
         or (names[:2] == ["FID", "IID"] and column < 6)  # PLINK's pedigree
-        or (samples_in == "columns" and _ANNOTATION.fullmatch(_plain(names[column])))
+        or (samples_in == "columns" and ANNOTATION.fullmatch(folded(names[column])))
     ]
     columns = sorted(set(used) - set(aside))
     if not columns:
@@ -59,7 +44,7 @@ def read_plain(lines: list[bytes], samples_in: str | None) -> Table:
     numbers = body.numbers(columns, names, ids)
 
     summary = numbers.index.str.fullmatch(
-        rf"(?i)__\w+|N_(?:unmapped|multimapping|noFeature|ambiguous)|{_TOTAL.pattern}"
+        rf"(?i)__\w+|N_(?:unmapped|multimapping|noFeature|ambiguous)|{TOTAL.pattern}"
     )
     notes = [] if has_header else ["The file has no header; its columns were numbered."]
     if aside:
@@ -77,52 +62,6 @@ def read_plain(lines: list[bytes], samples_in: str | None) -> Table:
     return Table.oriented(numbers, samples_in, reason, notes, descriptions)
 
 
-def _header(head: Head) -> tuple[list[str], int, bool]:
-    """Return a name for each column, the line on which the rows start, and if names were given."""
-    if len(head.records) < 2:
-        raise InputError("there is no table here: it takes a header and rows of numbers.")
-    rows = head.records[len(head.records) // 2 :]
-    width = Counter(len(record.cells) for record in rows).most_common(1)[0][0]
-    filled = {column for record in rows for column, cell in enumerate(record.cells) if cell}
-    needed = max(min(2, len(filled) - 1), 0.6 * min(len(filled), width))
-    first = next(
-        (
-            record
-            for record in head.records
-            if sum(map(bool, record.cells)) >= needed and not _is_remark(record, max(filled))
-        ),
-        head.records[0],
-    )
-    names = first.cells
-    if len(names) == width - 1 and width - 1 in filled:
-        return ["", *names], first.end, True  # R leaves out the corner cell
-    if _is_data(names):
-        return [""] * len(names), first.start, False
-    while len(names) > max(filled) + 1 and not names[-1]:
-        names = names[:-1]
-    return names, first.end, True
-
-
-def _is_remark(record: Record, last_column: int) -> bool:
-    corner = record.cells[0]
-    return corner.startswith("!") or len(record.cells) < last_column + corner.startswith("#")
-
-
-def _is_data(cells: list[str]) -> bool:
-    """Tell a first row of values from a header, which may name samples by numbers."""
-    corner, *rest = cells
-    values = [cell for cell in rest if not is_missing(cell)]
-    words = [cell for cell in values if not is_number(cell)]
-    names_ids = any(_ID_NAME.fullmatch(_plain(cell)) for cell in [corner, *words])
-    if len(words) > 1 or len(words) == len(values) or names_ids:
-        return not rest and is_number(corner)
-    if is_number(corner):
-        return cells not in ([str(i + first) for i in range(len(cells))] for first in (0, 1))
-    like_ids = len(set(values)) == len(values) and all(value.isdecimal() for value in values)
-    rising = like_ids and len(values) > 3 and values == sorted(values, key=int)
-    return not rising and (not like_ids or re.search(r"\d", corner) is not None)
-
-
 def _starts_with_text(head: Head, start: int) -> bool:
     """Whether the second column may hold the ids, which must then stay as written."""
     seconds = [r.cells[1] for r in head.records if r.start >= start and len(r.cells) > 1]
@@ -131,7 +70,7 @@ def _starts_with_text(head: Head, start: int) -> bool:
 
 def _id_column(body: Body, names: list[str], has_header: bool) -> int | None:
     def named_as_ids(column: int) -> bool:
-        return has_header and _ID_NAME.fullmatch(_plain(names[column])) is not None
+        return has_header and ID_NAME.fullmatch(folded(names[column])) is not None
 
     def distinct_words(column: int) -> bool:
         return (
@@ -139,7 +78,7 @@ def _id_column(body: Body, names: list[str], has_header: bool) -> int | None:
         )
 
     first = body.words(0)
-    row_numbers_first = not any(first) or (_counts_rows(body) and not _plain(names[0]))
+    row_numbers_first = not any(first) or (_counts_rows(body) and not folded(names[0]))
     if (
         row_numbers_first
         and len(names) > 2
@@ -166,13 +105,9 @@ def _counts_rows(body: Body) -> bool:
 
 
 def _orientation(corner: str) -> tuple[str, str]:
-    name = _plain(corner)
-    if re.search(_FEATURE, name):
+    name = folded(corner)
+    if re.search(FEATURE, name):
         return "columns", f"the ids are headed '{corner}'"
-    if re.search(_SAMPLE, name):
+    if re.search(SAMPLE, name):
         return "rows", f"the ids are headed '{corner}'"
     return "columns", "the usual way; the file does not say"
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.lower())

@@ -1,0 +1,54 @@
+"""Finding the header of a plain table, under any titles and remarks."""
+
+import re
+from collections import Counter
+
+from unshuffle._core.errors import InputError
+from unshuffle.io._cells import Head, Record, is_missing, is_number
+from unshuffle.io._names import ID_NAME, folded
+
+
+def find_header(head: Head) -> tuple[list[str], int, bool]:
+    """Return a name for each column, the line on which the rows start, and if names were given."""
+    if len(head.records) < 2:
+        raise InputError("there is no table here: it takes a header and rows of numbers.")
+    rows = head.records[len(head.records) // 2 :]
+    width = Counter(len(record.cells) for record in rows).most_common(1)[0][0]
+    filled = {column for record in rows for column, cell in enumerate(record.cells) if cell}
+    needed = max(min(2, len(filled) - 1), 0.6 * min(len(filled), width))
+    first = next(
+        (
+            record
+            for record in head.records
+            if sum(map(bool, record.cells)) >= needed and not _is_remark(record, max(filled))
+        ),
+        head.records[0],
+    )
+    names = first.cells
+    if len(names) == width - 1 and width - 1 in filled:
+        return ["", *names], first.end, True  # R leaves out the corner cell
+    if _is_data(names):
+        return [""] * len(names), first.start, False
+    while len(names) > max(filled) + 1 and not names[-1]:
+        names = names[:-1]
+    return names, first.end, True
+
+
+def _is_remark(record: Record, last_column: int) -> bool:
+    corner = record.cells[0]
+    return corner.startswith("!") or len(record.cells) < last_column + corner.startswith("#")
+
+
+def _is_data(cells: list[str]) -> bool:
+    """Tell a first row of values from a header, which may name samples by numbers."""
+    corner, *rest = cells
+    values = [cell for cell in rest if not is_missing(cell)]
+    words = [cell for cell in values if not is_number(cell)]
+    names_ids = any(ID_NAME.fullmatch(folded(cell)) for cell in [corner, *words])
+    if len(words) > 1 or len(words) == len(values) or names_ids:
+        return not rest and is_number(corner)
+    if is_number(corner):
+        return cells not in ([str(i + first) for i in range(len(cells))] for first in (0, 1))
+    like_ids = len(set(values)) == len(values) and all(value.isdecimal() for value in values)
+    rising = like_ids and len(values) > 3 and values == sorted(values, key=int)
+    return not rising and (not like_ids or re.search(r"\d", corner) is not None)
