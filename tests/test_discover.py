@@ -221,6 +221,7 @@ def test_bad_matrices_are_refused_with_the_place(cohort):
         (cohort.assign(g5=-np.inf), "'g5' in sample 's0' is infinite"),
         (cohort.rename(index={"s1": "s0"}), "repeat: s0"),
         (cohort[:1], "1 sample"),
+        (np.outer(np.arange(1, 11), np.geomspace(1, 999, 60)), "only in their overall level"),
         (np.ones((10, 10)), "nothing to group by"),
         (sparse.csr_array((30_000, 50)), "limit"),
         ("cohort.csv", "unshuffle.read"),

@@ -45,9 +45,10 @@ class Cohort:
         return int(stream(self.settings.seed, key).integers(2**31 - 1))
 
     def can_split(self, members: Ints) -> bool:
-        return len(set(self._family[members])) >= MIN_SAMPLES and bool(
-            np.ptp(self.values[members], axis=0).any()
+        varied = all(
+            np.ptp(matrix[members], axis=0).any() for matrix in (self.values, self._tested)
         )
+        return varied and len(set(self._family[members])) >= MIN_SAMPLES
 
     def examine(self, members: Ints, also_ks: Sequence[int] = ()) -> Examination:
         key = members.tobytes()

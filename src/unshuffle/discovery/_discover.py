@@ -1,6 +1,7 @@
 """The main job, from a matrix to a Discovery."""
 
 import hashlib
+import warnings
 from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 from typing import Any
@@ -73,7 +74,9 @@ def discover(
             f"There are {len(descriptions)} descriptions for {len(matrix.features)} features."
         )
     # Our own threads share the work. Those of BLAS would compete with them and vary its rounding.
-    with threadpool_limits(1):
+    with threadpool_limits(1), warnings.catch_warnings():
+        # A resample may hold fewer distinct points than k. The survey shows what came of it.
+        warnings.filterwarnings("ignore", "Number of distinct clusters")
         return _discover(matrix, scale, settings, descriptions, progress or (lambda *_: None))
 
 

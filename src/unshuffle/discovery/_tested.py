@@ -3,6 +3,7 @@
 import numpy as np
 
 from unshuffle._core.arrays import Floats, Mask
+from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle.discovery._views import MANY_FEATURES
 from unshuffle.preprocessing import Prepared
@@ -17,10 +18,14 @@ def tested_values(X: Floats, prepared: Prepared, rng: np.random.Generator) -> Fl
     """
     values = prepared.values
     if prepared.preparation.scale == "counts":
-        return prepared.preparation.thin(X[np.ix_(prepared.samples, prepared.features)], rng)
-    if values.shape[1] >= MANY_FEATURES or not (coded := coded_features(values)).any():
+        thinned = prepared.preparation.thin(X[np.ix_(prepared.samples, prepared.features)], rng)
+        if not np.ptp(thinned, axis=0).any():
+            raise InputError("The samples have too few counts to be compared at one depth.")
+        return thinned
+    if values.shape[1] >= MANY_FEATURES:
         return values
-    if len(np.unique(values, axis=0)) < MIN_SAMPLES:  # so few patterns are groups
+    coded = coded_features(values) & (np.ptp(values, axis=0) > 0)
+    if not coded.any() or len(np.unique(values, axis=0)) < MIN_SAMPLES:  # few patterns are groups
         return values
     blurred = values.copy()
     for column in np.flatnonzero(coded):

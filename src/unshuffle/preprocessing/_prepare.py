@@ -102,7 +102,13 @@ def prepare(X: Floats, scale: str | None = None) -> Prepared:
         steps.append("Each sample was shifted to the same mean level.")
     if gaps := int(np.isnan(values).sum()):
         steps.append(f"Filled {counted(gaps, 'missing cell')} with the mean of the feature.")
-    return Prepared(preparation._levelled(values), samples, features, preparation, steps)
+    values = preparation._levelled(values)
+    if chosen in EXPRESSION_SCALES and np.ptp(values, axis=0).max() <= 1e-5 * np.abs(values).max():
+        raise InputError(
+            f"There is nothing to group by: taken as {SCALES[chosen]}, the samples differ only in "
+            "their overall level. If that is what you measured, use the scale 'table'."
+        )
+    return Prepared(values, samples, features, preparation, steps)
 
 
 def _part(X: Floats, samples: Mask, features: Mask) -> Floats:
