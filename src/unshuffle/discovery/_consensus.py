@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
-from scipy.spatial.distance import squareform
+from scipy.cluster.hierarchy import fcluster
 
 from unshuffle._core.arrays import Floats, Ints
+from unshuffle.metrics import consensus_tree
 
 
 class Consensus(NamedTuple):
@@ -23,7 +23,7 @@ def consensus_of(runs: Ints, k: int, anchors: Ints) -> Consensus:
     that they were most often clustered with.
     """
     matrix = consensus_matrix(runs[:, anchors])
-    tree = linkage(squareform(1 - matrix, checks=False), "average")
+    tree = consensus_tree(matrix)
     tree[:, 2] = np.arange(len(tree))  # cut by the order of merging, as heights can tie
     labels = np.full(runs.shape[1], -1)
     labels[anchors] = fcluster(tree, k, "maxclust") - 1

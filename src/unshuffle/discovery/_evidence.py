@@ -25,9 +25,9 @@ from unshuffle.discovery._rivals import TESTED_COMPONENTS, Draw, rivals
 from unshuffle.discovery._views import Views, balanced
 
 ALPHA = 0.05
-DRAWS = 199
 _CAP = 1.4  # times the median length
 _BATCHES = (49, 50, 50, 50)
+DRAWS = sum(_BATCHES)
 _DEPTHS = np.array([1, 2, 3, 4, 5, 6, 8, 10])
 
 Measure = Callable[[Floats, np.random.Generator], Floats]

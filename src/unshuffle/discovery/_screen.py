@@ -60,11 +60,12 @@ def screen_samples(values: Floats, tested: Floats, scale: str, n_jobs: int | Non
         distinct = np.unique(original)
         near = neighbours(X[distinct])
 
-    family = original.copy()
-    # A pair that is close by chance costs the test one sample, so the bar can be lower.
-    related = distinct[_first_of_sets(near, X.shape[1], _RELATIVE_GAP, 0.01)]
-    if X.shape[1] >= MANY_FEATURES and len(np.unique(related)) >= MIN_SAMPLES:
-        family = related[np.searchsorted(distinct, original)]
+    family = original
+    if X.shape[1] >= MANY_FEATURES:
+        # A pair that is close by chance costs the test one sample, so the bar can be lower.
+        related = distinct[_first_of_sets(near, X.shape[1], _RELATIVE_GAP, 0.01)]
+        if len(np.unique(related)) >= MIN_SAMPLES:
+            family = related[np.searchsorted(distinct, original)]
 
     if tested is not values:
         X = standardised(tested[:, most_variable(tested, wide_count(scale))], scale)

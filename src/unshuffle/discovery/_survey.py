@@ -73,9 +73,8 @@ def eigengaps(points: Floats, ks: Sequence[int], relative: bool = False) -> Floa
     for count in counts:
         links = np.zeros((n, n))
         np.put_along_axis(links, near[:, :count], 0.5, axis=1)
-        links += (
-            links.T + (0.01 if relative else 0.05) * count / n
-        )  # weak links everywhere calm stray pieces
+        weak = (0.01 if relative else 0.05) * count / n  # links everywhere calm stray pieces
+        links += links.T + weak
         scale = links.sum(axis=1) ** -0.5
         top = eigvalsh(links * np.outer(scale, scale), subset_by_index=(n - 1 - max(ks), n - 1))
         falls = np.diff(top) / (1 - top[:-1] if relative else 1)

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import zlib
 from dataclasses import replace
+from io import BytesIO
 from os import PathLike
 from pathlib import Path
 
@@ -55,7 +56,7 @@ def _lines(path: Path) -> tuple[list[bytes], str]:
         raise InputError(f"cannot be read: {error.strerror}.") from None
     sha256 = hashlib.sha256(content).hexdigest()
     if content.startswith(b"\x1f\x8b"):
-        content = _unzipped(path)
+        content = _unzipped(content)
     for signature, kind in _NOT_TEXT.items():
         if content.startswith(signature):
             raise InputError(f"this is {kind}. Save the matrix as CSV, TSV or GCT.")
@@ -68,10 +69,10 @@ def _lines(path: Path) -> tuple[list[bytes], str]:
     return str(decoded).encode().splitlines(), sha256
 
 
-def _unzipped(path: Path) -> bytes:
+def _unzipped(zipped: bytes) -> bytes:
     content = bytearray()
     try:
-        with gzip.open(path) as stream:
+        with gzip.open(BytesIO(zipped)) as stream:
             while part := stream.read(2**24):
                 content += part
                 _check_size(len(content))

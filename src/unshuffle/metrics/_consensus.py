@@ -7,6 +7,11 @@ from scipy.spatial.distance import squareform
 from unshuffle._core.arrays import Floats
 
 
+def consensus_tree(consensus: Floats) -> Floats:
+    """Average linkage on 1 − consensus, as a SciPy linkage matrix."""
+    return linkage(squareform(1 - consensus, checks=False), "average")
+
+
 def cophenetic(consensus: Floats) -> float:
     """Correlate 1 − consensus with its average-linkage tree (Brunet et al. 2004).
 
@@ -15,7 +20,7 @@ def cophenetic(consensus: Floats) -> float:
     distances = squareform(1 - consensus, checks=False).astype(np.float64)
     if np.ptp(distances) == 0:
         return np.nan
-    return float(cophenet(linkage(distances, "average"), distances)[0])
+    return float(cophenet(consensus_tree(consensus), distances)[0])
 
 
 def dispersion(consensus: Floats) -> float:

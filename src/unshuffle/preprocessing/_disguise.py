@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unshuffle._core.arrays import Floats
+from unshuffle._core.arrays import Floats, Mask
 
 _UNLOG: dict[str, Callable[[Floats], Floats]] = {
     "none": lambda X: X,
@@ -86,10 +86,8 @@ def _feature_units(above: Floats) -> Floats | None:
     per_sample = _low_peak(logs, axis=1)
     for round_ in range(20):
         per_feature = _low_peak(logs - per_sample, axis=0)
-        counts = np.exp(logs - per_feature - per_sample)
-        small = counts[(counts > 1.5) & (counts < 8.5)]
-        # A fifth of any values lie this near to a whole number.
-        whole = np.sum(np.abs(small - small.round()) < 0.1) / max(len(small), 200)
+        hits = _near_whole(np.exp(logs - per_feature - per_sample))
+        whole = hits.sum() / max(len(hits), 200)
         if whole > 0.999 or (round_ >= 3 and whole < 0.3):
             break
         per_sample = _low_peak(logs - per_feature, axis=1)
@@ -105,5 +103,11 @@ def _low_peak(logs: Floats, axis: int) -> Floats:
 
 
 def _are_whole(counts: Floats) -> bool:
+    hits = _near_whole(counts)
+    return len(hits) > 50 and bool(hits.mean() > 0.95)
+
+
+def _near_whole(counts: Floats) -> Mask:
+    """For each count from 2 to 8, whether it is nearly whole. By chance a fifth are."""
     small = counts[(counts > 1.5) & (counts < 8.5)]
-    return len(small) > 50 and bool(np.mean(np.abs(small - small.round()) < 0.1) > 0.95)
+    return np.abs(small - small.round()) < 0.1

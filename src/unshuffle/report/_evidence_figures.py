@@ -6,10 +6,10 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from scipy.cluster.hierarchy import leaves_list, linkage
-from scipy.spatial.distance import squareform
+from scipy.cluster.hierarchy import leaves_list
 
 from unshuffle.discovery import Discovery
+from unshuffle.metrics import consensus_tree
 from unshuffle.report._style import GREY, INK, WIDTH, colour
 
 _MOST_HEATMAPS = 10
@@ -72,7 +72,7 @@ def consensus(found: Discovery) -> Figure:
         strip = np.array([[to_rgb(colour(group)) for group in groups]])
         axes.imshow(strip, extent=(0, n, -0.02 * n, -0.07 * n))
         axes.add_patch(Rectangle((0, 0), n, n, fill=False, ec=INK, lw=0.5, clip_on=False))
-        axes.set(xlim=(0, n), ylim=(n, -0.07 * n), xticks=[], yticks=[])
+        axes.set(xlim=(0, n), ylim=(n, -0.07 * n))
         axes.set_axis_off()
         chosen = k == found.k
         axes.set_title(f"k = {k}" + ", chosen" * chosen, weight="bold" if chosen else None, pad=3)
@@ -85,6 +85,6 @@ def _ordered(found: Discovery, k: int) -> tuple[np.ndarray, np.ndarray]:
     """The consensus matrix by group, and within a group along its tree."""
     table = found.consensus[k]
     matrix, groups = table.to_numpy(), found.samples.loc[table.index, f"k{k}"].to_numpy(int)
-    order = leaves_list(linkage(squareform(1 - matrix, checks=False), "average"))
+    order = leaves_list(consensus_tree(matrix))
     order = order[np.argsort(groups[order], kind="stable")][:: 1 + len(order) // _MOST_PIXELS]
     return matrix[np.ix_(order, order)], groups[order]
