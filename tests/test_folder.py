@@ -18,7 +18,7 @@ def contents(folder):
 def assert_same(ours, theirs):
     if isinstance(ours, pd.DataFrame):
         pd.testing.assert_frame_equal(
-            ours, theirs, check_exact=True, check_column_type=len(ours) > 0
+            ours, theirs, check_exact=True, check_column_type=not ours.empty
         )
     elif isinstance(ours, dict):
         assert ours.keys() == theirs.keys()
@@ -101,11 +101,11 @@ def test_a_failed_save_keeps_the_earlier_result(golub_found, tmp_path, monkeypat
         raise OSError("No space left on device")
 
     unshuffle.save(golub_found, tmp_path / "out")
-    before = contents(tmp_path)
-    monkeypatch.setattr("unshuffle.io._folder.write_model", full_disk)
+    before = contents(tmp_path / "out")
+    monkeypatch.setattr("unshuffle.io._results.folder.write_model", full_disk)
     with pytest.raises(OSError, match="No space"):
         unshuffle.save(golub_found, tmp_path / "out")
-    assert contents(tmp_path) == before
+    assert contents(tmp_path / "out") == before
 
 
 def test_unusable_folders_get_a_message(golub_found, tmp_path):

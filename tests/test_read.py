@@ -122,7 +122,7 @@ def test_the_way_round_can_be_given(saved):
         (CLEAN.replace("007", '"007'), "line 4 opens a quotation mark"),
         (CLEAN.replace("s#3", "Bär"), "repeat: Bär"),
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
-        (b"PK\x03\x04...", "Excel workbook"),
+        (b"PK\x03\x04...", "damaged workbook"),
         (bytes(range(256)), "not text"),
         (GCT.replace("3\t3", "three"), "line 2"),
     ],
@@ -133,7 +133,7 @@ def test_refusals_name_the_cause_and_the_place(saved, content, cause):
 
 
 def test_a_gzip_file_past_the_limit_is_refused(saved, monkeypatch):
-    monkeypatch.setattr("unshuffle.io._read.MAX_FILE_BYTES", 10_000)
+    monkeypatch.setattr("unshuffle.io._stream.MAX_FILE_BYTES", 10_000)
     with pytest.raises(InputError, match="limit"):
         unshuffle.read(saved(gzip.compress(b"1," * 100_000)))
 
@@ -179,4 +179,4 @@ def test_real_files(shared_data, name):
     assert data.shape == (expected["n_samples"], expected["n_features"])
     assert (data.index[0], data.columns[0]) == (expected["first_sample"], expected["first_feature"])
     assert np.nansum(data) == pytest.approx(expected["sum"])
-    assert data.isna().sum(axis=None) == expected["n_missing"]
+    assert data.isna().to_numpy().sum() == expected["n_missing"]

@@ -1,5 +1,6 @@
 """Small helpers for messages that people read."""
 
+import re
 from collections.abc import Sequence
 
 
@@ -19,3 +20,8 @@ def listed(items: Sequence[object], most: int = 5) -> str:
 def printable(text: object) -> str:
     """Replace the control characters that would drive a terminal or break an SVG file."""
     return "".join(character if character.isprintable() else " " for character in str(text))
+
+
+def folded(name: str) -> str:
+    """Return "sampleid" for "Sample ID" and for "sample_id"."""
+    return re.sub(r"[\W_]+", "", name.lower())

@@ -8,9 +8,12 @@ import typer
 
 from unshuffle import __version__
 from unshuffle.cli._discover import discover
+from unshuffle.cli._inspect import inspect
+from unshuffle.cli._predict import predict
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-app.command()(discover)
+for command in (discover, predict, inspect):
+    app.command()(command)
 
 
 def _print_version(asked: bool) -> None:

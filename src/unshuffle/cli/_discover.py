@@ -5,17 +5,17 @@ import sys
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.wording import counted, listed
 from unshuffle.catalog import CATALOG
+from unshuffle.cli._input import read_input, require_matrix
+from unshuffle.cli._options import ANNOTATIONS, FILE_HELP, AnnotationFiles, Layer, SamplesIn, Sheet
+from unshuffle.cli._outcome import outcome
+from unshuffle.cli._rescue import rescuing
 from unshuffle.cli._terminal import plain_errors, progress_bar, say
-
-if TYPE_CHECKING:
-    from unshuffle.discovery import Discovery
 
 
 class Scale(StrEnum):
@@ -24,15 +24,16 @@ class Scale(StrEnum):
     log = "log"
     binary = "binary"
     table = "table"
+    similarity = "similarity"
+    distance = "distance"
 
 
-class Side(StrEnum):
-    rows = "rows"
-    columns = "columns"
+def _column(purpose: str) -> Any:
+    return Option(metavar="COLUMN", help=purpose, rich_help_panel=ANNOTATIONS)
 
 
 def discover(
-    file: Annotated[Path | None, Argument(metavar="FILE", help="A CSV, TSV or GCT file.")] = None,
+    file: Annotated[Path | None, Argument(metavar="FILE", help=FILE_HELP)] = None,
     out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="The result folder.")] = Path(
         "unshuffle-result"
     ),
@@ -50,19 +51,32 @@ def discover(
     scale: Annotated[
         Scale | None, Option(case_sensitive=False, help="The kind of values, if not as recognised.")
     ] = None,
-    samples_in: Annotated[
-        Side | None, Option(case_sensitive=False, help="Where the samples are, if not as guessed.")
-    ] = None,
     runs: Annotated[
         int | None, Option(metavar="N", help="Resamples per k (100), or NMF starts per k (30).")
     ] = None,
     seed: Annotated[int, Option(metavar="S", help="The same seed gives the same answer.")] = 0,
     jobs: Annotated[int, Option(metavar="N", help="Threads; -1 uses every core.")] = -1,
+    samples_in: SamplesIn = None,
+    layer: Layer = None,
+    sheet: Sheet = None,
+    annotations: AnnotationFiles = None,
+    adjust: Annotated[
+        list[str] | None, _column("Remove this batch first. May be repeated.")
+    ] = None,
+    technical: Annotated[
+        list[str] | None, _column("Count this as technical. May be repeated.")
+    ] = None,
+    time: Annotated[str | None, _column("The survival time, if its name does not say so.")] = None,
+    event: Annotated[
+        str | None, _column("The event. COLUMN=VALUE says which value is one.")
+    ] = None,
 ) -> None:
     """Say whether the samples fall into groups, how many, and which features mark them."""
     with plain_errors():
         if example == (file is not None):
             raise InputError("Give either a FILE or --example.")
+        if (time is None) != (event is None):
+            raise InputError("Survival takes both --time and --event.")
         choices: dict[str, Any] = {
             "k": _parse_k(k),
             "method": method,
@@ -74,30 +88,57 @@ def discover(
 
         discovery.check_settings(**choices)
         io.check_destination(out)
-        with progress_bar() as progress:
-            table = io.read_table(
-                file or datasets.GOLUB, samples_in=samples_in and samples_in.value
+        file = file or datasets.GOLUB
+        about = [*(adjust or []), *(technical or []), time or "", (event or "").partition("=")[0]]
+        with rescuing(out) as keep, progress_bar() as progress:
+            table, sheets = read_input(
+                file,
+                samples_in,
+                annotations,
+                layer=layer,
+                sheet=sheet,
+                about_samples=list(filter(None, about)),
+                n_jobs=jobs,
             )
+            require_matrix(file, table)
             for note in table.notes:
                 say(note)
             found = discovery.discover(
                 table.data,
                 scale=scale and scale.value,
+                annotations=sheets,
+                adjust=adjust,
+                technical=technical,
+                survival=(time, event) if time and event else None,
                 descriptions=table.descriptions,
                 progress=progress,
+                on_labels=keep,
                 **choices,
+            )
+            for step in found.steps:
+                say(step)
+            reading = {
+                "samples_in": samples_in and samples_in.value,
+                "layer": layer,
+                "sheet": sheet,
+            }
+            stored = (
+                {"sha256": io.fingerprint(file.expanduser())} if file.expanduser().is_file() else {}
             )
             found = replace(
                 found,
                 steps=table.notes + found.steps,
-                settings=found.settings | {"samples_in": samples_in and samples_in.value},
-                source=found.source | {"name": table.name, "sha256": table.sha256},
+                settings=found.settings
+                | reading
+                | {"annotations": [a.name for a in annotations or []]},
+                source=found.source | {"name": file.resolve().name} | stored,
             )
-            for step in found.steps[len(table.notes) :]:
-                say(step)
             progress("Writing the report", 0, 1)
-            io.save(found, out)
-    for line in [*_outcome(found), f"Report: {out / 'report.html'}"]:
+            gaps = io.save(found, out)
+    for failure in found.failures + gaps:
+        say(failure)
+    written = out / "report.html"
+    for line in [*outcome(found), f"Report: {written}" if written.exists() else f"Tables: {out}"]:
         say(line, sys.stdout)
 
 
@@ -110,21 +151,3 @@ def _parse_k(text: str | None) -> int | range | list[int] | None:
     elif re.fullmatch(r"\s*\d{1,9}(\s*,\s*\d{1,9})*\s*", text):
         return [int(part) for part in text.split(",")] if "," in text else int(text)
     raise InputError(f"--k {text} cannot be used: give a number (3) or a rising range (2-6).")
-
-
-def _outcome(found: "Discovery") -> list[str]:
-    lines = [found.verdict]
-    for group, markers in found.markers.groupby("group"):
-        lines.append(f"  Group {group} is marked by {listed(list(markers['feature'][:3]))}.")
-    if len(found.splits):
-        groups = [parent for parent in found.splits["parent"] if parent.isdecimal()]
-        lines.append(f"Groups that split again: {listed(groups, found.k)}.")
-    if found.k > 1:
-        others = len(found.disagreements)
-        lines.append(
-            f"NMF places {counted(others, 'sample')} differently: "
-            f"{listed(list(found.disagreements.index), 3)}."
-            if others
-            else "NMF places every sample in the same group."
-        )
-    return lines

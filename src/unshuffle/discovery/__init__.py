@@ -1,7 +1,26 @@
-"""Whether there are groups, how many, and what marks them."""
+"""Whether there are groups, how many, what marks them, and where new samples belong."""
 
+from unshuffle.discovery._annotations import MEASURED
 from unshuffle.discovery._discover import discover
+from unshuffle.discovery._evidence import ALPHA
+from unshuffle.discovery._failures import Failures
+from unshuffle.discovery._prediction import Classifier, Geometry, fit_classifier
+from unshuffle.discovery._preview import preview
 from unshuffle.discovery._result import DOUBTFUL_BELOW, Discovery
+from unshuffle.discovery._robustness import HOLDS_FROM
 from unshuffle.discovery._settings import check_settings
 
-__all__ = ["DOUBTFUL_BELOW", "Discovery", "check_settings", "discover"]
+__all__ = [
+    "ALPHA",
+    "DOUBTFUL_BELOW",
+    "HOLDS_FROM",
+    "MEASURED",
+    "Classifier",
+    "Discovery",
+    "Failures",
+    "Geometry",
+    "check_settings",
+    "discover",
+    "fit_classifier",
+    "preview",
+]

@@ -11,7 +11,7 @@ from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle._core.seeds import stream
 from unshuffle.discovery._evidence import ALPHA, Evidence, smallest_group, weigh_evidence
 from unshuffle.discovery._settings import Settings, default_ks
-from unshuffle.discovery._views import Views, build_views
+from unshuffle.discovery._views import FOCUS, Views, build_views, most_variable
 
 MOST_TESTED = 500
 
@@ -33,12 +33,30 @@ class Cohort:
     """Prepared samples. Each subset is examined once, however often it is asked for."""
 
     def __init__(
-        self, values: Floats, tested: Floats, family: Ints, scale: str, settings: Settings
+        self,
+        values: Floats,
+        tested: Floats,
+        family: Ints,
+        scale: str,
+        settings: Settings,
+        focus: Sequence[int] = FOCUS,
     ) -> None:
         """The test runs on `tested`, and on one sample of each `family`."""
         self.values, self.scale, self.settings = values, scale, settings
-        self._tested, self._family = tested, family
+        self._tested, self._family, self._focus = tested, family, focus
         self._examined: dict[bytes, Examination] = {}
+
+    def narrowed(self, members: Ints, count: int, settings: Settings) -> tuple[str, "Cohort"]:
+        """Some samples on `count` features that all have their full say; and which those are."""
+        p = self.values.shape[1]
+        features = most_variable(self.values, count)
+        name = f"all {p:,}" if count == p else f"the {count:,} most variable"
+        if self.scale == "table":  # where variances depend on units
+            features = stream(settings.seed, "narrowed").permutation(p)[:count]
+            name = f"{count:,} of the {p:,}, at random"
+        values = self.values[np.ix_(members, features)]
+        tested = values if self._tested is self.values else self._tested[np.ix_(members, features)]
+        return name, Cohort(values, tested, self._family[members], self.scale, settings, [count])
 
     def seed_for(self, members: Ints) -> int:
         key = zlib.crc32(members.astype("<i8").tobytes())
@@ -77,18 +95,18 @@ class Cohort:
     def _examine(self, members: Ints, also_ks: Sequence[int]) -> Examination:
         seed, n = self.seed_for(members), len(members)
         rng = stream(seed, "views")
-        views = tested = build_views(self.values[members], self.scale, rng)
+        views = tested = build_views(self.values[members], self.scale, rng, self._focus)
         shuffled = rng.permutation(n)
         unrelated = np.unique(self._family[members[shuffled]], return_index=True)[1]
         rows = np.sort(shuffled[np.sort(unrelated)[:MOST_TESTED]])
         if len(rows) < n or self._tested is not self.values:
-            tested = build_views(self._tested[members[rows]], self.scale, rng)
+            tested = build_views(self._tested[members[rows]], self.scale, rng, self._focus)
         evidence = weigh_evidence(
             tested,
             sorted({*default_ks(len(rows)), *(k for k in also_ks if 2 * k <= len(rows))}),
             seed=seed,
             n_jobs=self.settings.n_jobs,
-            thorough=n == len(self.values),
+            thorough=n == len(self.values) and self._focus is FOCUS,
         )
         sides = evidence.sides
         if len(rows) < n:

@@ -2,7 +2,8 @@
 
 import hashlib
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
@@ -11,19 +12,16 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.seeds import RandomState, stream
-from unshuffle.discovery import _tables
-from unshuffle.discovery._cohort import Cohort
+from unshuffle._core.frames import is_anndata
+from unshuffle._core.seeds import RandomState
+from unshuffle.discovery._annotations import Known, take_in
+from unshuffle.discovery._describe import describe
 from unshuffle.discovery._evidence import ALPHA, DRAWS
-from unshuffle.discovery._markers import group_profiles, rank_markers
+from unshuffle.discovery._intake import take_matrix
 from unshuffle.discovery._matrix import Matrix, as_matrix
-from unshuffle.discovery._metagenes import fit_metagenes
 from unshuffle.discovery._result import Discovery
-from unshuffle.discovery._screen import screen_samples
-from unshuffle.discovery._search import Split, nested_splits, search
+from unshuffle.discovery._search import search
 from unshuffle.discovery._settings import RESAMPLED_SHARE, Progress, Settings, check_settings
-from unshuffle.discovery._tested import tested_values
-from unshuffle.preprocessing import prepare
 
 _PACKAGES = ("unshuffle", "numpy", "scipy", "scikit-learn", "pandas", "numba")
 
@@ -37,14 +35,20 @@ def discover(
     runs: int | None = None,
     random_state: RandomState = 0,
     n_jobs: int | None = -1,
+    annotations: Any = None,
+    adjust: str | Iterable[str] | None = None,
+    technical: str | Iterable[str] | None = None,
+    survival: tuple[str, str] | None = None,
+    layer: str | None = None,
     descriptions: Sequence[str] | None = None,
     progress: Progress | None = None,
+    on_labels: Callable[[pd.DataFrame], object] | None = None,
 ) -> Discovery:
     """Say whether the samples fall into groups, how many, and what marks them.
 
     Parameters
     ----------
-    data : DataFrame, array or sparse matrix of shape (n_samples, n_features)
+    data : DataFrame, array, sparse matrix or AnnData of shape (n_samples, n_features)
         Values as they were measured or saved. NaN marks a missing cell.
     k : int or iterable of int, optional
         One number fixes k; several are the candidates. By default 2 to 10, fewer in a small
@@ -52,118 +56,104 @@ def discover(
     method : str or estimator, optional
         A name in the catalog, or any scikit-learn clusterer with `n_clusters`. By default
         k-means with Hartigan's moves.
-    scale : {"counts", "linear", "log", "binary", "table"}, optional
+    scale : {"counts", "linear", "log", "binary", "table", "similarity", "distance"}, optional
         The kind of values. By default it is recognised.
     runs : int, optional
         Resamples per k (100), or for NMF random starts per k (30).
     random_state : int, default=0
     n_jobs : int, default=-1
         Threads; -1 uses every core. The result does not depend on it.
+    annotations : DataFrame, Series or a list of them, optional
+        What is known about the samples, by id. Each column is tested against the groups. An
+        AnnData's `obs` is used too.
+    adjust : str or iterable of str, optional
+        Annotations, such as a batch, whose effect is removed before the search.
+    technical : str or iterable of str, optional
+        Annotations to count as technical, beside those whose names say so.
+    survival : (str, str), optional
+        The annotations that hold the time and the event, if their names do not say so. Write
+        "status=2" to say which value marks an event.
+    layer : str, optional
+        An AnnData's layer, or "raw", in place of X.
     descriptions : sequence of str, optional
         One per feature, to be shown beside the markers.
     progress : callable, optional
         Called with a step's name, its parts done and its parts in all.
+    on_labels : callable, optional
+        Called with the groups and confidences as soon as they are known.
     """
     settings = check_settings(
         k=k, method=method, runs=runs, random_state=random_state, n_jobs=n_jobs
     )
-    matrix = as_matrix(data)
+    matrix = as_matrix(data, layer, to_group=True)
     settings.ks_for(len(matrix.samples))
-    if descriptions is not None and len(descriptions) != len(matrix.features):
-        raise InputError(
-            f"There are {len(descriptions)} descriptions for {len(matrix.features)} features."
-        )
+    if descriptions is not None:
+        if len(descriptions) != len(matrix.features):
+            raise InputError(
+                f"There are {len(descriptions)} descriptions for {len(matrix.features)} features."
+            )
+        matrix = matrix._replace(descriptions=list(descriptions))
+    tables = (
+        []
+        if annotations is None
+        else annotations
+        if isinstance(annotations, list)
+        else [annotations]
+    )
+    tables = [*tables, data.obs] if is_anndata(data) else tables
+    known = take_in(tables, matrix.samples, adjust=adjust, technical=technical, survival=survival)
     # Our own threads share the work. Those of BLAS would compete with them and vary its rounding.
     with threadpool_limits(1), warnings.catch_warnings():
         # A resample may hold fewer distinct points than k. The survey shows what came of it.
         warnings.filterwarnings("ignore", "Number of distinct clusters")
-        return _discover(matrix, scale, settings, descriptions, progress or (lambda *_: None))
+        return _discover(matrix, scale, known, settings, progress or _ignore, on_labels or _ignore)
+
+
+def _ignore(*_: object) -> None:
+    pass
 
 
 def _discover(
     matrix: Matrix,
-    asked_scale: str | None,
+    scale: str | None,
+    known: Known,
     settings: Settings,
-    descriptions: Sequence[str] | None,
     progress: Progress,
+    on_labels: Callable[[pd.DataFrame], object],
 ) -> Discovery:
-    progress("Preparing the data", 0, 2)
-    prepared = prepare(matrix.values, asked_scale)
-    scale = prepared.preparation.scale
-    progress("Preparing the data", 1, 2)
-    values = prepared.values
-    tested = tested_values(matrix.values, prepared, stream(settings.seed, "tested"))
-    screen = screen_samples(values, tested, scale, settings.n_jobs)
-    roster = _tables.Roster(matrix.samples, prepared.samples, screen)
-    features = matrix.features[prepared.features].rename("feature")
-    ks = settings.ks_for(len(screen.searched))
-    progress("Preparing the data", 2, 2)
+    progress("Preparing the data", 0, 1)
+    intake = take_matrix(matrix, scale, known, settings)
+    roster, everyone = intake.roster, np.arange(len(intake.cohort.values))
+    ks = settings.ks_for(len(everyone))
+    progress("Preparing the data", 1, 1)
 
-    everyone = np.arange(len(screen.searched))
-    if len(everyone) < len(values):
-        same = tested is values
-        values = values[screen.searched]
-        tested = values if same else tested[screen.searched]
-    cohort = Cohort(values, tested, screen.family[screen.searched], scale, settings)
-    found = search(cohort, everyone, ks, progress)
+    found = search(intake.cohort, everyone, ks, progress)
     if settings.fixed or found.evidence.verdict == "groups":
         labels = roster.largest_first(found.consensus[found.best_k].labels)
         confidence = found.consensus[found.best_k].confidence
     else:
         labels, confidence = np.zeros(len(everyone), int), np.ones(len(everyone))
-    k = int(labels.max()) + 1
+    on_labels(roster.label_table(labels, confidence))
 
-    splits: list[Split] = []
-    metagenes = None
-    if k > 1:
-        for group in range(k):
-            progress("Looking inside each group", group, k)
-            splits += nested_splits(cohort, everyone[labels == group], (group + 1,))
-        progress("Looking inside each group", k, k)
-        progress("Fitting metagenes", 0, 1)
-        metagenes = fit_metagenes(values, scale, labels, k, settings)
-        progress("Fitting metagenes", 1, 1)
-
-    profiles = group_profiles(values, labels)
-    markers = rank_markers(values, labels, profiles, one_unit=scale != "table")
-    leading = _tables.leading_markers(markers, k)
-    if descriptions is not None:
-        columns = np.flatnonzero(prepared.features)[markers["feature"]]
-        markers["description"] = pd.Series(list(descriptions), dtype=str).fillna("")[columns].array
-    markers["feature"] = features[markers["feature"].to_numpy()]
-    components, shares = _tables.metagene_tables(metagenes, features, roster)
-    by_rule = "gaps" if found.by_gaps else "cophenetic" if settings.factorises else "score"
-
-    return Discovery(
-        k=k,
-        structure=found.evidence.verdict,
-        p_value=found.evidence.p_value,
-        best_k=found.best_k,
-        chosen_by="user" if settings.fixed else by_rule,
-        samples=_tables.sample_table(roster, labels, confidence, found, splits, metagenes),
-        survey=found.survey,
-        markers=markers,
-        evidence=_tables.evidence_table(found.evidence),
-        splits=_tables.split_table(splits),
-        consensus=_tables.consensus_tables(found, roster),
-        coordinates=_tables.coordinate_table(found.points, roster),
-        marker_values=pd.DataFrame(values[:, leading], roster.searched_ids, features[leading]),
-        metagenes=components,
-        metagene_shares=shares,
-        centres=_tables.centre_table(profiles, features),
-        preparation=prepared.preparation,
-        steps=prepared.steps + roster.steps(),
-        settings=_recorded(settings, ks, asked_scale),
+    return replace(
+        describe(matrix, intake, known, found, labels, confidence, progress),
+        steps=[*matrix.notes, *known.notes, *intake.steps],
+        settings=_recorded(settings, ks, scale, known),
         source=_source(matrix),
     )
 
 
-def _recorded(settings: Settings, ks: tuple[int, ...], scale: str | None) -> dict[str, Any]:
+def _recorded(
+    settings: Settings, ks: tuple[int, ...], scale: str | None, known: Known
+) -> dict[str, Any]:
     return {
         "k": list(ks),
         "method": settings.method,
         "consensus_over": "starts" if settings.factorises else "resamples",
         "scale": scale,
+        "adjust": list(known.adjusted),
+        "technical": known.technical,
+        "survival": [[each.time_column, each.event_column] for each in known.endpoints],
         "runs": settings.runs,
         "resampled_share": RESAMPLED_SHARE,
         "null_draws": DRAWS,

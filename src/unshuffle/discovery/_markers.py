@@ -21,7 +21,7 @@ def group_profiles(values: Floats, labels: Ints) -> Profiles:
     groups = range(labels.max() + 1)
     centres = np.array([values[labels == g].mean(axis=0, dtype=np.float64) for g in groups])
     squares = sum(np.sum((values[labels == g] - centres[g]) ** 2, axis=0) for g in groups)
-    return Profiles(centres, np.sqrt(squares / (len(labels) - len(groups))))
+    return Profiles(centres, np.sqrt(squares / max(len(labels) - len(groups), 1)))
 
 
 def rank_markers(values: Floats, labels: Ints, profiles: Profiles, one_unit: bool) -> pd.DataFrame:
@@ -36,9 +36,9 @@ def rank_markers(values: Floats, labels: Ints, profiles: Profiles, one_unit: boo
     overall = sizes @ centres / n
     # A feature that is constant within every group would have an infinite effect.
     spread = np.maximum(spread, 0.01 * np.ptp(centres, axis=0) + 1e-300)
-    damped = spread + one_unit * np.median(spread)
+    damped = spread + (np.median(spread) if one_unit and len(spread) else 0)
     tables = []
-    for group, size in enumerate(sizes if len(sizes) > 1 else []):
+    for group, size in enumerate(sizes if len(sizes) > 1 and len(spread) else []):
         scores = (centres[group] - overall) / (np.sqrt(1 / size - 1 / n) * damped)
         # Of two groups, one's low markers are the other's high ones.
         marked_by_loss = len(sizes) > 2 and -scores.min() > _LOSS_LEAD * scores.max()

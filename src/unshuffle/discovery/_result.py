@@ -1,11 +1,13 @@
 """What `discover` returns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
-from unshuffle._core.wording import counted, listed
+from unshuffle.discovery._anndata import write_to_anndata
+from unshuffle.discovery._prediction import Classifier, predict
+from unshuffle.discovery._verdict import verdict
 from unshuffle.preprocessing import Preparation
 
 DOUBTFUL_BELOW = 0.8
@@ -55,6 +57,18 @@ class Discovery:
         Every setting, the seed included.
     source : dict
         The input's name, size and SHA-256, and the versions of the software.
+    annotations : DataFrame
+        By sample, the annotations that were tested, and depth and the like from the matrix.
+    associations : DataFrame
+        Each annotation tested against the groups.
+    survival : DataFrame
+        The Kaplan-Meier curve of each endpoint and group.
+    robustness : DataFrame
+        How well the groups come back with other features and other methods.
+    failures : list of str
+        The parts of the work that failed and were left out.
+    classifier : Classifier or None
+        What `predict` uses.
     """
 
     k: int
@@ -77,6 +91,12 @@ class Discovery:
     steps: list[str]
     settings: dict[str, Any]
     source: dict[str, Any]
+    annotations: pd.DataFrame = field(default_factory=pd.DataFrame)
+    associations: pd.DataFrame = field(default_factory=pd.DataFrame)
+    survival: pd.DataFrame = field(default_factory=pd.DataFrame)
+    robustness: pd.DataFrame = field(default_factory=pd.DataFrame)
+    failures: list[str] = field(default_factory=list)
+    classifier: Classifier | None = None
 
     @property
     def labels(self) -> pd.Series:
@@ -105,26 +125,34 @@ class Discovery:
         return self.samples[doubted].sort_values("confidence", kind="stable")
 
     @property
+    def confounders(self) -> list[str]:
+        """The technical annotations that the groups follow."""
+        if self.associations.empty:
+            return []
+        return list(self.associations.query("technical and followed")["annotation"])
+
+    @property
     def verdict(self) -> str:
         """The answer in plain words."""
-        samples = f"The {counted(self.labels.count(), 'sample')}"
-        groups = f"{self.k} groups, of {listed([f'{size:,}' for size in self.sizes], self.k)}"
-        p = f"(p = {self.p_value:.2f})"
-        if self.chosen_by == "user":
-            test = {
-                "groups": f"The data do hold groups {p}, though not necessarily this many.",
-                "continuum": f"The data look more like a continuum {p}, so the cut is arbitrary.",
-                "none": f"The data show no groups {p}, so the cut is arbitrary.",
-            }
-            return f"{samples} were divided as you asked into {groups}. {test[self.structure]}"
-        return {
-            "groups": f"{samples} fall into {groups}. Data without groups rarely "
-            f"separate this well {p}.",
-            "continuum": f"No groups: {samples.lower()} look like a continuum. They differ by "
-            f"degrees, with no clear gap between them {p}.",
-            "none": f"No groups: {samples.lower()} separate no better than data without "
-            f"groups {p}.",
-        }[self.structure]
+        return verdict(self)
+
+    def predict(
+        self, data: Any, *, layer: str | None = None, details: bool = False
+    ) -> pd.DataFrame:
+        """Place new samples, given in the same form as the first ones.
+
+        Returns, by sample, `group` (missing where none fits) and `confidence`; with `details`
+        also the `nearest` group, the `distance` from it (1 at the limit) and a `flag`.
+        `attrs["notes"]` says how many features were matched.
+        """
+        table, notes = predict(self, data, layer)
+        table = table if details else table[["group", "confidence"]]
+        table.attrs["notes"] = notes
+        return table
+
+    def write_to(self, adata: Any, key: str = "unshuffle") -> None:
+        """Add the result to an AnnData's `obs[key]`, `obsm["X_" + key]` and `uns[key]`, by id."""
+        write_to_anndata(self, adata, key)
 
     def __repr__(self) -> str:
         return f"<Discovery: {self.verdict}>"

@@ -1,6 +1,6 @@
 """Running a clusterer many times at one k."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import clone
@@ -8,13 +8,19 @@ from sklearn.base import clone
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.seeds import stream
 from unshuffle.centroid import hartigan_kmeans
+from unshuffle.discovery._failures import described
 from unshuffle.discovery._settings import RESAMPLED_SHARE, Settings
 
 _BATCH = 20
 
 
-def resampled_runs(points: Floats, k: int, settings: Settings, seed: int) -> Ints:
-    """Cluster random subsets of `points`; return (runs, samples) with -1 for those left out."""
+class Runs(NamedTuple):
+    labels: Ints  # (runs that ended well, samples), with -1 for a sample that was left out
+    error: str = ""  # why some did not
+
+
+def resampled_runs(points: Floats, k: int, settings: Settings, seed: int) -> Runs:
+    """Cluster random subsets of `points`."""
     rng, n = stream(seed, "resample", k), len(points)
     size = int(RESAMPLED_SHARE * n)
     # The part left out goes round, so that even a few runs hold every sample.
@@ -25,17 +31,22 @@ def resampled_runs(points: Floats, k: int, settings: Settings, seed: int) -> Int
         subsets[run] = np.roll(order, (run % 5) * (n - size))[:size]
 
     runs = np.full((settings.runs, n), -1, np.int16)
-    for first in range(0, settings.runs, _BATCH):
-        batch = subsets[first : first + _BATCH]
-        if settings.clusterer is None:
+    if settings.clusterer is None:
+        for first in range(0, settings.runs, _BATCH):
+            batch = subsets[first : first + _BATCH]
             labels = hartigan_kmeans(points[batch], k, n_init=3, rng=rng).labels
-        else:
-            labels = np.array([_fit_predict(settings.clusterer, points[b], k, rng) for b in batch])
-        np.put_along_axis(runs[first : first + _BATCH], batch, labels, axis=1)
-    return runs
+            np.put_along_axis(runs[first : first + _BATCH], batch, labels, axis=1)
+        return Runs(runs)
+    failure = ""
+    for run, subset in enumerate(subsets):
+        try:
+            runs[run, subset] = _fit_predict(settings.clusterer, points[subset], k, rng)
+        except Exception as error:  # anyone's estimator, on any resample
+            failure = described(error)
+    return Runs(runs[(runs >= 0).any(axis=1)], failure)
 
 
-def restarted_runs(matrix: Floats, k: int, settings: Settings, seed: int) -> Ints:
+def restarted_runs(matrix: Floats, k: int, settings: Settings, seed: int) -> Runs:
     """Factorise all samples from many random starts, as Brunet et al. (2004) do."""
     model = clone(settings.clusterer).set_params(
         n_clusters=k,
@@ -43,7 +54,10 @@ def restarted_runs(matrix: Floats, k: int, settings: Settings, seed: int) -> Int
         n_jobs=settings.n_jobs,
         random_state=stream(seed, "restart", k),
     )
-    return model.fit(matrix).start_labels_
+    try:
+        return Runs(model.fit(matrix).start_labels_)
+    except Exception as error:
+        return Runs(np.empty((0, len(matrix)), int), described(error))
 
 
 def _fit_predict(clusterer: Any, points: Floats, k: int, rng: np.random.Generator) -> Ints:

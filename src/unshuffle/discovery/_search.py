@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.errors import InputError
 from unshuffle._core.parallel import parallel_map
 from unshuffle._core.seeds import stream
 from unshuffle.discovery._cohort import Cohort
@@ -14,8 +15,8 @@ from unshuffle.discovery._consensus import Consensus, consensus_of
 from unshuffle.discovery._embedding import embed
 from unshuffle.discovery._evidence import ALPHA, Evidence
 from unshuffle.discovery._metagenes import non_negative
-from unshuffle.discovery._runs import resampled_runs, restarted_runs
-from unshuffle.discovery._settings import Progress, default_ks
+from unshuffle.discovery._runs import Runs, resampled_runs, restarted_runs
+from unshuffle.discovery._settings import MIN_RUNS, Progress, default_ks
 from unshuffle.discovery._survey import choose_k, survey
 
 MOST_ANCHORS = 1000
@@ -32,6 +33,7 @@ class Search(NamedTuple):
     survey: pd.DataFrame
     best_k: int  # given that there are groups
     by_gaps: bool  # whether clear gaps, and not the score, gave best_k
+    failures: list[str]
 
 
 class Split(NamedTuple):
@@ -55,23 +57,31 @@ def search(
     anchors = np.sort(stream(seed, "anchors").permutation(n)[:MOST_ANCHORS])
     if settings.factorises:
         matrix, _ = non_negative(cohort.values[members], cohort.scale)
-        all_runs: Iterator[Ints] = (restarted_runs(matrix, k, settings, seed) for k in ks)
+        all_runs: Iterator[Runs] = (restarted_runs(matrix, k, settings, seed) for k in ks)
     else:
         all_runs = parallel_map(
             lambda k: resampled_runs(points, k, settings, seed), ks, settings.n_jobs
         )
-    consensus = {}
+    consensus, failures = {}, []
     progress("Clustering at each k", 0, len(ks))
-    for k, runs in zip(ks, all_runs, strict=True):
-        consensus[k] = consensus_of(runs, k, anchors)
-        progress("Clustering at each k", len(consensus), len(ks))
+    for done, (k, runs) in enumerate(zip(ks, all_runs, strict=True), 1):
+        if len(runs.labels) >= max(MIN_RUNS, settings.runs / 2):
+            consensus[k] = consensus_of(runs.labels, k, anchors)
+        if runs.error:
+            failures.append(
+                f"At k = {k}, {settings.runs - len(runs.labels)} of {settings.runs} fits failed "
+                f"({runs.error}), so {'they were' if k in consensus else 'this k was'} left out."
+            )
+        progress("Clustering at each k", done, len(ks))
+    if not consensus:
+        raise InputError(f"The method cannot be used on these data. {' '.join(failures[:1])}")
 
     evidence = examination.evidence
     table = survey(consensus, points, anchors, evidence, examination.views.many_features)
     parts = len(splits.sides) + 1
-    by_gaps = splits.settled and parts in ks and not settings.factorises
+    by_gaps = splits.settled and parts in consensus and not settings.factorises
     best_k = parts if by_gaps else choose_k(table, by_cophenetic=settings.factorises)
-    return Search(evidence, points, anchors, consensus, table, best_k, by_gaps)
+    return Search(evidence, points, anchors, consensus, table, best_k, by_gaps, failures)
 
 
 def nested_splits(cohort: Cohort, members: Ints, path: tuple[int, ...]) -> Iterator[Split]:

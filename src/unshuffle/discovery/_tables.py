@@ -5,7 +5,7 @@ from string import ascii_lowercase
 import numpy as np
 import pandas as pd
 
-from unshuffle._core.arrays import Floats, Ints, Mask
+from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.wording import counted, listed
 from unshuffle.discovery._consensus import largest_first
 from unshuffle.discovery._evidence import Evidence
@@ -14,6 +14,7 @@ from unshuffle.discovery._metagenes import Metagenes
 from unshuffle.discovery._screen import Screen
 from unshuffle.discovery._search import Search, Split
 from unshuffle.discovery._views import principal_scores
+from unshuffle.preprocessing import Prepared
 
 _LEADING_MARKERS = 48
 
@@ -21,8 +22,8 @@ _LEADING_MARKERS = 48
 class Roster:
     """Which of the searched samples, if any, stands for each sample of the input."""
 
-    def __init__(self, ids: pd.Index, usable: Mask, screen: Screen) -> None:
-        self.ids = ids.rename("sample")
+    def __init__(self, ids: pd.Index, prepared: Prepared, screen: Screen) -> None:
+        self.ids, usable = ids.rename("sample"), prepared.samples
         usable_ids = self.ids[usable]
         self.searched_ids = usable_ids[screen.searched]
         self._stand_in = np.full(len(ids), -1)
@@ -32,7 +33,7 @@ class Roster:
         repeat = screen.original != np.arange(len(screen.original))
         self._repeats, self._outliers = usable_ids[repeat], usable_ids[screen.outlier]
         self._relatives = len(screen.searched) - len(set(screen.family[screen.searched]))
-        self.flags = np.full(len(ids), "empty", object)
+        self.flags = np.where(prepared.shallow, "too few counts", "empty").astype(object)
         self.flags[usable] = [
             "outlier" if far else f"repeat of {usable_ids[original]}" if again else ""
             for far, again, original in zip(screen.outlier, repeat, screen.original, strict=True)
@@ -41,6 +42,10 @@ class Roster:
     def spread(self, values: Floats | Ints, dtype: object) -> pd.Series:
         """Give each sample the value of its stand-in; those without one get a missing value."""
         return pd.Series(values[self._stand_in], self.ids, dtype).where(self._stand_in >= 0)
+
+    def label_table(self, labels: Ints, confidence: Floats) -> pd.DataFrame:
+        group, sure = self.spread(labels + 1, "Int64"), self.spread(confidence, float).fillna(0)
+        return pd.DataFrame({"group": group, "confidence": sure})
 
     def largest_first(self, labels: Ints) -> Ints:
         """Renumber by size, counting the repeats."""
@@ -83,8 +88,7 @@ def sample_table(
     second = metagenes.shares.argmax(axis=1) + 1 if metagenes else np.full(len(labels), np.nan)
     return pd.DataFrame(
         {
-            "group": roster.spread(labels + 1, "Int64"),
-            "confidence": roster.spread(confidence, float).fillna(0),
+            **roster.label_table(labels, confidence),
             **{
                 f"k{k}": roster.spread(roster.largest_first(consensus.labels) + 1, "Int64")
                 for k, consensus in found.consensus.items()
@@ -143,6 +147,14 @@ def coordinate_table(points: Floats, roster: Roster) -> pd.DataFrame:
 def leading_markers(markers: pd.DataFrame, k: int) -> Ints:
     leading = markers[markers["rank"] <= np.clip(_LEADING_MARKERS // k, 2, 15)]
     return leading["feature"].drop_duplicates().to_numpy()
+
+
+def pair_table(pairs: Floats, labels: Ints, roster: Roster) -> pd.DataFrame:
+    """Each sample against some of each group. It stands in for markers, of which there are none."""
+    some = np.argsort(labels, kind="stable")[:: -(-len(labels) // _LEADING_MARKERS)]
+    return pd.DataFrame(
+        pairs[:, some], roster.searched_ids, roster.searched_ids[some].rename("feature")
+    )
 
 
 def metagene_tables(

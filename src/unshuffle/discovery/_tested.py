@@ -14,11 +14,11 @@ _MOST_CODES = 10
 def tested_values(X: Floats, prepared: Prepared, rng: np.random.Generator) -> Floats:
     """Thin counts at random to one depth, and blur the steps between the codes of a small table.
 
-    Where neither applies this is `prepared.values` itself.
+    X has the kept samples and features. Where neither applies this is `prepared.values` itself.
     """
     values = prepared.values
     if prepared.preparation.scale == "counts":
-        thinned = prepared.preparation.thin(X[np.ix_(prepared.samples, prepared.features)], rng)
+        thinned = prepared.preparation.thin(X, rng)
         if not np.ptp(thinned, axis=0).any():
             raise InputError("The samples have too few counts to be compared at one depth.")
         return thinned

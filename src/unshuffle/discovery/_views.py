@@ -6,6 +6,7 @@ marked by quiet features, is not lost. Features are chosen by variance alone, wh
 grouping of the samples over another and so leaves the test for groups valid.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle.discovery._sharpen import sharpened
+from unshuffle.preprocessing import EXPRESSION_SCALES, PAIRWISE_SCALES
 
 FOCUS = (125, 250, 500, 1000)  # each of these top sets of features gets the same total weight
 WIDE = {"binary": 20_000}
@@ -31,7 +33,9 @@ class Views(NamedTuple):
     many_features: bool
 
 
-def build_views(values: Floats, scale: str, rng: np.random.Generator) -> Views:
+def build_views(
+    values: Floats, scale: str, rng: np.random.Generator, focus: Sequence[int] = FOCUS
+) -> Views:
     tamed = without_spikes(values[:, most_variable(values, 2 * wide_count(scale))], scale)
     tamed = tamed[:, most_variable(tamed, wide_count(scale))]
     many = tamed.shape[1] >= MANY_FEATURES
@@ -40,15 +44,19 @@ def build_views(values: Floats, scale: str, rng: np.random.Generator) -> Views:
     noise = np.sum(principal_scores(rng.permuted(wide, axis=0), COMPONENTS) ** 2, axis=0)
     plain = principal_scores(wide, COMPONENTS)
     wide_scores = sharpened(plain, wide) if many else plain
-    if scale in ("binary", "table"):
+    if scale not in EXPRESSION_SCALES:
         return Views(plain, wide_scores, noise, many)
 
-    focused = tamed[:, : FOCUS[-1]] - tamed[:, : FOCUS[-1]].mean(axis=0)
-    variances = focused.var(axis=0)
-    rank = np.arange(len(variances))
-    focused *= np.sqrt(sum((rank < top) / variances[:top].sum() for top in FOCUS))
+    focused = tamed[:, : focus[-1]] - tamed[:, : focus[-1]].mean(axis=0)
+    focused *= focus_weights(focused.var(axis=0), focus)
     focused = evenly_noisy(focused) if many else focused
     return Views(principal_scores(focused, COMPONENTS), wide_scores, noise, many)
+
+
+def focus_weights(variances: Floats, focus: Sequence[int]) -> Floats:
+    """What to multiply features by, so that each top set in `focus` has the same total variance."""
+    rank = np.arange(len(variances))
+    return np.sqrt(sum((rank < top) / variances[:top].sum() for top in focus))
 
 
 def wide_count(scale: str) -> int:
@@ -64,6 +72,8 @@ def most_variable(values: Floats, count: int) -> Ints:
 def standardised(values: Floats, scale: str) -> Floats:
     """Centre features and even out their spread; in one unit, quiet ones stay somewhat quieter."""
     spread = values.std(axis=0)
+    if scale in PAIRWISE_SCALES:  # the distances are the data, and must not be bent
+        return (values - values.mean(axis=0)) / spread.max()
     return (values - values.mean(axis=0)) / (spread + (scale != "table") * np.median(spread))
 
 

@@ -1,8 +1,38 @@
 """Files in and out."""
 
-from unshuffle.io._folder import load, save
-from unshuffle.io._read import read, read_table
-from unshuffle.io._replace import check_destination
-from unshuffle.io._table import Table
+from typing import TYPE_CHECKING
 
-__all__ = ["Table", "check_destination", "load", "read", "read_table", "save"]
+from unshuffle._core.lazy import lazy_names
+from unshuffle.io._annotations import AnnotationFile, read_annotations
+from unshuffle.io._inspect import file_facts, file_summary
+from unshuffle.io._read import read, read_table
+from unshuffle.io._results.replace import check_destination, fingerprint
+from unshuffle.io._results.tables import check_table_destination, save_table, write_table
+from unshuffle.io._table import Request, Table
+
+if TYPE_CHECKING:
+    from unshuffle.io._results.folder import keep_labels, load, save
+
+# These bring in all of `discovery`, which takes longer to import than most files do to read.
+__getattr__ = lazy_names(
+    __name__, dict.fromkeys(["keep_labels", "load", "save"], "_results.folder")
+)
+
+__all__ = [
+    "AnnotationFile",
+    "Request",
+    "Table",
+    "check_destination",
+    "check_table_destination",
+    "file_facts",
+    "file_summary",
+    "fingerprint",
+    "keep_labels",
+    "load",
+    "read",
+    "read_annotations",
+    "read_table",
+    "save",
+    "save_table",
+    "write_table",
+]

@@ -1,4 +1,4 @@
-"""The words that tell what a column holds. The patterns match `folded` names."""
+"""The words that tell what a column holds. The patterns match `folded` names, unless they say."""
 
 import re
 
@@ -12,12 +12,24 @@ FEATURE = (
 )
 ID_NAME = re.compile(rf"(?:{SAMPLE}|{FEATURE})*s?(?:id|name|no|number|index)?|unnamed0")
 # Beside the samples' columns, these describe the feature even when they hold numbers.
-ANNOTATION = re.compile(
+ABOUT_FEATURES = re.compile(
     rf"(?:{FEATURE})+(?:id|name|length)?|chr(?:om(?:osome)?)?|start|end|strand|length|description|"
     r"(?:start|end)position|(?:base)?mean|median|average|sd|log2?f(?:c|oldchange)|padj|pval(?:ue)?|fdr"
 )
-TOTAL = re.compile(r"(?:grand)?totals?|sum")
-
-
-def folded(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.lower())
+# And among the features, these describe the sample.
+ABOUT_SAMPLES = re.compile(
+    r"(?:batch|plate|class|label|target|group|cluster|subtype|condition)(?:id|no|number)?|"
+    r"(?:os|dfs|pfs|rfs|dss|survival)(?:time|months|days|years|status|event)"
+)
+DESCRIPTION = re.compile("desc|name|symbol|title")
+# Matches the name as it is written. After the general words come HTSeq's totals, then STAR's.
+TOTAL = re.compile(
+    r"(?i)(?:grand[ _]?)?totals?:?|sum|__\w+|no_feature|ambiguous|too_low_aQual|not_aligned|"
+    r"alignment_not_unique|N_(?:unmapped|multimapping|noFeature|ambiguous)"
+)
+_MONTH = "(?:Jan|Feb|M[aäé]r|Mrz|Apr|Ma[iy]|Ju[nl]|Aug|Sept?|O[ck]t|Nov|De[cz])"
+# Also as written: what a spreadsheet makes of MARCH1 or SEPT2.
+DATE = re.compile(
+    rf"(?i)\d\d?[-. /]+{_MONTH}(?:[-. /]\d+)?|{_MONTH}-\d\d|"
+    r"\d{4}-\d\d-\d\d(?: 00:00:00)?|\d\d?[./]\d\d?[./]\d{2,4}"
+)

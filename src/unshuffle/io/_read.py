@@ -1,86 +1,100 @@
-"""From a path to a matrix with samples in rows."""
+"""From a path to a matrix with samples in rows. The content tells the format, not the name."""
 
-import gzip
-import hashlib
-import zlib
-from dataclasses import replace
-from io import BytesIO
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from os import PathLike
 from pathlib import Path
 
 import pandas as pd
-from charset_normalizer import from_bytes
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.limits import MAX_FILE_BYTES
-from unshuffle.io._gct import is_gct, read_gct
-from unshuffle.io._plain import read_plain
-from unshuffle.io._table import Table
+from unshuffle._core.wording import listed
+from unshuffle.io._formats import h5ad, parquet, tenx, workbook
+from unshuffle.io._formats.delimited import read_text
+from unshuffle.io._formats.sample_files import read_sample_files
+from unshuffle.io._stream import opened, random_access, starts_with
+from unshuffle.io._table import Request, Table
+from unshuffle.io._text import Text
 
-_NOT_TEXT = {
-    b"PK\x03\x04": "an Excel workbook or a zip archive",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"\x89HDF": "an HDF5 file",
-    b"PAR1": "a Parquet file",
-    b"\x93NUMPY": "a NumPy file",
+_NOT_READ: dict[bytes | tuple[bytes, ...], str] = {
+    b"\x93NUMPY": "a NumPy file. Save the matrix as CSV",
+    b"X\n\0\0\0": "an R object. Save the matrix with write.csv",
+    b"RDX": "an R workspace. Save the matrix with write.csv",
+    b"\x6c\x1b\x01": "a PLINK .bed file. Convert it with plink --recode A",
+    b"##fileformat=VCF": "a VCF file. Convert it with plink --recode A",
+    (b"BZh9", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "compressed, but not by gzip. Unpack it first",
 }
 
 
-def read(path: str | PathLike[str], *, samples_in: str | None = None) -> pd.DataFrame:
-    """Read a CSV, TSV or GCT file, gzipped or not, as samples × features with ids as text.
+def read(
+    path: str | PathLike[str],
+    *,
+    samples_in: str | None = None,
+    layer: str | None = None,
+    sheet: str | None = None,
+) -> pd.DataFrame:
+    """Read a matrix as samples × features, with ids as text.
 
-    `samples_in`, "rows" or "columns", overrides what the file's layout suggests.
+    `samples_in`, "rows" or "columns", overrides what the file's layout suggests. `layer` picks
+    the matrix of an h5ad file, and `sheet` that of a workbook.
     """
-    return read_table(path, samples_in=samples_in).data
+    return read_table(path, Request(samples_in, layer, sheet)).data
 
 
-def read_table(path: str | PathLike[str], *, samples_in: str | None = None) -> Table:
+def read_table(path: str | PathLike[str], request: Request = Request()) -> Table:  # noqa: B008
     """Like `read`, with what else was learnt about the file."""
-    if samples_in not in (None, "rows", "columns"):
-        raise InputError(f"Samples are in 'rows' or in 'columns', not in '{samples_in}'.")
-    path = Path(path).expanduser()
+    if request.samples_in not in (None, "rows", "columns"):
+        raise InputError(f"Samples are in 'rows' or in 'columns', not in '{request.samples_in}'.")
+    with naming(path) as found:
+        return _read_folder(found, request) if found.is_dir() else _read_file(found, request)
+
+
+@contextmanager
+def naming(path: str | PathLike[str]) -> Iterator[Path]:
+    """Put the file's name before any message about it."""
     try:
-        lines, sha256 = _lines(path)
-        table = (read_gct if is_gct(lines) else read_plain)(lines, samples_in)
+        yield Path(path).expanduser()
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    return replace(table, name=path.name, sha256=sha256)
 
 
-def _lines(path: Path) -> tuple[list[bytes], str]:
-    """Return the file's lines in UTF-8, and the hash of the file as it is stored."""
+def _read_file(path: Path, request: Request) -> Table:
+    with opened(path) as stream:
+        for signature, advice in _NOT_READ.items():
+            if starts_with(stream, signature):
+                raise InputError(f"this is {advice}.")
+        is_h5ad, is_workbook = (
+            starts_with(stream, s) for s in (h5ad.SIGNATURE, workbook.SIGNATURES)
+        )
+        _check_options(request, is_h5ad=is_h5ad, is_workbook=is_workbook)
+        if is_h5ad:
+            return h5ad.read_h5ad(random_access(stream), request)
+        if is_workbook:
+            return workbook.read_workbook(random_access(stream), request)
+        if starts_with(stream, parquet.SIGNATURE):
+            return parquet.read_parquet(random_access(stream), request)
+        if starts_with(stream, tenx.SIGNATURE):
+            return tenx.read_tenx(path, request)
+        return read_text(Text.from_stream(stream), request)
+
+
+def _read_folder(folder: Path, request: Request) -> Table:
+    _check_options(request)
     try:
-        _check_size(path.stat().st_size)
-        content = path.read_bytes()
+        matrices = tenx.matrices_in(folder)
+        if len(matrices) > 1:
+            names = [str(path.relative_to(folder)) for path in matrices]
+            raise InputError(f"there are several 10x matrices here; name one: {listed(names)}.")
+        if matrices:
+            return tenx.read_tenx(matrices[0], request)
+        return read_sample_files(folder, partial(_read_file, request=Request("columns", n_jobs=1)))
     except OSError as error:
         raise InputError(f"cannot be read: {error.strerror}.") from None
-    sha256 = hashlib.sha256(content).hexdigest()
-    if content.startswith(b"\x1f\x8b"):
-        content = _unzipped(content)
-    for signature, kind in _NOT_TEXT.items():
-        if content.startswith(signature):
-            raise InputError(f"this is {kind}. Save the matrix as CSV, TSV or GCT.")
-
-    decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if decoded is None or "\0" in str(decoded):
-        raise InputError("this is not text in UTF-8, UTF-16 or Windows-1252.")
-    if not str(decoded) or str(decoded).isspace():
-        raise InputError("the file is empty.")
-    return str(decoded).encode().splitlines(), sha256
 
 
-def _unzipped(zipped: bytes) -> bytes:
-    content = bytearray()
-    try:
-        with gzip.open(BytesIO(zipped)) as stream:
-            while part := stream.read(2**24):
-                content += part
-                _check_size(len(content))
-    except (OSError, EOFError, zlib.error):
-        raise InputError("the gzip file is damaged or cut short.") from None
-    return bytes(content)
-
-
-def _check_size(size: int) -> None:
-    if size > MAX_FILE_BYTES:
-        raise InputError(f"the file holds more than {MAX_FILE_BYTES // 2**30} GiB, the limit.")
+def _check_options(request: Request, *, is_h5ad: bool = False, is_workbook: bool = False) -> None:
+    if request.layer is not None and not is_h5ad:
+        raise InputError("a layer was asked for, but only h5ad files have layers.")
+    if request.sheet is not None and not is_workbook:
+        raise InputError("a sheet was asked for, but this is not a workbook.")

@@ -1,7 +1,18 @@
 """From values as users have them to values on which distances mean something."""
 
+from unshuffle.preprocessing._batch import remove_effects
 from unshuffle.preprocessing._disguise import Disguise
-from unshuffle.preprocessing._prepare import Preparation, Prepared, prepare
-from unshuffle.preprocessing._scales import SCALES, recognise_scale
+from unshuffle.preprocessing._prepare import EXPRESSION_SCALES, Preparation, Prepared, prepare
+from unshuffle.preprocessing._scales import PAIRWISE_SCALES, SCALES, recognise_scale
 
-__all__ = ["SCALES", "Disguise", "Preparation", "Prepared", "prepare", "recognise_scale"]
+__all__ = [
+    "EXPRESSION_SCALES",
+    "PAIRWISE_SCALES",
+    "SCALES",
+    "Disguise",
+    "Preparation",
+    "Prepared",
+    "prepare",
+    "recognise_scale",
+    "remove_effects",
+]

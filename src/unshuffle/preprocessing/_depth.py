@@ -16,27 +16,28 @@ _NODES = np.exp(np.arange(-36, 4, _STEP))
 _WEIGHTS = _STEP * np.exp(-_NODES) / np.log(2)
 
 
-def depths(counts: Floats) -> Floats:
-    """Each sample's total, made up for its missing cells by what those features usually hold."""
+def depths(counts: Floats, usual: Floats | None = None) -> Floats:
+    """Each sample's total, made up for its missing cells by what those features `usual`ly hold."""
     totals = np.asarray(np.nansum(counts, axis=1, dtype=np.float64))
     seen = ~np.isnan(counts)
     if seen.all():
         return totals
-    usual = np.asarray(np.nanmean(counts, axis=0, dtype=np.float64))
+    if usual is None:
+        usual = np.asarray(np.nanmean(counts, axis=0, dtype=np.float64))
     return totals * usual.sum() / np.array([usual[row].sum() for row in seen])
 
 
-def thinned_log(counts: Floats, depth: float) -> Floats:
+def thinned_log(counts: Floats, depth: float, usual: Floats | None = None) -> Floats:
     """The mean of log2(1 + count) over all binomial thinnings of each sample to `depth`.
 
     A sample with fewer counts than `depth` is scaled up instead.
     """
     logs = np.empty(counts.shape, np.float32)
-    grid = np.concatenate([np.arange(32), np.geomspace(32, np.nanmax(counts) + 33, 96)])
-    for row, rate in enumerate(depth / depths(counts)):
+    for row, rate in enumerate(depth / depths(counts, usual)):
         if rate >= 1:
             logs[row] = np.log2(1 + rate * counts[row])
             continue
+        grid = np.concatenate([np.arange(32), np.geomspace(32, np.nanmax(counts[row]) + 33, 96)])
         one_read = np.log1p(rate * np.expm1(-_NODES))
         expected = -np.expm1(np.outer(grid, one_read)) @ _WEIGHTS
         logs[row] = np.interp(np.log1p(rate * counts[row]), np.log1p(rate * grid), expected)

@@ -15,7 +15,7 @@ from unshuffle.preprocessing._scales import (
     missing_code,
     recognise_scale,
 )
-from unshuffle.preprocessing._usable import usable_part
+from unshuffle.preprocessing._usable import SHALLOW, too_shallow, usable_part
 
 EXPRESSION_SCALES = ("counts", "linear", "log")
 
@@ -34,20 +34,35 @@ class Preparation:
 
     def apply(self, X: Floats) -> Floats:
         """Prepare samples that have the kept features. No sample affects another."""
-        return self._levelled(self._rescaled(_decoded(X, self.missing_code)))
+        return self._levelled(self.rescaled(X))
+
+    def missing(self, X: Floats) -> Mask:
+        return np.isnan(_decoded(X, self.missing_code))
+
+    def depths(self, X: Floats) -> Floats:
+        """The total of each sample, if the values are counts."""
+        return depths(_as_counts(X, self.disguise), self._usual_counts)
 
     def thin(self, X: Floats, rng: np.random.Generator) -> Floats:
         """Like `apply` for counts, with one random thinning: all samples are then equally noisy."""
         return self._levelled(randomly_thinned_log(_as_counts(X, self.disguise), self.depth, rng))
 
-    def _rescaled(self, X: Floats) -> Floats:
+    @property
+    def _usual_counts(self) -> Floats | None:
+        return np.exp2(self.means) - 1 + 1e-9 if len(self.means) else None
+
+    def rescaled(self, X: Floats) -> Floats:
+        """The first half of `apply`: samples are not yet levelled, and gaps not filled."""
+        X = _decoded(X, self.missing_code)
         if self.scale == "counts":
-            return thinned_log(_as_counts(X, self.disguise), self.depth)
+            return thinned_log(_as_counts(X, self.disguise), self.depth, self._usual_counts)
         if self.scale == "linear":
             values = np.maximum(X, 0) + self.offset
+            if not self.offset and len(self.means):  # a zero, of which the first cohort had none
+                values = np.where(values == 0, np.exp2(self.means.min() - 2), values)
             return np.log2(values, out=values).astype(np.float32, copy=False)
         values = X.astype(np.float64 if self.scale == "table" else np.float32)
-        values[:, self.logged] = np.log2(values[:, self.logged])
+        values[:, self.logged] = np.log2(np.maximum(values[:, self.logged], 1e-300))
         return values
 
     def _levelled(self, values: Floats) -> Floats:
@@ -68,6 +83,7 @@ class Prepared(NamedTuple):
     features: Mask
     preparation: Preparation
     steps: list[str]  # what was done, in sentences
+    shallow: Mask  # the samples that were not kept because they have too few counts
 
 
 def prepare(X: Floats, scale: str | None = None) -> Prepared:
@@ -90,12 +106,28 @@ def prepare(X: Floats, scale: str | None = None) -> Prepared:
         steps.insert(0, f"Took {code} to mean a missing value.")
         kept = _part(X, samples, features)
         chosen = scale or recognise_scale(kept)
+    shallow = np.zeros(len(X), bool)
+    if chosen == "counts":
+        shallow[samples] = too_shallow(depths(_as_counts(kept, disguise)))
+    if shallow.any():
+        samples &= ~shallow
+        kept = X[np.ix_(samples, features)]
+        steps.append(
+            f"Set aside {counted(shallow.sum(), 'sample')} with under {SHALLOW:.0%} of the usual "
+            "depth, too few counts to be compared."
+        )
+        varies = np.fmax.reduce(kept) > np.fmin.reduce(kept)
+        if not varies.any():
+            raise InputError("There is nothing to group by: all samples with counts are alike.")
+        features[features], kept = varies, kept[:, varies]
+        if disguise and disguise.feature_units is not None:
+            disguise = replace(disguise, feature_units=disguise.feature_units[varies])
     how = "were taken, as you asked, for" if scale else "look like"
     steps.append(f"The values {how} {SCALES[chosen]}.")
 
     preparation = Preparation(chosen, np.empty(0), np.zeros(kept.shape[1], bool), code, disguise)
     preparation, said = _fit_scale(kept, preparation)
-    values = preparation._rescaled(kept)
+    values = preparation.rescaled(kept)
     preparation = replace(preparation, means=np.nanmean(values, axis=0, dtype=np.float64))
     steps += said
     if chosen in EXPRESSION_SCALES:
@@ -108,7 +140,7 @@ def prepare(X: Floats, scale: str | None = None) -> Prepared:
             f"There is nothing to group by: taken as {SCALES[chosen]}, the samples differ only in "
             "their overall level. If that is what you measured, use the scale 'table'."
         )
-    return Prepared(values, samples, features, preparation, steps)
+    return Prepared(values, samples, features, preparation, steps, shallow)
 
 
 def _part(X: Floats, samples: Mask, features: Mask) -> Floats:

@@ -10,7 +10,10 @@ SCALES = {
     "log": "logs, or measurements that need none",
     "binary": "0/1 values or genotypes",
     "table": "a table of measurements in their own units",
+    "similarity": "similarities between the samples",
+    "distance": "distances between the samples",
 }
+PAIRWISE_SCALES = ("similarity", "distance")
 MAX_TABLE_FEATURES = 40
 _CELLS_LOOKED_AT = 2_000_000
 

@@ -8,6 +8,14 @@ from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle._core.wording import counted
 from unshuffle.preprocessing._scales import MAX_TABLE_FEATURES, recognise_scale
 
+SHALLOW = 0.01  # of the median depth
+
+
+def too_shallow(depths: Floats) -> Mask:
+    """Failed libraries. Thinning the other samples to their depth would leave nothing."""
+    shallow = depths < SHALLOW * np.median(depths)
+    return shallow & (np.sum(~shallow) >= MIN_SAMPLES)
+
 
 def usable_part(X: Floats, scale: str | None) -> tuple[Mask, Mask, list[str]]:
     """Return the samples to keep, the features to keep, and what was dropped in sentences."""

@@ -1,5 +1,5 @@
 """The figures and the page."""
 
-from unshuffle.report._page import write_report
+from unshuffle.report._page import render_report
 
-__all__ = ["write_report"]
+__all__ = ["render_report"]

@@ -10,10 +10,12 @@ from scipy.cluster.hierarchy import leaves_list
 
 from unshuffle.discovery import Discovery
 from unshuffle.metrics import consensus_tree
+from unshuffle.report import _tracks
 from unshuffle.report._style import GREY, INK, WIDTH, colour
 
 _MOST_HEATMAPS = 10
 _MOST_PIXELS = 300
+_MOST_TRACKS = 3
 
 
 def evidence(found: Discovery) -> Figure:
@@ -59,32 +61,41 @@ def consensus(found: Discovery) -> Figure:
     rows = 1 + (len(ks) > 4)
     columns = max(3, -(-len(ks) // rows))
     side = 6.5 / columns
-    height = rows * (side + 0.15) + 0.1
+    tracks = _tracks.tracks(found, _MOST_TRACKS)
+    key, strips = _tracks.key_height(tracks), 0.055 * len(tracks)
+    panel = side * (1 + strips) + 0.15
+    height = rows * panel + 0.1 + key
     figure = Figure(figsize=(WIDTH, height))
+    _tracks.draw_key(figure, tracks)
     for place, k in enumerate(ks):
         row, column = divmod(place, columns)
-        bottom = (rows - 1 - row) * (side + 0.15) + 0.08
+        bottom = (rows - 1 - row) * panel + 0.08 + key
         box = (column * side + 0.05) / WIDTH, bottom / height
-        axes = figure.add_axes((*box, 0.92 * side / WIDTH, 0.92 * side / height))
+        axes = figure.add_axes((*box, 0.92 * side / WIDTH, (0.92 + strips) * side / height))
         matrix, groups = _ordered(found, k)
         n = len(groups)
         image = axes.imshow(matrix, cmap="Blues", vmin=0, vmax=1, extent=(0, n, n, 0))
         strip = np.array([[to_rgb(colour(group)) for group in groups]])
         axes.imshow(strip, extent=(0, n, -0.02 * n, -0.07 * n))
+        if tracks:
+            above = (0, n, -0.085 * n, -(0.085 + strips) * n)
+            axes.imshow(_tracks.strips(tracks, groups.index), extent=above)
         axes.add_patch(Rectangle((0, 0), n, n, fill=False, ec=INK, lw=0.5, clip_on=False))
-        axes.set(xlim=(0, n), ylim=(n, -0.07 * n))
+        axes.set(xlim=(0, n), ylim=(n, -(0.085 + strips) * n))
         axes.set_axis_off()
         chosen = k == found.k
         axes.set_title(f"k = {k}" + ", chosen" * chosen, weight="bold" if chosen else None, pad=3)
-    bar = figure.add_axes((0.915, 0.5 - 0.6 / height, 0.012, 1.2 / height))
+    bar = figure.add_axes((0.915, (height + key - 1.2) / 2 / height, 0.012, 1.2 / height))
     figure.colorbar(image, bar, ticks=[0, 0.5, 1], label="Share of runs together")
     return figure
 
 
-def _ordered(found: Discovery, k: int) -> tuple[np.ndarray, np.ndarray]:
+def _ordered(found: Discovery, k: int) -> tuple[np.ndarray, pd.Series]:
     """The consensus matrix by group, and within a group along its tree."""
     table = found.consensus[k]
-    matrix, groups = table.to_numpy(), found.samples.loc[table.index, f"k{k}"].to_numpy(int)
+    matrix, groups = table.to_numpy(), found.samples.loc[table.index, f"k{k}"].astype(int)
     order = leaves_list(consensus_tree(matrix))
-    order = order[np.argsort(groups[order], kind="stable")][:: 1 + len(order) // _MOST_PIXELS]
-    return matrix[np.ix_(order, order)], groups[order]
+    order = order[np.argsort(groups.to_numpy()[order], kind="stable")][
+        :: 1 + len(order) // _MOST_PIXELS
+    ]
+    return matrix[np.ix_(order, order)], groups.iloc[order]

@@ -1,15 +1,20 @@
 """Figures that show the samples and what marks their groups."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from unshuffle.discovery import DOUBTFUL_BELOW, Discovery
+from unshuffle.report import _tracks
 from unshuffle.report._style import INK, WIDTH, colour, ink_on, shape, shortened
 
 _MOST_NAMED = 60
 _MOST_COLUMNS = 600
+_MOST_TRACKS = 8
+_TRACK = 0.115  # inches
 
 
 def samples(found: Discovery) -> Figure:
@@ -49,7 +54,8 @@ def markers(found: Discovery) -> Figure:
     order = _by_group(found)
     values = found.marker_values
     scores = ((values - values.mean()) / values.std()).loc[order.index].to_numpy().T
-    figure, axes = _sample_axes(order, max(1.2, 0.115 * len(scores)), left=2.3)
+    tracks = _tracks.tracks(found, _MOST_TRACKS)
+    figure, axes = _sample_axes(order, max(1.2, 0.115 * len(scores)), left=2.3, tracks=tracks)
     image = axes.imshow(scores, cmap="RdBu_r", vmin=-2.5, vmax=2.5, aspect="auto")
     axes.set_yticks(range(len(scores)), _feature_names(found), size=6.5)
     axes.tick_params(axis="y", length=0)
@@ -81,18 +87,33 @@ def _by_group(found: Discovery) -> pd.Series:
 
 
 def _sample_axes(
-    order: pd.Series, height: float, *, left: float, right: float = 0.7
+    order: pd.Series,
+    height: float,
+    *,
+    left: float,
+    right: float = 0.7,
+    tracks: Sequence[_tracks.Track] = (),
 ) -> tuple[Figure, Axes]:
-    """Axes with a column per sample: the groups above, and the ids below if they fit."""
+    """Axes with a column per sample: groups and tracks above, and the ids below if they fit."""
     names = [shortened(name, 20) for name in order.index] if len(order) <= _MOST_NAMED else []
-    below = 0.12 + 0.05 * max(map(len, names), default=0)
-    total = height + below + 0.25
+    below = 0.12 + 0.05 * max(map(len, names), default=0) + _tracks.key_height(tracks)
+    total = height + below + 0.25 + _TRACK * len(tracks)
     figure = Figure(figsize=(WIDTH, total))
     axes = figure.add_axes(
         (left / WIDTH, below / total, 1 - (left + right) / WIDTH, height / total)
     )
     axes.spines[:].set_visible(False)
     axes.set_xticks([])
+    if tracks:
+        above = axes.inset_axes((0, 1 + 0.21 / height, 1, _TRACK * len(tracks) / height))
+        above.imshow(_tracks.strips(tracks, order.index), aspect="auto")
+        above.hlines(np.arange(1, len(tracks)) - 0.5, -0.5, len(order) - 0.5, "white", lw=1)
+        above.set_yticks(
+            range(len(tracks)), [shortened(t.name, 36) for t in tracks], size=6.5, weight="bold"
+        )
+        above.tick_params(length=0, labelbottom=False)
+        above.spines[:].set_visible(False)
+        _tracks.draw_key(figure, tracks)
     # Plain text draws several times faster than as many tick labels.
     place = axes.get_xaxis_transform()
     for column, name in enumerate(names):

@@ -24,6 +24,7 @@ def methods_paragraph(found: Discovery) -> str:
         f"(seed {settings['seed']}), from a matrix of {source['n_samples']:,} samples and "
         f"{source['n_features']:,} features.",
         _preparation(found),
+        _adjustment(found),
         _exclusions(found),
         "The presence of groups was tested on the leading principal components of the most "
         "variable features, by comparing k-means separation and the widest gap between two sets "
@@ -46,9 +47,14 @@ def methods_paragraph(found: Discovery) -> str:
         "average linkage.",
         _CHOICE[found.chosen_by].format(k=found.best_k),
         "Each group was tested again in the same way for subgroups.",
-        "Markers were ranked by the score of nearest shrunken centroids (Tibshirani et al. 2002).",
-        "Metagenes were fitted by non-negative matrix factorisation under the Kullback-Leibler "
-        f"divergence (Lee and Seung 2001) to {len(found.metagenes):,} features.",
+        "Markers were ranked by the score of nearest shrunken centroids (Tibshirani et al. 2002)."
+        * bool(len(found.markers)),
+        (
+            "Metagenes were fitted by non-negative matrix factorisation under the Kullback-Leibler "
+            f"divergence (Lee and Seung 2001) to {len(found.metagenes):,} features."
+        )
+        * bool(len(found.metagenes)),
+        _associations(found),
     ]
     return " ".join(filter(None, sentences))
 
@@ -64,11 +70,34 @@ def _preparation(found: Discovery) -> str:
         "binary": "Values were treated as presence or allele counts, and each feature was centred.",
         "table": "Features were standardised"
         + (", skewed ones after a log2 transform." if preparation.logged.any() else "."),
+        "similarity": "The similarities were turned into coordinates by classical scaling.",
+        "distance": "The distances were turned into coordinates by classical scaling.",
     }[preparation.scale]
+
+
+def _adjustment(found: Discovery) -> str:
+    if not (names := found.settings.get("adjust")):
+        return ""
+    return f"The effect of {listed(names, 20)} was removed from each feature by linear regression."
+
+
+def _associations(found: Discovery) -> str:
+    if found.associations.empty:
+        return ""
+    tests = list(found.associations["test"].str.partition(",")[0].unique())
+    return (
+        f"Annotations were compared with the groups by {listed(tests)} tests, and the p-values "
+        "were adjusted by the method of Benjamini and Hochberg (1995)."
+    )
 
 
 def _exclusions(found: Discovery) -> str:
     kinds = found.samples["flag"].str.partition(" ")[0].value_counts()
-    names = {"empty": "empty", "outlier": "outlying", "repeat": "repeating another sample"}
+    names = {
+        "empty": "empty",
+        "too": "too shallow",
+        "outlier": "outlying",
+        "repeat": "repeating another sample",
+    }
     parts = [f"{kinds[kind]} as {name}" for kind, name in names.items() if kind in kinds]
     return f"Samples were left out of the search: {listed(parts)}." if parts else ""

@@ -1,5 +1,6 @@
 """One look for all figures: two journal columns wide, editable text, colour-blind safe."""
 
+import math
 import warnings
 from collections.abc import Callable
 from io import StringIO
@@ -66,3 +67,13 @@ def as_svg(draw: Callable[[], Figure]) -> str:
             svg, format="svg", metadata=dict.fromkeys(["Date", "Creator", "Format", "Type"])
         )
     return svg.getvalue()
+
+
+def p_text(p_value: float, before: str = "") -> str:
+    return "< 0.0001" if p_value < 1e-4 else f"{before}{p_value:.2g}"
+
+
+def number_text(value: float) -> str:
+    if math.isnan(value):
+        return "–"
+    return f"{value:,.0f}" if 10_000 <= abs(value) < 1e12 else f"{value:.4g}"

@@ -1,13 +1,15 @@
 """`model.npz`: a whole Discovery as plain arrays and one JSON text. The names here are format 1."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from unshuffle.discovery import Discovery
+from unshuffle.discovery import Classifier, Discovery, Geometry, fit_classifier
+from unshuffle.io._stream import check_size
 from unshuffle.preprocessing import Disguise, Preparation
 
 FORMAT = 1
@@ -25,6 +27,10 @@ _TABLES = (
     "metagene_shares",
     "centres",
 )
+# A model need not have these: the first release wrote none of them.
+_OPTIONAL_TABLES = ("annotations", "associations", "survival", "robustness")
+_GEOMETRY = ("mean", "offsets", "spread", "weights", "axes", "precision")
+_CLASSIFIER = ("features", "shifts", "usual", "limits", "temperature", "upward")
 _PREPARATION_PLAIN = ("scale", "missing_code", "depth", "offset")
 _PREPARATION_ARRAYS = ("logged", "means")
 
@@ -37,9 +43,16 @@ def write_model(found: Discovery, path: Path) -> None:
         "format": FORMAT,
         **{name: getattr(found, name) for name in _PLAIN},
         "preparation": {name: getattr(found.preparation, name) for name in _PREPARATION_PLAIN},
-        "tables": {name: _packed(getattr(found, name), name, arrays) for name in _TABLES},
+        "tables": {
+            name: _packed(getattr(found, name), name, arrays) for name in _TABLES + _OPTIONAL_TABLES
+        },
+        "failures": found.failures,
+        "classifier": found.classifier is not None,
         "consensus": {k: _packed(t, f"consensus_{k}", arrays) for k, t in found.consensus.items()},
     }
+    if classifier := found.classifier:
+        arrays |= {f"classifier_{name}": getattr(classifier, name) for name in _CLASSIFIER}
+        arrays |= {f"geometry_{name}": getattr(classifier.geometry, name) for name in _GEOMETRY}
     if disguise := found.preparation.disguise:
         outline["disguise"] = {"log": disguise.log, "floor": disguise.floor}
         if disguise.feature_units is not None:
@@ -51,18 +64,43 @@ def write_model(found: Discovery, path: Path) -> None:
 
 def read_model(path: Path) -> Discovery:
     with path.open("rb") as stream, np.load(stream, allow_pickle=False) as arrays:
+        check_size(sum(part.file_size for part in arrays.zip.infolist()))
         outline = json.loads(arrays["outline"].tobytes())
         preparation = outline["preparation"] | {name: arrays[name] for name in _PREPARATION_ARRAYS}
         if disguise := outline.get("disguise"):
             preparation["disguise"] = Disguise(
                 **disguise, feature_units=arrays.get("feature_units")
             )
-        return Discovery(
+        tables = [*_TABLES, *(name for name in _OPTIONAL_TABLES if name in outline["tables"])]
+        found = Discovery(
             **{name: outline[name] for name in _PLAIN},
-            **{name: _unpacked(outline["tables"][name], arrays) for name in _TABLES},
+            **{name: _unpacked(outline["tables"][name], arrays) for name in tables},
             consensus={int(k): _unpacked(t, arrays) for k, t in outline["consensus"].items()},
             preparation=Preparation(**preparation),
+            failures=outline.get("failures", []),
+            classifier=_classifier(arrays) if outline.get("classifier") else None,
         )
+    return found if "classifier" in outline else replace(found, classifier=_from_markers(found))
+
+
+def _classifier(arrays: Any) -> Classifier:
+    geometry = Geometry(**{name: arrays[f"geometry_{name}"] for name in _GEOMETRY})
+    return Classifier(
+        geometry=geometry, **{name: arrays[f"classifier_{name}"][()] for name in _CLASSIFIER}
+    )
+
+
+def _from_markers(found: Discovery) -> Classifier | None:
+    """A model that was stored without a classifier gets one from the values of its markers."""
+    ids = found.centres.index
+    markers = found.marker_values.loc[:, ~found.marker_values.columns.isin(ids[ids.duplicated()])]
+    if markers.empty:
+        return None
+    labels = found.labels[markers.index].to_numpy(int) - 1
+    fitted = fit_classifier(
+        markers.to_numpy(), labels, found.preparation.scale, found.settings["seed"]
+    )
+    return fitted._replace(features=ids.get_indexer_for(markers.columns)[fitted.features])
 
 
 def _packed(table: pd.DataFrame, name: str, arrays: dict[str, Any]) -> dict[str, Any]:
@@ -78,7 +116,7 @@ def _packed(table: pd.DataFrame, name: str, arrays: dict[str, Any]) -> dict[str,
 
 
 def _listed(values: pd.Index | pd.Series) -> dict[str, Any]:
-    dtype = str(values.dtype) if values.dtype.kind in "iuf" else "str"
+    dtype = str(values.dtype) if values.dtype.kind in "biuf" else "str"
     return {"data": values.to_numpy(object, na_value=None).tolist(), "dtype": dtype}
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+from uuid import uuid4
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import listed
@@ -47,38 +48,56 @@ def check_destination(folder: str | PathLike[str]) -> Path:
     return path
 
 
+def work_folder(folder: str | PathLike[str]) -> Path:
+    """Make `folder`.partial, which outlives a failure so that the labels in it do too."""
+    path = check_destination(folder)
+    work = _work_folder(path)
+    work.mkdir(parents=True, exist_ok=True)
+    (work / _MARK).touch()
+    return work
+
+
+def set_aside(path: Path) -> Path | None:
+    """Where the result is, if a run was killed between moving it away and replacing it."""
+    old = _work_folder(path) / "old"
+    return old if old.is_dir() and not path.exists() else None
+
+
 @contextmanager
 def replacing(folder: str | PathLike[str]) -> Iterator[Path]:
     """Yield an empty folder that becomes `folder` if the block ends well."""
-    path = check_destination(folder)
-    work = _work_folder(path)
-    new, old = work / "new", work / "old"
-
-    def tidy() -> None:
-        if old.exists() and not path.exists():  # the swap was cut short
-            old.rename(path)
-        shutil.rmtree(work, ignore_errors=True)
-
-    tidy()
+    work, path = work_folder(folder), Path(folder).expanduser().resolve()
+    new, old = work / f"new-{uuid4().hex}", work / "old"  # two runs must never share one
+    _restore(path)
+    for stale in (old, *work.glob("new-*")):
+        shutil.rmtree(stale, ignore_errors=True)
     try:
-        work.mkdir(parents=True)
-        (work / _MARK).touch()
         new.mkdir()
         yield new
+        for name in _files_in(new):  # a full disk may show only now
+            with (new / name).open("rb+") as file:
+                os.fsync(file.fileno())
         check_destination(path)  # files may have been put there in the meantime
         if path.exists():
             path.rename(old)
         new.rename(path)
     finally:
-        tidy()
+        _restore(path)
+        shutil.rmtree(new, ignore_errors=True)
+    shutil.rmtree(work, ignore_errors=True)
+
+
+def _restore(path: Path) -> None:
+    if old := set_aside(path):
+        old.rename(path)
 
 
 def fingerprints(folder: Path) -> dict[str, str]:
     """The SHA-256 of each file, by its path within the folder."""
-    return {name: _fingerprint(folder / name) for name in _files_in(folder)}
+    return {name: fingerprint(folder / name) for name in _files_in(folder)}
 
 
-def _fingerprint(path: Path) -> str:
+def fingerprint(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -104,7 +123,7 @@ def _not_ours(folder: Path) -> list[str]:
             name
             for name in _files_in(folder)
             if name != SUMMARY
-            and (name not in written or written[name] != _fingerprint(folder / name))
+            and (name not in written or written[name] != fingerprint(folder / name))
         ]
     else:  # the top level says enough, and the folder may be vast
         found = sorted(entry.name for entry in folder.iterdir())

@@ -4,8 +4,10 @@ import re
 from collections import Counter
 
 from unshuffle._core.errors import InputError
-from unshuffle.io._cells import Head, Record, is_missing, is_number
-from unshuffle.io._names import ID_NAME, folded
+from unshuffle._core.wording import folded
+from unshuffle.io._names import ID_NAME
+from unshuffle.io._text._cells import is_missing, is_number
+from unshuffle.io._text._head import Head, Record
 
 
 def find_header(head: Head) -> tuple[list[str], int, bool]:
@@ -16,14 +18,14 @@ def find_header(head: Head) -> tuple[list[str], int, bool]:
     width = Counter(len(record.cells) for record in rows).most_common(1)[0][0]
     filled = {column for record in rows for column, cell in enumerate(record.cells) if cell}
     needed = max(min(2, len(filled) - 1), 0.6 * min(len(filled), width))
-    first = next(
-        (
-            record
-            for record in head.records
-            if sum(map(bool, record.cells)) >= needed and not _is_remark(record, max(filled))
-        ),
-        head.records[0],
+    full = (
+        record
+        for record in head.records
+        if sum(map(bool, record.cells)) >= needed and not _is_remark(record, max(filled))
     )
+    first = next(full, head.records[0])
+    if (second := next(full, None)) and _stands_above(first.cells, second.cells):
+        first = second
     names = first.cells
     if len(names) == width - 1 and width - 1 in filled:
         return ["", *names], first.end, True  # R leaves out the corner cell
@@ -37,6 +39,13 @@ def find_header(head: Head) -> tuple[list[str], int, bool]:
 def _is_remark(record: Record, last_column: int) -> bool:
     corner = record.cells[0]
     return corner.startswith("!") or len(record.cells) < last_column + corner.startswith("#")
+
+
+def _stands_above(upper: list[str], lower: list[str]) -> bool:
+    """Whether `upper` gives conditions or the like, and `lower` the ids of the same columns."""
+    names = [cell for cell in lower[1:] if cell]
+    are_ids = len(set(names)) == len(names) and not any(map(is_number, names))
+    return len(names) > 2 and are_ids and len(set(upper[1:]) - {""}) < len(names)
 
 
 def _is_data(cells: list[str]) -> bool:

@@ -1,0 +1,54 @@
+"""DataFrames from other containers. anndata itself is never imported: the caller has it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from unshuffle._core.errors import InputError
+from unshuffle._core.wording import folded, listed
+
+BY_POSITION = "position in the CLS file"  # the name of an index that stands for no ids
+_SYMBOLS = ("genesymbols", "genesymbol", "symbol", "genename", "featurename", "description")
+
+
+class Unpacked(NamedTuple):
+    data: pd.DataFrame
+    note: str
+    descriptions: list[str] | None
+
+
+def is_anndata(data: Any) -> bool:
+    return all(hasattr(type(data), name) for name in ("obs", "var", "layers"))
+
+
+def from_anndata(adata: Any, layer: str | None) -> Unpacked:
+    """Take X, a layer or `raw`, and say which."""
+    names = ["X"] * (adata.X is not None) + [name for name in adata.layers if name is not None]
+    names += ["raw"] * (adata.raw is not None and "raw" not in names)
+    if layer is None and names[:1] != ["X"] and len(names) != 1:
+        raise InputError(f"There is no X. Pick a layer: {listed(names, 20) or 'there is none'}.")
+    if (layer := names[0] if layer is None else layer) not in names:
+        raise InputError(f"There is no layer '{layer}', only {listed(names, 20)}.")
+    is_layer = layer in adata.layers
+    holder = adata.raw if layer == "raw" and not is_layer else adata
+    matrix = adata.layers[layer] if is_layer else holder.X
+    if not sparse.issparse(matrix):
+        matrix = matrix.to_memory() if hasattr(matrix, "to_memory") else np.asarray(matrix)
+
+    note = f"Used the matrix '{layer}'."
+    if others := [f"'{name}'" for name in names if name != layer]:
+        note += f" There is also {listed(others, 10)}; --layer picks one (layer= in Python)."
+    symbols = [name for name in holder.var if folded(str(name)) in _SYMBOLS]
+    descriptions = list(holder.var[symbols[0]].to_numpy(object, na_value="")) if symbols else None
+    return Unpacked(labelled_frame(matrix, adata.obs_names, holder.var_names), note, descriptions)
+
+
+def labelled_frame(matrix: Any, samples: Any, features: Any) -> pd.DataFrame:
+    """A frame of floats with ids as text. A sparse matrix stays sparse."""
+    index, columns = (pd.Index(list(ids), dtype=str) for ids in (samples, features))
+    if not sparse.issparse(matrix):
+        return pd.DataFrame(matrix.astype(np.float64, copy=False), index, columns, copy=False)
+    frame = pd.DataFrame.sparse.from_spmatrix(sparse.csc_matrix(matrix, dtype=np.float64))
+    return frame.set_axis(index).set_axis(columns, axis=1)

@@ -1,0 +1,30 @@
+"""Reading what a command was given, and saying how it was understood."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from unshuffle._core.errors import InputError
+from unshuffle.cli._options import Side
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from unshuffle.io import Table
+
+
+def read_input(
+    file: Path, samples_in: Side | None, annotations: list[Path] | None = None, **request: Any
+) -> tuple["Table", list["pd.DataFrame"]]:
+    """The matrix, and all annotations: those given, then the file's own."""
+    from unshuffle import io
+
+    sheets = [io.AnnotationFile(path) for path in annotations or []]
+    ids = set().union(*(sheet.possible_ids for sheet in sheets))
+    table = io.read_table(file, io.Request(samples_in and samples_in.value, samples=ids, **request))
+    samples = [str(sample) for sample in table.data.index]
+    return table, [*(sheet.frame(samples) for sheet in sheets), table.annotations]
+
+
+def require_matrix(file: Path, table: "Table") -> None:
+    if table.obstacle:
+        raise InputError(f"{file}: {table.obstacle}")

@@ -1,0 +1,42 @@
+"""The options that several commands share."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+FILE_HELP = "A table (CSV, TSV, xlsx, Parquet), GCT, RES, GEO, h5ad or PLINK file, or a 10x folder."
+
+
+class Side(StrEnum):
+    rows = "rows"
+    columns = "columns"
+
+
+_INPUT = "Reading the file"
+SamplesIn = Annotated[
+    Side | None,
+    Option(
+        case_sensitive=False,
+        help="Where the samples are, if not as guessed.",
+        rich_help_panel=_INPUT,
+    ),
+]
+Layer = Annotated[
+    str | None,
+    Option(metavar="NAME", help="An h5ad layer, or raw, in place of X.", rich_help_panel=_INPUT),
+]
+Sheet = Annotated[
+    str | None, Option(metavar="NAME", help="The sheet of a workbook.", rich_help_panel=_INPUT)
+]
+ANNOTATIONS = "Annotations"
+AnnotationFiles = Annotated[
+    list[Path] | None,
+    Option(
+        "--annotations",
+        metavar="FILE",
+        help="A sample sheet or CLS file, to test against the groups. May be repeated.",
+        rich_help_panel=ANNOTATIONS,
+    ),
+]

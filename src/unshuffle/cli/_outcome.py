@@ -1,0 +1,48 @@
+"""A result in a few lines."""
+
+from typing import TYPE_CHECKING
+
+from unshuffle._core.wording import counted, listed
+
+if TYPE_CHECKING:
+    from unshuffle.discovery import Discovery
+
+
+def outcome(found: "Discovery") -> list[str]:
+    lines = [found.verdict]
+    for group, markers in found.markers.groupby("group"):
+        lines.append(f"  Group {group} is marked by {listed(list(markers['feature'][:3]))}.")
+    if len(found.splits):
+        groups = [parent for parent in found.splits["parent"] if parent.isdecimal()]
+        lines.append(f"Groups that split again: {listed(groups, found.k)}.")
+    if len(found.metagenes):
+        others = len(found.disagreements)
+        lines.append(
+            f"NMF places {counted(others, 'sample')} differently: "
+            f"{listed(list(found.disagreements.index), 3)}."
+            if others
+            else "NMF places every sample in the same group."
+        )
+    if tried := len(found.robustness):
+        held = found.robustness["holds"].sum()
+        lines.append(
+            f"All groups come back in {held} of {tried} runs with other features or methods."
+        )
+    if len(found.associations):
+        lines += _associations(found)
+    return lines
+
+
+def _associations(found: "Discovery") -> list[str]:
+    table = found.associations
+    survival, others = (table[(table["kind"] == "survival") == side] for side in (True, False))
+    lines = [
+        f"Survival ({row.annotation}): log-rank p = {row.p_value:.2g}, corrected {row.q_value:.2g}."
+        for row in survival.itertuples()
+    ]
+    if clear := list(others["annotation"][others["q_value"] <= found.settings["alpha"]]):
+        return [f"The groups go with {listed(clear)}.", *lines]
+    tested = (
+        f"The groups go with none of: {listed(list(others['annotation']))}." if len(others) else ""
+    )
+    return list(filter(None, [tested, *lines]))

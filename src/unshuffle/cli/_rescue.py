@@ -1,0 +1,37 @@
+"""Keeping the labels when a run ends early."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from unshuffle._core.errors import InputError
+from unshuffle.cli._terminal import say
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@contextmanager
+def rescuing(folder: Path) -> Iterator[Callable[["pd.DataFrame"], None]]:
+    """Yield a callback that stores the labels. If the block then fails, say where they are."""
+    from unshuffle import io
+
+    labels, file = None, None
+
+    def keep(table: "pd.DataFrame") -> None:
+        nonlocal labels, file
+        labels = table
+        with suppress(OSError, InputError):
+            file = io.keep_labels(table, folder)
+
+    try:
+        yield keep
+    except BaseException:
+        if file and file.exists():
+            say(f"The result was not saved, but the labels are in {file}.")
+        elif labels is not None:
+            say("The result could not be saved. The labels follow on standard output.")
+            io.write_table(labels.reset_index(), sys.stdout)
+        raise

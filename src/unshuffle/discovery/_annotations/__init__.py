@@ -1,0 +1,16 @@
+"""What is known about the samples, and how it bears on the groups."""
+
+from unshuffle.discovery._annotations.associations import associate
+from unshuffle.discovery._annotations.known import Known, take_in
+from unshuffle.discovery._annotations.survival import survival_curves
+from unshuffle.discovery._annotations.technical import DEPTH, MEASURED, measured_columns
+
+__all__ = [
+    "DEPTH",
+    "MEASURED",
+    "Known",
+    "associate",
+    "measured_columns",
+    "survival_curves",
+    "take_in",
+]

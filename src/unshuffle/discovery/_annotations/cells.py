@@ -1,0 +1,75 @@
+"""What a column of annotations holds, as people fill them in: numbers, dates or categories."""
+
+import re
+from contextlib import suppress
+
+import pandas as pd
+from dateutil.parser import parse
+
+_MISSING = re.compile(
+    r"(?i)\[?(|-*|\.|\?|#?n/?a|<na>|nan|nat|null|unknown|missing|"
+    r"not (available|applicable|reported|evaluated|known|done))\]?"
+)
+_PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
+_DATE = re.compile(
+    r"(?i)(\d{1,4}[-./]\d\d?[-./]\d{2,4}|\d\d?[-. ]+[a-z]{3,9}[-., ]+\d{2,4}|"
+    r"[a-z]{3,9}\.? +\d\d?,? +\d{4})([ T]\d\d?:\d\d.*)?"
+)
+
+
+def as_text(cells: pd.Series, *, verbatim: bool = False) -> pd.Series:
+    """Each cell as tidy text; unless `verbatim`, words for a missing value become None."""
+
+    def text(cell: object) -> str | None:
+        words = repr(float(cell)).removesuffix(".0") if isinstance(cell, float) else str(cell)
+        words = words.strip() if verbatim else " ".join(words.split())
+        return None if not verbatim and _MISSING.fullmatch(words) else words
+
+    return pd.Series([text(cell) for cell in cells.astype(object)], cells.index, object)
+
+
+def as_numbers(text: pd.Series) -> pd.Series:
+    """NaN for whatever is not plainly a number, such as 1,200 where no other cell explains it."""
+    cells = text.dropna().astype(str).str.replace("−", "-").str.rstrip("% ")
+    for mark, other in (",.", ".,"):
+        marked = cells[cells.str.fullmatch(rf"[-+]?[\d.,]*[{mark}][\d.,eE+-]*")]
+        grouped = marked.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([{other}]\d+)?")
+        if len(marked) and grouped.all() and (marked.str.count("[.,]") > 1).any():
+            cells = cells.str.replace(mark, "").str.replace(other, ".")
+        elif mark == "," and not grouped.all() and not marked.str.contains(".", regex=False).any():
+            cells = cells.str.replace(",", ".")
+    return cells.where(cells.str.fullmatch(_PLAIN)).astype(float).reindex(text.index)
+
+
+def as_days(text: pd.Series) -> pd.Series | None:
+    """Dates as 2020-03-01, or None unless all cells are dates that can be read only one way."""
+    written = text.dropna().unique()
+    if not all(map(_DATE.fullmatch, written)):
+        return None
+    readings = []
+    for day_first in (True, False):
+        with suppress(ValueError, OverflowError):
+            readings.append({cell: _day(cell, day_first) for cell in written})
+    if not readings or readings[0] != readings[-1]:
+        return None
+    return text.map(readings[0])
+
+
+def _day(cell: str, day_first: bool) -> str:
+    year_first = re.match(r"\d{4}", cell) is not None
+    day = parse(cell, dayfirst=day_first and not year_first, ignoretz=True)
+    # The parser would swap day and month in just those cells where the order does not fit.
+    if (lead := re.match(r"(\d\d?)[-./]\d", cell)) and int(lead[1]) != (
+        day.day if day_first else day.month
+    ):
+        raise ValueError(cell)
+    return day.date().isoformat()
+
+
+def as_categories(text: pd.Series) -> pd.Series:
+    """Male and MALE are one category, under the commoner spelling. Aa and aa are two."""
+    counts = text.value_counts()
+    if all(re.fullmatch(r"(?i)(\w)/?\1", level) for level in counts.index):
+        return text
+    usual = {level.lower(): level for level in sorted(counts.index, key=lambda c: (counts[c], c))}
+    return text.map({level: usual[level.lower()] for level in counts.index})

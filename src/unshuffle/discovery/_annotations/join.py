@@ -1,0 +1,102 @@
+"""Finding each sample's row in a table of annotations, by its id."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unshuffle._core.errors import InputError
+from unshuffle._core.frames import BY_POSITION
+from unshuffle._core.ids import LEADING_ZEROS, SAMPLE_SPELLINGS, Matches, match_ids
+from unshuffle._core.limits import MAX_ANNOTATIONS
+from unshuffle._core.wording import counted, listed
+from unshuffle.discovery._annotations.cells import as_text
+
+
+def joined(tables: list[Any], samples: pd.Index) -> tuple[pd.DataFrame, list[str]]:
+    """One row of text per sample, from all the tables; and how they were joined."""
+    frames, notes = [pd.DataFrame(index=samples)], []
+    for table in tables:
+        if isinstance(table, pd.Series):
+            table = table.to_frame("annotation" if table.name is None else table.name)
+        if not isinstance(table, pd.DataFrame):
+            raise InputError(
+                "Annotations must be a DataFrame or Series by sample id. A file is read by "
+                "unshuffle.read_annotations."
+            )
+        if table.shape[1] > MAX_ANNOTATIONS:
+            raise InputError(
+                f"The annotations have {table.shape[1]:,} columns; the limit is "
+                f"{MAX_ANNOTATIONS:,}. Is this the matrix?"
+            )
+        if table.shape[1]:
+            frame, said = _join(table, samples)
+            frames.append(frame)
+            notes += said
+    together = pd.concat(frames, axis=1)
+    names = pd.Series([str(name).strip() for name in together.columns], dtype=object)
+    repeats = names.groupby(names).cumcount()
+    together.columns = [
+        f"{name} ({n + 1})" if n else name for name, n in zip(names, repeats, strict=True)
+    ]
+    return together, notes
+
+
+def _join(table: pd.DataFrame, samples: pd.Index) -> tuple[pd.DataFrame, list[str]]:
+    text = pd.DataFrame(
+        {c: as_text(cells).to_numpy() for c, (_, cells) in enumerate(table.items())}
+    )
+    if table.index.name == BY_POSITION:
+        if len(table) != len(samples):
+            raise InputError(
+                f"The CLS file has {counted(len(table), 'label')}, but the matrix has "
+                f"{counted(len(samples), 'sample')}. It has no ids, so they must be as many."
+            )
+        said = ["The CLS file has no ids; its labels were taken in the order of the samples."]
+        return text.set_axis(samples).set_axis(table.columns, axis=1), said
+
+    # Default row numbers are ids only if the samples, too, have nothing but numbers.
+    numbered = isinstance(table.index, pd.RangeIndex) and samples.dtype.kind != "i"
+    candidates = {-1: as_text(table.index.to_series(), verbatim=True)} if not numbered else {}
+    if numbered or _match(samples, candidates[-1]).found < len(samples) / 2:
+        candidates |= {
+            c: as_text(cells, verbatim=True) for c, (_, cells) in enumerate(table.items())
+        }
+    chosen = max(candidates, key=lambda c: _match(samples, candidates[c]).found)
+    ids = candidates[chosen].reset_index(drop=True)
+    text = text.drop(columns=chosen, errors="ignore")
+    matches = _match(samples, ids)
+    if not matches.found:
+        raise InputError(
+            f"No sample of the matrix ({listed(list(samples), 3)}) is named in the annotations "
+            f"({listed(list(ids), 3)}). They are joined by id, never by position."
+        )
+
+    distinct = ids.drop_duplicates()
+    used = ids.isin(distinct.iloc[matches.places[matches.places >= 0]])
+    versions = text[used].assign(id=ids[used]).drop_duplicates()["id"]
+    if len(conflicts := versions[versions.duplicated()].unique()):
+        raise InputError(f"The annotations have differing rows for {listed(list(conflicts))}.")
+    rows = np.where(matches.places >= 0, distinct.index[matches.places], -1)
+    frame = text.reindex(rows).set_axis(samples).set_axis(table.columns[text.columns], axis=1)
+    return frame, _notes(matches, samples, distinct)
+
+
+def _match(samples: pd.Index, ids: pd.Series) -> Matches:
+    distinct = ids.drop_duplicates()
+    # Zeros were lost on one side only if none is left there. Otherwise 01005 is not 1005.
+    padded = [names.astype(str).str.fullmatch(r"0\d+").any() for names in (samples, distinct)]
+    return match_ids(
+        samples, distinct, [*SAMPLE_SPELLINGS, *[LEADING_ZEROS] * (int(sum(padded) == 1))]
+    )
+
+
+def _notes(matches: Matches, samples: pd.Index, ids: pd.Series) -> list[str]:
+    notes = [
+        f"Joined {counted(len(found), 'sample')} to the annotations by overlooking {difference} "
+        f"('{samples[found[0]]}' is '{ids.iloc[matches.places[found[0]]]}')."
+        for difference, found in matches.respelt.items()
+    ]
+    if absent := list(samples[matches.places < 0]):
+        notes.append(f"The annotations lack {counted(len(absent), 'sample')}: {listed(absent)}.")
+    return notes

@@ -1,0 +1,119 @@
+"""All that follows once the groups are known. No part of it may cost the labels."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unshuffle._core.arrays import Floats, Ints
+from unshuffle.discovery import _tables
+from unshuffle.discovery._annotations import Known, associate, survival_curves
+from unshuffle.discovery._failures import Failures
+from unshuffle.discovery._intake import Intake
+from unshuffle.discovery._markers import group_profiles, rank_markers
+from unshuffle.discovery._matrix import Matrix
+from unshuffle.discovery._metagenes import fit_metagenes
+from unshuffle.discovery._prediction import fit_classifier
+from unshuffle.discovery._result import Discovery
+from unshuffle.discovery._robustness import robustness
+from unshuffle.discovery._search import Search, Split, nested_splits
+from unshuffle.discovery._settings import Progress
+
+
+def describe(
+    matrix: Matrix,
+    intake: Intake,
+    known: Known,
+    found: Search,
+    labels: Ints,
+    confidence: Floats,
+    progress: Progress,
+) -> Discovery:
+    """The result, but for the record of how it was made."""
+    cohort, roster, k = intake.cohort, intake.roster, int(labels.max()) + 1
+    values, scale, settings = cohort.values, cohort.scale, cohort.settings
+    failures, has_features = Failures(found.failures), intake.pairs is None
+    splits: list[Split] = []
+    metagenes = None
+    extras: dict[str, Any] = {}
+    if k > 1:
+        for group in range(k):
+            progress("Looking inside each group", group, k)
+            with failures.surviving(f"The search inside group {group + 1}"):
+                splits += list(nested_splits(cohort, np.flatnonzero(labels == group), (group + 1,)))
+        progress("Trying other features and methods", 0, 2)
+        with failures.surviving("NMF"):
+            metagenes = fit_metagenes(values, scale, labels, k, settings) if has_features else None
+        progress("Trying other features and methods", 1, 2)
+        with failures.surviving("The check with other features and methods"):
+            extras["robustness"] = robustness(cohort, found, labels, metagenes)
+        progress("Trying other features and methods", 2, 2)
+    with failures.surviving("The comparison with the annotations"):
+        extras |= _annotation_tables(intake, known, labels)
+    if has_features:
+        with failures.surviving("The model for new samples"):
+            extras["classifier"] = fit_classifier(
+                values, labels, scale, settings.seed, intake.shifts
+            )
+
+    features = matrix.features[intake.features].rename("feature")
+    components, shares = _tables.metagene_tables(metagenes, features, roster)
+    by_rule = "gaps" if found.by_gaps else "cophenetic" if settings.factorises else "score"
+    return Discovery(
+        k=k,
+        structure=found.evidence.verdict,
+        p_value=found.evidence.p_value,
+        best_k=found.best_k,
+        chosen_by="user" if settings.fixed else by_rule,
+        samples=_tables.sample_table(roster, labels, confidence, found, splits, metagenes),
+        survey=found.survey,
+        evidence=_tables.evidence_table(found.evidence),
+        splits=_tables.split_table(splits),
+        consensus=_tables.consensus_tables(found, roster),
+        coordinates=_tables.coordinate_table(found.points, roster),
+        metagenes=components,
+        metagene_shares=shares,
+        preparation=intake.preparation,
+        steps=[],
+        settings={},
+        source={},
+        failures=list(failures),
+        **_feature_tables(matrix, intake, labels),
+        **extras,
+    )
+
+
+def _feature_tables(matrix: Matrix, intake: Intake, labels: Ints) -> dict[str, Any]:
+    roster, values = intake.roster, intake.cohort.values[:, : len(intake.features)]
+    features = matrix.features[intake.features].rename("feature")
+    profiles = group_profiles(values, labels)
+    markers = rank_markers(values, labels, profiles, one_unit=intake.cohort.scale != "table")
+    leading = _tables.leading_markers(markers, labels.max() + 1)
+    if matrix.descriptions is not None:
+        descriptions = pd.Series(matrix.descriptions, dtype=str).fillna("")
+        markers["description"] = descriptions[intake.features[markers["feature"]]].array
+    markers["feature"] = features[markers["feature"].to_numpy()]
+    if intake.pairs is None:
+        shown = pd.DataFrame(values[:, leading], roster.searched_ids, features[leading])
+    else:
+        shown = _tables.pair_table(intake.pairs, labels, roster)
+    return {
+        "markers": markers,
+        "marker_values": shown,
+        "centres": _tables.centre_table(profiles, features),
+    }
+
+
+def _annotation_tables(intake: Intake, known: Known, labels: Ints) -> dict[str, pd.DataFrame]:
+    """Repeated samples count once, as they do in the search."""
+    measured = intake.measured.drop(columns=known.columns.columns, errors="ignore")
+    columns = known.columns.join(measured).rename_axis("sample")
+    if not labels.any():
+        return {"annotations": columns}
+    groups = pd.Series(labels + 1, intake.roster.searched_ids)
+    technical, seed = [*known.technical, *measured], intake.cohort.settings.seed
+    return {
+        "annotations": columns,
+        "associations": associate(columns, technical, known.endpoints, groups, seed),
+        "survival": survival_curves(known.endpoints, groups),
+    }

@@ -1,0 +1,96 @@
+"""From the user's matrix to the samples and values that are searched."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.limits import MIN_SAMPLES
+from unshuffle._core.seeds import stream
+from unshuffle._core.wording import listed
+from unshuffle.discovery._annotations import Known, measured_columns
+from unshuffle.discovery._cohort import Cohort
+from unshuffle.discovery._matrix import Matrix
+from unshuffle.discovery._pairwise import pairwise_table, prepare_pairwise
+from unshuffle.discovery._screen import screen_samples
+from unshuffle.discovery._settings import Settings
+from unshuffle.discovery._tables import Roster
+from unshuffle.discovery._tested import tested_values
+from unshuffle.preprocessing import Preparation, prepare, remove_effects
+
+_MOST_SHIFTS = 30
+
+
+class Intake(NamedTuple):
+    cohort: Cohort
+    roster: Roster
+    preparation: Preparation
+    features: Ints  # the columns of the matrix that were kept; none for a pairwise table
+    pairs: Floats | None  # the pairwise table of the searched samples
+    measured: pd.DataFrame  # by sample: depth and the like
+    shifts: Floats | None  # what was removed from each batch
+    steps: list[str]
+
+
+def take_matrix(matrix: Matrix, scale: str | None, known: Known, settings: Settings) -> Intake:
+    pairs = pairwise_table(matrix, scale)
+    if pairs is None:
+        prepared = prepare(matrix.values, scale)
+        whole = prepared.samples.all() and prepared.features.all()
+        kept = (
+            matrix.values if whole else matrix.values[np.ix_(prepared.samples, prepared.features)]
+        )
+    else:
+        prepared = prepare_pairwise(pairs, scale)
+        kept = prepared.values
+    values, preparation, steps = prepared.values, prepared.preparation, list(prepared.steps)
+    tested = tested_values(kept, prepared, stream(settings.seed, "tested"))
+    measured = measured_columns(kept, prepared).set_axis(matrix.samples[prepared.samples])
+
+    shifts, batches = None, None
+    if known.adjusted.shape[1]:
+        (design, batches), missing = known.design(prepared.samples), preparation.missing(kept)
+        adjusted = remove_effects(values, design, missing, batches)
+        tested = (
+            adjusted.values
+            if tested is values
+            else remove_effects(tested, design, missing, batches).values
+        )
+        values, shifts = adjusted.values, _distinct_rows(design) @ adjusted.effects
+        steps.append(
+            f"Removed the effect of {listed([repr(c) for c in known.adjusted])} from each feature."
+        )
+        if adjusted.unbalanced:
+            steps.append("The batches differ in their make-up, and that difference was kept.")
+
+    screen = screen_samples(values, tested, preparation.scale, settings.n_jobs)
+    roster = Roster(matrix.samples, prepared, screen)
+    searched = screen.searched
+    family = screen.family if batches is None else _with_pairs(screen.family, batches)
+    if len(searched) < len(values):
+        same = tested is values
+        values = values[searched]
+        tested = values if same else tested[searched]
+    return Intake(
+        Cohort(values, tested, family[searched], preparation.scale, settings),
+        roster,
+        preparation,
+        np.flatnonzero(prepared.features & (pairs is None)),
+        None if pairs is None else pairs[np.ix_(searched, searched)],
+        measured,
+        shifts,
+        steps + roster.steps(),
+    )
+
+
+def _distinct_rows(design: Floats) -> Floats:
+    rows = np.unique(design - design.mean(axis=0), axis=0)
+    return rows[np.unique(np.linspace(0, len(rows) - 1, _MOST_SHIFTS).round().astype(int))]
+
+
+def _with_pairs(family: Ints, batches: Ints) -> Ints:
+    """The two samples of a batch of two end up as mirror images, so they count once in the test."""
+    _, first, inverse, sizes = np.unique(batches, True, True, True)
+    paired = np.where(sizes[inverse] == 2, family[first[inverse]], family)
+    return paired if len(np.unique(paired)) >= MIN_SAMPLES else family

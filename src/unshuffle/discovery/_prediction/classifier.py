@@ -1,0 +1,125 @@
+"""The nearest centre, with limits on strangeness that are set by cross-validation."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import log_softmax, softmax
+
+from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.seeds import stream
+from unshuffle.discovery._prediction.geometry import (
+    MEASURES,
+    Geometry,
+    distances,
+    fit_geometry,
+    strangeness,
+)
+from unshuffle.discovery._views import MANY_FEATURES, most_variable
+from unshuffle.preprocessing import EXPRESSION_SCALES
+
+_MOST_FEATURES = 10_000
+_MOST_VALIDATED = 400
+_FOLDS = 10
+# A sample that is merely noisy is high in one measure; one of another kind is high in their blend.
+_BLEND = np.array([1, 0.5, 0.5, 0.5, 0])
+_BLEND_LIMIT = 1.5  # in standard deviations among samples that were left out
+_OWN_LIMITS = np.array([4, np.inf, np.inf, np.inf, 3])
+_LEAST_DEVIATION = 0.12  # of a log: in a very uniform cohort, a trifle must not count as far
+
+
+class Classifier(NamedTuple):
+    features: Ints  # columns of the prepared values
+    geometry: Geometry
+    shifts: Floats  # (batches, features) that were removed; a new sample may have any of them
+    usual: Floats  # (groups, measures)
+    limits: Floats  # (rules, measures): a sample is too far if a row times its excess is over 1
+    temperature: Floats
+    upward: bool
+
+    def place(self, sample: Floats) -> tuple[int, float, float]:
+        """The nearest group from 0, the chance of that, and how far away it is (1 at the limit)."""
+        candidates = sample[self.features] - self.shifts
+        squares = np.array([distances(self.geometry, candidate) for candidate in candidates])
+        batch, group = np.unravel_index(squares.argmin(), squares.shape)
+        excess = (
+            strangeness(self.geometry, candidates[batch], int(group), self.upward)
+            - self.usual[group]
+        )
+        chance = softmax(-squares[batch] / self.temperature)[group]
+        return int(group), float(chance), max(0.0, float(np.max(self.limits @ excess)))
+
+
+def fit_classifier(
+    values: Floats, labels: Ints, scale: str, seed: int, shifts: Floats | None = None
+) -> Classifier:
+    features = most_variable(values, _MOST_FEATURES)
+    values, upward = values[:, features], scale in EXPRESSION_SCALES
+    some = _evenly_from_groups(labels, stream(seed, "classifier"))
+    squares, measures = _left_out(values[some], labels[some], scale, upward)
+    nearest = squares.argmin(axis=1)
+    usual = np.array([_typical(measures, nearest == group) for group in range(labels.max() + 1)])
+    excess = measures - usual[nearest]
+
+    deviations = np.maximum(_deviation(excess), _LEAST_DEVIATION)
+    limits = np.diag(1 / (_OWN_LIMITS * deviations))
+    if len(features) >= MANY_FEATURES:
+        blend = _BLEND / deviations
+        least = _BLEND @ (_LEAST_DEVIATION / deviations) ** 0.5 / 1.5
+        limits = np.vstack(
+            [limits, blend / (_BLEND_LIMIT * max(_deviation(excess @ blend), least))]
+        )
+    no_shift = np.zeros((1, len(features)))
+    return Classifier(
+        features,
+        fit_geometry(values, labels, scale),
+        no_shift if shifts is None else np.vstack([no_shift, shifts[:, features]]),
+        usual,
+        limits,
+        _temperature(squares, labels[some]),
+        upward,
+    )
+
+
+def _evenly_from_groups(labels: Ints, rng: np.random.Generator) -> Ints:
+    """At most _MOST_VALIDATED samples, group by group, with small groups kept whole."""
+    order = rng.permutation(len(labels))
+    members = [order[labels[order] == group] for group in range(labels.max() + 1)]
+    share = _MOST_VALIDATED / len(labels)
+    return np.concatenate([group[: max(20, int(share * len(group)))] for group in members])
+
+
+def _left_out(values: Floats, labels: Ints, scale: str, upward: bool) -> tuple[Floats, Floats]:
+    """Each sample's distances and strangeness, in a geometry that was fitted without it."""
+    squares = np.full((len(labels), labels.max() + 1), np.inf)
+    measures = np.empty((len(labels), len(MEASURES)))
+    folds = np.arange(len(labels)) % _FOLDS
+    for fold in range(folds.max() + 1):
+        groups, kept = np.unique(labels[folds != fold], return_inverse=True)
+        geometry = fit_geometry(values[folds != fold], kept, scale)
+        for row in np.flatnonzero(folds == fold):
+            squares[row, groups] = found = distances(geometry, values[row])
+            measures[row] = strangeness(geometry, values[row], int(found.argmin()), upward)
+    return squares, measures
+
+
+def _typical(measures: Floats, members: Ints) -> Floats:
+    """The group's median, drawn towards everyone's if the group is small."""
+    overall, size = np.median(measures, axis=0), members.sum()
+    own = np.median(measures[members], axis=0) if size else overall
+    return overall + (own - overall) * size / (size + 3)
+
+
+def _deviation(excess: Floats) -> Floats:
+    """A standard deviation that a few odd samples do not inflate."""
+    cap = 3.7 * np.median(np.abs(excess), axis=0)
+    return np.sqrt(np.mean(np.minimum(np.abs(excess), cap) ** 2, axis=0))
+
+
+def _temperature(squares: Floats, labels: Ints) -> Floats:
+    """What best turns distances into chances. Platt's (1999) targets keep them short of 1."""
+    n, k = squares.shape
+    squares = np.minimum(squares, squares[np.isfinite(squares)].max())
+    targets = (np.eye(k)[labels] * n + 1 / k) / (n + 1)
+    tried = (np.mean(squares) + 1e-12) * np.geomspace(1e-4, 1, 60)
+    fits = [np.sum(targets * log_softmax(-squares / heat, axis=1)) for heat in tried]
+    return np.asarray(tried[np.argmax(fits)])

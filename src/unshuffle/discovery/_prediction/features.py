@@ -1,0 +1,66 @@
+"""Finding the model's features in a new matrix."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.errors import InputError
+from unshuffle._core.ids import FEATURE_SPELLINGS, match_ids
+from unshuffle._core.wording import counted, listed
+
+LEAST_OVERLAP = 0.5
+
+
+class Overlap(NamedTuple):
+    columns: Ints  # for each of the model's features its column in the new matrix, or -1
+    namesakes: Ints  # the model's features that share an id, by id and then by rising mean
+    sets: Ints  # which id each of those has
+    notes: list[str]
+
+    def take(self, sample: Floats) -> Floats:
+        values = np.where(self.columns >= 0, sample[self.columns], np.nan)
+        # Nothing but their size tells namesakes apart, whatever order the file has them in.
+        alike = values[self.namesakes]
+        values[self.namesakes] = alike[np.lexsort((alike, self.sets))]
+        return values
+
+
+def overlap(ours: pd.Index, means: Floats, deciding: Ints, theirs: pd.Index) -> Overlap:
+    """Refuses if too few of the `deciding` features are among `theirs`."""
+    (our_codes, our_ids), (their_codes, their_ids) = (
+        pd.factorize(ids.astype(str)) for ids in (ours, theirs)
+    )
+    matches = match_ids(our_ids, their_ids, FEATURE_SPELLINGS)
+    places, their_counts = matches.places, np.bincount(their_codes)
+    unclear = (places >= 0) & (np.bincount(our_codes) != their_counts[places])
+    paired = ((places >= 0) & ~unclear)[our_codes]
+
+    by_id = np.lexsort((means, our_codes))
+    nth = np.empty(len(ours), int)
+    nth[by_id] = np.arange(len(ours)) - np.searchsorted(our_codes[by_id], our_codes[by_id])
+    first = (np.cumsum(their_counts) - their_counts)[places[our_codes]]
+    columns = np.full(len(ours), -1)
+    columns[paired] = np.argsort(their_codes, kind="stable")[(first + nth)[paired]]
+    namesakes = by_id[(paired & (np.bincount(our_codes) > 1)[our_codes])[by_id]]
+
+    share = paired[deciding].mean()
+    summary = (
+        f"The new data have {paired.sum():,} of the model's {counted(len(ours), 'feature')} "
+        f"({paired.mean():.0%}), and {share:.0%} of the {len(deciding):,} that decide the group."
+    )
+    if share < LEAST_OVERLAP:
+        raise InputError(
+            f"{summary} That overlap is too small: it takes {LEAST_OVERLAP:.0%}. The model has ids "
+            f"such as {listed(list(ours[deciding[:3]]))}; the new data have "
+            f"{listed(list(theirs[:3]))}."
+        )
+    notes = [
+        f"Matched {counted(len(found), 'feature')} by overlooking {difference} "
+        f"('{our_ids[found[0]]}' is '{their_ids[places[found[0]]]}')."
+        for difference, found in matches.respelt.items()
+    ]
+    if collisions := [*our_ids[unclear], *our_ids[matches.collisions]]:
+        notes.append(f"Left out ids that could mean several features: {listed(collisions)}.")
+    return Overlap(columns, namesakes, our_codes[namesakes], [summary, *notes])

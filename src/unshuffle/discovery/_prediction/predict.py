@@ -1,0 +1,101 @@
+"""From a new matrix to a group per sample. No sample's answer depends on another's."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from unshuffle._core.errors import InputError
+from unshuffle._core.wording import counted
+from unshuffle.discovery._matrix import as_matrix
+from unshuffle.discovery._prediction.features import LEAST_OVERLAP, overlap
+from unshuffle.discovery._prediction.scale_check import ScaleCheck
+from unshuffle.preprocessing import EXPRESSION_SCALES, PAIRWISE_SCALES, SCALES
+
+if TYPE_CHECKING:
+    from unshuffle.discovery._result import Discovery
+
+_COLUMNS = {
+    "group": "Int64",
+    "confidence": float,
+    "nearest": "Int64",
+    "distance": float,
+    "flag": str,
+}
+
+
+class Prediction(NamedTuple):
+    table: pd.DataFrame  # by sample, with _COLUMNS
+    notes: list[str]
+
+
+def predict(found: "Discovery", data: Any, layer: str | None = None) -> Prediction:
+    classifier, preparation = found.classifier, found.preparation
+    if preparation.scale in PAIRWISE_SCALES:
+        raise InputError(
+            f"These groups came from {SCALES[preparation.scale]}, so there are no features "
+            "to place new samples by."
+        )
+    if classifier is None:
+        raise InputError("This result holds no model for new samples. Run discover again.")
+    matrix = as_matrix(data.to_frame().T if isinstance(data, pd.Series) else data, layer)
+    if matrix.features.equals(pd.RangeIndex(len(matrix.features))):
+        _check_numbered(found, len(matrix.features))
+    deciding = classifier.features[: len(classifier.geometry.weights)]
+    shared = overlap(found.centres.index, preparation.means, deciding, matrix.features)
+    check = ScaleCheck(preparation, found.centres)
+
+    rows: list[tuple[Any, ...]] = []
+    faults = []
+    with threadpool_limits(1):
+        for sample in map(shared.take, matrix.values):
+            missing = preparation.missing(sample)
+            blank = preparation.scale in EXPRESSION_SCALES and not sample[~missing].any()
+            if blank or 1 - missing[deciding].mean() < 0.8 * LEAST_OVERLAP:
+                rows.append((None, 0, None, np.nan, "empty"))
+            elif fault := check.fault(sample):
+                faults.append(fault)
+                rows.append((None, 0, None, np.nan, "another scale"))
+            else:
+                prepared = np.where(missing, np.nan, preparation.apply(sample[None])[0])
+                group, chance, distance = classifier.place(prepared)
+                fits = (group + 1, chance) if distance <= 1 else (None, 0)
+                rows.append((*fits, group + 1, distance, "" if distance <= 1 else "like no group"))
+    table = pd.DataFrame(rows, matrix.samples.rename("sample"), list(_COLUMNS)).astype(_COLUMNS)
+    if len(faults) > (table["flag"] != "empty").sum() / 2:
+        raise InputError(
+            f"The new data are on another scale. The model was made from {_described(found)}, but "
+            f"the new values {max(sorted(faults), key=faults.count)}. Give them in the same form."
+        )
+    return Prediction(table, [*matrix.notes, *shared.notes, *_remarks(found, table)])
+
+
+def _check_numbered(found: "Discovery", columns: int) -> None:
+    if found.centres.index.dtype.kind != "i":
+        raise InputError("Features are matched by id, so give a DataFrame with the ids as columns.")
+    if columns != found.source["n_features"]:
+        raise InputError(
+            f"The new data have {counted(columns, 'feature')} and the model "
+            f"{found.source['n_features']:,}. Without ids they must be the same ones, in order."
+        )
+
+
+def _described(found: "Discovery") -> str:
+    if disguise := found.preparation.disguise:
+        return "rescaled counts" if disguise.log == "none" else f"{disguise.log} of counts"
+    return SCALES[found.preparation.scale]
+
+
+def _remarks(found: "Discovery", table: pd.DataFrame) -> list[str]:
+    remarks = []
+    if found.k == 1:
+        remarks.append(
+            "The model has no groups, so group 1 only says that a sample is like its cohort."
+        )
+    if len(table) >= 5 and (table["flag"] == "like no group").mean() > 0.5:
+        remarks.append(
+            "Most samples resemble no group. They may be of another kind, or come from another "
+            "platform or batch than the model."
+        )
+    return remarks

@@ -1,0 +1,146 @@
+"""Plain tables: which columns are ids and measurements, and which way round. Shape never decides.
+
+This also covers featureCounts, HTSeq, cBioPortal, Roary and PLINK, which differ only in the
+columns and rows that must be set aside.
+"""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from unshuffle._core.errors import InputError
+from unshuffle._core.ids import FEATURE_SPELLINGS, SAMPLE_SPELLINGS, Spelling, match_ids
+from unshuffle._core.wording import folded, listed
+from unshuffle.io._formats.id_column import counts_rows, find_id_column
+from unshuffle.io._formats.triangle import squared
+from unshuffle.io._names import (
+    ABOUT_FEATURES,
+    ABOUT_SAMPLES,
+    DESCRIPTION,
+    FEATURE,
+    ID_NAME,
+    SAMPLE,
+    TOTAL,
+)
+from unshuffle.io._table import Request, Table
+from unshuffle.io._text import Body, Text, find_header, is_number, read_body, read_head
+
+_PEDIGREE = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
+
+
+def read_plain(text: Text, request: Request) -> Table:
+    head = read_head(text)
+    if square := squared(text, head):
+        text, head = square, read_head(square)
+    names, start, has_header = find_header(head)
+    if text.most_lines > 1000 and not any(
+        any(map(is_number, r.cells[1:] or r.cells)) for r in head.records
+    ):
+        raise InputError("no column holds numbers.")  # said now, as words are slow to read
+    maybe_ids = {
+        c for c, name in enumerate(names) if c < 2 or (name and ID_NAME.fullmatch(folded(name)))
+    }
+    body = read_body(text, head, start, len(names), maybe_ids, request.n_jobs)
+    return interpret(body, names, request, has_header=has_header)
+
+
+def interpret(body: Body, names: list[str], request: Request, *, has_header: bool = True) -> Table:
+    used = [column for column, name in enumerate(names) if name or body.filled[column]]
+    id_column = find_id_column(body, names, used, request)
+    if id_column is None:
+        ids = [str(row + 1) for row in range(len(body))]
+        side = request.side("rows", "the table has no column of ids")
+    else:
+        ids = body.words(id_column)
+        side = request.side(*_orientation(names[id_column], ids, names, request))
+
+    in_rows, asked = side[0] == "rows", {folded(name) for name in request.about_samples}
+
+    def is_about_samples(name: str) -> bool:
+        return bool(ABOUT_SAMPLES.fullmatch(folded(name))) or folded(name) in asked
+
+    others = [c for c in used if c != id_column and (c > used[0] or not counts_rows(body, c))]
+    pedigree = [name.lstrip("#") for name in names[:6]] == _PEDIGREE
+    aside = [
+        column
+        for column in others
+        if body.share_of_words[column] > 0.9
+        or TOTAL.fullmatch(names[column])
+        or (pedigree and column < 6)
+        or (
+            is_about_samples(names[column])
+            if in_rows
+            else ABOUT_FEATURES.fullmatch(folded(names[column]))
+        )
+    ]
+    if not (columns := sorted(set(others) - set(aside))):
+        raise InputError("no column holds numbers.")
+    if not has_header:
+        for number, column in enumerate(columns, 1):
+            names[column] = str(number)
+
+    totals = [row for row, name in enumerate(ids) if TOTAL.fullmatch(name)]
+    about = [] if in_rows else list(body.rows_of_words(columns))
+    about += (
+        []
+        if in_rows
+        else [r for r in range(len(about), min(len(body), 50)) if is_about_samples(ids[r])]
+    )
+    numbers = body.numbers(columns, names, ids, without=[*totals, *about])
+
+    def beside(column: int) -> list[str]:
+        return list(pd.Series(body.words(column)).drop([*totals, *about]))
+
+    titles = {column: names[column] or f"column {column + 1}" for column in aside}
+    notes = [] if has_header else ["The file has no header; its columns were numbered."]
+    if aside:
+        named = listed(list(titles.values()), 8)
+        notes.append(f"Columns that hold no measurements were set aside: {named}.")
+    if totals:
+        notes.append(f"Rows of totals were set aside: {listed([ids[row] for row in totals])}.")
+    described = [column for column in aside if DESCRIPTION.search(names[column].lower())]
+    kept = [c for c in aside if in_rows and not TOTAL.fullmatch(names[c])]
+    table = Table.oriented(
+        numbers,
+        side,
+        notes,
+        descriptions=beside(described[0]) if described else None,
+        about_rows=pd.DataFrame([beside(c) for c in kept], [titles[c] for c in kept]).T,
+        about_columns=pd.DataFrame(
+            [body.words_in_row(row, columns) for row in about], [ids[row] for row in about]
+        ).T,
+    )
+    return replace(table, names_samples=id_column is not None if in_rows else has_header)
+
+
+def _orientation(
+    corner: str, ids: list[str], names: list[str], request: Request
+) -> tuple[str, str]:
+    square = len(names) == len(ids) + 1 and _share(ids, names, SAMPLE_SPELLINGS) == 1
+    if square and not _telling(corner) and not all(map(str.isdecimal, ids)):
+        return "rows", "the rows and the columns have the same ids"
+    for known, spellings, sides, reason in [
+        (request.samples, SAMPLE_SPELLINGS, ("rows", "columns"), "the annotations name them"),
+        (request.features, FEATURE_SPELLINGS, ("columns", "rows"), "the model names the features"),
+    ]:
+        down, across = (_share(labels, known, spellings) if known else 0 for labels in (ids, names))
+        # Ids that are bare numbers turn up in any table by chance.
+        if max(down, across) > 0.25 and min(down, across) < 0.2 * max(down, across):
+            matched = ids if down > across else names
+            if not all(label.isdecimal() for label in matched if label) or not _telling(corner):
+                return sides[across > down], reason
+    if side := _telling(corner):
+        return side, f"the ids are headed '{corner}'"
+    return "columns", "the usual way; the file does not say"
+
+
+def _telling(corner: str) -> str | None:
+    name = folded(corner)
+    return "columns" if re.search(FEATURE, name) else "rows" if re.search(SAMPLE, name) else None
+
+
+def _share(labels: Sequence[str], known: Collection[str], spellings: Sequence[Spelling]) -> float:
+    """How many of `labels` are `known`, as a share of the most that could be."""
+    return match_ids(set(labels), set(known), spellings).found / min(len(labels), len(known))

@@ -1,0 +1,65 @@
+"""A folder with one file per sample, as HTSeq and featureCounts leave them."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from unshuffle._core.errors import InputError
+from unshuffle._core.limits import MAX_CELLS
+from unshuffle._core.wording import counted, listed
+from unshuffle.io._table import Table
+
+
+def read_sample_files(folder: Path, read_one: Callable[[Path], Table]) -> Table:
+    """Join the files that share the most common ending. Each sample is named after its file."""
+    files = sorted(p for p in folder.iterdir() if p.is_file() and not p.name.startswith("."))
+    files = [path for path in files if path.suffix != ".summary"]
+    endings = [Path(path.name.removesuffix(".gz")).suffix for path in files]
+    ending = max(sorted(set(endings)), key=endings.count, default="")
+    chosen = [path for path, own in zip(files, endings, strict=True) if own == ending]
+    if len(chosen) < 2:
+        raise InputError("a folder must hold a 10x matrix.mtx, or one file of counts per sample.")
+
+    first = _one_sample(chosen[0], read_one)
+    features = first.data.columns
+    if len(chosen) * len(features) > MAX_CELLS:
+        raise InputError(
+            f"{len(chosen):,} × {len(features):,} cells is over the limit of {MAX_CELLS:,}."
+        )
+    values = np.empty((len(chosen), len(features)))
+    for row, path in enumerate(chosen):
+        sample = _one_sample(path, read_one).data.iloc[0]
+        if not sample.index.equals(features):
+            if not features.is_unique or sorted(sample.index) != sorted(features):
+                raise InputError(f"{path.name} and {chosen[0].name} do not list the same features.")
+            sample = sample[features]
+        values[row] = sample
+
+    notes = [note for note in first.notes if "set aside" in note]
+    if others := [path.name for path in files if path not in chosen]:
+        notes.append(f"Left out {counted(len(others), 'file')} of another kind: {listed(others)}.")
+    data = pd.DataFrame(values, pd.Index(_sample_ids(chosen), dtype=str), features)
+    return Table.checked(data, "in one file each", notes, first.descriptions)
+
+
+def _one_sample(path: Path, read_one: Callable[[Path], Table]) -> Table:
+    try:
+        table = read_one(path)
+    except InputError as error:
+        raise InputError(f"{path.name}: {error}") from None
+    if len(table.data) != 1:
+        raise InputError(
+            f"{path.name} has {len(table.data)} columns of numbers. In a folder, each file must "
+            "hold one sample."
+        )
+    return table
+
+
+def _sample_ids(files: list[Path]) -> list[str]:
+    """The file names without endings such as .htseq.counts, unless only those tell them apart."""
+    ending = r"(?i)(?<=.)([._-](htseq|feature|gene|raw|read)?_?(counts?)?)*(\.[a-z]+)?(\.gz)?$"
+    ids = [re.sub(ending, "", path.name) for path in files]
+    return ids if len(set(ids)) == len(ids) else [path.name for path in files]

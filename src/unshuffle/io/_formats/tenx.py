@@ -1,0 +1,81 @@
+"""10x Genomics folders, versions 2 and 3. The matrix stays sparse."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy.io import mminfo, mmread
+from scipy.sparse import csr_array
+
+from unshuffle._core.errors import InputError
+from unshuffle._core.frames import labelled_frame
+from unshuffle._core.limits import MAX_CELLS
+from unshuffle._core.wording import counted, listed
+from unshuffle.io._stream import blocks, opened
+from unshuffle.io._table import Request, Table
+from unshuffle.io._text import Text
+
+SIGNATURE = b"%%MatrixMarket"
+_GENES = "Gene Expression"
+
+
+def matrices_in(folder: Path) -> list[Path]:
+    """The matrix files in the folder, or else in the nearest folders below it."""
+    for depth in range(4):
+        found = [p for end in ("", ".gz") for p in folder.glob("*/" * depth + f"*matrix.mtx{end}")]
+        if found := [path for path in found if not path.name.startswith(".")]:
+            # Cell Ranger puts the unfiltered droplets beside the cells.
+            filtered = [path for path in found if "filtered" in str(path.relative_to(folder))]
+            return sorted({str(p).removesuffix(".gz"): p for p in filtered or found}.values())
+    return []
+
+
+def read_tenx(matrix: Path, request: Request) -> Table:
+    if request.samples_in == "rows":
+        raise InputError("a 10x matrix always has its cells in columns.")
+    barcodes = [row[0] for row in _list_beside(matrix, "barcodes")]
+    features = pd.DataFrame(_list_beside(matrix, "features", "genes")).fillna("")
+    counts = _counts(matrix, len(features), len(barcodes))
+
+    notes = []
+    if 2 in features and 0 < (genes := (features[2] == _GENES).to_numpy()).sum() < len(features):
+        kinds = [f"{kind} ({n:,})" for kind, n in features[2][~genes].value_counts().items()]
+        notes.append(f"Features other than {_GENES} were set aside: {listed(kinds)}.")
+        counts, features = counts[genes], features[genes]
+    if np.median(counts.sum(axis=0)) < 5:
+        notes.append("Most barcodes hold next to nothing. Use Cell Ranger's filtered matrix.")
+    ids, symbols = features[0], features.get(1, features[0])
+    data = labelled_frame(counts.T, barcodes, symbols)
+    return Table.checked(data, "in columns (as in every 10x matrix)", notes, list(ids))
+
+
+def _counts(matrix: Path, n_features: int, n_barcodes: int) -> csr_array:
+    with opened(matrix) as stream:
+        for _ in blocks(stream):  # a file that is too large or cut short stops here
+            pass
+    # SciPy is given the path: with an open file, an error in it can abort the process.
+    try:
+        rows, columns, entries, *_ = mminfo(matrix)
+        if (rows, columns) == (n_features, n_barcodes) and entries <= MAX_CELLS:
+            return csr_array(mmread(matrix), dtype=np.float64)
+    except (ValueError, OverflowError, OSError) as error:
+        raise InputError(f"{matrix.name} is damaged or cut short ({error})") from None
+    if entries > MAX_CELLS:
+        raise InputError(f"{entries:,} values is over the limit of {MAX_CELLS:,}.")
+    raise InputError(
+        f"{matrix.name} is {rows:,} × {columns:,}, but the lists beside it name "
+        f"{counted(n_features, 'feature')} and {counted(n_barcodes, 'barcode')}."
+    )
+
+
+def _list_beside(matrix: Path, *names: str) -> list[list[str]]:
+    prefix = matrix.name.removesuffix(".gz").removesuffix(".mtx").removesuffix("matrix")
+    for path in (matrix.with_name(f"{prefix}{n}.tsv{end}") for n in names for end in ("", ".gz")):
+        if path.exists():
+            try:
+                with opened(path) as stream:
+                    lines = filter(str.strip, Text.from_stream(stream))
+                    return [[cell.strip() for cell in line.split("\t")] for line in lines]
+            except InputError as error:
+                raise InputError(f"{path.name}: {error}") from None
+    raise InputError(f"{matrix.name} needs {prefix}{names[0]}.tsv beside it.")

@@ -1,0 +1,113 @@
+"""The result folder."""
+
+import json
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from unshuffle._core.errors import InputError
+from unshuffle.discovery import Discovery, Failures
+from unshuffle.io._results.model import FORMAT, read_model, write_model
+from unshuffle.io._results.replace import (
+    SUMMARY,
+    fingerprints,
+    replacing,
+    set_aside,
+    work_folder,
+)
+from unshuffle.io._results.tables import save_table, write_table
+
+_MODEL = "model.npz"
+
+
+def keep_labels(samples: pd.DataFrame, folder: str | PathLike[str]) -> Path:
+    """Put the labels beside `folder` until the whole result is in it; return their file."""
+    path = work_folder(folder) / "samples.csv"
+    save_table(samples.reset_index(), path)
+    return path
+
+
+def save(found: Discovery, folder: str | PathLike[str]) -> list[str]:
+    """Write the tables, figures, report and model to `folder`; return what could not be drawn.
+
+    An earlier result there is replaced. A folder that holds any other file is refused.
+    """
+    keep_labels(found.samples, folder)
+    tables = {
+        "metagenes": found.metagenes.reset_index(),
+        "associations": found.associations,
+        "survival": found.survival,
+        "robustness": found.robustness,
+    }
+    with replacing(folder) as work:
+        write_table(found.samples.reset_index(), work / "samples.csv")
+        write_table(found.markers, work / "markers.csv")
+        write_table(found.survey, work / "survey.csv")
+        for name, table in tables.items():
+            if len(table):
+                write_table(table, work / f"{name}.csv")
+        write_model(found, work / _MODEL)
+        gaps = _write_report(found, work)
+        summary = _summary(found) | {"failures": found.failures + gaps, "files": fingerprints(work)}
+        (work / SUMMARY).write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+    return gaps
+
+
+def _write_report(found: Discovery, folder: Path) -> list[str]:
+    gaps, files = Failures(), {}
+    with gaps.surviving("The report"):
+        from unshuffle.report import render_report  # reading alone should not load Matplotlib
+
+        files = render_report(found, gaps)
+    for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    return list(gaps)
+
+
+def load(folder: str | PathLike[str]) -> Discovery:
+    """Open what `save` or `unshuffle discover` wrote."""
+    path = Path(folder).expanduser().resolve()
+    path = set_aside(path) or path
+    if not path.is_dir():
+        what = (
+            "is a file; give the folder that discover wrote" if path.exists() else "does not exist"
+        )
+        raise InputError(f"{folder} {what}.")
+    try:
+        if (stored := json.loads((path / SUMMARY).read_bytes())["format"]) <= FORMAT:
+            return read_model(path / _MODEL)
+    except FileNotFoundError as error:
+        missing = Path(error.filename).name
+        raise InputError(
+            f"{folder} is damaged or not a result folder: it has no {missing}."
+        ) from None
+    except Exception as error:  # a flipped byte can surface as nearly any kind
+        raise InputError(
+            f"The result in {folder} is damaged ({error!r}). Run discover again."
+        ) from None
+    raise InputError(f"{folder} has format {stored}; it takes a newer unshuffle to open it.")
+
+
+def _summary(found: Discovery) -> dict[str, Any]:
+    source = dict(found.source)
+    versions = source.pop("versions")
+    return {
+        "format": FORMAT,
+        "k": found.k,
+        "verdict": found.verdict,
+        "structure": found.structure,
+        "p_value": found.p_value,
+        "confounders": found.confounders,
+        "group_sizes": found.sizes.tolist(),
+        "best_k": found.best_k,
+        "chosen_by": found.chosen_by,
+        "scale": found.preparation.scale,
+        "steps": found.steps,
+        "settings": found.settings,
+        "seed": found.settings["seed"],
+        "input": source,
+        "versions": versions,
+    }

@@ -1,0 +1,60 @@
+"""CSV tables that a spreadsheet can open safely."""
+
+import os
+import re
+from os import PathLike
+from pathlib import Path
+from typing import TextIO
+
+import pandas as pd
+
+from unshuffle._core.errors import InputError
+
+# The second kind starts a cell where a spreadsheet splits at semicolons.
+_FORMULA = re.compile(
+    r"^(?![-+]\d+\.?\d*$)(?=\s*[-+=@]|[\t\r])|(?<=[;\t\r\n])(?=\s*[=@]|[-+]\w*\()"
+)
+_PREDICTED = b"sample,group,confidence"
+
+
+def write_table(table: pd.DataFrame, target: Path | TextIO) -> None:
+    text = [name for name, dtype in table.dtypes.items() if dtype.kind not in "biuf"]
+    safe = table.assign(**{name: table[name].map(_as_text, na_action="ignore") for name in text})
+    safe.to_csv(target, index=False, float_format="%.6g", lineterminator="\n")
+
+
+def _as_text(cell: object) -> str:
+    """Keep a spreadsheet from running a cell as a formula."""
+    return _FORMULA.sub("'", str(cell))
+
+
+def check_table_destination(file: str | PathLike[str]) -> Path:
+    """Raise InputError unless predictions may be written to `file`; return its full path."""
+    path = Path(file).expanduser().resolve()
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{file} is not a file. Give a name such as predicted.csv.")
+        if path.exists():
+            with path.open("rb") as stream:
+                header = stream.readline(200).strip()
+            if header not in (b"", _PREDICTED, _PREDICTED + b",nearest,distance,flag"):
+                raise InputError(
+                    f"{file} exists and is not an earlier prediction, so it will not be replaced."
+                )
+        parent = next(above for above in path.parents if above.exists())
+    except OSError as error:
+        raise InputError(f"{file} cannot be used: {error.strerror}.") from None
+    if not parent.is_dir() or not os.access(parent, os.W_OK | os.X_OK):
+        raise InputError(f"{file} cannot be made: {parent} is not a folder that you can write to.")
+    return path
+
+
+def save_table(table: pd.DataFrame, path: Path) -> None:
+    """Write the file whole or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        write_table(table, unfinished)
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)

@@ -1,0 +1,22 @@
+"""Delimited text: bytes to lines, lines to cells, cells to numbers."""
+
+from unshuffle.io._text._body import Body
+from unshuffle.io._text._cells import is_missing, is_number
+from unshuffle.io._text._head import SEPARATORS, Head, Record, read_head, records
+from unshuffle.io._text._header import find_header
+from unshuffle.io._text._lines import Text
+from unshuffle.io._text._rows import read_body
+
+__all__ = [
+    "SEPARATORS",
+    "Body",
+    "Head",
+    "Record",
+    "Text",
+    "find_header",
+    "is_missing",
+    "is_number",
+    "read_body",
+    "read_head",
+    "records",
+]

@@ -1,0 +1,64 @@
+"""Removing known batches and covariates from prepared values."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from sklearn.utils.extmath import randomized_svd
+
+from unshuffle._core.arrays import Floats, Ints, Mask
+
+_SIGNAL_AXES = 10
+_MOST_COMPARED = 1500
+_CLEARLY_CLOSER = 0.75
+
+
+class Adjusted(NamedTuple):
+    values: Floats
+    effects: Floats  # (columns of the design, features); the centred design times this was removed
+    unbalanced: bool  # the batches differ in their make-up, and that difference was kept
+
+
+def remove_effects(values: Floats, design: Floats, missing: Mask, batches: Ints) -> Adjusted:
+    """Subtract the least-squares fit of `design` from each feature, and keep its mean.
+
+    If one batch is richer in a group than another, that fit takes a part of the group's signal
+    with it and pulls the group apart. So a second fit spares the directions in which samples vary
+    within batches, and is used if it brings the `batches` clearly closer together.
+    """
+    design = design - design.mean(axis=0)
+    solver = np.linalg.pinv(design).astype(values.dtype)
+    design, means = design.astype(values.dtype), values.mean(axis=0)
+    centred = values - means
+    for _ in range(20 if missing.any() else 0):  # a filled cell must not carry its batch's shift
+        level = centred.mean(axis=0)
+        centred = np.where(missing, level + design @ (solver @ centred), centred)
+    effects = solver @ centred
+    left = centred - design @ effects
+
+    axes = _signal_axes(left)
+    spared = (effects @ axes.T) @ axes
+    scores, restored = left @ axes.T, design @ (effects @ axes.T)
+    unbalanced = len(axes) > 0 and (
+        _apart(scores + restored, batches) < _CLEARLY_CLOSER * _apart(scores, batches)
+    )
+    if unbalanced:
+        return Adjusted(left + design @ spared + means, effects - spared, True)
+    return Adjusted(left + means, effects, False)
+
+
+def _signal_axes(X: Floats) -> Floats:
+    """The principal axes that stand well above the later ones."""
+    count = min(_SIGNAL_AXES, min(X.shape) // 2)
+    if count < 2:
+        return np.empty((0, X.shape[1]), X.dtype)
+    _, lengths, axes = randomized_svd(X, count, random_state=0)
+    return axes[lengths > 1.5 * lengths[-1]]
+
+
+def _apart(points: Floats, batches: Ints) -> float:
+    """The mean distance from a sample to the nearest of another batch."""
+    some = np.random.default_rng(0).permutation(len(points))[:_MOST_COMPARED]
+    distances = cdist(points[some], points[some])
+    distances[batches[some, None] == batches[some]] = np.inf
+    return float(distances.min(axis=1).mean())

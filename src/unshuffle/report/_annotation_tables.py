@@ -1,0 +1,57 @@
+"""What the page says of each annotation, group by group."""
+
+from typing import Any
+
+import pandas as pd
+
+from unshuffle._core.wording import counted
+from unshuffle.discovery import ALPHA, Discovery
+from unshuffle.report._style import number_text
+
+_MOST_DETAILED = 4
+_MOST_LEVELS = 12
+
+
+def breakdowns(found: Discovery) -> list[dict[str, Any]]:
+    """For the clearest associations, a table with a column per group."""
+    if found.associations.empty:
+        return []
+    clear = found.associations.query("kind != 'survival'")
+    clear = clear[clear["q_value"] <= ALPHA]
+    clear = clear.sort_values("followed", ascending=False, kind="stable")[:_MOST_DETAILED]
+    groups = found.labels[found.coordinates.index].astype(int)
+    return [
+        {"name": name, "rows": _breakdown(found.annotations[name][groups.index], groups)}
+        for name in clear["annotation"]
+    ]
+
+
+def _breakdown(cells: pd.Series, groups: pd.Series) -> list[tuple[str, list[str]]]:
+    by_group = [cells[groups == group] for group in sorted(set(groups))]
+    if cells.dtype.kind == "f":
+        names = {"Lower quartile": 0.25, "Median": 0.5, "Upper quartile": 0.75}
+        return [
+            (name, [number_text(part.quantile(q)) for part in by_group])
+            for name, q in names.items()
+        ]
+    levels = sorted(cells.value_counts().index[:_MOST_LEVELS])
+    rows = [(level, [f"{(part == level).sum():,}" for part in by_group]) for level in levels]
+    if others := cells.nunique() - len(levels):
+        rest = [f"{(part.notna() & ~part.isin(levels)).sum():,}" for part in by_group]
+        rows.append((counted(others, "other"), rest))
+    return rows
+
+
+def survival_summary(found: Discovery) -> list[dict[str, Any]]:
+    if found.survival.empty:
+        return []
+    return [
+        {
+            "endpoint": endpoint,
+            "group": group,
+            "samples": curve["at_risk"].max(),
+            "events": curve["events"].sum(),
+            "median": curve["time"][curve["survival"] <= 0.5 + 1e-9].min(),
+        }
+        for (endpoint, group), curve in found.survival.groupby(["endpoint", "group"], sort=False)
+    ]
