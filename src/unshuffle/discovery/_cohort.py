@@ -26,7 +26,7 @@ class CleanSplits(NamedTuple):
     """The splits across a significant gap, followed down until none is left."""
 
     sides: list[Floats]  # per split and member; 0 outside the set that was split
-    settled: bool  # the gaps are all the structure that the test supports
+    settled: bool  # the gaps are all the structure that the test supports; if not, none is given
 
 
 class Cohort:
@@ -74,10 +74,13 @@ class Cohort:
             self._examined[key] = self._examine(members, also_ks)
         return self._examined[key]
 
-    def clean_splits(self, members: Ints) -> CleanSplits:
+    def clean_splits(self, members: Ints, most: int) -> CleanSplits:
+        """The largest set goes first. A clonal population has hundreds, so stop at `most`."""
         found: list[Floats] = []
-        settled, parts = True, [np.arange(len(members))]
-        while parts:
+        parts = [np.arange(len(members))]
+        only_gaps_show = self.examine(members).evidence.p_of("separation") > ALPHA
+        while parts and len(found) < most:
+            parts.sort(key=len)
             part = parts.pop()
             if len(part) < len(members) and not self.can_split(members[part]):
                 continue
@@ -87,10 +90,15 @@ class Cohort:
                 found.append(np.zeros(len(members)))
                 found[-1][part] = sides
                 parts += [part[sides > 0], part[sides <= 0]]
-            elif evidence.p_against_cloud <= ALPHA:
-                settled = False
-        only_gaps_show = self.examine(members).evidence.p_of("separation") > ALPHA
-        return CleanSplits(found, settled or only_gaps_show)
+            elif evidence.p_against_cloud <= ALPHA and not only_gaps_show:
+                return CleanSplits([], settled=False)
+        return CleanSplits(found, settled=True)
+
+    def views(self) -> Views:
+        """Of all samples, without the test."""
+        return build_views(
+            self.values, self.scale, stream(self.settings.seed, "views"), self._focus
+        )
 
     def _examine(self, members: Ints, also_ks: Sequence[int]) -> Examination:
         seed, n = self.seed_for(members), len(members)

@@ -5,7 +5,7 @@ import numpy as np
 from unshuffle._core.arrays import Floats
 from unshuffle.discovery._cohort import CleanSplits, Examination
 from unshuffle.discovery._evidence import ALPHA
-from unshuffle.discovery._views import balanced
+from unshuffle.discovery._views import Views, balanced
 from unshuffle.similarity import nearest_neighbours
 
 _STRETCH = 2.0  # a gap's axis against the first component, in sums of squares
@@ -19,15 +19,18 @@ def embed(examination: Examination, splits: CleanSplits) -> Floats:
     """
     views, evidence, _ = examination
     only_wide_shows_groups = evidence.p_of("gap") <= ALPHA < evidence.p_of("separation")
-    points = views.wide if only_wide_shows_groups else views.focused
-    if views.many_features:
-        points = _capped(balanced(points))
+    points = plain_points(views, wide=only_wide_shows_groups)
     axes = []
-    for sides in splits.sides if splits.settled else []:
+    for sides in splits.sides:
         axis, inside = np.clip(sides, -1, 1), sides != 0
         axis[inside] -= axis[inside].mean()
         axes.append(axis * np.sqrt(_STRETCH * np.sum(points[:, 0] ** 2) / np.sum(axis**2)))
     return np.column_stack([points, *axes])
+
+
+def plain_points(views: Views, *, wide: bool = False) -> Floats:
+    points = views.wide if wide else views.focused
+    return _capped(balanced(points)) if views.many_features else points
 
 
 def directions(points: Floats) -> Floats:

@@ -12,7 +12,10 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.seeds import stream
 from unshuffle.centroid import hartigan_kmeans
 from unshuffle.discovery._cohort import Cohort
+from unshuffle.discovery._consensus import consensus_of
+from unshuffle.discovery._embedding import plain_points
 from unshuffle.discovery._metagenes import Metagenes
+from unshuffle.discovery._runs import resampled_runs
 from unshuffle.discovery._search import Search, search
 from unshuffle.discovery._views import FOCUS, wide_count
 from unshuffle.metrics import match_labels
@@ -29,7 +32,8 @@ def robustness(
     """One row per change, with how well the `labels` come back at the same k."""
     k, rng = labels.max() + 1, stream(cohort.settings.seed, "robustness")
     some = np.sort(rng.permutation(len(labels))[:_MOST_SAMPLES])
-    changes = [("features", name, other) for name, other in _other_features(cohort, some, k)]
+    again = _other_features(cohort, some, labels[some], k, has_gaps=found.has_gaps)
+    changes = [("features", name, other) for name, other in again]
     if cohort.settings.method == "ward":
         other = hartigan_kmeans(found.points[None, some], k, n_init=10, rng=rng).labels[0]
         changes.append(("method", "k-means", other))
@@ -43,7 +47,9 @@ def robustness(
     )
 
 
-def _other_features(cohort: Cohort, some: Ints, k: int) -> Iterator[tuple[str, Ints]]:
+def _other_features(
+    cohort: Cohort, some: Ints, labels: Ints, k: int, *, has_gaps: bool
+) -> Iterator[tuple[str, Ints]]:
     """Search again with fewer features than have a say by default, and with more."""
     p = cohort.values.shape[1]
     if cohort.scale in PAIRWISE_SCALES or p < 3:
@@ -58,8 +64,15 @@ def _other_features(cohort: Cohort, some: Ints, k: int) -> Iterator[tuple[str, I
     settings = replace(cohort.settings, runs=min(cohort.settings.runs, _MOST_RUNS))
     for count in sorted({max(2, count) for count in counts}):
         name, narrowed = cohort.narrowed(some, count, settings)
-        if narrowed.can_split(everyone := np.arange(len(some))):
-            yield name, search(narrowed, everyone, (k,)).consensus[k].labels
+        if not narrowed.can_split(everyone := np.arange(len(some))):
+            continue
+        # The test for gaps is the slow part of a search, and is needed only where k-means fails.
+        if not settings.factorises:
+            runs = resampled_runs(plain_points(narrowed.views()), k, settings, settings.seed)
+            other = consensus_of(runs.labels, k, everyone).labels
+        if settings.factorises or (has_gaps and not _agreement(labels, other, k)["holds"]):
+            other = search(narrowed, everyone, (k,)).consensus[k].labels
+        yield name, other
 
 
 def _ward(points: Floats, k: int) -> Ints:

@@ -33,6 +33,7 @@ class Search(NamedTuple):
     survey: pd.DataFrame
     best_k: int  # given that there are groups
     by_gaps: bool  # whether clear gaps, and not the score, gave best_k
+    has_gaps: bool  # whether any were given an axis among the points
     failures: list[str]
 
 
@@ -50,7 +51,7 @@ def search(
     progress("Testing for groups", 0, 2)
     examination = cohort.examine(members, ks)
     progress("Testing for groups", 1, 2)
-    splits = cohort.clean_splits(members)
+    splits = cohort.clean_splits(members, most=max(*ks, MOST_SUBGROUPS))
     progress("Testing for groups", 2, 2)
 
     points = embed(examination, splits)
@@ -81,7 +82,7 @@ def search(
     parts = len(splits.sides) + 1
     by_gaps = splits.settled and parts in consensus and not settings.factorises
     best_k = parts if by_gaps else choose_k(table, by_cophenetic=settings.factorises)
-    return Search(evidence, points, anchors, consensus, table, best_k, by_gaps, failures)
+    return Search(evidence, points, anchors, consensus, table, best_k, by_gaps, parts > 1, failures)
 
 
 def nested_splits(cohort: Cohort, members: Ints, path: tuple[int, ...]) -> Iterator[Split]:

@@ -20,11 +20,15 @@ from unshuffle.preprocessing import EXPRESSION_SCALES
 _MOST_FEATURES = 10_000
 _MOST_VALIDATED = 400
 _FOLDS = 10
-# A sample that is merely noisy is high in one measure; one of another kind is high in their blend.
-_BLEND = np.array([1, 0.5, 0.5, 0.5, 0])
-_BLEND_LIMIT = 1.5  # in standard deviations among samples that were left out
-_OWN_LIMITS = np.array([4, np.inf, np.inf, np.inf, 3])
-_LEAST_DEVIATION = 0.12  # of a log: in a very uniform cohort, a trifle must not count as far
+# In standard deviations among samples that were left out. A sample that is merely noisy is high
+# in one measure, and one of another kind in the sum of the first three.
+_SURPRISE_LIMIT = 4.0
+_POSITION_LIMIT = 3.0
+_SUM_LIMIT = 1.6
+# The measures are logs. In a very uniform cohort, a trifle must not count as far.
+_LEAST_DEVIATION = 0.06
+_LEAST_SURPRISE = 0.15
+_TAIL_SHARES = np.array([0.5, 0.5, 0.5, 0])  # noisy samples make a tail, but not in position
 
 
 class Classifier(NamedTuple):
@@ -32,7 +36,7 @@ class Classifier(NamedTuple):
     geometry: Geometry
     shifts: Floats  # (batches, features) that were removed; a new sample may have any of them
     usual: Floats  # (groups, measures)
-    limits: Floats  # (rules, measures): a sample is too far if a row times its excess is over 1
+    deviations: Floats  # (measures + 1,), the last being that of the sum
     temperature: Floats
     upward: bool
 
@@ -46,7 +50,10 @@ class Classifier(NamedTuple):
             - self.usual[group]
         )
         chance = softmax(-squares[batch] / self.temperature)[group]
-        return int(group), float(chance), max(0.0, float(np.max(self.limits @ excess)))
+        z = excess / self.deviations[:-1]
+        together = min(z[:3].sum() / self.deviations[-1] / _SUM_LIMIT, excess[0] / _LEAST_SURPRISE)
+        distance = max(0, together, z[0] / _SURPRISE_LIMIT, z[3] / _POSITION_LIMIT)
+        return int(group), float(chance), float(distance)
 
 
 def fit_classifier(
@@ -60,21 +67,17 @@ def fit_classifier(
     usual = np.array([_typical(measures, nearest == group) for group in range(labels.max() + 1)])
     excess = measures - usual[nearest]
 
-    deviations = np.maximum(_deviation(excess), _LEAST_DEVIATION)
-    limits = np.diag(1 / (_OWN_LIMITS * deviations))
-    if len(features) >= MANY_FEATURES:
-        blend = _BLEND / deviations
-        least = _BLEND @ (_LEAST_DEVIATION / deviations) ** 0.5 / 1.5
-        limits = np.vstack(
-            [limits, blend / (_BLEND_LIMIT * max(_deviation(excess @ blend), least))]
-        )
+    deviations = np.maximum(_deviation(excess, _TAIL_SHARES), _LEAST_DEVIATION)
+    sums = np.sum((excess / deviations)[:, :3], axis=1)
+    of_sums = max(1, _deviation(sums, 0.5)) if len(features) >= MANY_FEATURES else np.inf
+    deviations = np.append(deviations, of_sums)
     no_shift = np.zeros((1, len(features)))
     return Classifier(
         features,
         fit_geometry(values, labels, scale),
         no_shift if shifts is None else np.vstack([no_shift, shifts[:, features]]),
         usual,
-        limits,
+        deviations,
         _temperature(squares, labels[some]),
         upward,
     )
@@ -109,10 +112,11 @@ def _typical(measures: Floats, members: Ints) -> Floats:
     return overall + (own - overall) * size / (size + 3)
 
 
-def _deviation(excess: Floats) -> Floats:
-    """A standard deviation that a few odd samples do not inflate."""
+def _deviation(excess: Floats, tail: Floats | float) -> Floats:
+    """That of the bulk, which a few odd samples do not move, mixed with that of the upper tail."""
     cap = 3.7 * np.median(np.abs(excess), axis=0)
-    return np.sqrt(np.mean(np.minimum(np.abs(excess), cap) ** 2, axis=0))
+    bulk = np.sqrt(np.mean(np.minimum(np.abs(excess), cap) ** 2, axis=0))
+    return (1 - tail) * bulk + tail * np.quantile(excess, 0.93, axis=0) / 1.5
 
 
 def _temperature(squares: Floats, labels: Ints) -> Floats:

@@ -1,4 +1,4 @@
-"""The groups' centres and shape, and five ways in which a sample can be unlike them."""
+"""The groups' centres and the cohort's shape, and four ways in which a sample can be unlike them."""
 
 from typing import NamedTuple
 
@@ -6,11 +6,12 @@ import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle.discovery._markers import group_profiles
-from unshuffle.discovery._views import FOCUS, focus_weights, principal_scores
+from unshuffle.discovery._views import FOCUS, MANY_FEATURES, focus_weights, principal_scores
 
-MEASURES = ("surprise", "unexplained", "angle", "uncorrelated", "position")
-_AXES = 20
-_POSITION_AXES = 10
+MEASURES = ("surprise", "unexplained", "uncorrelated", "position")
+_AXES = 40
+_POSITION_AXES = 20
+_BORROWED = 8  # a group's spread counts that of all groups as this many samples more
 
 
 class Geometry(NamedTuple):
@@ -18,61 +19,61 @@ class Geometry(NamedTuple):
 
     mean: Floats
     offsets: Floats  # (groups, features): each centre less the mean
-    spread: Floats
+    spreads: Floats  # (groups, features)
     weights: Floats
-    axes: Floats  # (axes, weighted features)
+    loadings: Floats  # (axes, features): how each feature moves along the principal axes
     precision: Floats  # within groups, on the first axes
 
 
 def fit_geometry(values: Floats, labels: Ints, scale: str) -> Geometry:
-    centres, spread = group_profiles(values, labels)
-    mean, total = values.mean(axis=0, dtype=np.float64), values.std(axis=0, dtype=np.float64)
-    total = np.maximum(total, 1e-6 * np.abs(mean) + 1e-12)
+    centres, pooled = group_profiles(values, labels)
+    mean = values.mean(axis=0, dtype=np.float64)
+    centred, sizes = values - mean, np.bincount(labels)[:, None]
+    total = np.maximum(centred.var(axis=0), (1e-6 * mean) ** 2 + 1e-100)
+    own = np.array([centred[labels == group].var(axis=0) for group in range(len(sizes))])
+    variances = (sizes * own + _BORROWED * pooled**2) / (sizes - 1 + _BORROWED)
     if scale == "table":
-        spread = np.maximum(spread, 0.1 * total)
-        weights = 1 / np.hypot(spread, 0.3 * total)
+        variances += 0.01 * total
+        weights = (pooled**2 + 0.1 * total) ** -0.5
     else:
-        spread = np.sqrt(spread**2 + 0.3 * np.median(spread) ** 2 + 1e-3 * np.mean(total**2))
-        deciding = total**2 if scale == "binary" else total[: FOCUS[-1]] ** 2
-        weights = np.ones(len(total)) if scale == "binary" else focus_weights(deciding, FOCUS)
-    points = (values - mean)[:, : len(weights)] * weights
+        variances += 0.3 * np.median(pooled) ** 2 + 1e-3 * total.mean()
+        binary = scale == "binary"
+        weights = np.ones(len(total)) if binary else focus_weights(total[: FOCUS[-1]], FOCUS)
+
+    points = centred[:, : len(weights)] * weights
     scores = principal_scores(points, _AXES) if points.any() else np.empty((len(points), 0))
-    axes = scores.T @ points / np.sum(scores**2, axis=0)[:, None]
-    offsets = centres - mean
-    within = (scores - (offsets[:, : len(weights)] * weights @ axes.T)[labels])[:, :_POSITION_AXES]
-    scatter = within.T @ within / len(within) + 1e-3 * np.diag(scores.var(axis=0)[:_POSITION_AXES])
-    return Geometry(mean, offsets, spread, weights, axes, np.linalg.inv(scatter))
+    loadings = scores.T @ centred / np.sum(scores**2, axis=0)[:, None]
+    first = scores[:, :_POSITION_AXES]
+    within = first - group_profiles(first, labels).centres[labels]
+    precision = np.linalg.inv(within.T @ within / len(within) + 1e-3 * np.diag(first.var(axis=0)))
+    return Geometry(mean, centres - mean, np.sqrt(variances), weights, loadings, precision)
 
 
 def distances(geometry: Geometry, sample: Floats) -> Floats:
     """The squared distance to each centre, made up for the features that are NaN."""
     count = len(geometry.weights)
-    gaps = (sample - geometry.mean - geometry.offsets)[:, :count] * geometry.weights
+    gaps = ((sample - geometry.mean)[:count] - geometry.offsets[:, :count]) * geometry.weights
     return np.nanmean(gaps**2, axis=1) * count
 
 
 def strangeness(geometry: Geometry, sample: Floats, group: int, upward: bool) -> Floats:
     """The log of each of MEASURES. With `upward`, high values surprise more than low ones."""
-    mean, offsets, spread, weights, axes, precision = geometry
-    seen, offset = ~np.isnan(sample), offsets[group]
-    z = ((sample - mean - offset) / spread)[seen]
-    surprise = np.sqrt(np.mean(np.where(upward & (z < 0), z / 2, z) ** 4))
-    ours, theirs = sample[seen], (mean + offset)[seen]
-    uncorrelated = 1 - _cosine(ours - ours.mean(), theirs - theirs.mean())
-
-    seen = seen[: len(weights)]
-    point, centre = (vector[: len(weights)] * weights for vector in (sample - mean, offset))
-    point, centre, axes = point[seen], centre[seen], axes[:, seen]
+    mean, offsets, spreads, weights, loadings, precision = geometry
+    seen, centred, offset = ~np.isnan(sample), sample - mean, offsets[group]
+    deciding = np.flatnonzero(seen[: len(weights)])
+    point, centre, axes = (v[..., deciding] * weights[deciding] for v in (centred, offset, loadings))
     # With gaps the axes are no longer at right angles, so the scores take a regression.
     gram = axes @ axes.T + 0.01 * np.eye(len(axes))
     scores, centre_scores = np.linalg.solve(gram, axes @ np.column_stack([point, centre])).T
-    explained = np.sum((scores @ axes) ** 2)
-    unexplained = np.sum((point - scores @ axes) ** 2) / (explained + 1e-12)
+
+    # With few features the axes explain any sample at all.
+    expected = scores @ loadings if len(mean) >= MANY_FEATURES else offset
+    z = ((centred - expected) / spreads[group])[seen]
+    surprise = np.sqrt(np.mean(np.where(upward & (z < 0), z / 2, z) ** 4))
+    explained = scores @ axes
+    unexplained = np.sum((point - explained) ** 2) / (np.sum(explained**2) + 1e-12)
+    ours, theirs = (v[seen] - v[seen].mean() for v in (sample, mean + offset))
+    uncorrelated = 1 - ours @ theirs / (np.linalg.norm(ours) * np.linalg.norm(theirs) + 1e-300)
     away = (scores - centre_scores)[: len(precision)]
     position = away @ precision @ away + len(precision) / 2
-    angle = 1 - _cosine(point, centre) * (len(offsets) > 1)
-    return np.log(np.maximum([surprise, unexplained, angle, uncorrelated, position], 1e-6))
-
-
-def _cosine(one: Floats, other: Floats) -> float:
-    return float(one @ other / (np.linalg.norm(one) * np.linalg.norm(other) + 1e-300))
+    return np.log(np.maximum([surprise, unexplained, uncorrelated, position], 1e-6))

@@ -96,6 +96,6 @@ def _remarks(found: "Discovery", table: pd.DataFrame) -> list[str]:
     if len(table) >= 5 and (table["flag"] == "like no group").mean() > 0.5:
         remarks.append(
             "Most samples resemble no group. They may be of another kind, or come from another "
-            "platform or batch than the model."
+            "platform, batch or normalisation than the model."
         )
     return remarks

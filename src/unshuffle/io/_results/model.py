@@ -29,8 +29,8 @@ _TABLES = (
 )
 # A model need not have these: the first release wrote none of them.
 _OPTIONAL_TABLES = ("annotations", "associations", "survival", "robustness")
-_GEOMETRY = ("mean", "offsets", "spread", "weights", "axes", "precision")
-_CLASSIFIER = ("features", "shifts", "usual", "limits", "temperature", "upward")
+_GEOMETRY = ("mean", "offsets", "spreads", "weights", "loadings", "precision")
+_CLASSIFIER = ("features", "shifts", "usual", "deviations", "temperature", "upward")
 _PREPARATION_PLAIN = ("scale", "missing_code", "depth", "offset")
 _PREPARATION_ARRAYS = ("logged", "means")
 
