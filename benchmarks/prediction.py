@@ -67,11 +67,15 @@ def trial(path, seed):
 
 def main(seed=0):
     paths = sorted(Path(os.environ["UNSHUFFLE_DATA"], "expression").glob("*.npz"))
-    rows, absent = zip(*Parallel(n_jobs=-1)(delayed(trial)(p, int(seed)) for p in paths), strict=True)
+    rows, absent = zip(
+        *Parallel(n_jobs=-1)(delayed(trial)(p, int(seed)) for p in paths), strict=True
+    )
     samples = pd.DataFrame(rows).query("n > 0")
     print(samples.assign(share=samples["same"] / samples["n"]).round(2).to_string(index=False))
     same, unassigned = (samples[name].sum() / samples["n"].sum() for name in ("same", "unassigned"))
-    print(f"Of {samples['n'].sum()} confident samples: {same:.1%} same, {unassigned:.1%} unassigned")
+    print(
+        f"Of {samples['n'].sum()} confident samples: {same:.1%} same, {unassigned:.1%} unassigned"
+    )
 
     classes = pd.DataFrame([each for some in absent for each in some])
     classes["share"] = classes["unassigned"] / classes["n"]

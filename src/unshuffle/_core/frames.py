@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import folded, listed
@@ -34,7 +33,7 @@ def from_anndata(adata: Any, layer: str | None) -> Unpacked:
     is_layer = layer in adata.layers
     holder = adata.raw if layer == "raw" and not is_layer else adata
     matrix = adata.layers[layer] if is_layer else holder.X
-    if not sparse.issparse(matrix):
+    if not hasattr(matrix, "tocsc"):
         matrix = matrix.to_memory() if hasattr(matrix, "to_memory") else np.asarray(matrix)
 
     note = f"Used the matrix '{layer}'."
@@ -48,7 +47,7 @@ def from_anndata(adata: Any, layer: str | None) -> Unpacked:
 def labelled_frame(matrix: Any, samples: Any, features: Any) -> pd.DataFrame:
     """A frame of floats with ids as text. A sparse matrix stays sparse."""
     index, columns = (pd.Index(list(ids), dtype=str) for ids in (samples, features))
-    if not sparse.issparse(matrix):
+    if isinstance(matrix, np.ndarray):
         return pd.DataFrame(matrix.astype(np.float64, copy=False), index, columns, copy=False)
-    frame = pd.DataFrame.sparse.from_spmatrix(sparse.csc_matrix(matrix, dtype=np.float64))
+    frame = pd.DataFrame.sparse.from_spmatrix(matrix.tocsc().astype(np.float64))
     return frame.set_axis(index).set_axis(columns, axis=1)

@@ -82,15 +82,16 @@ class Table:
                 f"each sample needs an id of its own, but these repeat: {listed(repeated)}. "
                 f"Samples are {where}."
             )
+        names = features.tolist()
         said = [
             f"Samples are {where}: {counted(len(samples), 'sample')} "
             f"({listed(list(samples), 2)}) by {counted(len(features), 'feature')} "
-            f"({listed(list(features), 2)}).",
+            f"({listed(names, 2)}).",
             *notes,
         ]
         if repeated := [name for name in features[features.duplicated()].unique() if name]:
             said.append(f"Features that share an id were each kept: {listed(repeated)}.")
-        if 0 < len(dates := list(filter(DATE.fullmatch, features))) < len(features) / 2:
+        if 0 < len(dates := list(filter(DATE.fullmatch, names))) < len(features) / 2:
             said.append(
                 f"Some feature ids look like dates: {listed(dates)}. A spreadsheet may have made "
                 "them from gene names such as MARCH1 or SEPT2. They were kept as they are."

@@ -37,14 +37,19 @@ def remove_effects(values: Floats, design: Floats, missing: Mask, batches: Ints)
     left = centred - design @ effects
 
     axes = _signal_axes(left)
-    spared = (effects @ axes.T) @ axes
-    scores, restored = left @ axes.T, design @ (effects @ axes.T)
-    unbalanced = len(axes) > 0 and (
-        _apart(scores + restored, batches) < _CLEARLY_CLOSER * _apart(scores, batches)
-    )
-    if unbalanced:
-        return Adjusted(left + design @ spared + means, effects - spared, True)
-    return Adjusted(left + means, effects, False)
+    scores, along = left @ axes.T, effects @ axes.T
+    # An axis from few samples is askew, and sees only a part of what lies along the true one.
+    closeness = {
+        (count, gain): _apart((scores + gain * design @ along)[:, :count], batches)
+        / _apart(scores[:, :count], batches)
+        for count in range(1, len(axes) + 1)
+        for gain in (1, 1.4)
+    }
+    if min(closeness.values(), default=1) >= _CLEARLY_CLOSER:
+        return Adjusted(left + means, effects, unbalanced=False)
+    count, gain = min(closeness, key=closeness.__getitem__)
+    spared = gain * along[:, :count] @ axes[:count]
+    return Adjusted(left + design @ spared + means, effects - spared, unbalanced=True)
 
 
 def _signal_axes(X: Floats) -> Floats:
@@ -53,7 +58,7 @@ def _signal_axes(X: Floats) -> Floats:
     if count < 2:
         return np.empty((0, X.shape[1]), X.dtype)
     _, lengths, axes = randomized_svd(X, count, random_state=0)
-    return axes[lengths > 1.5 * lengths[-1]]
+    return axes[lengths > 1.25 * lengths[-1]]
 
 
 def _apart(points: Floats, batches: Ints) -> float:
@@ -61,4 +66,4 @@ def _apart(points: Floats, batches: Ints) -> float:
     some = np.random.default_rng(0).permutation(len(points))[:_MOST_COMPARED]
     distances = cdist(points[some], points[some])
     distances[batches[some, None] == batches[some]] = np.inf
-    return float(distances.min(axis=1).mean())
+    return float(distances.min(axis=1).mean()) + 1e-12

@@ -69,7 +69,7 @@ def fit_classifier(
 
     deviations = np.maximum(_deviation(excess, _TAIL_SHARES), _LEAST_DEVIATION)
     sums = np.sum((excess / deviations)[:, :3], axis=1)
-    of_sums = max(1, _deviation(sums, 0.5)) if len(features) >= MANY_FEATURES else np.inf
+    of_sums = max(1.0, float(_deviation(sums, 0.5))) if len(features) >= MANY_FEATURES else np.inf
     deviations = np.append(deviations, of_sums)
     no_shift = np.zeros((1, len(features)))
     return Classifier(

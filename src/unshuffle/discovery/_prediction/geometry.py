@@ -1,4 +1,4 @@
-"""The groups' centres and the cohort's shape, and four ways in which a sample can be unlike them."""
+"""The groups' centres and the cohort's shape, and four ways of being unlike them."""
 
 from typing import NamedTuple
 
@@ -61,7 +61,9 @@ def strangeness(geometry: Geometry, sample: Floats, group: int, upward: bool) ->
     mean, offsets, spreads, weights, loadings, precision = geometry
     seen, centred, offset = ~np.isnan(sample), sample - mean, offsets[group]
     deciding = np.flatnonzero(seen[: len(weights)])
-    point, centre, axes = (v[..., deciding] * weights[deciding] for v in (centred, offset, loadings))
+    point, centre, axes = (
+        v[..., deciding] * weights[deciding] for v in (centred, offset, loadings)
+    )
     # With gaps the axes are no longer at right angles, so the scores take a regression.
     gram = axes @ axes.T + 0.01 * np.eye(len(axes))
     scores, centre_scores = np.linalg.solve(gram, axes @ np.column_stack([point, centre])).T

@@ -47,7 +47,7 @@ def read_plain(text: Text, request: Request) -> Table:
 
 
 def interpret(body: Body, names: list[str], request: Request, *, has_header: bool = True) -> Table:
-    used = [column for column, name in enumerate(names) if name or body.filled[column]]
+    used = [column for column, name in enumerate(names) if name or body.filled(column)]
     id_column = find_id_column(body, names, used, request)
     if id_column is None:
         ids = [str(row + 1) for row in range(len(body))]

@@ -1,11 +1,10 @@
 """10x Genomics folders, versions 2 and 3. The matrix stays sparse."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.io import mminfo, mmread
-from scipy.sparse import csr_array
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.frames import labelled_frame
@@ -49,7 +48,10 @@ def read_tenx(matrix: Path, request: Request) -> Table:
     return Table.checked(data, "in columns (as in every 10x matrix)", notes, list(ids))
 
 
-def _counts(matrix: Path, n_features: int, n_barcodes: int) -> csr_array:
+def _counts(matrix: Path, n_features: int, n_barcodes: int) -> Any:
+    from scipy.io import mminfo, mmread  # slow to import, and no other format needs it
+    from scipy.sparse import csr_array
+
     with opened(matrix) as stream:
         for _ in blocks(stream):  # a file that is too large or cut short stops here
             pass

@@ -29,11 +29,12 @@ class Body:
             values[:, [column]], found = parse_cells(cells, 1, decimal)
             parts.append(found._replace(columns=found.columns + column))
         self._strays = Strays(*map(np.concatenate, zip(*parts, strict=True)))
-        width, words = values.shape[1], self._strays.columns[self._strays.are_words]
-        self.filled = len(values) - np.isnan(values).sum(axis=0)
-        self.filled += np.bincount(self._strays.columns, minlength=width)
+        self._stray_counts = np.bincount(self._strays.columns, minlength=values.shape[1])
+        words = np.bincount(self._strays.columns[self._strays.are_words], minlength=values.shape[1])
         # Per column, how much of what it holds was never meant as numbers.
-        self.share_of_words = np.bincount(words, minlength=width) / np.maximum(self.filled, 1)
+        self.share_of_words = np.zeros(values.shape[1])
+        for column in np.flatnonzero(words).tolist():
+            self.share_of_words[column] = words[column] / self.filled(column)
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame) -> Self:
@@ -47,6 +48,9 @@ class Body:
 
     def __len__(self) -> int:
         return len(self._values)
+
+    def filled(self, column: int) -> int:
+        return int(np.sum(~np.isnan(self._values[:, column])) + self._stray_counts[column])
 
     def words(self, column: int) -> list[str]:
         """The column as text."""

@@ -38,14 +38,18 @@ def parse_cells(cells: list[str], width: int, decimal: str) -> tuple[Floats, Str
     texts = np.array([cell.strip() for cell in distinct], object)
     spellings = str.maketrans({"−": "-", "_": "x", ".": "x"} | {decimal: "."})
     numbers, stray = np.full(len(texts), np.nan), np.zeros(len(texts), bool)
-    for index, text in enumerate(texts):
-        try:
-            code = _CODES.get(text.lower())
-            numbers[index] = float(text.translate(spellings)) if code is None else code
-        except ValueError:
-            stray[index] = True
     words = stray.copy()
-    words[stray] = [not (is_number(t) or _MEANT_AS_NUMBER.fullmatch(t)) for t in texts[stray]]
+    for index, text in enumerate(texts):
+        if (code := _CODES.get(text.lower())) is not None:
+            numbers[index] = code
+        elif text[0].isalpha() and text[0] not in "iI":  # most ids; but Inf is a number
+            stray[index] = words[index] = True
+        else:
+            try:
+                numbers[index] = float(text.translate(spellings))
+            except ValueError:
+                stray[index] = True
+                words[index] = not (is_number(text) or _MEANT_AS_NUMBER.fullmatch(text))
     places = np.flatnonzero(stray[codes])
     strays = Strays(*np.divmod(places, width), texts[codes[places]], words[codes[places]])
     return numbers[codes].reshape(-1, width), strays

@@ -8,9 +8,9 @@ import csv
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from functools import partial
 from io import BytesIO
 from itertools import chain, islice
+from threading import Lock
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ from unshuffle.io._text._lines import Text
 
 _HIDDEN = "\x1f"  # stands for a separator inside quotation marks
 _BLOCK_CELLS = 250_000
-_BLOCKS_AT_ONCE = 8
+_MOST_THREADS = 6
 _EDGE = 64  # text columns this near either end are cut off before the numbers are parsed
 
 
@@ -58,11 +58,25 @@ def read_body(
         while block := list(islice(rows, 1 + _BLOCK_CELLS // width)):
             yield len(lines) - len(block), mark.join([*block, ""]), len(block)
 
-    waiting, strays = blocks(middles()), []
-    parse = partial(_parse_block, values[:, lead : width - trail], mark, decimal)
-    while batch := list(islice(waiting, _BLOCKS_AT_ONCE)):
-        found = parallel_map(parse, batch, n_jobs) if len(edge_columns) < width else ()
-        strays += [some._replace(columns=some.columns + lead) for some in found if some]
+    waiting, turn = blocks(middles()), Lock()
+
+    def work(_: int) -> list[Strays]:
+        """Take turns at cutting lines, so that one thread does that while the others parse."""
+        found: list[Strays] = []
+        while True:
+            with turn:
+                block = next(waiting, None)
+            if block is None:
+                return found
+            if len(edge_columns) < width and (
+                some := _parse_block(values[:, lead : width - trail], mark, decimal, block)
+            ):
+                found.append(some._replace(columns=some.columns + lead))
+
+    # Once a block this large has been freed, glibc reuses smaller ones: a third less time.
+    np.empty(31 * 2**20, np.uint8)
+    threads = range(min(_MOST_THREADS, 1 + values.size // _BLOCK_CELLS))
+    strays = list(chain.from_iterable(parallel_map(work, threads, n_jobs)))
     if not lines:
         raise InputError("there are no rows under the header.")
     written = {
@@ -93,20 +107,25 @@ def _parse_block(
 ) -> Strays | None:
     first, cells, count = block
     target = values[first : first + count]
-    with suppress(ValueError):  # some cell is no plain number
-        column = pd.read_csv(
-            BytesIO(cells.encode()),
-            sep="\x1e",
-            lineterminator=mark,
-            quoting=csv.QUOTE_NONE,
-            decimal=_HIDDEN if decimal == mark else decimal,
-            names=[0],
-            dtype=float,
-            keep_default_na=False,
-            na_values=MISSING,
-            skip_blank_lines=False,
-            low_memory=False,
-        )
+    column = pd.read_csv(
+        BytesIO(cells.encode()),
+        sep="\x1e",
+        lineterminator=mark,
+        quoting=csv.QUOTE_NONE,
+        decimal=_HIDDEN if decimal == mark else decimal,
+        names=[0],
+        usecols=[0],
+        keep_default_na=False,
+        na_values=MISSING,
+        skip_blank_lines=False,
+        low_memory=False,
+    )[0]
+    if (
+        column.dtype.kind in "iuf"
+        and len(column) == target.size
+        and "\0" not in cells
+        and "\x1e" not in cells
+    ):
         target[:] = column.to_numpy().reshape(target.shape)
         return None
     split = [cell.replace(_HIDDEN, mark) for cell in cells.split(mark)[:-1]]
@@ -135,9 +154,9 @@ def _decimal_mark(cells: list[str], separator: str) -> str:
 def _rows(text: Text, start: int, mark: str, width: int) -> Iterator[tuple[int, str]]:
     """The lines that hold data, by number, as exactly `width` cells without quotation marks."""
     numbered = islice(enumerate(text, 1), start, None)
-    footnote = None
+    footnote, blank = None, mark + ' \t\n"'
     for number, line in numbered:
-        if not line.strip(mark + ' \t\n"'):
+        if line[0] in blank and not line.strip(blank):
             continue
         if line.startswith(("#", "!")) and line.count(mark) + 1 < width:
             continue
@@ -162,8 +181,13 @@ def _unquoted(
     line: str, later: Iterator[tuple[int, str]], mark: str, width: int, number: int
 ) -> str:
     """Take the quotation marks out of a row, which may go on in `later` lines."""
-    cut = line.find(mark, line.rfind('"')) if line.count('"') % 2 == 0 else -1
-    quoted, rest = (line, "") if cut < 0 else (line[:cut], line[cut:])
+    cut = line.find(mark, line.rfind('"'))
+    closed = cut >= 0 and line.count('"', 0, cut) % 2 == 0
+    quoted, rest = (line[:cut], line[cut:]) if closed else (line, "")
+    if (
+        closed and quoted[0] == quoted[-1] == '"' and quoted.count('"') == 2
+    ):  # an id, as R writes it
+        return quoted[1:-1].replace(mark, _HIDDEN) + rest
     source = chain([quoted], (more for _, more in later))
     with suppress(csv.Error):
         cells = next(csv.reader(source, delimiter=mark, skipinitialspace=True))
