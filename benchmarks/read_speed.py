@@ -1,7 +1,7 @@
 """Reading a large text matrix, beside a bare pandas.read_csv. Runs on Linux.
 
 Usage: python benchmarks/read_speed.py [FORM ...]
-Each reading is a fresh process, imports included; the best of three counts.
+Each reading is a fresh process, imports included; the median of five counts.
 """
 
 import gzip
@@ -11,7 +11,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from timing import cores
 
 GENES, SAMPLES = 60_000, 1000
 FORMS = ("counts", "logs", "logs in full", "as R writes it", "gzip", "samples in rows")
@@ -39,22 +38,27 @@ def write(path, form):
 
 
 def cost(code):
-    command = [sys.executable, "-c", MEASURE, code]
-    runs = (subprocess.run(command, check=True, capture_output=True, text=True) for _ in range(3))
-    return min([float(word) for word in run.stdout.split()] for run in runs)
+    run = subprocess.run([sys.executable, "-c", MEASURE, code], check=True, capture_output=True)
+    return [float(word) for word in run.stdout.split()]
+
+
+def compare(path):
+    """The median seconds and peak bytes of pandas, then ours, taking turns."""
+    codes = [
+        f"import pandas; pandas.read_csv('{path}')",
+        f"import unshuffle; unshuffle.read('{path}')",
+    ]
+    return np.median([[cost(code) for code in codes] for _ in range(5)], axis=0)
 
 
 for form in sys.argv[1:] or FORMS:
     with TemporaryDirectory() as scratch:
         path = Path(scratch, "matrix.csv" + ".gz" * (form == "gzip"))
         write(path, form)
-        theirs, their_peak = cost(f"import pandas; pandas.read_csv({str(path)!r})")
-        ours, peak = cost(reading := f"import unshuffle; unshuffle.read({str(path)!r})")
-        with cores(1):
-            alone, _ = cost(reading)
+        (theirs, their_peak), (ours, peak) = compare(path)
         print(
             f"{form} ({path.stat().st_size / 1e6:.0f} MB): pandas {theirs:.1f} s, "
-            f"{their_peak / 1e9:.2f} GB; unshuffle {ours:.1f} s ({ours / theirs:.2f}×), on one "
-            f"core {alone:.1f} s ({alone / theirs:.2f}×), {peak / 1e9:.2f} GB",
+            f"{their_peak / 1e9:.2f} GB; unshuffle {ours:.1f} s, {peak / 1e9:.2f} GB; "
+            f"{ours / theirs:.2f}×",
             flush=True,
         )

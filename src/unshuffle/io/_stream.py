@@ -38,7 +38,7 @@ def starts_with(stream: BinaryIO, signature: bytes | tuple[bytes, ...]) -> bool:
 def blocks(stream: BinaryIO) -> Iterator[bytes]:
     """The whole stream, in pieces that end where a line does."""
     size = 0
-    while block := stream.read(2**20):
+    while block := stream.read(2**18):
         block += stream.readline(MAX_LINE_BYTES)
         size += len(block)
         check_size(size)

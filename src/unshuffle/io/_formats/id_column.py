@@ -49,5 +49,5 @@ def counts_rows(body: Body, column: int) -> bool:
     """Whether the column runs 1, 2, 3 and so on, which is never a measurement."""
     cells = body.words(column)
     return len(cells) > 1 and any(
-        cells == [str(row + base) for row in range(len(cells))] for base in (0, 1)
+        all(cell == str(number) for number, cell in enumerate(cells, base)) for base in (0, 1)
     )

@@ -94,7 +94,7 @@ class Body:
         rows = np.delete(np.arange(len(self)), np.array(without, int))
         return pd.DataFrame(
             self._values[_slice(rows)][:, _slice(np.array(columns))],
-            pd.Index([ids[row] for row in rows], dtype=str),
+            pd.Index([ids[row] for row in rows.tolist()], dtype=str),
             pd.Index([names[column] for column in columns], dtype=str),
             copy=False,
         )

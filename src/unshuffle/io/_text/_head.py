@@ -9,7 +9,7 @@ from unshuffle.io._text._lines import Text
 
 SEPARATORS = "\t;,| "
 _HEAD_RECORDS = 200
-_HEAD_CELLS = 100_000
+_HEAD_CELLS = 50_000
 
 
 class Record(NamedTuple):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from io import BytesIO, TextIOWrapper
 from typing import BinaryIO, Self
 
+import numpy as np
 from charset_normalizer import from_bytes
 
 from unshuffle._core.errors import InputError
@@ -22,15 +23,19 @@ class Text:
 
     @classmethod
     def from_stream(cls, stream: BinaryIO) -> Self:
-        sample, line_ends, blank = b"", 0, True
+        sample, line_ends, plain, blank = b"", 0, True, True
         for block in blocks(stream):
-            if not sample or (sample.isascii() and not block.isascii()):
+            if not sample or (plain and not block.isascii()):
+                plain = block.isascii()
                 sample = block + b"\n" * (len(block) % 2)  # UTF-16 comes in pairs of bytes
-            ends = block.count(b"\n")
+            ends = np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))
             ends += block.count(b"\r") - block.count(b"\r\n") if b"\r" in block else 0
             if ends <= 1 and len(block) > MAX_LINE_BYTES:
                 raise InputError(f"a line is longer than {MAX_LINE_BYTES // 2**20} MiB, the limit.")
-            line_ends, blank = line_ends + ends, blank and not block.strip(b"\xef\xbb\xbf \t\r\n")
+            line_ends, blank = (
+                line_ends + int(ends),
+                blank and not block.strip(b"\xef\xbb\xbf \t\r\n"),
+            )
         if blank:
             raise InputError("the file is empty.")
         found = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()

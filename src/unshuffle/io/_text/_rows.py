@@ -135,6 +135,8 @@ def _parse_block(
 
 def _decimal_mark(cells: list[str], separator: str) -> str:
     """The mark that the numbers use. Outside a semicolon file 2,450 could be either."""
+    if separator != ";" and "," not in "".join(cells):
+        return "."
     numbers = [cell for cell in cells[:200_000] if is_number(cell)]
     commas, dots = ([number for number in numbers if mark in number] for mark in ",.")
 
