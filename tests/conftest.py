@@ -5,8 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import settings
+from typer.testing import CliRunner
 
 import unshuffle
+from unshuffle.cli import app
 from unshuffle.datasets import load_golub
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -36,3 +38,20 @@ def cohort():
     values = np.random.default_rng(0).normal(8, 1, (30, 200)).round(3)
     values[18:, :30] += 3
     return pd.DataFrame(values, [f"s{i}" for i in range(30)], [f"g{j}" for j in range(200)])
+
+
+@pytest.fixture
+def counts():
+    """Counts of 18 + 12 samples at uneven depth; the second group is high in the first 60 genes."""
+    rng = np.random.default_rng(0)
+    means = np.outer(rng.lognormal(0, 0.3, 30), rng.lognormal(3, 1.5, 400))
+    means[18:, :60] *= 6
+    values = rng.poisson(means * rng.gamma(8, 1 / 8, means.shape)).astype(float)
+    return pd.DataFrame(values, [f"s{i}" for i in range(30)], [f"g{j}" for j in range(400)])
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Run a command in an empty folder. A traceback fails the test."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *words: CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)

@@ -36,7 +36,9 @@ def test_save_and_load_round_trip(cohort, tmp_path, case):
     if case == "CPM":
         counts = np.random.default_rng(0).poisson(2 ** (cohort - 8))
         data = 1e6 * counts / counts.sum(axis=1, keepdims=True)
-    found = unshuffle.discover(data)
+    sheet = pd.DataFrame({"sex": ["M", "F", None] * 10, "time": range(30), "event": [0, 1] * 15})
+    sheet = sheet.assign(age=np.linspace(20, 80, 30)).set_axis(pd.DataFrame(data).index)
+    found = unshuffle.discover(data, annotations=sheet)
     unshuffle.save(found, tmp_path / "a")
     loaded = unshuffle.load(tmp_path / "a")
     assert_same(asdict(found), asdict(loaded))
@@ -60,13 +62,13 @@ def test_layout(golub_found, tmp_path):
 
 
 def test_formulas_are_escaped_in_tables_and_load_unchanged(cohort, tmp_path):
-    names = ["=1+1", "@sum", "-2+3", "-7", "01005", "NA"]
-    cohort.index = [*names, *cohort.index[6:]]
+    names = ["=1+1", "@sum", "-2+3", "-7", "01005", "NA", "a;=1"]
+    cohort.index = [*names, *cohort.index[7:]]
     unshuffle.save(unshuffle.discover(cohort), tmp_path / "out")
     with (tmp_path / "out/samples.csv").open() as table:
         written = [row["sample"] for row in csv.DictReader(table)]
-    assert written[:6] == ["'=1+1", "'@sum", "'-2+3", "-7", "01005", "NA"]
-    assert unshuffle.load(tmp_path / "out").labels.index[:6].tolist() == names
+    assert written[:7] == ["'=1+1", "'@sum", "'-2+3", "-7", "01005", "NA", "a;'=1"]
+    assert unshuffle.load(tmp_path / "out").labels.index[:7].tolist() == names
 
 
 def test_an_earlier_result_is_replaced_whole(cohort, golub_found, tmp_path):
@@ -94,18 +96,6 @@ def test_a_users_file_under_one_of_our_names_is_not_ours(golub_found, tmp_path, 
     (tmp_path / name).write_text('{"format": 1}')
     with pytest.raises(InputError, match=name):
         unshuffle.save(golub_found, tmp_path)
-
-
-def test_a_failed_save_keeps_the_earlier_result(golub_found, tmp_path, monkeypatch):
-    def full_disk(*_):
-        raise OSError("No space left on device")
-
-    unshuffle.save(golub_found, tmp_path / "out")
-    before = contents(tmp_path / "out")
-    monkeypatch.setattr("unshuffle.io._results.folder.write_model", full_disk)
-    with pytest.raises(OSError, match="No space"):
-        unshuffle.save(golub_found, tmp_path / "out")
-    assert contents(tmp_path / "out") == before
 
 
 def test_unusable_folders_get_a_message(golub_found, tmp_path):

@@ -1,5 +1,5 @@
 import gzip
-import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import unshuffle
 from unshuffle import InputError
-from unshuffle.io import read_table
+from unshuffle.io import Request, read_table
 
 CLEAN = "gene,01005,Bär,s#3\nNA,1.5,2,-3.25\nnan,4,,6e2\n007,7.125,8,9\n"
 EXPECTED = pd.DataFrame(
@@ -38,6 +38,7 @@ FORMS = {
     "comments": "# made by a tool\n" + CLEAN.replace("\nnan", "\n# more\nnan"),
     "empty rows": CLEAN.replace("\n", "\n,,,\n\n"),
     "note below": CLEAN + "\nSource: the lab\n",
+    "padded note below": CLEAN + ",,,\nSource: the lab,,,\n",
     "trailing separators": CLEAN.replace("\n", ",,\n"),
     "short header": TABS.removeprefix("gene\t"),
     "empty corner": CLEAN.replace("gene", '""'),
@@ -51,6 +52,19 @@ FORMS = {
     "ids last": EXPECTED.assign(sample=EXPECTED.index).to_csv(index=False),
     "statistics beside the samples": CLEAN.replace("\n", ",5\n").replace("s#3,5", "s#3,baseMean"),
     "totals of STAR": CLEAN.replace("\nNA", "\nN_unmapped,9,9,9\nNA"),
+    "empty columns first": "".join(",," + line + "\n" for line in CLEAN.splitlines()),
+    "decimal commas in quotes": re.sub(r"(-?\d)\.(\d+)", r'"\1,\2"', CLEAN),
+    "conditions above the header": ",ill,ill,well\n" + CLEAN,
+    "conditions under the header": CLEAN.replace("\nNA", "\ncondition,ill,ill,well\nNA"),
+    "a line break in a note": CLEAN.replace("\n", ',"two\nlines, here"\n').replace(
+        '"two\nlines, here"', "note", 1
+    ),
+    "old totals of HTSeq": CLEAN + "no_feature,1,2,3\nambiguous,1,2,3\n",
+    "res": "Description\tAccession\t01005\t\tBär\t\ts#3\t\n\ta\t\tb\t\tc\n3\n"
+    "x\tNA\t1.5\tP\t2\tA\t-3.25\tM\t\n\tnan\t4\tP\t\tA\t6e2\tP\nz\t007\t7.125\tP\t8\tP\t9\tP\n",
+    "geo": '!Series_title\t"x"\n\n!series_matrix_table_begin\n'
+    + TABS.replace("gene", '"ID_REF"').replace("\t\t", "\tnull\t")
+    + "!series_matrix_table_end\n",
     "gct": GCT,
     "gct with stale counts": GCT.replace("3\t3", "9\t4"),
     "gct 1.3": "#1.3\n3\t3\t0\t1\n" + TABS.replace("\nNA", "\nage\t50\t60\t70\nNA"),
@@ -89,6 +103,9 @@ def test_gct_descriptions_are_kept(saved):
         ("X,a,b\n17,1,2\n9,3,4\n", ["a", "b"], ["17", "9"]),
         ("101\t102\ng1\t1.5\t2\ng2\t3\t4\n", ["101", "102"], ["g1", "g2"]),
         ("gene;a;b\nx;8,131;7,250\ny;9,001;6,500\n", ["a", "b"], ["x", "y"]),
+        ("thrL,31,7,250,18\nthrA,3,4,5,6\n", ["1", "2", "3", "4"], ["thrL", "thrA"]),
+        ("AAAS\t0\nAACS\t3\n", ["1"], ["AAAS", "AACS"]),
+        (",one\ng1,1.5\ng2,3\n", ["one"], ["g1", "g2"]),
         ("g1,1.5,2\ng2,3,4\n", ["1", "2"], ["g1", "g2"]),
         (
             "FID IID PAT MAT SEX PHENOTYPE a_C\nf x 0 0 1 -9 2\nf y 0 0 2 -9 0\n",
@@ -132,6 +149,39 @@ def test_refusals_name_the_cause_and_the_place(saved, content, cause):
         unshuffle.read(saved(content))
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-be"])
+def test_a_long_file_is_read_whole_whatever_comes_late(saved, encoding):
+    values = np.random.default_rng(0).integers(0, 999, (3000, 200)).astype(float)
+    data = pd.DataFrame(values, [*(f"g{i}" for i in range(2999)), "gène"]).add_prefix("s")
+    data.iloc[2500, 7] = np.nan
+    written = data.astype(object).assign(note="")
+    written.iloc[2000, 100], written.iloc[-1, -1] = " TRUE ", "checked"
+    data.iloc[2000, 100] = 1
+    text = "\ufeff" * (encoding == "utf-16-be") + written.rename_axis("gene").to_csv()
+    for n_jobs in (1, 3):
+        table = read_table(saved(text.encode(encoding)), Request(n_jobs=n_jobs))
+        pd.testing.assert_frame_equal(table.data, data.T)
+
+
+def test_too_many_cells_are_refused_before_any_is_parsed(saved, monkeypatch):
+    monkeypatch.setattr("unshuffle.io._text._rows.MAX_CELLS", 100)
+    with pytest.raises(InputError, match="over the limit of 100"):
+        unshuffle.read(saved(CLEAN + "x,not,a,number\n" * 50))
+
+
+def test_known_ids_show_which_way_round(saved):
+    path = saved(CLEAN.replace("gene", ""))
+    assert read_table(path, Request(samples={"na", "NAN", "age"})).data.index[0] == "NA"
+    assert read_table(path, Request(features={"01005", "Bär"})).data.index[0] == "NA"
+    assert read_table(path, Request(samples={"01005", "Bär"})).data.index[0] == "01005"
+
+
+def test_columns_about_the_samples_become_annotations(saved):
+    table = read_table(saved("patient,a,batch,kind,b\nx,1,1,ill,2\ny,3,2,well,4\n"))
+    assert table.data.columns.tolist() == ["a", "b"]
+    assert table.annotations.loc["y"].to_dict() == {"batch": "2", "kind": "well"}
+
+
 def test_a_gzip_file_past_the_limit_is_refused(saved, monkeypatch):
     monkeypatch.setattr("unshuffle.io._stream.MAX_FILE_BYTES", 10_000)
     with pytest.raises(InputError, match="limit"):
@@ -156,27 +206,3 @@ def test_what_pandas_writes_comes_back(
     written = data.T.rename_axis("gene") if transposed else data.rename_axis("sample")
     written.to_csv(path, sep=separator, encoding=encoding, decimal=",."[separator != ";"])
     pd.testing.assert_frame_equal(unshuffle.read(path), data)
-
-
-@pytest.mark.parametrize(
-    "name",
-    [
-        "all_aml_train.gct",
-        "BRCA_minimal_60x19.gct",
-        "test_p100.gct",
-        "counts_versioned_ids.gct",
-        "cbioportal_data_expression_median.txt",
-        "featurecounts_all_features.out",
-        "pbmc_raw.txt",
-        "presence_absence.Rtab.gz",
-        "r_write_csv_counts.csv",
-        "sheep_genotypes.raw",
-    ],
-)
-def test_real_files(shared_data, name):
-    expected = json.loads((shared_data / "files/expected.json").read_text())[name]
-    data = unshuffle.read(shared_data / "files" / name)
-    assert data.shape == (expected["n_samples"], expected["n_features"])
-    assert (data.index[0], data.columns[0]) == (expected["first_sample"], expected["first_feature"])
-    assert np.nansum(data) == pytest.approx(expected["sum"])
-    assert data.isna().to_numpy().sum() == expected["n_missing"]

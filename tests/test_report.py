@@ -1,14 +1,16 @@
+import csv
 import os
 import shutil
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
 
 import unshuffle
 
-AWKWARD = ["<script>alert(1)</script>", "$x_$", "a&b\x07", "患者"]
+AWKWARD = ["<script>alert(1)</script>", "$x_$", "a&b\x07", "患者", "=1+1"]
 
 
 @pytest.fixture(scope="module")
@@ -66,13 +68,44 @@ def test_without_groups_no_markers_are_shown(opened, cohort):
     assert page.locator(".markers").count() == 0
 
 
-def test_ids_stay_text(opened, cohort, tmp_path):
-    cohort.columns = [*AWKWARD, *cohort.columns[4:]]
-    cohort.index = [*AWKWARD, *cohort.index[4:]]
-    cohort.iloc[18:, :4] += 5
+def test_ids_and_annotations_stay_text(opened, cohort, tmp_path):
+    cohort.columns = [*AWKWARD, *cohort.columns[5:]]
+    cohort.index = [*AWKWARD, *cohort.index[5:]]
+    cohort.iloc[18:, :5] += 5
     cohort.iloc[0] = np.nan
-    page = opened(unshuffle.discover(cohort))
+    levels = [AWKWARD[0]] * 9 + ["$y_$"] * 9 + ["=2+2"] * 12
+    sheet = pd.DataFrame({"<b>batch": levels, "=t": range(30), "e": 1}, cohort.index)
+    page = opened(unshuffle.discover(cohort, annotations=sheet, survival=("=t", "e")))
     assert page.locator("script").count() == 0
     assert AWKWARD[0] in page.inner_text("#doubtful")
-    drawn = set(ElementTree.parse(tmp_path / "out/figures/markers.svg").getroot().itertext())
-    assert {AWKWARD[0], "$x_$", "患者"} <= drawn
+    assert "'<b>batch'" in page.inner_text("#verdict")
+    assert AWKWARD[0] in page.inner_text(".breakdown")
+
+    def drawn(figure):
+        return set(ElementTree.parse(tmp_path / f"out/figures/{figure}.svg").getroot().itertext())
+
+    assert {AWKWARD[0], "$x_$", "患者", "=1+1", "<b>batch", "$y_$"} <= drawn("markers")
+    assert {"<b>batch", "=2+2"} <= drawn("consensus")
+    assert "=t" in drawn("survival")
+    for table in (tmp_path / "out").glob("*.csv"):
+        with table.open(encoding="utf-8") as lines:
+            assert not any(cell.startswith("=") for row in csv.reader(lines) for cell in row)
+    (tmp_path / "alone.html").rename(tmp_path / "out/report.html")
+    loaded = unshuffle.load(tmp_path / "out")
+    assert loaded.labels.index[:5].tolist() == AWKWARD
+    assert loaded.annotations["<b>batch"].tolist() == levels
+
+
+def test_the_page_says_whether_the_groups_survive_other_choices(opened, cohort, golub_found):
+    assert golub_found.robustness["change"].tolist() == ["features"] * 2 + ["method"] * 2
+    assert opened(unshuffle.discover(cohort)).inner_text("#robustness-answer").startswith("Yes")
+
+
+def test_groups_that_rest_on_our_choice_of_features_do_not_survive(opened):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(60, 4000))
+    X[:, :100] = 2 * X[:, :100] + np.outer(np.arange(60) < 30, rng.normal(0, 4, 100))
+    X[:, 100:] += np.outer(np.arange(60) % 2, rng.choice([-1.2, 1.2], 3900))
+    found = unshuffle.discover(X, k=2)
+    assert found.robustness.query("change == 'features'")["holds"].sum() == 1
+    assert opened(found).inner_text("#robustness-answer").startswith("Partly")

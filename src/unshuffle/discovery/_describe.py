@@ -13,7 +13,7 @@ from unshuffle.discovery._intake import Intake
 from unshuffle.discovery._markers import group_profiles, rank_markers
 from unshuffle.discovery._matrix import Matrix
 from unshuffle.discovery._metagenes import fit_metagenes
-from unshuffle.discovery._prediction import fit_classifier
+from unshuffle.discovery._prediction import fit_classifier, namesakes_by_size
 from unshuffle.discovery._result import Discovery
 from unshuffle.discovery._robustness import robustness
 from unshuffle.discovery._search import Search, Split, nested_splits
@@ -50,13 +50,14 @@ def describe(
         progress("Trying other features and methods", 2, 2)
     with failures.surviving("The comparison with the annotations"):
         extras |= _annotation_tables(intake, known, labels)
+    features = matrix.features[intake.features].rename("feature")
     if has_features:
         with failures.surviving("The model for new samples"):
+            ordered = namesakes_by_size(values, features, intake.preparation.means)
             extras["classifier"] = fit_classifier(
-                values, labels, scale, settings.seed, intake.shifts
+                ordered, labels, scale, settings.seed, intake.shifts
             )
 
-    features = matrix.features[intake.features].rename("feature")
     components, shares = _tables.metagene_tables(metagenes, features, roster)
     by_rule = "gaps" if found.by_gaps else "cophenetic" if settings.factorises else "score"
     return Discovery(

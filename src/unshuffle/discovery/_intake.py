@@ -46,7 +46,7 @@ def take_matrix(matrix: Matrix, scale: str | None, known: Known, settings: Setti
         kept = prepared.values
     values, preparation, steps = prepared.values, prepared.preparation, list(prepared.steps)
     tested = tested_values(kept, prepared, stream(settings.seed, "tested"))
-    measured = measured_columns(kept, prepared).set_axis(matrix.samples[prepared.samples])
+    measured = measured_columns(kept, preparation).set_axis(matrix.samples[prepared.samples])
 
     shifts, batches = None, None
     if known.adjusted.shape[1]:

@@ -4,9 +4,12 @@ from typing import TYPE_CHECKING
 
 from unshuffle._core.wording import counted, listed
 from unshuffle.discovery._annotations import DEPTH
+from unshuffle.discovery._evidence import ALPHA
 
 if TYPE_CHECKING:
     from unshuffle.discovery._result import Discovery
+
+_NOTABLE = 0.3  # in a large cohort, far weaker ties are significant
 
 
 def verdict(found: "Discovery") -> str:
@@ -34,12 +37,20 @@ def _structure(found: "Discovery") -> str:
 
 
 def _caution(found: "Discovery") -> str:
-    if not (names := found.confounders):
-        return ""
-    still = " still" if set(names) & set(found.settings.get("adjust", ())) else ""
-    evened = " Depth was evened out first, and kinds of cells can differ in it by nature."
-    evened *= names == [DEPTH]
-    return (
-        f"But the groups{still} follow {listed([repr(name) for name in names], 3)}, so they may "
-        f"be a technical effect and not biology.{evened}"
-    )
+    if names := found.confounders:
+        still = " still" if set(names) & set(found.settings.get("adjust", ())) else ""
+        evened = " Depth was evened out first, and kinds of cells can differ in it by nature."
+        return (
+            f"But the groups{still} follow {_quoted(names)}, so they may be a technical effect and "
+            f"not biology.{evened * (DEPTH in names)}"
+        )
+    partly = [
+        row.annotation
+        for row in found.associations.itertuples()
+        if row.technical and row.q_value <= ALPHA and row.strength >= _NOTABLE
+    ]
+    return f"They go in part with {_quoted(partly)}, which is technical." if partly else ""
+
+
+def _quoted(names: list[str]) -> str:
+    return listed([f"'{name}'" for name in names], 3)

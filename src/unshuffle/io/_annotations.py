@@ -117,7 +117,7 @@ def _laid_out(rows: Rows, samples: list[str]) -> pd.DataFrame:
     if len(rows) < 2:
         return pd.DataFrame()
     grid = pd.DataFrame(rows).fillna("")
-    filled = (grid != "").sum(axis=1)
+    filled = 1 + (grid.iloc[:, 1:] != "").sum(axis=1)  # the corner may be empty
     remark = grid[0].str.startswith(("#", "!"))
     full = filled >= max(min(2, filled.median() - 1), 0.6 * filled[len(grid) // 2 :].median())
     first = int((full & ~remark).idxmax())
@@ -155,10 +155,17 @@ def _laid_out(rows: Rows, samples: list[str]) -> pd.DataFrame:
         body, header = pd.concat([grid[first : first + 1], body]), [""] * len(header)
     _check_lengths(body, header, id_column)
     names = [name.lstrip("#") or f"column {place + 1}" for place, name in enumerate(header)]
-    kept = [c for c in body if c != id_column and (header[c] or (body[c] != "").any())]
+    kept = [
+        c for c in body if c != id_column and (header[c] or _holds_more_than_row_numbers(body[c]))
+    ]
     body = body[body[id_column] != ""]
     index = pd.Index(body[id_column], dtype=str, name=None).rename(None)
     return body[kept].set_axis(index).set_axis([names[column] for column in kept], axis=1)
+
+
+def _holds_more_than_row_numbers(cells: pd.Series) -> bool:
+    numbers = ([str(row + base) for row in range(len(cells))] for base in (0, 1))
+    return (cells != "").any() and list(cells) not in numbers
 
 
 def _check_lengths(body: pd.DataFrame, header: list[str], id_column: int) -> None:

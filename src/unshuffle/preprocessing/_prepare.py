@@ -39,9 +39,8 @@ class Preparation:
     def missing(self, X: Floats) -> Mask:
         return np.isnan(_decoded(X, self.missing_code))
 
-    def depths(self, X: Floats) -> Floats:
-        """The total of each sample, if the values are counts."""
-        return depths(_as_counts(X, self.disguise), self._usual_counts)
+    def counts(self, X: Floats) -> Floats:
+        return _as_counts(X, self.disguise)
 
     def thin(self, X: Floats, rng: np.random.Generator) -> Floats:
         """Like `apply` for counts, with one random thinning: all samples are then equally noisy."""

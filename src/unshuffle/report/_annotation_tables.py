@@ -6,7 +6,7 @@ import pandas as pd
 
 from unshuffle._core.wording import counted
 from unshuffle.discovery import ALPHA, Discovery
-from unshuffle.report._style import number_text
+from unshuffle.report._style import in_order, number_text
 
 _MOST_DETAILED = 4
 _MOST_LEVELS = 12
@@ -34,7 +34,7 @@ def _breakdown(cells: pd.Series, groups: pd.Series) -> list[tuple[str, list[str]
             (name, [number_text(part.quantile(q)) for part in by_group])
             for name, q in names.items()
         ]
-    levels = sorted(cells.value_counts().index[:_MOST_LEVELS])
+    levels = in_order(cells.value_counts().index[:_MOST_LEVELS])
     rows = [(level, [f"{(part == level).sum():,}" for part in by_group]) for level in levels]
     if others := cells.nunique() - len(levels):
         rest = [f"{(part.notna() & ~part.isin(levels)).sum():,}" for part in by_group]

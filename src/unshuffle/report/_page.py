@@ -8,7 +8,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from unshuffle._core.wording import counted, listed
-from unshuffle.discovery import ALPHA, DOUBTFUL_BELOW, HOLDS_FROM, Discovery, Failures
+from unshuffle.discovery import ALPHA, DOUBTFUL_BELOW, HOLDS_FROM, MEASURED, Discovery, Failures
 from unshuffle.preprocessing import PAIRWISE_SCALES
 from unshuffle.report import _evidence_figures, _group_figures, _survival_figure
 from unshuffle.report._annotation_tables import breakdowns, survival_summary
@@ -63,6 +63,8 @@ def _page(found: Discovery, figures: dict[str, str], failures: list[str]) -> str
         breakdowns=breakdowns(found),
         survival=survival_summary(found),
         alpha=ALPHA,
+        clear=[r.annotation for r in found.associations.itertuples() if r.q_value <= ALPHA],
+        measured=MEASURED,
         holds_from=HOLDS_FROM,
         groups=[_describe(found, group) for group in range(1, found.k + 1) if found.k > 1],
         p_values=found.evidence.groupby(["null", "statistic"], sort=False)["p_value"]

@@ -1,8 +1,9 @@
 """One look for all figures: two journal columns wide, editable text, colour-blind safe."""
 
 import math
+import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from io import StringIO
 from typing import Any
 
@@ -77,3 +78,8 @@ def number_text(value: float) -> str:
     if math.isnan(value):
         return "–"
     return f"{value:,.0f}" if 10_000 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def in_order(levels: Iterable[str]) -> list[str]:
+    """Sorted so that batch 2 comes before batch 10."""
+    return sorted(levels, key=lambda level: re.sub(r"\d+", lambda run: run[0].zfill(20), level))

@@ -10,8 +10,9 @@ from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
+from unshuffle._core.wording import counted
 from unshuffle.discovery import MEASURED, Discovery
-from unshuffle.report._style import WIDTH, number_text, shortened
+from unshuffle.report._style import WIDTH, in_order, number_text, shortened
 
 # Paul Tol's muted and light colours: none is that of one of the first groups.
 _LEVELS = (
@@ -61,13 +62,15 @@ def _track(cells: pd.Series, number: int) -> Track:
         ]
     else:
         counts = cells.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-        shown = sorted(counts.index[: len(_LEVELS)])
+        shown = in_order(counts.index[: len(_LEVELS)])
         key = [
             (level, to_rgb(_LEVELS[(i + 2 * number) % len(_LEVELS)]))
             for i, level in enumerate(shown)
         ]
         colours[known] = [dict(key).get(level, to_rgb(_OTHER)) for level in cells[known]]
-        key += [(f"{len(counts) - len(shown)} others", to_rgb(_OTHER))] * (len(counts) > len(shown))
+        key += [(counted(len(counts) - len(shown), "other"), to_rgb(_OTHER))] * (
+            len(counts) > len(shown)
+        )
     key += [("missing", (1.0, 1.0, 1.0))] * (not known.all())
     return Track(str(cells.name), pd.DataFrame(colours, cells.index), key)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from unshuffle._core.arrays import Floats
-from unshuffle.preprocessing import EXPRESSION_SCALES, Prepared
+from unshuffle.preprocessing import EXPRESSION_SCALES, Preparation
 
 _UNITS = "batch|plate|lane|run|flow ?cell|chip|slide|array|pool|well|sentrix|channel|plex"
 _TECHNICAL = re.compile(
@@ -40,14 +40,32 @@ def words_of(name: str) -> str:
     return " ".join(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
-def measured_columns(X: Floats, prepared: Prepared) -> pd.DataFrame:
-    """What the matrix itself shows of its quality, for the kept samples and features in `X`."""
-    preparation, columns = prepared.preparation, {}
+def measured_columns(X: Floats, preparation: Preparation) -> pd.DataFrame:
+    """What the kept samples and features, X, show of their own quality, where that varies."""
+    columns = {}
+    has_zeros = np.nanmin(X) == 0 and preparation.missing_code != 0
     if preparation.scale == "counts":
-        columns[DEPTH] = preparation.depths(X)
-    elif preparation.scale in EXPRESSION_SCALES and np.nanmin(X) == 0 != preparation.missing_code:
+        depths = _depths(preparation.counts(X))
+        columns |= {DEPTH: depths} if _range(depths, np.divide) > 1.5 else {}
+    elif preparation.scale in EXPRESSION_SCALES and has_zeros:
         # Without the counts, depth still shows in how many features were seen at all.
-        columns[_DETECTED] = np.sum(X > 0, axis=1)
-    if (missing := preparation.missing(X)).mean() > 0.001:
-        columns[_MISSING] = missing.mean(axis=1)
+        detected = np.sum(X > 0, axis=1)
+        columns |= {_DETECTED: detected} if _range(detected, np.divide) > 1.15 else {}
+    if _range(missing := preparation.missing(X).mean(axis=1), np.subtract) > 0.03:
+        columns[_MISSING] = missing
     return pd.DataFrame(columns, range(len(X)), dtype=float)
+
+
+def _depths(counts: Floats) -> Floats:
+    """By the median ratio (Anders and Huber 2010). A group's own markers would raise its totals."""
+    well_read = counts[:, np.flatnonzero((counts >= 3).mean(axis=0) > 0.9)[:2000]]
+    totals = np.nansum(counts, axis=1)
+    if well_read.shape[1] < 20:
+        return totals
+    ratios = pd.DataFrame(well_read / np.nanmean(well_read, axis=0)).median(axis=1).to_numpy()
+    return ratios * totals.mean()
+
+
+def _range(values: Floats, compare: np.ufunc) -> float:
+    high, low = np.nanquantile(values, [0.97, 0.03])
+    return float(compare(high, low + 1e-9))

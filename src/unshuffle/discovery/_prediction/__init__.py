@@ -1,7 +1,8 @@
 """Placing new samples in the groups."""
 
 from unshuffle.discovery._prediction.classifier import Classifier, fit_classifier
+from unshuffle.discovery._prediction.features import namesakes_by_size
 from unshuffle.discovery._prediction.geometry import Geometry
 from unshuffle.discovery._prediction.predict import Prediction, predict
 
-__all__ = ["Classifier", "Geometry", "Prediction", "fit_classifier", "predict"]
+__all__ = ["Classifier", "Geometry", "Prediction", "fit_classifier", "namesakes_by_size", "predict"]

@@ -24,10 +24,11 @@ _FOLDS = 10
 # in one measure, and one of another kind in the sum of the first three.
 _SURPRISE_LIMIT = 4.0
 _POSITION_LIMIT = 3.0
-_SUM_LIMIT = 1.6
+_SUM_LIMIT = 1.58
 # The measures are logs. In a very uniform cohort, a trifle must not count as far.
 _LEAST_DEVIATION = 0.06
-_LEAST_SURPRISE = 0.15
+_LEAST_SURPRISE = 0.17
+_LEAST_DISPLACEMENT = 1.2
 _TAIL_SHARES = np.array([0.5, 0.5, 0.5, 0])  # noisy samples make a tail, but not in position
 
 
@@ -50,10 +51,13 @@ class Classifier(NamedTuple):
             - self.usual[group]
         )
         chance = softmax(-squares[batch] / self.temperature)[group]
+        # With features missing, each measure is less certain.
+        excess *= np.mean(~np.isnan(candidates[batch, : len(self.geometry.weights)])) ** 0.5
         z = excess / self.deviations[:-1]
-        together = min(z[:3].sum() / self.deviations[-1] / _SUM_LIMIT, excess[0] / _LEAST_SURPRISE)
-        distance = max(0, together, z[0] / _SURPRISE_LIMIT, z[3] / _POSITION_LIMIT)
-        return int(group), float(chance), float(distance)
+        together = z[:3].sum() / self.deviations[-1] / _SUM_LIMIT
+        unlike = min(max(together, z[0] / _SURPRISE_LIMIT), excess[0] / _LEAST_SURPRISE)
+        misplaced = min(z[3] / _POSITION_LIMIT, excess[3] / _LEAST_DISPLACEMENT)
+        return int(group), float(chance), float(max(0, unlike, misplaced))
 
 
 def fit_classifier(
@@ -71,6 +75,9 @@ def fit_classifier(
     sums = np.sum((excess / deviations)[:, :3], axis=1)
     of_sums = max(1.0, float(_deviation(sums, 0.5))) if len(features) >= MANY_FEATURES else np.inf
     deviations = np.append(deviations, of_sums)
+    if shifts is not None:  # they were fitted to these samples, and will fit new ones less well
+        leverage = min(0.5, (np.linalg.matrix_rank(shifts[:, features]) + 1) / len(values))
+        usual[:, :3] += np.log((1 + leverage) / (1 - leverage))
     no_shift = np.zeros((1, len(features)))
     return Classifier(
         features,

@@ -15,19 +15,25 @@ LEAST_OVERLAP = 0.5
 
 class Overlap(NamedTuple):
     columns: Ints  # for each of the model's features its column in the new matrix, or -1
-    namesakes: Ints  # the model's features that share an id, by id and then by rising mean
-    sets: Ints  # which id each of those has
     notes: list[str]
 
-    def take(self, sample: Floats) -> Floats:
-        values = np.where(self.columns >= 0, sample[self.columns], np.nan)
-        # Nothing but their size tells namesakes apart, whatever order the file has them in.
-        alike = values[self.namesakes]
-        values[self.namesakes] = alike[np.lexsort((alike, self.sets))]
-        return values
+    def take(self, X: Floats) -> Floats:
+        return np.where(self.columns >= 0, X[:, self.columns], np.nan)
 
 
-def overlap(ours: pd.Index, means: Floats, deciding: Ints, theirs: pd.Index) -> Overlap:
+def namesakes_by_size(X: Floats, ids: pd.Index, means: Floats) -> Floats:
+    """Sort each sample's values among features that share an id. Nothing else tells them apart."""
+    if ids.is_unique:
+        return X
+    shared = np.flatnonzero(ids.duplicated(keep=False))
+    sets = pd.factorize(ids[shared])[0]
+    ordered, places = X.copy(), shared[np.lexsort((means[shared], sets))]
+    for sample in ordered:
+        sample[places] = sample[shared][np.lexsort((sample[shared], sets))]
+    return ordered
+
+
+def overlap(ours: pd.Index, deciding: Ints, theirs: pd.Index) -> Overlap:
     """Refuses if too few of the `deciding` features are among `theirs`."""
     (our_codes, our_ids), (their_codes, their_ids) = (
         pd.factorize(ids.astype(str)) for ids in (ours, theirs)
@@ -37,13 +43,12 @@ def overlap(ours: pd.Index, means: Floats, deciding: Ints, theirs: pd.Index) -> 
     unclear = (places >= 0) & (np.bincount(our_codes) != their_counts[places])
     paired = ((places >= 0) & ~unclear)[our_codes]
 
-    by_id = np.lexsort((means, our_codes))
+    by_id = np.argsort(our_codes, kind="stable")
     nth = np.empty(len(ours), int)
     nth[by_id] = np.arange(len(ours)) - np.searchsorted(our_codes[by_id], our_codes[by_id])
     first = (np.cumsum(their_counts) - their_counts)[places[our_codes]]
     columns = np.full(len(ours), -1)
     columns[paired] = np.argsort(their_codes, kind="stable")[(first + nth)[paired]]
-    namesakes = by_id[(paired & (np.bincount(our_codes) > 1)[our_codes])[by_id]]
 
     share = paired[deciding].mean()
     summary = (
@@ -63,4 +68,4 @@ def overlap(ours: pd.Index, means: Floats, deciding: Ints, theirs: pd.Index) -> 
     ]
     if collisions := [*our_ids[unclear], *our_ids[matches.collisions]]:
         notes.append(f"Left out ids that could mean several features: {listed(collisions)}.")
-    return Overlap(columns, namesakes, our_codes[namesakes], [summary, *notes])
+    return Overlap(columns, [summary, *notes])

@@ -44,8 +44,13 @@ def fit_geometry(values: Floats, labels: Ints, scale: str) -> Geometry:
     scores = principal_scores(points, _AXES) if points.any() else np.empty((len(points), 0))
     loadings = scores.T @ centred / np.sum(scores**2, axis=0)[:, None]
     first = scores[:, :_POSITION_AXES]
-    within = first - group_profiles(first, labels).centres[labels]
+    places = group_profiles(first, labels).centres
+    within = first - places[labels]
     precision = np.linalg.inv(within.T @ within / len(within) + 1e-3 * np.diag(first.var(axis=0)))
+    if len(mean) >= MANY_FEATURES:
+        # Only the way from centre to centre. Other axes follow the noise of these very samples.
+        ways = (places[1:] - places[0]) @ precision
+        precision = ways.T @ np.linalg.pinv(ways @ (places[1:] - places[0]).T) @ ways
     return Geometry(mean, centres - mean, np.sqrt(variances), weights, loadings, precision)
 
 
@@ -77,5 +82,7 @@ def strangeness(geometry: Geometry, sample: Floats, group: int, upward: bool) ->
     ours, theirs = (v[seen] - v[seen].mean() for v in (sample, mean + offset))
     uncorrelated = 1 - ours @ theirs / (np.linalg.norm(ours) * np.linalg.norm(theirs) + 1e-300)
     away = (scores - centre_scores)[: len(precision)]
-    position = away @ precision @ away + len(precision) / 2
+    position = away @ precision @ away + (
+        len(offsets) + 1 if len(mean) >= MANY_FEATURES else len(precision) / 2
+    )
     return np.log(np.maximum([surprise, unexplained, uncorrelated, position], 1e-6))

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import counted
 from unshuffle.discovery._matrix import as_matrix
-from unshuffle.discovery._prediction.features import LEAST_OVERLAP, overlap
+from unshuffle.discovery._prediction.features import LEAST_OVERLAP, namesakes_by_size, overlap
 from unshuffle.discovery._prediction.scale_check import ScaleCheck
 from unshuffle.preprocessing import EXPRESSION_SCALES, PAIRWISE_SCALES, SCALES
 
@@ -42,14 +42,16 @@ def predict(found: "Discovery", data: Any, layer: str | None = None) -> Predicti
     matrix = as_matrix(data.to_frame().T if isinstance(data, pd.Series) else data, layer)
     if matrix.features.equals(pd.RangeIndex(len(matrix.features))):
         _check_numbered(found, len(matrix.features))
+    ids = found.centres.index
     deciding = classifier.features[: len(classifier.geometry.weights)]
-    shared = overlap(found.centres.index, preparation.means, deciding, matrix.features)
+    shared = overlap(ids, deciding, matrix.features)
     check = ScaleCheck(preparation, found.centres)
 
     rows: list[tuple[Any, ...]] = []
     faults = []
     with threadpool_limits(1):
-        for sample in map(shared.take, matrix.values):
+        for row in matrix.values:
+            sample = namesakes_by_size(shared.take(row[None]), ids, preparation.means)[0]
             missing = preparation.missing(sample)
             blank = preparation.scale in EXPRESSION_SCALES and not sample[~missing].any()
             if blank or 1 - missing[deciding].mean() < 0.8 * LEAST_OVERLAP:

@@ -47,7 +47,12 @@ def read_plain(text: Text, request: Request) -> Table:
 
 
 def interpret(body: Body, names: list[str], request: Request, *, has_header: bool = True) -> Table:
-    used = [column for column, name in enumerate(names) if name or body.filled(column)]
+    # A column with no name and just a few words holds remarks in the margin.
+    used = [
+        column
+        for column, name in enumerate(names)
+        if name or body.filled(column) > (body.share_of_words[column] == 1) * len(body) / 2
+    ]
     id_column = find_id_column(body, names, used, request)
     if id_column is None:
         ids = [str(row + 1) for row in range(len(body))]
@@ -88,10 +93,13 @@ def interpret(body: Body, names: list[str], request: Request, *, has_header: boo
         if in_rows
         else [r for r in range(len(about), min(len(body), 50)) if is_about_samples(ids[r])]
     )
-    numbers = body.numbers(columns, names, ids, without=[*totals, *about])
+    below = range(body.last_row_of_numbers(columns) + 1, len(body))
+    footnotes = [row for row in below if not ids[row] or ids[row].count(" ") > 1]
+    skipped = [*totals, *about, *footnotes]
+    numbers = body.numbers(columns, names, ids, without=skipped)
 
     def beside(column: int) -> list[str]:
-        return list(pd.Series(body.words(column)).drop([*totals, *about]))
+        return list(pd.Series(body.words(column)).drop(skipped))
 
     titles = {column: names[column] or f"column {column + 1}" for column in aside}
     notes = [] if has_header else ["The file has no header; its columns were numbered."]

@@ -1,5 +1,6 @@
 """10x Genomics folders, versions 2 and 3. The matrix stays sparse."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -52,10 +53,15 @@ def _counts(matrix: Path, n_features: int, n_barcodes: int) -> Any:
     from scipy.io import mminfo, mmread  # slow to import, and no other format needs it
     from scipy.sparse import csr_array
 
+    # SciPy's reader can crash the process: on an open file, a NUL byte, or half a last line.
     with opened(matrix) as stream:
-        for _ in blocks(stream):  # a file that is too large or cut short stops here
-            pass
-    # SciPy is given the path: with an open file, an error in it can abort the process.
+        end = b""
+        for block in blocks(stream):
+            end = block[-100:]
+            if b"\0" in block:
+                raise InputError(f"{matrix.name} is damaged.")
+    if not re.search(rb"\n(\d+ \d+ \d+)?\Z", end):
+        raise InputError(f"{matrix.name} is damaged or cut short.")
     try:
         rows, columns, entries, *_ = mminfo(matrix)
         if (rows, columns) == (n_features, n_barcodes) and entries <= MAX_CELLS:

@@ -21,7 +21,7 @@ def find_header(head: Head) -> tuple[list[str], int, bool]:
     full = (
         record
         for record in head.records
-        if sum(map(bool, record.cells)) >= needed and not _is_remark(record, max(filled))
+        if 1 + sum(map(bool, record.cells[1:])) >= needed and not _is_remark(record, max(filled))
     )
     first = next(full, head.records[0])
     if (second := next(full, None)) and _stands_above(first.cells, second.cells):
@@ -44,7 +44,7 @@ def _is_remark(record: Record, last_column: int) -> bool:
 def _stands_above(upper: list[str], lower: list[str]) -> bool:
     """Whether `upper` gives conditions or the like, and `lower` the ids of the same columns."""
     names = [cell for cell in lower[1:] if cell]
-    are_ids = len(set(names)) == len(names) and not any(map(is_number, names))
+    are_ids = len(set(names)) == len(names) and sum(map(is_number, names)) < len(names) / 2
     return len(names) > 2 and are_ids and len(set(upper[1:]) - {""}) < len(names)
 
 
@@ -58,6 +58,10 @@ def _is_data(cells: list[str]) -> bool:
         return not rest and is_number(corner)
     if is_number(corner):
         return cells not in ([str(i + first) for i in range(len(cells))] for first in (0, 1))
-    like_ids = len(set(values)) == len(values) and all(value.isdecimal() for value in values)
-    rising = like_ids and len(values) > 3 and values == sorted(values, key=int)
-    return not rising and (not like_ids or re.search(r"\d", corner) is not None)
+    # Numbers that name samples are whole and distinct, and rise or are of one length.
+    whole = len(set(values)) == len(values) and all(value.isdecimal() for value in values)
+    if not whole or not corner:
+        return not whole
+    rising, even = values == sorted(values, key=int), len(set(map(len, values))) == 1
+    has_digit = re.search(r"\d", corner) is not None
+    return not (len(values) > 3 and (rising or (even and not has_digit)))
