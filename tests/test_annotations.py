@@ -14,6 +14,8 @@ import unshuffle
 from unshuffle import InputError
 from unshuffle._core.ids import FEATURE_SPELLINGS, SAMPLE_SPELLINGS, match_ids
 from unshuffle.discovery._annotations import associate, take_in
+from unshuffle.discovery._annotations.cells import as_numbers, as_text
+from unshuffle.discovery._annotations.join import joined as join
 from unshuffle.metrics import misplaced
 from unshuffle.preprocessing import remove_effects
 
@@ -118,8 +120,6 @@ def test_row_numbers_are_never_taken_for_ids():
     ],
 )
 def test_ids_are_joined_only_where_one_can_be_meant(samples, ids, joined):
-    from unshuffle.discovery._annotations.join import joined as join
-
     text, notes = join([pd.Series(range(len(ids)), ids, name="row")], pd.Index(samples))
     assert [None if pd.isna(row) else int(row) for row in text["row"]] == joined
     assert notes
@@ -146,15 +146,14 @@ def test_matching_is_one_to_one_exact_first_and_blind_to_order(wanted, offered, 
         (["1,5", "2", "3,25"], [1.5, 2, 3.25]),
         (["1,200,000", "950", "2,450"], [1_200_000, 950, 2450]),
         (["1.200,5", "950", "2.450,25"], [1200.5, 950, 2450.25]),
+        (["1 200,5", "950,5", "\uff17"], [1200.5, 950.5, 7]),
         (["45%", "5.5 %", "−1"], [45, 5.5, -1]),
         (["1.5", "2,450", "7"], [1.5, np.nan, 7]),
         (["950", "2,450", "7"], [950, np.nan, 7]),
     ],
 )
 def test_numbers_as_people_type_them(cells, numbers):
-    from unshuffle.discovery._annotations.cells import as_numbers
-
-    np.testing.assert_equal(as_numbers(pd.Series(cells)).to_numpy(), numbers)
+    np.testing.assert_equal(as_numbers(as_text(pd.Series(cells))).to_numpy(), numbers)
 
 
 def test_each_test_agrees_with_scipy_and_the_correction_with_its_definition():

@@ -39,6 +39,7 @@ FORMS = {
     "empty rows": CLEAN.replace("\n", "\n,,,\n\n"),
     "note below": CLEAN + "\nSource: the lab\n",
     "padded note below": CLEAN + ",,,\nSource: the lab,,,\n",
+    "units under the header": CLEAN.replace("\nNA", "\n,(mg),,\nNA"),
     "trailing separators": CLEAN.replace("\n", ",,\n"),
     "short header": TABS.removeprefix("gene\t"),
     "empty corner": CLEAN.replace("gene", '""'),
@@ -84,6 +85,11 @@ def saved(tmp_path):
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_reads_like_the_clean_file(saved, form):
     pd.testing.assert_frame_equal(unshuffle.read(saved(FORMS[form])), EXPECTED)
+
+
+@pytest.mark.parametrize("cell", ["1,200,000.5", "1.200.000,5", "1\xa0200\xa0000,5", "1'200'000.5"])
+def test_thousands_separators_are_read_where_they_can_be_nothing_else(saved, cell):
+    assert unshuffle.read(saved(TABS.replace("8", cell))).loc["Bär", "007"] == 1_200_000.5
 
 
 def test_gct_descriptions_are_kept(saved):

@@ -42,7 +42,7 @@ def predict(
         if path:
             io.save_table(placed.reset_index(), path)
         else:
-            io.write_table(placed.reset_index(), sys.stdout)
+            io.write_table(placed.reset_index(), sys.stdout.buffer)
 
     sizes = placed["group"].value_counts().sort_index()
     parts = [f"{size:,} in group {group}" for group, size in sizes.items()]

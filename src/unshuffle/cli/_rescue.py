@@ -33,5 +33,5 @@ def rescuing(folder: Path) -> Iterator[Callable[["pd.DataFrame"], None]]:
             say(f"The result was not saved, but the labels are in {file}.")
         elif labels is not None:
             say("The result could not be saved. The labels follow on standard output.")
-            io.write_table(labels.reset_index(), sys.stdout)
+            io.write_table(labels.reset_index(), sys.stdout.buffer)
         raise

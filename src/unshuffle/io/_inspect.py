@@ -40,7 +40,8 @@ def file_summary(table: Table, sheets: list[pd.DataFrame]) -> list[str]:
         return [*table.notes, f"They are {listed([f'{c} ({n})' for c, n in sizes.items()], 10)}."]
     if table.obstacle:
         return table.notes
-    corner = data.iloc[:5, :4].map("{:.6g}".format).rename(index=_short, columns=_short)
+    corner = data.iloc[:5, :4].rename(index=_short, columns=_short)
+    corner = pd.DataFrame(corner.to_numpy(), corner.index, corner.columns).map("{:.6g}".format)
     lines = [*table.notes, "", *corner.to_string().splitlines(), ""]
     values = _stored_values(data)
     if (missing := int(np.isnan(values).sum())) < values.size:

@@ -2,9 +2,12 @@
 
 import re
 from contextlib import suppress
+from unicodedata import normalize
 
 import pandas as pd
 from dateutil.parser import parse
+
+from unshuffle._core.numerals import ungrouped
 
 _MISSING = re.compile(
     r"(?i)\[?(|-*|\.|\?|#?n/?a|<na>|nan|nat|null|unknown|missing|"
@@ -22,7 +25,7 @@ def as_text(cells: pd.Series, *, verbatim: bool = False) -> pd.Series:
 
     def text(cell: object) -> str | None:
         words = repr(float(cell)).removesuffix(".0") if isinstance(cell, float) else str(cell)
-        words = words.strip() if verbatim else " ".join(words.split())
+        words = words.strip() if verbatim else " ".join(normalize("NFKC", words).split())
         return None if not verbatim and _MISSING.fullmatch(words) else words
 
     return pd.Series([text(cell) for cell in cells.astype(object)], cells.index, object)
@@ -31,13 +34,18 @@ def as_text(cells: pd.Series, *, verbatim: bool = False) -> pd.Series:
 def as_numbers(text: pd.Series) -> pd.Series:
     """NaN for whatever is not plainly a number, such as 1,200 where no other cell explains it."""
     cells = text.dropna().astype(str).str.replace("−", "-").str.rstrip("% ")
-    for mark, other in (",.", ".,"):
-        marked = cells[cells.str.fullmatch(rf"[-+]?[\d.,]*[{mark}][\d.,eE+-]*")]
-        grouped = marked.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([{other}]\d+)?")
-        if len(marked) and grouped.all() and (marked.str.count("[.,]") > 1).any():
-            cells = cells.str.replace(mark, "").str.replace(other, ".")
-        elif mark == "," and not grouped.all() and not marked.str.contains(".", regex=False).any():
-            cells = cells.str.replace(",", ".")
+    plainly = cells.map(ungrouped).dropna()
+    for mark in ",.":
+        if (
+            cells[plainly.index].str.contains(rf"[{mark}]\d{{3}}[.,]").any()
+        ):  # it parts thousands here
+            cells = cells.str.replace(
+                rf"^([-+]?[1-9]\d{{0,2}})[{mark}](\d{{3}})$", r"\1\2", regex=True
+            )
+    commas = cells[cells.str.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?")]
+    if not commas.str.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}").all():
+        cells[commas.index] = commas.str.replace(",", ".")
+    cells[plainly.index] = plainly
     return cells.where(cells.str.fullmatch(_PLAIN)).astype(float).reindex(text.index)
 
 
@@ -71,5 +79,6 @@ def as_categories(text: pd.Series) -> pd.Series:
     counts = text.value_counts()
     if all(re.fullmatch(r"(?i)(\w)/?\1", level) for level in counts.index):
         return text
-    usual = {level.lower(): level for level in sorted(counts.index, key=lambda c: (counts[c], c))}
-    return text.map({level: usual[level.lower()] for level in counts.index})
+    keys = {level: level.lower().rstrip(".") for level in counts.index}
+    usual = {keys[level]: level for level in sorted(keys, key=lambda level: (counts[level], level))}
+    return text.map({level: usual[key] for level, key in keys.items()})

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from unshuffle._core.arrays import Floats
 from unshuffle.preprocessing import EXPRESSION_SCALES, Preparation
@@ -42,7 +43,7 @@ def words_of(name: str) -> str:
 
 def measured_columns(X: Floats, preparation: Preparation) -> pd.DataFrame:
     """What the kept samples and features, X, show of their own quality, where that varies."""
-    columns = {}
+    columns: dict[str, ArrayLike] = {}
     has_zeros = np.nanmin(X) == 0 and preparation.missing_code != 0
     if preparation.scale == "counts":
         depths = _depths(preparation.counts(X))

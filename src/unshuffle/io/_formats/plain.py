@@ -93,9 +93,14 @@ def interpret(body: Body, names: list[str], request: Request, *, has_header: boo
         if in_rows
         else [r for r in range(len(about), min(len(body), 50)) if is_about_samples(ids[r])]
     )
-    below = range(body.last_row_of_numbers(columns) + 1, len(body))
-    footnotes = [row for row in below if not ids[row] or ids[row].count(" ") > 1]
-    skipped = [*totals, *about, *footnotes]
+    # Units under the header have no id, and a footnote has a sentence for one.
+    remarks = [
+        row
+        for row, name in enumerate(ids)
+        if (not name or (row >= len(ids) - 5 and name.count(" ") > 1))
+        and not body.has_numbers(row, columns)
+    ]
+    skipped = [*totals, *about, *remarks]
     numbers = body.numbers(columns, names, ids, without=skipped)
 
     def beside(column: int) -> list[str]:

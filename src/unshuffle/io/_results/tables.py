@@ -4,7 +4,7 @@ import os
 import re
 from os import PathLike
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO
 
 import pandas as pd
 
@@ -17,7 +17,7 @@ _FORMULA = re.compile(
 _PREDICTED = b"sample,group,confidence"
 
 
-def write_table(table: pd.DataFrame, target: Path | TextIO) -> None:
+def write_table(table: pd.DataFrame, target: Path | BinaryIO) -> None:
     text = [name for name, dtype in table.dtypes.items() if dtype.kind not in "biuf"]
     safe = table.assign(**{name: table[name].map(_as_text, na_action="ignore") for name in text})
     safe.to_csv(target, index=False, float_format="%.6g", lineterminator="\n")

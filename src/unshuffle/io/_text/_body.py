@@ -70,9 +70,8 @@ class Body:
         wordy = np.bincount(words, minlength=len(self)) > max(1, len(columns) / 2)
         return np.arange(wordy.argmin())
 
-    def last_row_of_numbers(self, columns: Sequence[int]) -> int:
-        rows = reversed(range(len(self)))
-        return next((row for row in rows if not np.isnan(self._values[row, columns]).all()), -1)
+    def has_numbers(self, row: int, columns: Sequence[int]) -> bool:
+        return not np.isnan(self._values[row, columns]).all()
 
     def are_whole(self, column: int) -> bool:
         return bool(np.all(self._values[:, column] % 1 == 0))

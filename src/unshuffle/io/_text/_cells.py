@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from unshuffle._core.arrays import Floats, Ints, Mask
+from unshuffle._core.numerals import ungrouped
 
 MISSING = ["", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL", "None", "<NA>", ".", "?", "-"]
 _CODES = {word.lower(): np.nan for word in MISSING} | {"true": 1.0, "false": 0.0}
@@ -21,7 +22,7 @@ class Strays(NamedTuple):
     rows: Ints
     columns: Ints
     texts: NDArray[np.object_]
-    are_words: Mask  # and not spoilt numbers, such as 1,200.5
+    are_words: Mask  # and not spoilt numbers, such as 2,450
 
 
 def is_number(cell: str) -> bool:
@@ -46,7 +47,7 @@ def parse_cells(cells: list[str], width: int, decimal: str) -> tuple[Floats, Str
             stray[index] = words[index] = True
         else:
             try:
-                numbers[index] = float(text.translate(spellings))
+                numbers[index] = float(ungrouped(text) or text.translate(spellings))
             except ValueError:
                 stray[index] = True
                 words[index] = not (is_number(text) or _MEANT_AS_NUMBER.fullmatch(text))
