@@ -233,7 +233,7 @@ def test_a_column_is_judged_by_all_its_rows(table):
     assert table("\n".join(["gene,a,c,note", *rows])).data.index.tolist() == ["a", "c"]
 
 
-@pytest.mark.parametrize("cell", ['"2,450"', "high", "1,2,3", "5%"])
+@pytest.mark.parametrize("cell", ['"2,450"', "high", "1.2.3", "5%"])
 def test_a_cell_that_is_not_plainly_a_number_is_named(table, cell):
     with pytest.raises(InputError, match=f"line 3, row 'y', column 'b': '{cell.strip(chr(34))}'"):
         table(f"gene,a,b\nx,1,2\ny,3,{cell}\nz,5,6\n")

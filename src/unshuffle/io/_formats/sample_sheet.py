@@ -1,0 +1,109 @@
+"""Tables about samples. They are mostly words, so the ids, not the numbers, show their layout."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+
+import pandas as pd
+
+from unshuffle._core.errors import InputError
+from unshuffle._core.ids import SAMPLE_SPELLINGS, match_ids
+from unshuffle._core.limits import MAX_ANNOTATION_CELLS
+from unshuffle._core.wording import folded
+from unshuffle.io._names import ID_NAME
+from unshuffle.io._text import SEPARATORS, Text, records
+
+Rows = list[list[str]]
+
+
+def read_rows(text: Text) -> Rows:
+    separator = max(text.separator or SEPARATORS, key=lambda mark: _regularity(text, mark))
+    rows, width = [], 0
+    try:
+        for record in records(text, separator):
+            if any(
+                "\n" in cell and cell.count(separator) >= max(2, width - 1) for cell in record.cells
+            ):
+                raise csv.Error  # a whole row inside one cell
+            rows.append(record.cells)
+            width = max(width, len(record.cells))
+            if len(rows) * width > MAX_ANNOTATION_CELLS:
+                raise InputError(f"annotations are limited to {MAX_ANNOTATION_CELLS:,} cells.")
+    except csv.Error:
+        raise InputError("a quotation mark is opened and not closed.") from None
+    return rows
+
+
+def _regularity(text: Text, separator: str) -> tuple[float, bool]:
+    """Whether most lines split into one number of cells; then whether nearly all split."""
+    try:
+        widths = [len(record.cells) for record in islice(records(text, separator), 200)]
+    except csv.Error:
+        return 0, False
+    split = Counter(width for width in widths if width > 1)
+    lines = max(len(widths), 1)
+    return min(0.6, max(split.values(), default=0) / lines), split.total() > 0.7 * lines
+
+
+def laid_out(rows: Rows, samples: list[str]) -> pd.DataFrame:
+    """Find the header under any titles, and the ids in whichever column or row has them."""
+    if len(rows) < 2:
+        return pd.DataFrame()
+    header, *body = _without_titles(rows, samples)
+    if not body:
+        return pd.DataFrame()
+    usual = Counter(map(len, body)).most_common(1)[0][0]
+    if usual == len(header) + 1 and any(row[-1] for row in body if len(row) == usual):
+        header = ["", *header]  # R leaves out the corner cell
+    grid = pd.DataFrame([header, *body]).fillna("")
+
+    found = [count_known(grid[column][1:], samples) for column in grid]
+    if count_known(header, samples) > max(1, *found):
+        return laid_out(grid.T.to_numpy().tolist(), samples)
+    ids = max(grid, key=lambda column: (found[column], _names_ids(grid.iat[0, column])))
+    _check_lengths(header, body, max(usual, len(header)), ids)
+    has_header = count_known(grid[ids], samples) <= found[ids]
+    names = list(grid.iloc[0].str.lstrip("#")) if has_header else [""] * grid.shape[1]
+    cells = grid[int(has_header) :]
+    cells = cells[cells[ids] != ""]
+    kept = [c for c in cells if c != ids and (names[c] or _holds_more_than_row_numbers(cells[c]))]
+    titles = [names[column] or f"column {column + 1}" for column in kept]
+    return pd.DataFrame(cells[kept].to_numpy(), pd.Index(list(cells[ids]), dtype=str), titles)
+
+
+def _without_titles(rows: Rows, samples: list[str]) -> Rows:
+    filled = pd.Series([1 + sum(map(bool, row[1:])) for row in rows])  # the corner may be empty
+    full = filled >= max(min(2, filled.median() - 1), 0.6 * filled[len(rows) // 2 :].median())
+    remark = pd.Series([row[0].startswith(("#", "!")) for row in rows])
+    first = int((full & ~remark).idxmax())
+    # A remark right above the samples is their header, as PLINK and QIIME write it.
+    if first and remark[first - 1] and full[first - 1]:
+        above, below = (_names_ids(rows[row][0]) for row in (first - 1, first))
+        first -= count_known(rows[first], samples) == 1 or (above and not below)
+    return [rows[row] for row in range(first, len(rows)) if full[row] or not remark[row]]
+
+
+def _holds_more_than_row_numbers(cells: pd.Series) -> bool:
+    numbers = ([str(row + base) for row in range(len(cells))] for base in (0, 1))
+    return (cells != "").any() and list(cells) not in numbers
+
+
+def _check_lengths(header: list[str], body: Rows, width: int, ids: int) -> None:
+    """A separator inside a cell that is not quoted would shift the rest of its row."""
+    named = 1 + max((place for place, name in enumerate(header) if name), default=width)
+    longer = [row for row in body if any(row[named:]) or len(row) == width + 1]
+    if 0 < len(longer) < len(body) / 2:
+        raise InputError(
+            f"the row of '{longer[0][ids]}' has more cells than the header. Put text that holds "
+            "the separator in quotation marks."
+        )
+
+
+def _names_ids(name: str) -> bool:
+    return bool(name) and ID_NAME.fullmatch(folded(name)) is not None
+
+
+def count_known(cells: Iterable[str], samples: list[str]) -> int:
+    """How many of the samples are among the cells."""
+    return match_ids(samples, dict.fromkeys(cells), SAMPLE_SPELLINGS).found if samples else 0
