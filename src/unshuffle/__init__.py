@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from unshuffle.discovery import Discovery, discover
     from unshuffle.io import load, read, read_annotations, save
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Discovery",
     "InputError",
