@@ -24,6 +24,12 @@ def test_an_anndata_gives_the_result_of_its_matrix_and_brings_its_obs(cells, cou
     assert found.predict(cells[[0, 29]])["group"].tolist() == [1, 2]
 
 
+def test_predict_uses_the_layer_that_discover_did(cells):
+    cells.layers["counts"], cells.X = cells.X, cells.X.log1p()
+    found = unshuffle.discover(cells, layer="counts")
+    assert found.predict(cells[[0, 29]])["group"].tolist() == [1, 2]
+
+
 def test_a_layer_can_be_picked(cells):
     cells.layers["counts"], cells.X = cells.X, None
     assert unshuffle.discover(cells).steps[0] == "Used the matrix 'counts'."

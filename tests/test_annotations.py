@@ -44,6 +44,7 @@ FORMS = {
     "gzip": gzip.compress(CLEAN.encode("utf-8-sig")),
     "title": "Patients, as of May\n\n" + CLEAN,
     "padded title": "Patients,,,\n,,,\n" + CLEAN,
+    "a title that fills its row": "Study X,,as of,2024-01-01\n,Person,Person,Lab\n" + CLEAN,
     "empty rows": CLEAN.replace("\n", "\n,,,\n\n"),
     "note below": CLEAN + "\nSource: the clinic\n",
     "padded cells": CLEAN.replace(",", " , "),
@@ -99,6 +100,48 @@ def test_a_sheet_without_a_header_keeps_its_first_row(tmp_path):
 def test_sheets_that_would_be_misread_are_refused(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
         understood(tmp_path, content)
+
+
+NUMBERS = pd.Index([str(number) for number in range(1, 10)])
+SHUFFLED = pd.DataFrame({"Patient ID": [3, 1, 2, 9, 8, 7, 4, 5, 6], "kind": [*"xxxzzzyyy"]})
+
+
+@pytest.mark.parametrize("running", ["No", "", "index"])
+def test_numeric_ids_win_over_a_running_number(tmp_path, running):
+    sheet = SHUFFLED.set_axis(range(1, 10)).rename_axis(running).to_csv()
+    known = understood(tmp_path, sheet, NUMBERS)
+    assert known.columns["kind"].tolist() == [*"xxxyyyzzz"]
+    assert "joined by their column 'Patient ID'" in known.notes[0]
+
+
+@pytest.mark.parametrize("samples", [NUMBERS, NUMBERS.astype(int)])
+@pytest.mark.parametrize("sheet", [SHUFFLED, SHUFFLED.sort_values("kind", ascending=False)])
+def test_and_over_the_default_index(samples, sheet):
+    assert take_in([sheet], samples).columns["kind"].tolist() == [*"xxxyyyzzz"]
+
+
+def test_ages_are_never_taken_for_ids(tmp_path):
+    sheet = "Patient,age\n" + "".join(f"P{number},{number + 4}\n" for number in range(1, 10))
+    with pytest.raises(InputError, match="never by position"):
+        understood(tmp_path, sheet, NUMBERS)
+
+
+def test_a_minus_beside_a_plus_is_a_result(tmp_path):
+    columns = understood(tmp_path, CLEAN.replace(",F,", ",-,").replace(",M,", ",+,")).columns
+    assert columns["sex"].value_counts().to_dict() == {"+": 4, "-": 4}
+
+
+def test_numbered_batches_of_any_name_are_removed_as_batches(cohort):
+    data, sheet = with_batches(cohort, np.arange(30) % 8)
+    found = unshuffle.discover(data, annotations=sheet.rename("Charge"), adjust="Charge")
+    assert found.labels.tolist() == list(TRUTH)
+
+
+def test_removing_a_batch_that_is_the_groups_is_explained(cohort):
+    found = unshuffle.discover(
+        cohort, annotations=pd.Series(TRUTH, cohort.index, name="b"), adjust="b"
+    )
+    assert "coincide with 'b' were removed" in found.verdict
 
 
 def test_row_numbers_are_never_taken_for_ids():
@@ -202,7 +245,10 @@ def test_many_unrelated_columns_rarely_give_a_finding():
     ("name", "technical"),
     [
         *((name, True) for name in ["Batch", "seq_run", "PlateID", "nCount_RNA", "RIN", "center"]),
-        *((name, False) for name in ["diagnosis", "depth of invasion", "platelets", "tumor site"]),
+        *(
+            (name, False)
+            for name in ["diagnosis", "depth of invasion", "platelets", "Study group", "TP53_mt"]
+        ),
     ],
 )
 def test_the_verdict_names_a_technical_column_and_no_other(cohort, name, technical):

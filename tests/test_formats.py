@@ -175,6 +175,21 @@ def test_a_folder_of_htseq_files_is_one_matrix(tmp_path):
         unshuffle.read(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("ending", "start", "line"),
+    [
+        ("_ReadsPerGene.out.tab", "N_unmapped\t7\t7\t7\n", "{}\t{}\t0\t1\n"),
+        (".sf", "Name\tLength\tTPM\tNumReads\n", "{}\t900\t0.5\t{}\n"),
+    ],
+)
+def test_folders_of_star_and_salmon_files(tmp_path, ending, start, line):
+    for sample, values in DATA.iterrows():
+        (tmp_path / f"{sample}{ending}").write_text(
+            start + "".join(line.format(*v) for v in values.items())
+        )
+    same(unshuffle.read(tmp_path).loc[DATA.index])
+
+
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_matrix, sparse.csc_matrix])
 def test_h5ad_and_its_layers(tmp_path, container):
     ids = {"obs": DATA.index, "var": DATA.columns}

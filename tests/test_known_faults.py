@@ -316,3 +316,9 @@ def test_a_short_header_shifts_no_name(table, separator):
         "b": {"x": 2, "y": 5},
         "c": {"x": 3, "y": 6},
     }
+
+
+def test_one_stray_column_of_positions_does_not_change_the_scale(cohort):
+    cohort.loc["where"] = np.linspace(1e6, 2e8, 200)
+    found = unshuffle.discover(cohort)
+    assert (found.preparation.scale, found.samples["flag"]["where"]) == ("log", "outlier")

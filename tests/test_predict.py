@@ -112,6 +112,11 @@ def test_features_that_share_an_id_are_matched_whatever_their_order():
     pd.testing.assert_frame_equal(found.predict(data[NEW].iloc[:, ::-1]), placed)
 
 
+def test_data_without_the_markers_are_refused_for_that_reason(cohort):
+    with pytest.raises(InputError, match="markers are missing"):
+        unshuffle.discover(cohort).predict(cohort.iloc[:, 30:])
+
+
 def test_arrays_and_small_tables():
     X, species = load_iris(return_X_y=True)
     found = unshuffle.discover(X[50::2], k=2)

@@ -112,6 +112,9 @@ def test_gct_descriptions_are_kept(saved):
         ("thrL,31,7,250,18\nthrA,3,4,5,6\n", ["1", "2", "3", "4"], ["thrL", "thrA"]),
         ("AAAS\t0\nAACS\t3\n", ["1"], ["AAAS", "AACS"]),
         (",one\ng1,1.5\ng2,3\n", ["one"], ["g1", "g2"]),
+        ("Patient Nr,a,b\n1017,1,2\n2023,3,4\nMean,2,3\n", ["1017", "2023"], ["a", "b"]),
+        ("m/z,a,Length (bp),b\n101.5,1,900,2\n230.25,3,70,4\n", ["a", "b"], ["101.5", "230.25"]),
+        ("FID IID PAT MAT SEX PHENOTYPE a\nf 1 0 0 1 1 2\ng 1 0 0 2 1 0\n", ["f_1", "g_1"], ["a"]),
         ("g1,1.5,2\ng2,3,4\n", ["1", "2"], ["g1", "g2"]),
         (
             "FID IID PAT MAT SEX PHENOTYPE a_C\nf x 0 0 1 -9 2\nf y 0 0 2 -9 0\n",

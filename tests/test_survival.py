@@ -55,7 +55,9 @@ def test_usual_names_and_codes_are_recognised(time, event, no, yes):
     assert (found.time.tolist(), found.happened.tolist()) == (TIMES, HAPPENED)
 
 
-@pytest.mark.parametrize(("event", "no", "yes"), [("status", 1, 2), ("censored", 1, 0)])
+@pytest.mark.parametrize(
+    ("event", "no", "yes"), [("status", 1, 2), ("censored", 1, 0), ("Survival status", "yes", "no")]
+)
 def test_codes_that_go_either_way_are_never_guessed(event, no, yes):
     columns = {"time": TIMES, event: [yes if h else no for h in HAPPENED]}
     known = endpoints(columns)
@@ -65,6 +67,20 @@ def test_codes_that_go_either_way_are_never_guessed(event, no, yes):
         endpoints(columns, survival=("time", event))
     (found,) = endpoints(columns, survival=("time", f"{event}={yes}")).endpoints
     assert found.happened.tolist() == HAPPENED
+
+
+@pytest.mark.parametrize("event", ["survived", "CNSR", "Disease free"])
+def test_nor_are_names_that_say_the_opposite(event):
+    with pytest.raises(InputError, match="not plain which"):
+        endpoints({"t": TIMES, event: HAPPENED}, survival=("t", event))
+
+
+def test_several_values_can_be_events():
+    columns = {"t": TIMES, "state": ["DOD", "well", "DOC", "DOD", "well", "DOC"]}
+    assert (
+        endpoints(columns, survival=("t", "state=DOD,DOC")).endpoints[0].happened.tolist()
+        == HAPPENED
+    )
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,8 @@ def predict(
         found = io.load(folder)
         path = out and io.check_table_destination(out)
         features = set(map(str, found.centres.index))
+        if layer is None and file.suffix == ".h5ad":
+            layer = found.settings.get("layer")
         table, _ = read_input(file, samples_in, layer=layer, sheet=sheet, features=features)
         require_matrix(file, table)
         for note in table.notes:

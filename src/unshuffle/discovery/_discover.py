@@ -106,7 +106,8 @@ def discover(
     with threadpool_limits(1), warnings.catch_warnings():
         # A resample may hold fewer distinct points than k. The survey shows what came of it.
         warnings.filterwarnings("ignore", "Number of distinct clusters")
-        return _discover(matrix, scale, known, settings, progress or _ignore, on_labels or _ignore)
+        found = _discover(matrix, scale, known, settings, progress or _ignore, on_labels or _ignore)
+    return replace(found, settings=found.settings | {"layer": layer})
 
 
 def _ignore(*_: object) -> None:

@@ -57,10 +57,12 @@ def take_matrix(matrix: Matrix, scale: str | None, known: Known, settings: Setti
             if tested is values
             else remove_effects(tested, design, missing, batches).values
         )
+        removed = [
+            f"the trend with '{name}'" if cells.dtype.kind == "f" else f"the effect of '{name}'"
+            for name, cells in known.adjusted.items()
+        ]
         values, shifts = adjusted.values, _distinct_rows(design) @ adjusted.effects
-        steps.append(
-            f"Removed the effect of {listed([repr(c) for c in known.adjusted])} from each feature."
-        )
+        steps.append(f"Removed {listed(removed)} from each feature.")
         if adjusted.unbalanced:
             steps.append("The batches differ in their make-up, and that difference was kept.")
 

@@ -37,6 +37,8 @@ def _structure(found: "Discovery") -> str:
 
 
 def _caution(found: "Discovery") -> str:
+    if found.k == 1 and (names := found.settings.get("adjust")):
+        return f"Any groups that coincide with {_quoted(names)} were removed with it."
     if names := found.confounders:
         still = " still" if set(names) & set(found.settings.get("adjust", ())) else ""
         evened = " Depth was evened out first, and kinds of cells can differ in it by nature."

@@ -55,7 +55,10 @@ class AnnotationFile:
                 raise InputError(
                     "it holds no annotations: it takes sample ids and one more column."
                 )
-        return max(frames, key=lambda frame: (count_known(frame.index, samples), _wordiness(frame)))
+        return max(
+            frames,
+            key=lambda frame: (count_known(frame.index.astype(str), samples), _wordiness(frame)),
+        )
 
 
 def _sheets(path: Path, sheet: str | None) -> list[Rows | pd.DataFrame]:

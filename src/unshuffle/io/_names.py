@@ -2,25 +2,29 @@
 
 import re
 
-SAMPLE = (
-    "sample|patient|cell|barcode|subject|individual|isolate|specimen|donor|participant|strain|"
-    "case|user|person|animal|tumou?r|iid"
-)
+from unshuffle._core.id_columns import SAMPLE_WORDS
+
+SAMPLE = SAMPLE_WORDS
 FEATURE = (
     "gene|probe(?:set)?|feature|symbol|hugo|transcript|protein|peptide|metabolite|snp|variant|"
-    "marker|otu|asv|taxon|cpg|mirna|ensembl|entrez|idref"
+    "marker|otu|asv|taxon|cpg|mirna|ensembl|entrez|idref|^mz$"
 )
-ID_NAME = re.compile(rf"(?:{SAMPLE}|{FEATURE})*s?(?:id|name|no|number|index)?|unnamed0")
+ID_NAME = re.compile(rf"(?:{SAMPLE}|{FEATURE})*s?(?:id|name|no|nr|number|code|index)?|unnamed0")
 # Beside the samples' columns, these describe the feature even when they hold numbers.
 ABOUT_FEATURES = re.compile(
-    rf"(?:{FEATURE})+(?:id|name|length)?|chr(?:om(?:osome)?)?|start|end|strand|length|description|"
-    r"(?:start|end)position|(?:base)?mean|median|average|sd|log2?f(?:c|oldchange)|padj|pval(?:ue)?|fdr"
+    rf"(?:ncbi)?(?:{FEATURE}|locus)+s?(?:id|name)?|(?:{FEATURE}|effective|exonic)*"
+    r"(?:start|end|length|width|strand)(?:position)?(?:bp)?|chr(?:om(?:osome)?)?(?:name)?|"
+    r"description|gc(?:content)?|mol(?:ecular)?weight(?:kda)?|(?:base)?mean|median|average|aveexpr|"
+    r"sd|log2?f(?:c|oldchange)|padj|(?:adj)?pval(?:ue)?|fdr"
 )
 # And among the features, these describe the sample.
 ABOUT_SAMPLES = re.compile(
     r"(?:batch|plate|class|label|target|group|cluster|subtype|condition)(?:id|no|number)?|"
     r"(?:os|dfs|pfs|rfs|dss|survival)(?:time|months|days|years|status|event)"
 )
+# So do these, but only among many features: in a small table they are measurements like any other.
+CLINICAL = re.compile(r"age|sex|gender|bmi|stage|grade|time|status|event")
+STATISTIC = re.compile(r"mean|average|median|sd|stdev|min|max")
 DESCRIPTION = re.compile("desc|name|symbol|title")
 # Matches the name as it is written. After the general words come HTSeq's totals, then STAR's.
 TOTAL = re.compile(

@@ -69,6 +69,11 @@ def missing_code(X: Floats) -> float | None:
 
 def _some_values(X: Floats) -> Floats:
     looked_at = X[:, :: max(1, X.size // _CELLS_LOOKED_AT)]
+    if X.shape[1] > MAX_TABLE_FEATURES:
+        # One column of positions or lengths, taken for a sample, must not decide for all.
+        sizes = np.nansum(np.abs(looked_at), axis=1)
+        usual = sizes <= 100 * np.quantile(sizes, 0.75)
+        looked_at = looked_at[usual] if sizes[usual].any() else looked_at
     return looked_at[~np.isnan(looked_at)]
 
 

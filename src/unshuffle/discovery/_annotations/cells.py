@@ -26,7 +26,12 @@ def as_text(cells: pd.Series, *, verbatim: bool = False) -> pd.Series:
     def text(cell: object) -> str | None:
         words = repr(float(cell)).removesuffix(".0") if isinstance(cell, float) else str(cell)
         words = words.strip() if verbatim else " ".join(normalize("NFKC", words).split())
-        return None if not verbatim and _MISSING.fullmatch(words) else words
+        is_result = words == "-" and has_signs
+        return None if not (verbatim or is_result) and _MISSING.fullmatch(words) else words
+
+    has_signs = any(
+        isinstance(cell, str) and re.fullmatch(r"(?i)\s*(\++|pos\w*)\s*", cell) for cell in cells
+    )
 
     return pd.Series([text(cell) for cell in cells.astype(object)], cells.index, object)
 

@@ -15,7 +15,7 @@ _EVENT = r"\b(event|status|dead|death|died|deceased|fustat|censor|censored|censo
 _FILLER = r"\b(os|overall|survival|surv|vital|follow ?up|fu|last|in|to|of|ind|indicator)\b"
 _HAPPENED = re.compile(
     r"1(:.*)?|true|t|yes|y|event|dead|died|death|deceased|dod|relapsed?|recurr(ed|ence)|"
-    r"progress(ed|ion)"
+    r"(recurred/)?progress(ed|ion)"
 )
 _NOT_YET = re.compile(
     r"0(:.*)?|false|f|no|n|censored|alive|living|ned|awd|no .+|(disease|relapse|event)[ -]?free"
@@ -47,7 +47,8 @@ def endpoint(text: pd.DataFrame, time_column: str, event_column: str, value: str
     timed = time.notna()[states.index]
     if not happened[timed].any():
         raise InputError(
-            f"No sample has both a time in '{time_column}' and an event in '{event_column}'."
+            f"No sample has both a time in '{time_column}' and an event in '{event_column}'. "
+            "One column must give the time of the event or, without one, of the last follow-up."
         )
     if happened[timed].all() and not happened.all():
         raise InputError(
@@ -67,13 +68,16 @@ def endpoint(text: pd.DataFrame, time_column: str, event_column: str, value: str
 def _happened(states: pd.Series, column: str, value: str) -> pd.Series:
     levels = sorted(set(states))
     if value:
-        if value not in levels:
-            raise InputError(f"'{column}' never is '{value}'; it holds {listed(levels)}.")
-        return states == value
+        values = [value] if value in levels else [part.strip() for part in value.split(",")]
+        if absent := [each for each in values if each not in levels]:
+            raise InputError(f"'{column}' never is '{absent[0]}'; it holds {listed(levels)}.")
+        return states.isin(values)
     happened, not_yet = (states.map(p.fullmatch).notna() for p in (_HAPPENED, _NOT_YET))
-    # Under such a name, 1 means an event in some studies and its absence in others.
-    either_way = re.search("cens|alive|living", column.lower()) and re.fullmatch(
-        r"[01]|[tfyn].{0,4}", max(levels, default="")
+    # Under some names 1 or yes means an event in one study, and its absence in another.
+    name, answers = words_of(column), set(levels) <= {*"tfyn", "true", "false", "yes", "no"}
+    either_way = (answers or set(levels) <= {"0", "1"}) and (
+        re.search(r"cens|cnsr|alive|living|surviv(ed|or|al$)|free$", name)
+        or (answers and re.search("surviv|status|vital", name))
     )
     if either_way or not (happened | not_yet).all():
         raise InputError(
@@ -91,9 +95,9 @@ def recognised_endpoints(text: pd.DataFrame) -> tuple[list[Endpoint], list[str]]
 
     def is_time(name: str) -> bool:
         bare = re.fullmatch("(overall )?survival|os|pfs|dfs|rfs", words_of(name))
-        return (
-            bool(re.search(_TIME, words_of(name)) or bare) and as_numbers(text[name]).nunique() > 2
-        )
+        return bool(re.search(_TIME, words_of(name)) or bare) and as_numbers(
+            text[name]
+        ).nunique() > min(5, text[name].count() / 2)
 
     times = list(filter(is_time, text))
     found, doubts = {}, {}

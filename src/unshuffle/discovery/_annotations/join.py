@@ -7,7 +7,8 @@ import pandas as pd
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.frames import BY_POSITION
-from unshuffle._core.ids import LEADING_ZEROS, SAMPLE_SPELLINGS, Matches, match_ids
+from unshuffle._core.id_columns import id_column, match_samples
+from unshuffle._core.ids import Matches
 from unshuffle._core.limits import MAX_ANNOTATIONS
 from unshuffle._core.wording import counted, listed
 from unshuffle.discovery._annotations.cells import as_text
@@ -55,22 +56,30 @@ def _join(table: pd.DataFrame, samples: pd.Index) -> tuple[pd.DataFrame, list[st
         said = ["The CLS file has no ids; its labels were taken in the order of the samples."]
         return text.set_axis(samples).set_axis(table.columns, axis=1), said
 
-    # Default row numbers are ids only if the samples, too, have nothing but numbers.
-    numbered = isinstance(table.index, pd.RangeIndex) and samples.dtype.kind != "i"
-    candidates = {-1: as_text(table.index.to_series(), verbatim=True)} if not numbered else {}
-    if numbered or _match(samples, candidates[-1]).found < len(samples) / 2:
-        candidates |= {
-            c: as_text(cells, verbatim=True) for c, (_, cells) in enumerate(table.items())
-        }
-    chosen = max(candidates, key=lambda c: _match(samples, candidates[c]).found)
-    ids = candidates[chosen].reset_index(drop=True)
-    text = text.drop(columns=chosen, errors="ignore")
-    matches = _match(samples, ids)
-    if not matches.found:
+    # pandas' own row numbers are ids only if the samples, too, have nothing but numbers.
+    numbered = (
+        table.index.dtype.kind == "i"
+        and table.index.name is None
+        and (isinstance(table.index, pd.RangeIndex) or set(table.index) == set(range(len(table))))
+    )
+    sources = [table.index.to_series(), *(cells for _, cells in table.items())]
+    named = [
+        ("" if s.name is None else str(s.name), list(as_text(s, verbatim=True))) for s in sources
+    ]
+    wanted = [str(sample) for sample in samples]
+    if numbered and samples.dtype.kind != "i":
+        named[0] = "", []
+    elif not numbered and set(wanted) <= set(named[0][1]):
+        named = named[:1]
+    if (chosen := id_column(named, wanted)) is None:
         raise InputError(
-            f"No sample of the matrix ({listed(list(samples), 3)}) is named in the annotations "
-            f"({listed(list(ids), 3)}). They are joined by id, never by position."
+            f"No sample of the matrix ({listed(wanted, 3)}) is named in the annotations "
+            f"({listed(named[0][1] or named[1][1], 3)}). They are joined by id, never by position."
         )
+    name, ids = named[chosen][0], pd.Series(named[chosen][1])
+    text = text.drop(columns=chosen - 1, errors="ignore")
+    matches = match_samples(wanted, list(ids.drop_duplicates()))
+    said = [f"The annotations were joined by their column '{name}'."] * bool(name)
 
     distinct = ids.drop_duplicates()
     used = ids.isin(distinct.iloc[matches.places[matches.places >= 0]])
@@ -79,16 +88,7 @@ def _join(table: pd.DataFrame, samples: pd.Index) -> tuple[pd.DataFrame, list[st
         raise InputError(f"The annotations have differing rows for {listed(list(conflicts))}.")
     rows = np.where(matches.places >= 0, distinct.index[matches.places], -1)
     frame = text.reindex(rows).set_axis(samples).set_axis(table.columns[text.columns], axis=1)
-    return frame, _notes(matches, samples, distinct)
-
-
-def _match(samples: pd.Index, ids: pd.Series) -> Matches:
-    distinct = ids.drop_duplicates()
-    # Zeros were lost on one side only if none is left there. Otherwise 01005 is not 1005.
-    padded = [names.astype(str).str.fullmatch(r"0\d+").any() for names in (samples, distinct)]
-    return match_ids(
-        samples, distinct, [*SAMPLE_SPELLINGS, *[LEADING_ZEROS] * (int(sum(padded) == 1))]
-    )
+    return frame, _notes(matches, samples, distinct) + said
 
 
 def _notes(matches: Matches, samples: pd.Index, ids: pd.Series) -> list[str]:

@@ -136,6 +136,8 @@ def _can_be_tested(cells: pd.Series) -> bool:
 
 def _removable(name: str, text: pd.Series) -> pd.Series:
     cells = _typed(name, text)[0]
+    if cells.dtype.kind == "f" and (cells % 1 == 0).all() and cells.nunique() <= len(cells) / 3:
+        cells = cells.map("{:.0f}".format)  # numbered batches, whatever they are called
     if absent := list(cells.index[cells.isna()]):
         raise InputError(
             f"'{name}' cannot be removed: it is empty or unreadable for {listed(absent)}."

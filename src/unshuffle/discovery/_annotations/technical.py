@@ -11,14 +11,18 @@ from unshuffle.preprocessing import EXPRESSION_SCALES, Preparation
 
 _UNITS = "batch|plate|lane|run|flow ?cell|chip|slide|array|pool|well|sentrix|channel|plex"
 _TECHNICAL = re.compile(
-    rf"\b({_UNITS}|batches|scan(ner|ned)?|instrument|machine|sequencer|platform|protocol|kit|"
-    r"chemistry|lab|laboratory|operator|technician|cent(er|re)|hospital|institution|study|"
-    r"cohort|dataset|orig ident|extraction|preservation|ffpe|rin|dv ?200|pmi|quality|qc|library|"
-    r"lib ?size|size factor|depth|coverage|reads|umis?|mapp(ed|ing)|duplication|mito|mt|"
-    r"(n|total) ?(counts?|genes?|features?)|(source|collection) site|"
-    r"(seq|sequencing|processing|prep|hyb|submission) (date|day))\b|batch|^(date|site|tss)$"
+    rf"\b((seq)?({_UNITS})|scan(ner|ned)?|instrument|machine|sequencer|platform|protocol|kit|"
+    r"chemistry|laboratory|operator|technician|orig ident|extraction|preservation|ffpe|rin|"
+    r"dv ?200|pmi|quality|qc|library|lib ?size|size factor|depth|coverage|reads|umis?|"
+    r"mapp(ed|ing)|duplication|mito|(pct|percent)( counts)? mt|"
+    r"(n|total) ?(counts?|genes?|features?)|"
+    r"(source|collection) site|(seq|sequencing|processing|prep|hyb|submission) (date|day))\b|batch|"
+    r"(^| )(cent(er|re)|hospital|institution|lab|study|cohort|dataset)( (id|name|code|no|nr))?$|"
+    r"^(date|site|tss)$"
 )
-_BIOLOGICAL = re.compile(r"\b(invasion|tumou?r|lesion|breslow|germinal|life|sleep|water|soil)\b")
+_BIOLOGICAL = re.compile(
+    r"\b(invasion|tumou?r|lesion|breslow|germinal|life|sleep|water|soil|days|treatment|therapy)\b"
+)
 DEPTH, _DETECTED, _MISSING = MEASURED = (
     "sequencing depth",
     "features detected",
@@ -32,8 +36,11 @@ def is_technical(name: str) -> bool:
 
 def numbers_batches(name: str) -> bool:
     """Whether whole numbers in a column of this name are labels, however many there are."""
-    units = f"{_UNITS}|cent(er|re)|site|lab|patient|donor|subject|family|cluster|leiden|louvain"
-    return re.search(rf"\b({units})( (id|no|number|code))?$", words_of(name)) is not None
+    units = (
+        f"{_UNITS}|cent(er|re)|site|lab|study|cohort|patient|donor|subject|family|cluster|"
+        "leiden|louvain"
+    )
+    return re.search(rf"\b({units})( (id|no|nr|number|code|\d+))?$", words_of(name)) is not None
 
 
 def words_of(name: str) -> str:

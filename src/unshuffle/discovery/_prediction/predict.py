@@ -7,7 +7,8 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.wording import counted
+from unshuffle._core.frames import is_anndata
+from unshuffle._core.wording import counted, listed
 from unshuffle.discovery._matrix import as_matrix
 from unshuffle.discovery._prediction.features import LEAST_OVERLAP, namesakes_by_size, overlap
 from unshuffle.discovery._prediction.scale_check import ScaleCheck
@@ -16,6 +17,7 @@ from unshuffle.preprocessing import EXPRESSION_SCALES, PAIRWISE_SCALES, SCALES
 if TYPE_CHECKING:
     from unshuffle.discovery._result import Discovery
 
+_LEAST_MARKING = 0.3  # of what sets the groups apart
 _COLUMNS = {
     "group": "Int64",
     "confidence": float,
@@ -39,12 +41,26 @@ def predict(found: "Discovery", data: Any, layer: str | None = None) -> Predicti
         )
     if classifier is None:
         raise InputError("This result holds no model for new samples. Run discover again.")
+    if layer is None and is_anndata(data):
+        layer = found.settings.get("layer")
     matrix = as_matrix(data.to_frame().T if isinstance(data, pd.Series) else data, layer)
     if matrix.features.equals(pd.RangeIndex(len(matrix.features))):
         _check_numbered(found, len(matrix.features))
     ids = found.centres.index
     deciding = classifier.features[: len(classifier.geometry.weights)]
     shared = overlap(ids, deciding, matrix.features)
+    marking = np.sum(
+        (classifier.geometry.offsets[:, : len(deciding)] * classifier.geometry.weights) ** 2, axis=0
+    )
+    if (
+        found.k > 1
+        and marking[shared.columns[deciding] >= 0].sum() < _LEAST_MARKING * marking.sum()
+    ):
+        lacking = [at for at in deciding[np.argsort(-marking)] if shared.columns[at] < 0]
+        raise InputError(
+            f"{shared.notes[0]} But that overlap is too small where it counts: most of the markers "
+            f"are missing, such as {listed(list(ids[lacking[:3]]))}."
+        )
     check = ScaleCheck(preparation, found.centres)
 
     rows: list[tuple[Any, ...]] = []

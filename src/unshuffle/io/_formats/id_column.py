@@ -41,8 +41,9 @@ def find_id_column(body: Body, names: list[str], used: list[int], request: Reque
     by_name = re.search(r"(?:\b|_)(?i:id)$|[a-z]I[Dd]$|^(?:X|V1|Row\.names|NCBI)$", names[first])
     # Hundreds of whole numbers, none twice, beside many columns: those are no measurements.
     by_size = len(cells) >= 200 and len(used) > 6 and not body.are_whole(second)
-    by_model = len(set(cells) & set(request.features)) > len(cells) / 2 > 10
-    return first if padded or (numbered and (by_name or by_size or by_model)) else None
+    known = max(len(set(cells).intersection(ids)) for ids in (request.features, request.samples))
+    by_others = known > max(5, 0.8 * len(cells))
+    return first if padded or (numbered and (by_name or by_size or by_others)) else None
 
 
 def counts_rows(body: Body, column: int) -> bool:

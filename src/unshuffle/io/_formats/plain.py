@@ -18,16 +18,19 @@ from unshuffle.io._formats.triangle import squared
 from unshuffle.io._names import (
     ABOUT_FEATURES,
     ABOUT_SAMPLES,
+    CLINICAL,
     DESCRIPTION,
     FEATURE,
     ID_NAME,
     SAMPLE,
+    STATISTIC,
     TOTAL,
 )
 from unshuffle.io._table import Request, Table
 from unshuffle.io._text import Body, Text, find_header, is_number, read_body, read_head
 
 _PEDIGREE = ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"]
+_MANY_FEATURES = 40
 
 
 def read_plain(text: Text, request: Request) -> Table:
@@ -59,12 +62,15 @@ def interpret(body: Body, names: list[str], request: Request, *, has_header: boo
         side = request.side("rows", "the table has no column of ids")
     else:
         ids = body.words(id_column)
+        if names[id_column] == "IID" and id_column and len(set(ids)) < len(ids):
+            ids = [f"{family}_{name}" for family, name in zip(body.words(0), ids, strict=True)]
         side = request.side(*_orientation(names[id_column], ids, names, request))
 
     in_rows, asked = side[0] == "rows", {folded(name) for name in request.about_samples}
 
     def is_about_samples(name: str) -> bool:
-        return bool(ABOUT_SAMPLES.fullmatch(folded(name))) or folded(name) in asked
+        clinical = in_rows and len(used) > _MANY_FEATURES and CLINICAL.fullmatch(folded(name))
+        return bool(clinical or ABOUT_SAMPLES.fullmatch(folded(name))) or folded(name) in asked
 
     others = [c for c in used if c != id_column and (c > used[0] or not counts_rows(body, c))]
     pedigree = [name.lstrip("#") for name in names[:6]] == _PEDIGREE
@@ -86,7 +92,11 @@ def interpret(body: Body, names: list[str], request: Request, *, has_header: boo
         for number, column in enumerate(columns, 1):
             names[column] = str(number)
 
-    totals = [row for row, name in enumerate(ids) if TOTAL.fullmatch(name)]
+    totals = [
+        row
+        for row, name in enumerate(ids)
+        if TOTAL.fullmatch(name) or (in_rows and STATISTIC.fullmatch(folded(name)))
+    ]
     about = [] if in_rows else list(body.rows_of_words(columns))
     about += (
         []

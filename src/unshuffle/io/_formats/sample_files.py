@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,8 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_CELLS
 from unshuffle._core.wording import counted, listed
 from unshuffle.io._table import Table
+
+_COUNT_COLUMNS = ("NumReads", "est_counts", "expected_count")  # Salmon, kallisto and RSEM
 
 
 def read_sample_files(folder: Path, read_one: Callable[[Path], Table]) -> Table:
@@ -50,6 +53,12 @@ def _one_sample(path: Path, read_one: Callable[[Path], Table]) -> Table:
         table = read_one(path)
     except InputError as error:
         raise InputError(f"{path.name}: {error}") from None
+    ids = list(table.data.index)
+    is_star = len(ids) == 3 and any("N_unmapped" in note for note in table.notes)
+    if chosen := [name for name in ids if name in _COUNT_COLUMNS] or ids[:1] * is_star:
+        what = "first column (unstranded)" if is_star else f"column '{chosen[0]}'"
+        note = f"Of each file the {what} was used, and the rest set aside."
+        table = replace(table, data=table.data.loc[chosen[:1]], notes=[*table.notes, note])
     if len(table.data) != 1:
         raise InputError(
             f"{path.name} has {len(table.data)} columns of numbers. In a folder, each file must "
@@ -60,6 +69,7 @@ def _one_sample(path: Path, read_one: Callable[[Path], Table]) -> Table:
 
 def _sample_ids(files: list[Path]) -> list[str]:
     """The file names without endings such as .htseq.counts, unless only those tell them apart."""
-    ending = r"(?i)(?<=.)([._-](htseq|feature|gene|raw|read)?_?(counts?)?)*(\.[a-z]+)?(\.gz)?$"
+    words = r"[._-](htseq|feature|genes?|raw|read)?_?(counts?)?|[._]?ReadsPerGene\.out"
+    ending = rf"(?i)(?<=.)({words})*(\.[a-z]+)?(\.gz)?$"
     ids = [re.sub(ending, "", path.name) for path in files]
     return ids if len(set(ids)) == len(ids) else [path.name for path in files]

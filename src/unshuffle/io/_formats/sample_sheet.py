@@ -8,10 +8,8 @@ from itertools import islice
 import pandas as pd
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.ids import SAMPLE_SPELLINGS, match_ids
+from unshuffle._core.id_columns import id_column, match_samples, names_samples
 from unshuffle._core.limits import MAX_ANNOTATION_CELLS
-from unshuffle._core.wording import folded
-from unshuffle.io._names import ID_NAME
 from unshuffle.io._text import SEPARATORS, Text, records
 
 Rows = list[list[str]]
@@ -58,18 +56,25 @@ def laid_out(rows: Rows, samples: list[str]) -> pd.DataFrame:
         header = ["", *header]  # R leaves out the corner cell
     grid = pd.DataFrame([header, *body]).fillna("")
 
-    found = [count_known(grid[column][1:], samples) for column in grid]
-    if count_known(header, samples) > max(1, *found):
+    columns = [(grid.iat[0, column], list(grid[column][1:])) for column in grid]
+    ids = id_column(columns, samples)
+    found = 0 if ids is None else count_known(columns[ids][1], samples)
+    if count_known(header, samples) > max(1, found, len(header) / 4):
         return laid_out(grid.T.to_numpy().tolist(), samples)
-    ids = max(grid, key=lambda column: (found[column], _names_ids(grid.iat[0, column])))
+    if ids is None:
+        ids = max(grid, key=lambda column: names_samples(columns[column][0]))
     _check_lengths(header, body, max(usual, len(header)), ids)
-    has_header = count_known(grid[ids], samples) <= found[ids]
+    has_header = count_known(grid[ids], samples) <= found
     names = list(grid.iloc[0].str.lstrip("#")) if has_header else [""] * grid.shape[1]
     cells = grid[int(has_header) :]
     cells = cells[cells[ids] != ""]
     kept = [c for c in cells if c != ids and (names[c] or _holds_more_than_row_numbers(cells[c]))]
     titles = [names[column] or f"column {column + 1}" for column in kept]
-    return pd.DataFrame(cells[kept].to_numpy(), pd.Index(list(cells[ids]), dtype=str), titles)
+    return pd.DataFrame(
+        cells[kept].to_numpy(),
+        pd.Index(list(cells[ids]), dtype=str, name=names[ids] or None),
+        titles,
+    )
 
 
 def _without_titles(rows: Rows, samples: list[str]) -> Rows:
@@ -77,9 +82,15 @@ def _without_titles(rows: Rows, samples: list[str]) -> Rows:
     full = filled >= max(min(2, filled.median() - 1), 0.6 * filled[len(rows) // 2 :].median())
     remark = pd.Series([row[0].startswith(("#", "!")) for row in rows])
     first = int((full & ~remark).idxmax())
+    # A title or a band of headings can fill a row too. The header is the one that heads the ids.
+    known, above_samples = set(samples), range(first, min(len(rows), first + 50))
+    if start := next((row for row in above_samples if known.intersection(rows[row])), None):
+        place = next(place for place, cell in enumerate(rows[start]) if cell in known)
+        heading = (row for row in range(first, start) if full[row] and place < len(rows[row]))
+        first = next((row for row in heading if names_samples(rows[row][place])), first)
     # A remark right above the samples is their header, as PLINK and QIIME write it.
     if first and remark[first - 1] and full[first - 1]:
-        above, below = (_names_ids(rows[row][0]) for row in (first - 1, first))
+        above, below = (names_samples(rows[row][0]) for row in (first - 1, first))
         first -= count_known(rows[first], samples) == 1 or (above and not below)
     return [rows[row] for row in range(first, len(rows)) if full[row] or not remark[row]]
 
@@ -100,10 +111,6 @@ def _check_lengths(header: list[str], body: Rows, width: int, ids: int) -> None:
         )
 
 
-def _names_ids(name: str) -> bool:
-    return bool(name) and ID_NAME.fullmatch(folded(name)) is not None
-
-
 def count_known(cells: Iterable[str], samples: list[str]) -> int:
     """How many of the samples are among the cells."""
-    return match_ids(samples, dict.fromkeys(cells), SAMPLE_SPELLINGS).found if samples else 0
+    return match_samples(samples, list(dict.fromkeys(cells))).found if samples else 0

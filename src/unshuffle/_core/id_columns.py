@@ -1,0 +1,43 @@
+"""Which column of a table about samples holds their ids."""
+
+import re
+from collections.abc import Sequence
+
+from unshuffle._core.ids import LEADING_ZEROS, SAMPLE_SPELLINGS, Matches, match_ids
+from unshuffle._core.wording import folded
+
+SAMPLE_WORDS = (
+    "sample|patient|cell|barcode|subject|individual|isolate|specimen|donor|participant|strain|"
+    "case|user|person|animal|tumou?r|iid|proband|mouse|^mrn$|^eid$|^seqn$"
+)
+_NAMES_SAMPLES = re.compile(rf"(?:{SAMPLE_WORDS})+s?(?:id|name|no|nr|number|code)?|.*id|name|code")
+
+
+def names_samples(name: str) -> bool:
+    return _NAMES_SAMPLES.fullmatch(folded(name)) is not None
+
+
+def match_samples(samples: Sequence[str], ids: Sequence[str]) -> Matches:
+    # Zeros were lost on one side only if none is left there. Otherwise 01005 is not 1005.
+    padded = [any(re.fullmatch(r"0\d+", name) for name in names) for names in (samples, ids)]
+    return match_ids(samples, ids, [*SAMPLE_SPELLINGS, *[LEADING_ZEROS] * (sum(padded) == 1)])
+
+
+def id_column(columns: Sequence[tuple[str, list[str]]], samples: Sequence[str]) -> int | None:
+    """Choose among (name, cells). Numbers match by chance: ages do, and so do row numbers."""
+    merits = {}
+    for place, (name, cells) in enumerate(columns):
+        distinct = [cell for cell in dict.fromkeys(cells) if cell]
+        if not (found := match_samples(samples, distinct).found):
+            continue
+        numeric = sum(map(str.isdecimal, distinct)) > len(distinct) / 2
+        running = any(cells == [str(row + base) for row in range(len(cells))] for base in (0, 1))
+        whole = found in (len(samples), len(distinct)) and len(distinct) > len(cells) / 2
+        if not numeric or names_samples(name) or whole or (place == 0 and not running):
+            merits[place] = (
+                found,
+                (0 if numeric else found, names_samples(name), not running, found),
+            )
+    most = max((found for found, _ in merits.values()), default=0)
+    rivals = [place for place, (found, _) in merits.items() if found >= 0.8 * most]
+    return max(rivals, key=lambda place: merits[place][1], default=None)
