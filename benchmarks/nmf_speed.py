@@ -16,7 +16,7 @@ from unshuffle._core.jit import kernel
 from unshuffle._core.lanes import WIDTH, load, store
 from unshuffle.datasets import load_golub
 from unshuffle.nmf import NMF
-from unshuffle.nmf._kl import kl_problem
+from unshuffle.nmf._fused import FusedRatios, FusedRun
 
 X = np.ascontiguousarray(load_golub()[0])
 KS = range(2, 6)
@@ -110,7 +110,9 @@ def kernel_limit():
         rng = np.random.default_rng(0)
         for matrix, k in [(X, 2), (X, 3), (X, 5), (X, 8), (rng.random((500, 5000)), 6)]:
             n, p = matrix.shape
-            run = kl_problem(matrix, k).start(rng.random((n, k)), rng.random((k, p)))
+            run = FusedRun(
+                FusedRatios(matrix, matrix.mean()), (rng.random((n, k)), rng.random((k, p)))
+            )
             each = seconds(partial(run.advance, np.zeros(20, np.float32)), 21) / 20
             rate = 8 * k * matrix.size / each
             print(f"{n} x {p}, k={k}: {each * 1e6:.0f} µs, {rate / peak:.0%} of that")

@@ -40,7 +40,9 @@ def test_brunets_procedure_on_golub(golub):
     assert (found.survey["cophenetic"][:2] > 0.99).all()
 
 
-@pytest.mark.parametrize("method", [None, *CATALOG, BisectingKMeans()])
+@pytest.mark.parametrize(
+    "method", [None, *(n for n in CATALOG if CATALOG[n].discovers), BisectingKMeans()]
+)
 def test_any_method_finds_groups_and_none_in_noise(cohort, method):
     found = unshuffle.discover(cohort, k=range(2, 5), method=method, runs=10)
     assert found.labels.tolist() == TRUTH

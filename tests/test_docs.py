@@ -6,14 +6,14 @@ import pytest
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/usage.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/usage.md", "docs/nmf.md"])
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
     names = {}
     for example in examples:
         exec(example, names)
-    assert names["found"].k == 3
+    assert (names["found"].k if "found" in names else len(set(names["model"].labels_))) == 3
 
 
 def test_the_readme_quotes_the_real_verdict(golub_found):

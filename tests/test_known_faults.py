@@ -53,7 +53,7 @@ def test_an_all_zero_feature_is_dropped_and_changes_nothing(request, data):
     pd.testing.assert_frame_equal(found.samples, unshuffle.discover(data).samples)
 
 
-@pytest.mark.parametrize("method", [None, *CATALOG])
+@pytest.mark.parametrize("method", [None, *(n for n in CATALOG if CATALOG[n].discovers)])
 def test_an_empty_feature_and_sample_in_binary_data_break_no_method(genes, method):
     genes.loc["s2"], genes["g5"] = 0, 0
     found = unshuffle.discover(genes, k=range(2, 4), method=method, runs=10)

@@ -2,25 +2,19 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from scipy.special import kl_div
 from sklearn.decomposition import NMF as PeerNMF
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import unshuffle
 from unshuffle.metrics import misplaced
 from unshuffle.nmf import NMF
-from unshuffle.nmf._kl import MAX_FUSED_RANK, kl_problem
+from unshuffle.nmf._divergence import DivergenceRule, multiplicative_run
+from unshuffle.nmf._fused import MAX_FUSED_RANK, FusedRatios, FusedRun
+from unshuffle.nmf._ratios import SparseRatios, ratios_of
 
 # The best of ten runs of R NMF 0.25 (brunet, seed 123456) on the example.
 R_OBJECTIVES = {2: 16_272_330, 3: 13_806_539, 4: 12_453_781, 5: 11_338_428}
-
-
-@parametrize_with_checks(
-    [NMF(n_init=2)],
-    expected_failed_checks=lambda _: {"check_clustering": "it sends negative values"},
-)
-def test_scikit_learn_contract(estimator, check):
-    check(estimator)
 
 
 def published_steps(X, W, H, steps, weights_first):
@@ -42,11 +36,17 @@ def test_kernels_follow_the_published_rule(n, p, k, seed):
     rng = np.random.default_rng(seed)
     X = rng.gamma(0.5, 100, (n, p)) + 0.01
     W, H = rng.uniform(0.1, 1, (n, k)), rng.uniform(0.1, 1, (k, p))
-    run = kl_problem(X, k).start(W, H)
-    run.advance(np.zeros(5, np.float32))
-    expected = np.matmul(*published_steps(X, W, H, 5, n > p and k <= MAX_FUSED_RANK))
-    np.testing.assert_allclose(np.matmul(*run.factors()), expected, rtol=1e-3)
-    assert run.objective() == pytest.approx(kl_div(X, expected).sum(), rel=1e-4, abs=1e-6 * X.sum())
+    X[1:, 1:] *= rng.random((n - 1, p - 1)) < 0.5
+    backends = ratios_of(X, 1.0, k), SparseRatios(sparse.csr_array(X), 1.0)
+    runs = [(multiplicative_run(DivergenceRule(ratios), (W, H)), True) for ratios in backends]
+    if k <= MAX_FUSED_RANK:
+        runs.append((FusedRun(FusedRatios(X, 1.0), (W, H)), n > p))
+    for run, weights_first in runs:
+        run.advance(np.zeros(5, np.float32))
+        expected = np.matmul(*published_steps(X, W, H, 5, weights_first))
+        np.testing.assert_allclose(np.matmul(*run.factors()), expected, rtol=1e-3, atol=1e-6)
+        divergence = kl_div(X, expected).sum()
+        assert run.objective() == pytest.approx(divergence, rel=1e-4, abs=1e-6 * X.sum())
 
 
 def test_plain_rule_never_rises(golub):

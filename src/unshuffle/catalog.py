@@ -11,16 +11,62 @@ from unshuffle._core.wording import listed
 class Entry(NamedTuple):
     estimator: str  # import path, so that listing the catalog imports nothing
     title: str
+    source: str
     parameters: dict[str, Any] = {}  # noqa: RUF012
-    factorises: bool = False  # needs non-negative input; its consensus is taken over starts
+    needs: str = ""  # what it takes beside the matrix: "sets", "sigma" or "classes"
+    biclusters: bool = False
+    discovers: bool = True  # `discover` can take a consensus over it
+
+    @property
+    def factorises(self) -> bool:
+        """It has two factors, and its consensus is taken over starts."""
+        return self.estimator.startswith(_NMF)
 
 
+_NMF = "unshuffle.nmf."
+_LINKAGE = "sklearn.cluster.AgglomerativeClustering"
 CATALOG = {
-    "nmf": Entry("unshuffle.nmf.NMF", "NMF with the Kullback-Leibler divergence", factorises=True),
-    "kmeans": Entry("sklearn.cluster.KMeans", "Lloyd's k-means", {"n_init": 3}),
-    "ward": Entry("sklearn.cluster.AgglomerativeClustering", "Ward's linkage", {"linkage": "ward"}),
+    "nmf": Entry(_NMF + "NMF", "NMF with the Kullback-Leibler divergence", "Lee and Seung 2001"),
+    "nmf-frobenius": Entry(_NMF + "FrobeniusNMF", "least-squares NMF", "Cichocki and Phan 2009"),
+    "snmf-hoyer": Entry(_NMF + "SparseCodingNMF", "non-negative sparse coding", "Hoyer 2002"),
+    "snmf-hoyer-constrained": Entry(
+        _NMF + "SparsenessNMF", "NMF at a fixed sparseness", "Hoyer 2004"
+    ),
+    "snmf-liu": Entry(_NMF + "LiuNMF", "sparse NMF with the divergence", "Liu et al. 2003"),
+    "snmf-gao-church": Entry(
+        _NMF + "GaoChurchNMF", "sparse NMF by ridge regression", "Gao and Church 2005"
+    ),
+    "snmf-kim-park": Entry(_NMF + "KimParkNMF", "SNMF/R or SNMF/L", "Kim and Park 2007"),
+    "nsnmf": Entry(_NMF + "NonsmoothNMF", "non-smooth NMF", "Pascual-Montano et al. 2006"),
+    "hnmf": Entry(_NMF + "HierarchicalNMF", "hierarchical NMF", "after Li et al. 2013"),
+    "convex-nmf": Entry(_NMF + "ConvexNMF", "convex NMF, for signed data", "Ding et al. 2010"),
+    "joint-nmf": Entry(
+        _NMF + "JointNMF", "NMF of several matrices", "after Badea 2008", needs="sets"
+    ),
+    "ls-nmf": Entry(
+        _NMF + "WeightedNMF",
+        "NMF with uncertain or missing cells",
+        "Wang et al. 2006",
+        needs="sigma",
+    ),
+    "fisher-nmf": Entry(
+        _NMF + "FisherNMF",
+        "supervised NMF",
+        "after Wang et al. 2004",
+        needs="classes",
+        discovers=False,
+    ),
+    "nsnmf-biclusters": Entry(
+        _NMF + "NonsmoothBiclustering",
+        "biclusters of non-smooth NMF",
+        "Carmona-Saez et al. 2006",
+        biclusters=True,
+        discovers=False,
+    ),
+    "kmeans": Entry("sklearn.cluster.KMeans", "Lloyd's k-means", "Lloyd 1982", {"n_init": 3}),
+    "ward": Entry(_LINKAGE, "Ward's linkage", "Ward 1963", {"linkage": "ward"}),
     "average-linkage": Entry(
-        "sklearn.cluster.AgglomerativeClustering", "average linkage", {"linkage": "average"}
+        _LINKAGE, "average linkage", "Sokal and Michener 1958", {"linkage": "average"}
     ),
 }
 
@@ -46,10 +92,10 @@ def method(name: str, **parameters: Any) -> Any:
     return estimator.set_params(**parameters)
 
 
-def factorises(estimator: Any) -> bool:
-    """Whether `estimator` is of a class that the catalog lists as a factorisation."""
-    kind = type(estimator)
-    return any(
-        entry.factorises and entry.estimator == f"{kind.__module__.split('._')[0]}.{kind.__name__}"
-        for entry in CATALOG.values()
-    )
+def entry_of(estimator: Any) -> Entry | None:
+    """The row of one of our own estimators, or of the nearest class that it derives from."""
+    paths = [
+        f"{kind.__module__.split('._')[0]}.{kind.__name__}" for kind in type(estimator).__mro__
+    ]
+    rows = {entry.estimator: entry for entry in CATALOG.values()}
+    return next((rows[path] for path in paths if path in rows), None)

@@ -7,13 +7,18 @@ from typing import Annotated
 import typer
 
 from unshuffle import __version__
+from unshuffle.cli._cluster import bicluster, cluster
 from unshuffle.cli._discover import discover
 from unshuffle.cli._inspect import inspect
+from unshuffle.cli._methods import methods
 from unshuffle.cli._predict import predict
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for command in (discover, predict, inspect):
     app.command()(command)
+app.command("cluster", help="Fit one method once, without the test for groups.")(cluster)
+app.command("bicluster", help="Find blocks of samples and features.")(bicluster)
+app.command()(methods)
 
 
 def _print_version(asked: bool) -> None:

@@ -10,9 +10,18 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from unshuffle._core.errors import InputError
-from unshuffle.catalog import CATALOG
-from unshuffle.cli._input import read_input, require_matrix
-from unshuffle.cli._options import ANNOTATIONS, FILE_HELP, AnnotationFiles, Layer, SamplesIn, Sheet
+from unshuffle.cli._input import file_record, read_input, require_matrix
+from unshuffle.cli._options import (
+    ANNOTATIONS,
+    FILE_HELP,
+    AnnotationFiles,
+    Jobs,
+    Layer,
+    Out,
+    SamplesIn,
+    Seed,
+    Sheet,
+)
 from unshuffle.cli._outcome import outcome
 from unshuffle.cli._rescue import rescuing
 from unshuffle.cli._terminal import plain_errors, progress_bar, say
@@ -34,9 +43,7 @@ def _column(purpose: str) -> Any:
 
 def discover(
     file: Annotated[Path | None, Argument(metavar="FILE", help=FILE_HELP)] = None,
-    out: Annotated[Path, Option("--out", "-o", metavar="DIR", help="The result folder.")] = Path(
-        "unshuffle-result"
-    ),
+    out: Out = Path("unshuffle-result"),
     example: Annotated[
         bool, Option("--example", help="Use the bundled leukemia data in place of FILE.")
     ] = False,
@@ -46,7 +53,7 @@ def discover(
     ] = None,
     method: Annotated[
         str | None,
-        Option(metavar="NAME", help=f"In place of the built-in k-means: {', '.join(CATALOG)}."),
+        Option(metavar="NAME", help="In place of the built-in k-means. See unshuffle methods."),
     ] = None,
     scale: Annotated[
         Scale | None, Option(case_sensitive=False, help="The kind of values, if not as recognised.")
@@ -54,8 +61,8 @@ def discover(
     runs: Annotated[
         int | None, Option(metavar="N", help="Resamples per k (100), or NMF starts per k (30).")
     ] = None,
-    seed: Annotated[int, Option(metavar="S", help="The same seed gives the same answer.")] = 0,
-    jobs: Annotated[int, Option(metavar="N", help="Threads; -1 uses every core.")] = -1,
+    seed: Seed = 0,
+    jobs: Jobs = -1,
     samples_in: SamplesIn = None,
     layer: Layer = None,
     sheet: Sheet = None,
@@ -122,16 +129,13 @@ def discover(
                 "layer": layer,
                 "sheet": sheet,
             }
-            stored = (
-                {"sha256": io.fingerprint(file.expanduser())} if file.expanduser().is_file() else {}
-            )
             found = replace(
                 found,
                 steps=table.notes + found.steps,
                 settings=found.settings
                 | reading
                 | {"annotations": [a.name for a in annotations or []]},
-                source=found.source | {"name": file.resolve().name} | stored,
+                source=found.source | file_record(file),
             )
             progress("Writing the report", 0, 1)
             gaps = io.save(found, out)

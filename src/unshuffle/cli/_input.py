@@ -28,3 +28,11 @@ def read_input(
 def require_matrix(file: Path, table: "Table") -> None:
     if table.obstacle:
         raise InputError(f"{file}: {table.obstacle}")
+
+
+def file_record(file: Path) -> dict[str, str]:
+    """Its name, and its hash unless it is a folder or a pipe."""
+    from unshuffle import io
+
+    path = file.expanduser().resolve()
+    return {"name": path.name} | ({"sha256": io.fingerprint(path)} if path.is_file() else {})

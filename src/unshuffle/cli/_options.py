@@ -40,3 +40,6 @@ AnnotationFiles = Annotated[
         rich_help_panel=ANNOTATIONS,
     ),
 ]
+Out = Annotated[Path, Option("--out", "-o", metavar="DIR", help="The result folder.")]
+Seed = Annotated[int, Option(metavar="S", help="The same seed gives the same answer.")]
+Jobs = Annotated[int, Option(metavar="N", help="Threads; -1 uses every core.")]

@@ -5,13 +5,22 @@ from typing import TYPE_CHECKING
 from unshuffle._core.wording import counted, listed
 
 if TYPE_CHECKING:
-    from unshuffle.discovery import Discovery
+    from unshuffle.discovery import Clustering, Discovery
+
+
+def fit_outcome(found: "Clustering") -> list[str]:
+    return [*_groups(found), *(_associations(found) if len(found.associations) else [])]
+
+
+def _groups(found: "Discovery | Clustering") -> list[str]:
+    lines = [found.verdict]
+    for group, markers in found.markers.groupby("group") if len(found.markers) else ():
+        lines.append(f"  Group {group} is marked by {listed(list(markers['feature'][:3]))}.")
+    return lines
 
 
 def outcome(found: "Discovery") -> list[str]:
-    lines = [found.verdict]
-    for group, markers in found.markers.groupby("group"):
-        lines.append(f"  Group {group} is marked by {listed(list(markers['feature'][:3]))}.")
+    lines = _groups(found)
     if len(found.splits):
         groups = [parent for parent in found.splits["parent"] if parent.isdecimal()]
         lines.append(f"Groups that split again: {listed(groups, found.k)}.")
@@ -33,14 +42,16 @@ def outcome(found: "Discovery") -> list[str]:
     return lines
 
 
-def _associations(found: "Discovery") -> list[str]:
+def _associations(found: "Discovery | Clustering") -> list[str]:
+    from unshuffle.discovery import ALPHA
+
     table = found.associations
     survival, others = (table[(table["kind"] == "survival") == side] for side in (True, False))
     lines = [
         f"Survival ({row.annotation}): log-rank p = {row.p_value:.2g}, corrected {row.q_value:.2g}."
         for row in survival.itertuples()
     ]
-    if clear := list(others["annotation"][others["q_value"] <= found.settings["alpha"]]):
+    if clear := list(others["annotation"][others["q_value"] <= ALPHA]):
         return [f"The groups go with {listed(clear)}.", *lines]
     tested = (
         f"The groups go with none of: {listed(list(others['annotation']))}." if len(others) else ""

@@ -1,6 +1,8 @@
 """Whether there are groups, how many, what marks them, and where new samples belong."""
 
 from unshuffle.discovery._annotations import MEASURED
+from unshuffle.discovery._cluster import Task, cluster
+from unshuffle.discovery._clustering import Clustering
 from unshuffle.discovery._discover import discover
 from unshuffle.discovery._evidence import ALPHA
 from unshuffle.discovery._failures import Failures
@@ -9,6 +11,7 @@ from unshuffle.discovery._preview import preview
 from unshuffle.discovery._result import DOUBTFUL_BELOW, Discovery
 from unshuffle.discovery._robustness import HOLDS_FROM
 from unshuffle.discovery._settings import check_settings
+from unshuffle.discovery._split_test import has_groups
 
 __all__ = [
     "ALPHA",
@@ -16,11 +19,15 @@ __all__ = [
     "HOLDS_FROM",
     "MEASURED",
     "Classifier",
+    "Clustering",
     "Discovery",
     "Failures",
     "Geometry",
+    "Task",
     "check_settings",
+    "cluster",
     "discover",
     "fit_classifier",
+    "has_groups",
     "preview",
 ]

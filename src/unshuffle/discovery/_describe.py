@@ -8,6 +8,7 @@ import pandas as pd
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle.discovery import _tables
 from unshuffle.discovery._annotations import Known, associate, survival_curves
+from unshuffle.discovery._criteria import gap_statistic, residuals
 from unshuffle.discovery._failures import Failures
 from unshuffle.discovery._intake import Intake
 from unshuffle.discovery._markers import group_profiles, rank_markers
@@ -48,6 +49,13 @@ def describe(
         with failures.surviving("The check with other features and methods"):
             extras["robustness"] = robustness(cohort, found, labels, metagenes)
         progress("Trying other features and methods", 2, 2)
+    survey, ks = found.survey, list(found.consensus)
+    with failures.surviving("The further criteria for k"):
+        survey = survey.join(
+            gap_statistic(found.points, ks, settings.seed, settings.n_jobs), on="k"
+        )
+        if has_features:
+            survey = survey.join(residuals(values, scale, ks, settings), on="k")
     with failures.surviving("The comparison with the annotations"):
         extras |= _annotation_tables(intake, known, labels)
     features = matrix.features[intake.features].rename("feature")
@@ -67,7 +75,7 @@ def describe(
         best_k=found.best_k,
         chosen_by="user" if settings.fixed else by_rule,
         samples=_tables.sample_table(roster, labels, confidence, found, splits, metagenes),
-        survey=found.survey,
+        survey=survey,
         evidence=_tables.evidence_table(found.evidence),
         splits=_tables.split_table(splits),
         consensus=_tables.consensus_tables(found, roster),

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.frames import is_anndata
+from unshuffle._core.parallel import one_blas_thread
 from unshuffle._core.seeds import RandomState
 from unshuffle.discovery._annotations import Known, take_in
 from unshuffle.discovery._describe import describe
@@ -102,8 +102,7 @@ def discover(
     )
     tables = [*tables, data.obs] if is_anndata(data) else tables
     known = take_in(tables, matrix.samples, adjust=adjust, technical=technical, survival=survival)
-    # Our own threads share the work. Those of BLAS would compete with them and vary its rounding.
-    with threadpool_limits(1), warnings.catch_warnings():
+    with one_blas_thread(), warnings.catch_warnings():
         # A resample may hold fewer distinct points than k. The survey shows what came of it.
         warnings.filterwarnings("ignore", "Number of distinct clusters")
         found = _discover(matrix, scale, known, settings, progress or _ignore, on_labels or _ignore)
@@ -140,7 +139,7 @@ def _discover(
         describe(matrix, intake, known, found, labels, confidence, progress),
         steps=[*matrix.notes, *known.notes, *intake.steps],
         settings=_recorded(settings, ks, scale, known),
-        source=_source(matrix),
+        source=source_of(matrix),
     )
 
 
@@ -163,7 +162,7 @@ def _recorded(
     }
 
 
-def _source(matrix: Matrix) -> dict[str, Any]:
+def source_of(matrix: Matrix) -> dict[str, Any]:
     return {
         "name": "",
         "sha256": hashlib.sha256(matrix.values.data).hexdigest(),

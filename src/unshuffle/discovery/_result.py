@@ -6,6 +6,8 @@ from typing import Any
 import pandas as pd
 
 from unshuffle.discovery._anndata import write_to_anndata
+from unshuffle.discovery._annotations import confounders
+from unshuffle.discovery._factor_tables import feature_table
 from unshuffle.discovery._prediction import Classifier, predict
 from unshuffle.discovery._verdict import verdict
 from unshuffle.preprocessing import Preparation
@@ -125,11 +127,14 @@ class Discovery:
         return self.samples[doubted].sort_values("confidence", kind="stable")
 
     @property
+    def features(self) -> pd.DataFrame:
+        """By feature of `metagenes`: its Kim-Park score, and whether it is selected or shared."""
+        return feature_table(self.metagenes) if len(self.metagenes) else pd.DataFrame()
+
+    @property
     def confounders(self) -> list[str]:
         """The technical annotations that the groups follow."""
-        if self.associations.empty:
-            return []
-        return list(self.associations.query("technical and followed")["annotation"])
+        return confounders(self.associations)
 
     @property
     def verdict(self) -> str:
@@ -145,10 +150,7 @@ class Discovery:
         also the `nearest` group, the `distance` from it (1 at the limit) and a `flag`.
         `attrs["notes"]` says how many features were matched.
         """
-        table, notes = predict(self, data, layer)
-        table = table if details else table[["group", "confidence"]]
-        table.attrs["notes"] = notes
-        return table
+        return predict(self, data, layer, details)
 
     def write_to(self, adata: Any, key: str = "unshuffle") -> None:
         """Add the result to an AnnData's `obs[key]`, `obsm["X_" + key]` and `uns[key]`, by id."""

@@ -10,6 +10,7 @@ from unshuffle._core.seeds import stream
 from unshuffle.centroid import hartigan_kmeans
 from unshuffle.discovery._failures import described
 from unshuffle.discovery._settings import RESAMPLED_SHARE, Settings
+from unshuffle.nmf import HierarchicalNMF
 
 _BATCH = 20
 
@@ -50,12 +51,16 @@ def restarted_runs(matrix: Floats, k: int, settings: Settings, seed: int) -> Run
     """Factorise all samples from many random starts, as Brunet et al. (2004) do."""
     model = clone(settings.clusterer).set_params(
         n_clusters=k,
+        init="random",  # from a fixed start, every consensus is perfect
         n_init=settings.runs,
         n_jobs=settings.n_jobs,
         random_state=stream(seed, "restart", k),
     )
     try:
-        return Runs(model.fit(matrix).start_labels_)
+        if not isinstance(model, HierarchicalNMF):
+            return Runs(model.fit(matrix).start_labels_)
+        trees = (model.set_params(n_init=1).fit(matrix) for _ in range(settings.runs))
+        return Runs(np.array([tree.labels_ for tree in trees]))
     except Exception as error:
         return Runs(np.empty((0, len(matrix)), int), described(error))
 

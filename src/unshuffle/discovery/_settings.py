@@ -87,8 +87,10 @@ def _checked_ks(k: int | Iterable[int] | None) -> tuple[int, ...]:
 def _checked_method(method: Any) -> tuple[Any, bool]:
     if method is None:
         return None, False
-    if isinstance(method, str):
-        return catalog.method(method), catalog.lookup(method).factorises
+    name, method = method, catalog.method(method) if isinstance(method, str) else method
     if not hasattr(method, "fit_predict") or "n_clusters" not in method.get_params():
         raise InputError(f"{method!r} is no catalog name and no clusterer with `n_clusters`.")
-    return method, catalog.factorises(method)
+    entry = catalog.entry_of(method)
+    if entry and not entry.discovers:
+        raise InputError(f"discover cannot take a consensus over {name}. Use unshuffle cluster.")
+    return method, entry is not None and entry.factorises

@@ -11,7 +11,7 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle.discovery._consensus import Consensus
 from unshuffle.discovery._embedding import directions
 from unshuffle.discovery._evidence import Evidence
-from unshuffle.metrics import cophenetic, dispersion, pac, silhouettes
+from unshuffle.metrics import cophenetic, dispersion, dunn_index, pac, silhouettes
 from unshuffle.similarity import nearest_neighbours
 
 FEWEST_IN_GROUP = 3
@@ -35,6 +35,7 @@ def survey(
                 "stability": found.stability.mean(),
                 "smallest_group": np.bincount(found.labels, minlength=k).min(),
                 "silhouette": silhouettes(distances, found.labels[anchors]).mean(),
+                "dunn": dunn_index(distances, found.labels[anchors]),
                 "cophenetic": cophenetic(found.matrix),
                 "dispersion": dispersion(found.matrix),
                 "pac": pac(found.matrix),
@@ -48,7 +49,8 @@ def survey(
     score = gaps * table["stability"] * (table["smallest_group"] >= FEWEST_IN_GROUP)
     table.insert(1, "score", score / (score.max() or 1))
     table.insert(2, "eigengap", gaps)
-    return table.merge(_against_nulls(evidence), on="k", how="left")
+    table = table.merge(_against_nulls(evidence), on="k", how="left")
+    return table.assign(dunn=table.pop("dunn"))
 
 
 def choose_k(table: pd.DataFrame, *, by_cophenetic: bool) -> int:

@@ -9,6 +9,7 @@ from unshuffle.io._read import read, read_table
 from unshuffle.io._results.replace import check_destination, fingerprint
 from unshuffle.io._results.tables import check_table_destination, save_table, write_table
 from unshuffle.io._table import Request, Table
+from unshuffle.io._together import aligned, stacked
 
 if TYPE_CHECKING:
     from unshuffle.io._results.folder import keep_labels, load, save
@@ -22,6 +23,7 @@ __all__ = [
     "AnnotationFile",
     "Request",
     "Table",
+    "aligned",
     "check_destination",
     "check_table_destination",
     "file_facts",
@@ -34,5 +36,6 @@ __all__ = [
     "read_table",
     "save",
     "save_table",
+    "stacked",
     "write_table",
 ]

@@ -32,3 +32,11 @@ def silhouettes(distances: Floats, labels: Ints) -> Floats:
     outside = (sums / sizes).min(axis=1)
     widths = (outside - inside) / np.maximum(np.maximum(inside, outside), np.finfo(float).tiny)
     return np.where(sizes[labels] > 1, widths, 0.0)
+
+
+def dunn_index(distances: Floats, labels: Ints) -> float:
+    """The least distance between groups over the greatest within one (Dunn 1974)."""
+    together = labels[:, None] == labels
+    if together.all() or not distances[together].any():
+        return np.nan
+    return float(distances[~together].min() / distances[together].max())

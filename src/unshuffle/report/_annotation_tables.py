@@ -5,29 +5,30 @@ from typing import Any
 import pandas as pd
 
 from unshuffle._core.wording import counted
-from unshuffle.discovery import ALPHA, Discovery
+from unshuffle.discovery import ALPHA, Clustering, Discovery
 from unshuffle.report._style import in_order, number_text
 
 _MOST_DETAILED = 4
 _MOST_LEVELS = 12
 
 
-def breakdowns(found: Discovery) -> list[dict[str, Any]]:
+def breakdowns(found: Discovery | Clustering) -> list[dict[str, Any]]:
     """For the clearest associations, a table with a column per group."""
     if found.associations.empty:
         return []
     clear = found.associations.query("kind != 'survival'")
     clear = clear[clear["q_value"] <= ALPHA]
     clear = clear.sort_values("followed", ascending=False, kind="stable")[:_MOST_DETAILED]
-    groups = found.labels[found.coordinates.index].astype(int)
+    counted_once = found.coordinates.index if isinstance(found, Discovery) else found.labels.index
+    groups = found.labels[counted_once].dropna().astype(int)
     return [
-        {"name": name, "rows": _breakdown(found.annotations[name][groups.index], groups)}
+        {"name": name, "rows": _breakdown(found.annotations[name][groups.index], groups, found.k)}
         for name in clear["annotation"]
     ]
 
 
-def _breakdown(cells: pd.Series, groups: pd.Series) -> list[tuple[str, list[str]]]:
-    by_group = [cells[groups == group] for group in sorted(set(groups))]
+def _breakdown(cells: pd.Series, groups: pd.Series, k: int) -> list[tuple[str, list[str]]]:
+    by_group = [cells[groups == group] for group in range(1, k + 1)]
     if cells.dtype.kind == "f":
         names = {"Lower quartile": 0.25, "Median": 0.5, "Upper quartile": 0.75}
         return [

@@ -12,8 +12,8 @@ from unshuffle.report import _tracks
 from unshuffle.report._style import INK, WIDTH, colour, ink_on, shape, shortened
 
 _MOST_NAMED = 60
-_MOST_COLUMNS = 600
-_MOST_TRACKS = 8
+MOST_COLUMNS = 600
+MOST_TRACKS = 8
 _TRACK = 0.115  # inches
 
 
@@ -54,8 +54,8 @@ def markers(found: Discovery) -> Figure:
     order = _by_group(found)
     values = found.marker_values
     scores = ((values - values.mean()) / values.std()).loc[order.index].to_numpy().T
-    tracks = _tracks.tracks(found, _MOST_TRACKS)
-    figure, axes = _sample_axes(order, max(1.2, 0.115 * len(scores)), left=2.3, tracks=tracks)
+    tracks = _tracks.tracks(found, MOST_TRACKS)
+    figure, axes = sample_axes(order, max(1.2, 0.115 * len(scores)), left=2.3, tracks=tracks)
     image = axes.imshow(scores, cmap="RdBu_r", vmin=-2.5, vmax=2.5, aspect="auto")
     axes.set_yticks(range(len(scores)), _feature_names(found), size=6.5)
     axes.tick_params(axis="y", length=0)
@@ -65,16 +65,19 @@ def markers(found: Discovery) -> Figure:
 
 
 def metagenes(found: Discovery) -> Figure:
-    order = _by_group(found)
-    figure, axes = _sample_axes(order, 1.5, left=0.55, right=1.15)
+    return mixtures(_by_group(found), found.metagene_shares)
+
+
+def mixtures(order: pd.Series, table: pd.DataFrame) -> Figure:
+    figure, axes = sample_axes(order, 1.5, left=0.55, right=1.15)
     edges, floor = np.arange(len(order) + 1) - 0.5, np.zeros(len(order))
-    for number, (_, shares) in enumerate(found.metagene_shares.loc[order.index].items(), 1):
+    for number, (_, shares) in enumerate(table.loc[order.index].items(), 1):
         top = floor + shares.to_numpy()
         label = f"Metagene {number}"
         axes.stairs(top, edges, baseline=floor, fill=True, color=colour(number), label=label)
         floor = top
     axes.set(ylabel="Share of the sample", ylim=(0, 1), xlim=edges[[0, -1]], yticks=[0, 0.5, 1])
-    if found.k <= 10:
+    if table.shape[1] <= 10:
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1.1), fontsize=7, labelspacing=0.2)
     return figure
 
@@ -83,10 +86,10 @@ def _by_group(found: Discovery) -> pd.Series:
     """The groups of the samples to draw, ordered by subgroup and falling confidence."""
     drawn = found.samples.loc[found.coordinates.index]
     drawn = drawn.sort_values(["group", "subgroup", "confidence"], ascending=[True, True, False])
-    return drawn["group"].iloc[:: 1 + len(drawn) // _MOST_COLUMNS]
+    return drawn["group"].iloc[:: 1 + len(drawn) // MOST_COLUMNS]
 
 
-def _sample_axes(
+def sample_axes(
     order: pd.Series,
     height: float,
     *,
@@ -128,7 +131,7 @@ def _sample_axes(
             va="top",
         )
     start = -0.5
-    for group, size in order.value_counts().sort_index().items():
+    for group, size in order[order > 0].value_counts().sort_index().items():
         band = 1 + 0.03 / height, 1 + 0.18 / height
         axes.axvspan(start, start + size, *band, color=colour(group), lw=0, clip_on=False)
         middle = start + size / 2, 1 + 0.1 / height

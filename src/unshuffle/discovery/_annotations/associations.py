@@ -106,3 +106,8 @@ def _by_shuffling(table: Ints, expected: Floats, seed: int) -> float:
         hits += int(np.sum(np.sum(tables**2 / expected, axis=(1, 2)) >= observed * (1 - 1e-12)))
         drawn += batch
     return (hits + 1) / (drawn + 1)
+
+
+def confounders(associations: pd.DataFrame) -> list[str]:
+    """The technical annotations that the groups follow."""
+    return [row.annotation for row in associations.itertuples() if row.technical and row.followed]

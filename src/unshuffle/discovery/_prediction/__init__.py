@@ -3,6 +3,6 @@
 from unshuffle.discovery._prediction.classifier import Classifier, fit_classifier
 from unshuffle.discovery._prediction.features import namesakes_by_size
 from unshuffle.discovery._prediction.geometry import Geometry
-from unshuffle.discovery._prediction.predict import Prediction, predict
+from unshuffle.discovery._prediction.predict import predict
 
-__all__ = ["Classifier", "Geometry", "Prediction", "fit_classifier", "namesakes_by_size", "predict"]
+__all__ = ["Classifier", "Geometry", "fit_classifier", "namesakes_by_size", "predict"]

@@ -1,20 +1,21 @@
 """From a new matrix to a group per sample. No sample's answer depends on another's."""
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.frames import is_anndata
+from unshuffle._core.parallel import one_blas_thread
 from unshuffle._core.wording import counted, listed
 from unshuffle.discovery._matrix import as_matrix
 from unshuffle.discovery._prediction.features import LEAST_OVERLAP, namesakes_by_size, overlap
 from unshuffle.discovery._prediction.scale_check import ScaleCheck
-from unshuffle.preprocessing import EXPRESSION_SCALES, PAIRWISE_SCALES, SCALES
+from unshuffle.preprocessing import EXPRESSION_SCALES, PAIRWISE_SCALES, SCALES, Preparation
 
 if TYPE_CHECKING:
+    from unshuffle.discovery._clustering import Clustering
     from unshuffle.discovery._result import Discovery
 
 _LEAST_MARKING = 0.3  # of what sets the groups apart
@@ -27,20 +28,17 @@ _COLUMNS = {
 }
 
 
-class Prediction(NamedTuple):
-    table: pd.DataFrame  # by sample, with _COLUMNS
-    notes: list[str]
-
-
-def predict(found: "Discovery", data: Any, layer: str | None = None) -> Prediction:
+def predict(
+    found: "Discovery | Clustering", data: Any, layer: str | None, details: bool
+) -> pd.DataFrame:
     classifier, preparation = found.classifier, found.preparation
-    if preparation.scale in PAIRWISE_SCALES:
+    if preparation and preparation.scale in PAIRWISE_SCALES:
         raise InputError(
             f"These groups came from {SCALES[preparation.scale]}, so there are no features "
             "to place new samples by."
         )
-    if classifier is None:
-        raise InputError("This result holds no model for new samples. Run discover again.")
+    if classifier is None or preparation is None:
+        raise InputError("This result holds no model for new samples. Run discover on its data.")
     if layer is None and is_anndata(data):
         layer = found.settings.get("layer")
     matrix = as_matrix(data.to_frame().T if isinstance(data, pd.Series) else data, layer)
@@ -65,7 +63,7 @@ def predict(found: "Discovery", data: Any, layer: str | None = None) -> Predicti
 
     rows: list[tuple[Any, ...]] = []
     faults = []
-    with threadpool_limits(1):
+    with one_blas_thread():
         for row in matrix.values:
             sample = namesakes_by_size(shared.take(row[None]), ids, preparation.means)[0]
             missing = preparation.missing(sample)
@@ -83,13 +81,17 @@ def predict(found: "Discovery", data: Any, layer: str | None = None) -> Predicti
     table = pd.DataFrame(rows, matrix.samples.rename("sample"), list(_COLUMNS)).astype(_COLUMNS)
     if len(faults) > (table["flag"] != "empty").sum() / 2:
         raise InputError(
-            f"The new data are on another scale. The model was made from {_described(found)}, but "
-            f"the new values {max(sorted(faults), key=faults.count)}. Give them in the same form."
+            "The new data are on another scale. The model was made from "
+            f"{_described(preparation)}, but the new values "
+            f"{max(sorted(faults), key=faults.count)}. Give them in the same form."
         )
-    return Prediction(table, [*matrix.notes, *shared.notes, *_remarks(found, table)])
+    notes = [*matrix.notes, *shared.notes, *_remarks(found, table)]
+    table = table if details else table[["group", "confidence"]]
+    table.attrs["notes"] = notes
+    return table
 
 
-def _check_numbered(found: "Discovery", columns: int) -> None:
+def _check_numbered(found: "Discovery | Clustering", columns: int) -> None:
     if found.centres.index.dtype.kind != "i":
         raise InputError("Features are matched by id, so give a DataFrame with the ids as columns.")
     if columns != found.source["n_features"]:
@@ -99,13 +101,13 @@ def _check_numbered(found: "Discovery", columns: int) -> None:
         )
 
 
-def _described(found: "Discovery") -> str:
-    if disguise := found.preparation.disguise:
+def _described(preparation: Preparation) -> str:
+    if disguise := preparation.disguise:
         return "rescaled counts" if disguise.log == "none" else f"{disguise.log} of counts"
-    return SCALES[found.preparation.scale]
+    return SCALES[preparation.scale]
 
 
-def _remarks(found: "Discovery", table: pd.DataFrame) -> list[str]:
+def _remarks(found: "Discovery | Clustering", table: pd.DataFrame) -> list[str]:
     remarks = []
     if found.k == 1:
         remarks.append(

@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from unshuffle._core.errors import InputError
-from unshuffle.discovery import Discovery, Failures
+from unshuffle.discovery import Clustering, Discovery, Failures
 from unshuffle.io._results.model import FORMAT, read_model, write_model
 from unshuffle.io._results.replace import (
     SUMMARY,
@@ -19,6 +19,7 @@ from unshuffle.io._results.replace import (
 )
 from unshuffle.io._results.tables import save_table, write_table
 
+Result = Discovery | Clustering
 _MODEL = "model.npz"
 
 
@@ -29,25 +30,15 @@ def keep_labels(samples: pd.DataFrame, folder: str | PathLike[str]) -> Path:
     return path
 
 
-def save(found: Discovery, folder: str | PathLike[str]) -> list[str]:
+def save(found: Result, folder: str | PathLike[str]) -> list[str]:
     """Write the tables, figures, report and model to `folder`; return what could not be drawn.
 
     An earlier result there is replaced. A folder that holds any other file is refused.
     """
     keep_labels(found.samples, folder)
-    tables = {
-        "metagenes": found.metagenes.reset_index(),
-        "associations": found.associations,
-        "survival": found.survival,
-        "robustness": found.robustness,
-    }
     with replacing(folder) as work:
-        write_table(found.samples.reset_index(), work / "samples.csv")
-        write_table(found.markers, work / "markers.csv")
-        write_table(found.survey, work / "survey.csv")
-        for name, table in tables.items():
-            if len(table):
-                write_table(table, work / f"{name}.csv")
+        for name, table in _tables(found).items():
+            write_table(table.reset_index() if table.index.name else table, work / f"{name}.csv")
         write_model(found, work / _MODEL)
         gaps = _write_report(found, work)
         summary = _summary(found) | {"failures": found.failures + gaps, "files": fingerprints(work)}
@@ -55,7 +46,7 @@ def save(found: Discovery, folder: str | PathLike[str]) -> list[str]:
     return gaps
 
 
-def _write_report(found: Discovery, folder: Path) -> list[str]:
+def _write_report(found: Result, folder: Path) -> list[str]:
     gaps, files = Failures(), {}
     with gaps.surviving("The report"):
         from unshuffle.report import render_report  # reading alone should not load Matplotlib
@@ -67,8 +58,8 @@ def _write_report(found: Discovery, folder: Path) -> list[str]:
     return list(gaps)
 
 
-def load(folder: str | PathLike[str]) -> Discovery:
-    """Open what `save` or `unshuffle discover` wrote."""
+def load(folder: str | PathLike[str]) -> Result:
+    """Open what `save` or a command wrote."""
     path = Path(folder).expanduser().resolve()
     path = set_aside(path) or path
     if not path.is_dir():
@@ -91,20 +82,29 @@ def load(folder: str | PathLike[str]) -> Discovery:
     raise InputError(f"{folder} has format {stored}; it takes a newer unshuffle to open it.")
 
 
-def _summary(found: Discovery) -> dict[str, Any]:
+def _tables(found: Result) -> dict[str, pd.DataFrame]:
+    is_fit = isinstance(found, Clustering)
+    always = ["samples"] if is_fit else ["samples", "markers", "survey"]
+    own = ["markers", "weights", "biclusters"] if is_fit else ["survival", "robustness"]
+    tables = {
+        name: getattr(found, name)
+        for name in [*always, *own, "metagenes", "features", "associations"]
+    }
+    return {name: table for name, table in tables.items() if name in always or len(table)}
+
+
+def _summary(found: Result) -> dict[str, Any]:
     source = dict(found.source)
     versions = source.pop("versions")
+    tested = ("structure", "p_value", "best_k", "chosen_by") if isinstance(found, Discovery) else ()
     return {
         "format": FORMAT,
         "k": found.k,
         "verdict": found.verdict,
-        "structure": found.structure,
-        "p_value": found.p_value,
+        **{name: getattr(found, name) for name in tested},
         "confounders": found.confounders,
         "group_sizes": found.sizes.tolist(),
-        "best_k": found.best_k,
-        "chosen_by": found.chosen_by,
-        "scale": found.preparation.scale,
+        "scale": found.preparation and found.preparation.scale,
         "steps": found.steps,
         "settings": found.settings,
         "seed": found.settings["seed"],

@@ -1,4 +1,4 @@
-"""`model.npz`: a whole Discovery as plain arrays and one JSON text. The names here are format 1."""
+"""`model.npz`: a whole result as plain arrays and one JSON text. The names here are format 1."""
 
 import json
 from dataclasses import replace
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unshuffle.discovery import Classifier, Discovery, Geometry, fit_classifier
+from unshuffle.discovery import Classifier, Clustering, Discovery, Geometry, fit_classifier
 from unshuffle.io._stream import check_size
 from unshuffle.preprocessing import Disguise, Preparation
 
@@ -29,58 +29,77 @@ _TABLES = (
 )
 # A model need not have these: the first release wrote none of them.
 _OPTIONAL_TABLES = ("annotations", "associations", "survival", "robustness")
+_FIT_PLAIN = ("k", "steps", "settings", "source")
+_FIT_TABLES = (
+    "samples",
+    "shown",
+    "weights",
+    "metagenes",
+    "features",
+    "biclusters",
+    "markers",
+    "annotations",
+    "associations",
+    "centres",
+)
 _GEOMETRY = ("mean", "offsets", "spreads", "weights", "loadings", "precision")
 _CLASSIFIER = ("features", "shifts", "usual", "deviations", "temperature", "upward")
 _PREPARATION_PLAIN = ("scale", "missing_code", "depth", "offset")
 _PREPARATION_ARRAYS = ("logged", "means")
 
 
-def write_model(found: Discovery, path: Path) -> None:
-    arrays: dict[str, Any] = {
-        name: getattr(found.preparation, name) for name in _PREPARATION_ARRAYS
-    }
+def write_model(found: Discovery | Clustering, path: Path) -> None:
+    is_fit, arrays = isinstance(found, Clustering), dict[str, Any]()
+    tables = _FIT_TABLES if is_fit else _TABLES + _OPTIONAL_TABLES
     outline = {
         "format": FORMAT,
-        **{name: getattr(found, name) for name in _PLAIN},
-        "preparation": {name: getattr(found.preparation, name) for name in _PREPARATION_PLAIN},
-        "tables": {
-            name: _packed(getattr(found, name), name, arrays) for name in _TABLES + _OPTIONAL_TABLES
-        },
+        "one_fit": is_fit,
+        **{name: getattr(found, name) for name in (_FIT_PLAIN if is_fit else _PLAIN)},
+        "tables": {name: _packed(getattr(found, name), name, arrays) for name in tables},
         "failures": found.failures,
         "classifier": found.classifier is not None,
-        "consensus": {k: _packed(t, f"consensus_{k}", arrays) for k, t in found.consensus.items()},
     }
+    if isinstance(found, Discovery):
+        outline["consensus"] = {
+            k: _packed(t, f"consensus_{k}", arrays) for k, t in found.consensus.items()
+        }
     if classifier := found.classifier:
         arrays |= {f"classifier_{name}": getattr(classifier, name) for name in _CLASSIFIER}
         arrays |= {f"geometry_{name}": getattr(classifier.geometry, name) for name in _GEOMETRY}
-    if disguise := found.preparation.disguise:
-        outline["disguise"] = {"log": disguise.log, "floor": disguise.floor}
-        if disguise.feature_units is not None:
-            arrays["feature_units"] = disguise.feature_units
+    if preparation := found.preparation:
+        outline["preparation"] = {name: getattr(preparation, name) for name in _PREPARATION_PLAIN}
+        arrays |= {name: getattr(preparation, name) for name in _PREPARATION_ARRAYS}
+        if disguise := preparation.disguise:
+            outline["disguise"] = {"log": disguise.log, "floor": disguise.floor}
+            if disguise.feature_units is not None:
+                arrays["feature_units"] = disguise.feature_units
     np.savez_compressed(
         path, outline=np.frombuffer(json.dumps(outline).encode(), np.uint8), **arrays
     )
 
 
-def read_model(path: Path) -> Discovery:
+def read_model(path: Path) -> Discovery | Clustering:
     with path.open("rb") as stream, np.load(stream, allow_pickle=False) as arrays:
         check_size(sum(part.file_size for part in arrays.zip.infolist()))
         outline = json.loads(arrays["outline"].tobytes())
-        preparation = outline["preparation"] | {name: arrays[name] for name in _PREPARATION_ARRAYS}
-        if disguise := outline.get("disguise"):
-            preparation["disguise"] = Disguise(
-                **disguise, feature_units=arrays.get("feature_units")
-            )
-        tables = [*_TABLES, *(name for name in _OPTIONAL_TABLES if name in outline["tables"])]
-        found = Discovery(
-            **{name: outline[name] for name in _PLAIN},
-            **{name: _unpacked(outline["tables"][name], arrays) for name in tables},
-            consensus={int(k): _unpacked(t, arrays) for k, t in outline["consensus"].items()},
-            preparation=Preparation(**preparation),
-            failures=outline.get("failures", []),
-            classifier=_classifier(arrays) if outline.get("classifier") else None,
-        )
+        shared = {
+            **{name: _unpacked(table, arrays) for name, table in outline["tables"].items()},
+            "preparation": _preparation(outline, arrays) if "preparation" in outline else None,
+            "failures": outline.get("failures", []),
+            "classifier": _classifier(arrays) if outline.get("classifier") else None,
+        }
+        if outline.get("one_fit"):
+            return Clustering(**{name: outline[name] for name in _FIT_PLAIN}, **shared)
+        consensus = {int(k): _unpacked(t, arrays) for k, t in outline["consensus"].items()}
+        found = Discovery(**{name: outline[name] for name in _PLAIN}, **shared, consensus=consensus)
     return found if "classifier" in outline else replace(found, classifier=_from_markers(found))
+
+
+def _preparation(outline: dict[str, Any], arrays: Any) -> Preparation:
+    fields = outline["preparation"] | {name: arrays[name] for name in _PREPARATION_ARRAYS}
+    if disguise := outline.get("disguise"):
+        fields["disguise"] = Disguise(**disguise, feature_units=arrays.get("feature_units"))
+    return Preparation(**fields)
 
 
 def _classifier(arrays: Any) -> Classifier:

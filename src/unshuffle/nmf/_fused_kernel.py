@@ -23,8 +23,8 @@ from unshuffle._core.lanes import (
     total,
     zeros,
 )
+from unshuffle.nmf._loop import FLOOR
 
-FLOOR = 1e-12  # keeps every product of two factors clear of slow denormal numbers
 TILE = 16  # blocks that pass through both half-steps while they are in cache
 _ONE = (0,)
 _LOG_2 = math.log(2)
@@ -93,6 +93,31 @@ def kl_steps(
                     share += sums[j, a, lane]
                 updated = H[j, a] * share / mass
                 H[j, a] = updated if updated > FLOOR else FLOOR
+
+
+@kernel
+def long_pull(X: Floats, W: Floats, H: Floats, pulls: Floats, rank: tuple[int, ...]) -> None:
+    """Half a step, for rules that do more between the halves: (X / WH) Hᵀ, laid out like W."""
+    n, k = X.shape[1], len(rank)
+    for block in range(X.shape[0]):
+        w, pull = load(W, block * k, rank), zeros(rank)
+        for j in range(n):
+            h = spread(H, j * k, rank)
+            pull = pull + h * (load(X, block * n + j, _ONE) / total(w * h))
+        store(pulls, block * k, pull)
+
+
+@kernel
+def short_pull(X: Floats, W: Floats, H: Floats, sums: Floats, rank: tuple[int, ...]) -> None:
+    """The other half: add Wᵀ (X / WH) to `sums` (n, k, WIDTH), lane by lane."""
+    blocks, n, k = X.shape[0], X.shape[1], len(rank)
+    for first in range(0, blocks, TILE):
+        for j in range(n):
+            h, pull = spread(H, j * k, rank), load(sums, j * k, rank)
+            for block in range(first, first + TILE if first + TILE < blocks else blocks):
+                w = load(W, block * k, rank)
+                pull = pull + w * (load(X, block * n + j, _ONE) / total(w * h))
+            store(sums, j * k, pull)
 
 
 @kernel

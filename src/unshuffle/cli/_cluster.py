@@ -1,0 +1,157 @@
+"""`unshuffle cluster` and `unshuffle bicluster`."""
+
+import json
+import sys
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from unshuffle import catalog
+from unshuffle._core.errors import InputError
+from unshuffle.cli._input import file_record, read_input, require_matrix
+from unshuffle.cli._options import (
+    FILE_HELP,
+    AnnotationFiles,
+    Jobs,
+    Layer,
+    Out,
+    SamplesIn,
+    Seed,
+    Sheet,
+)
+from unshuffle.cli._outcome import fit_outcome
+from unshuffle.cli._rescue import rescuing
+from unshuffle.cli._terminal import plain_errors, progress_bar, say
+
+
+class Selector(StrEnum):
+    pam = "pam"
+    clanc = "clanc"
+
+
+def _command(default_method: str, *, biclusters: bool) -> Any:
+    def command(
+        files: Annotated[
+            list[Path], Argument(metavar="FILE", help=f"{FILE_HELP} joint-nmf takes several.")
+        ],
+        out: Out = Path("unshuffle-result"),
+        method: Annotated[
+            str, Option(metavar="NAME", help="See unshuffle methods.")
+        ] = default_method,
+        k: Annotated[
+            int | None, Option("--k", "-k", metavar="K", help="By default the best by discover.")
+        ] = None,
+        settings: Annotated[
+            list[str] | None,
+            Option("--set", metavar="NAME=VALUE", help="A setting of the method. May be repeated."),
+        ] = None,
+        prepare: Annotated[
+            bool, Option("--prepare", help="For NMF: prepare and select features as discover does.")
+        ] = False,
+        select: Annotated[
+            Selector | None,
+            Option(case_sensitive=False, help="Keep only the markers that this classifier uses."),
+        ] = None,
+        uncertainty: Annotated[
+            Path | None, Option(metavar="FILE", help="For ls-nmf: each cell's standard deviation.")
+        ] = None,
+        classes: Annotated[
+            str | None, Option(metavar="COLUMN", help="For fisher-nmf: the annotation to be told.")
+        ] = None,
+        seed: Seed = 0,
+        jobs: Jobs = -1,
+        samples_in: SamplesIn = None,
+        layer: Layer = None,
+        sheet: Sheet = None,
+        annotations: AnnotationFiles = None,
+    ) -> None:
+        with plain_errors():
+            entry = catalog.lookup(method)
+            if len(files) > 1 and entry.needs != "sets":
+                raise InputError("Only joint-nmf takes several files.")
+            if uncertainty and entry.needs != "sigma":
+                raise InputError("Only ls-nmf takes --uncertainty.")
+            from unshuffle import discovery, io
+
+            task = discovery.Task(
+                method,
+                k,
+                _parsed(settings or []),
+                seed,
+                jobs,
+                prepare,
+                biclusters or entry.biclusters,
+                select and select.value,
+                classes,
+            )
+            discovery.check_settings(random_state=seed, n_jobs=jobs)
+            task.estimator()
+            io.check_destination(out)
+            reading = {
+                "layer": layer,
+                "sheet": sheet,
+                "about_samples": [classes] if classes else [],
+                "n_jobs": jobs,
+            }
+            with rescuing(out) as keep, progress_bar() as progress:
+                read = [read_input(file, samples_in, annotations, **reading) for file in files]
+                for file, (part, _) in zip(files, read, strict=True):
+                    require_matrix(file, part)
+                table, sets = io.stacked([part for part, _ in read], [file.name for file in files])
+                for note in table.notes:
+                    say(note)
+                sigma = None
+                if uncertainty:
+                    sigma = io.aligned(read_input(uncertainty, samples_in)[0], table)
+                progress("Fitting", 0, 1)
+                found = discovery.cluster(
+                    table.data,
+                    task,
+                    annotations=[*read[0][1][:-1], table.annotations],
+                    descriptions=table.descriptions,
+                    sets=sets,
+                    sigma=sigma,
+                )
+                keep(found.samples)
+                for step in found.steps:
+                    say(step)
+                record = (
+                    found.source
+                    | file_record(files[0])
+                    | {"name": ", ".join(f.resolve().name for f in files)}
+                )
+                found = replace(
+                    found,
+                    steps=table.notes + found.steps,
+                    source=record,
+                    settings=found.settings | {"layer": layer},
+                )
+                progress("Writing the report", 0, 1)
+                gaps = io.save(found, out)
+        for failure in found.failures + gaps:
+            say(failure)
+        for line in [*fit_outcome(found), f"Report: {out / 'report.html'}"]:
+            say(line, sys.stdout)
+
+    return command
+
+
+cluster = _command("nmf", biclusters=False)
+bicluster = _command("nsnmf-biclusters", biclusters=True)
+
+
+def _parsed(settings: list[str]) -> dict[str, Any]:
+    parsed = {}
+    for setting in settings:
+        name, equals, text = (part.strip() for part in setting.partition("="))
+        if not equals:
+            raise InputError(f"--set {setting} cannot be used: give it as NAME=VALUE.")
+        try:
+            value = json.loads(text.lower().replace("none", "null"))
+        except ValueError:
+            value = float(text) if text.lstrip(".").isdecimal() else text
+        parsed[name.replace("-", "_")] = value
+    return parsed

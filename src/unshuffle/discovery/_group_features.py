@@ -1,0 +1,59 @@
+"""Markers and a model for new samples, for groups from any method."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unshuffle._core.arrays import Ints
+from unshuffle._core.limits import MIN_SAMPLES
+from unshuffle.centroid import ClaNC, ShrunkenCentroids
+from unshuffle.discovery._markers import group_profiles, rank_markers
+from unshuffle.discovery._matrix import Matrix
+from unshuffle.discovery._prediction import fit_classifier, namesakes_by_size
+from unshuffle.discovery._tables import centre_table
+from unshuffle.preprocessing import prepare
+
+_SELECTORS: dict[str, Any] = {"pam": ShrunkenCentroids, "clanc": ClaNC}
+
+
+def group_features(matrix: Matrix, labels: Ints, select: str | None, seed: int) -> dict[str, Any]:
+    """On values prepared as `discover` does. A label of -1 leaves a sample out."""
+    if np.sum(labels >= 0) < MIN_SAMPLES:
+        return {}
+    prepared = prepare(matrix.values[labels >= 0])
+    values, preparation = prepared.values, prepared.preparation
+    numbers, groups = np.unique(labels[labels >= 0][prepared.samples], return_inverse=True)
+    columns = np.flatnonzero(prepared.features)
+    features, profiles = matrix.features[columns].rename("feature"), group_profiles(values, groups)
+    if select and len(numbers) > 1:
+        markers = _selected(_SELECTORS[select]().fit(values, groups))
+    else:
+        markers = rank_markers(values, groups, profiles, one_unit=preparation.scale != "table")
+    if matrix.descriptions is not None:
+        markers["description"] = pd.Series(matrix.descriptions, dtype=str)[
+            columns[markers["feature"]]
+        ].array
+    markers["feature"], markers["group"] = (
+        features[markers["feature"].to_numpy()],
+        numbers[markers["group"] - 1] + 1,
+    )
+    if numbers[-1] >= len(numbers):  # a metagene that leads in no sample: there is no such centre
+        return {"markers": markers}
+    ordered = namesakes_by_size(values, features, preparation.means)
+    return {
+        "markers": markers,
+        "centres": centre_table(profiles, features),
+        "preparation": preparation,
+        "classifier": fit_classifier(ordered, groups, preparation.scale, seed),
+    }
+
+
+def _selected(selector: Any) -> pd.DataFrame:
+    groups, features = np.nonzero(selector.scores_)
+    table = pd.DataFrame(
+        {"group": groups + 1, "feature": features, "score": selector.scores_[groups, features]}
+    )
+    table = table.iloc[np.lexsort((-table["score"].abs(), groups))].reset_index(drop=True)
+    table.insert(2, "rank", table.groupby("group").cumcount() + 1)
+    return table

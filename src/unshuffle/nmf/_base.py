@@ -1,0 +1,211 @@
+"""What every NMF estimator shares: validation, starts, the choice of the best, and labels."""
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from sklearn.base import (
+    BaseEstimator,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
+from sklearn.utils import check_array, check_scalar
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.errors import InputError
+from unshuffle._core.parallel import one_blas_thread
+from unshuffle._core.seeds import RandomState, as_seed, stream
+from unshuffle.nmf._loop import Factorisation, Factors, Run, restarts
+from unshuffle.nmf._starts import STARTS, given_start, ica_start, nndsvd_start, random_start
+
+Starter = Callable[[Factors], Run]
+
+
+# A dataclass writes the `__init__` that scikit-learn asks for: one that only stores.
+@dataclass(eq=False, repr=False)
+class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
+    """Finds X ≈ weights @ components_, and clusters samples by their heaviest component.
+
+    Parameters
+    ----------
+    n_clusters : int, default=2
+        The number of components, and so of clusters.
+    init : {"random", "nndsvd", "ica"} or (weights, components), default="random"
+        NNDSVD and given factors are one start, whatever `n_init` says.
+    n_init : int, default=10
+        Starts; the one with the lowest objective is kept.
+    max_iter : int, default=2000
+        The most iterations that one start may take.
+    tol : float, default=1e-5
+        A start ends when ten iterations change the objective by less than this share.
+        0 never stops early.
+    momentum : bool, default=True
+        Extrapolate between updates, which needs several times fewer of them. False gives the
+        published rule.
+    n_jobs : int or None, default=-1
+        Threads that share the starts; -1 uses every core. The result does not depend on it.
+    random_state : int, RandomState, Generator or None, default=None
+
+    Attributes
+    ----------
+    components_ : ndarray of shape (n_clusters, n_features)
+        The metagenes, each summing to 1, those with the most samples first.
+    weights_ : ndarray of shape (n_samples, n_clusters)
+    labels_ : ndarray of shape (n_samples,)
+        -1 for a sample that is all zero.
+    objective_ : float
+        What the variant minimises, in the units of X.
+    n_iter_ : int
+        Iterations taken by the start that was kept.
+    start_labels_ : ndarray of shape (n_init, n_samples)
+        The clusters of every start, for a consensus.
+    """
+
+    n_clusters: int = 2
+    _: KW_ONLY
+    init: Any = "random"
+    n_init: int = 10
+    max_iter: int = 2000
+    tol: float = 1e-5
+    momentum: bool = True
+    n_jobs: int | None = -1
+    random_state: RandomState = None
+
+    _squared: ClassVar[bool] = True  # the objective is in squared units
+
+    def _starter(self, X: Any, unit: float) -> Starter:
+        """Check the variant's own parameters, and lay X / unit out once for all starts."""
+        raise NotImplementedError
+
+    def _weights(self, X: Any, components: Floats) -> Floats:
+        """The weights of samples on fixed components, both on the scale of the fit."""
+        raise NotImplementedError
+
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
+        """Factorise X, of shape (n_samples, n_features)."""
+        return self._fit(self._validated(X, reset=True), self._starter)
+
+    def fit_transform(self, X: ArrayLike, y: object = None, **data: Any) -> Floats:
+        """Factorise X and return the weights, of shape (n_samples, n_clusters)."""
+        return self.fit(X, y, **data).weights_.copy()
+
+    def transform(self, X: ArrayLike) -> Floats:
+        """Return the weights of new samples on the fitted components."""
+        check_is_fitted(self)
+        matrix = self._validated(X, reset=False)
+        return self._in_own_units(
+            self._weights(matrix.astype(float) / self._unit, self._components), matrix
+        )
+
+    def inverse_transform(self, X: ArrayLike) -> Floats:
+        """Return the samples that the weights X stand for."""
+        check_is_fitted(self)
+        return check_array(X) @ self.components_
+
+    def predict(self, X: ArrayLike) -> Ints:
+        """Return the heaviest component of each new sample."""
+        weights = np.asarray(self.transform(X))
+        return np.where(weights.any(axis=1), weights.argmax(axis=1), -1)
+
+    def _fit(self, X: Any, starter: Callable[[Any, float], Starter]) -> Self:
+        self._check_parameters(X.shape)
+        self._unit = _mean_size(X) or 1.0
+        with one_blas_thread():
+            start_at, starts = starter(X, self._unit), self._starts(X)
+            fits = restarts(
+                lambda number: start_at(starts(number)),
+                n_init=self.n_init if str(self.init) in ("random", "ica") else 1,
+                max_iter=self.max_iter,
+                tol=self.tol,
+                momentum=self.momentum,
+                n_jobs=self.n_jobs,
+            )
+            best, start_labels = None, []
+            for fit in map(self._finished, fits):
+                start_labels.append(self._heaviest(fit))
+                best = fit if best is None or fit.objective < best.objective else best
+        assert best is not None
+        self.start_labels_ = np.array(start_labels)
+        return self._keep(best, X)
+
+    def _check_parameters(self, shape: tuple[int, ...]) -> None:
+        for name in ("n_clusters", "n_init", "max_iter"):
+            check_scalar(getattr(self, name), name, Integral, min_val=1)
+        check_scalar(self.tol, "tol", Real, min_val=0)
+        if self.n_clusters > shape[0]:
+            raise InputError(f"n_clusters={self.n_clusters} is more than n_samples={shape[0]}.")
+
+    def _starts(self, X: Any) -> Callable[[int], Factors]:
+        k, seed = self.n_clusters, as_seed(self.random_state)
+        if not isinstance(self.init, str) or self.init not in STARTS:
+            given = given_start(self.init, X.shape, k, self._unit)
+            return lambda _: given
+        if self.init == "random":
+            return lambda number: random_start(X.shape, k, stream(seed, number))
+        scaled = X.astype(float) / self._unit
+        if self.init == "ica":
+            return lambda number: ica_start(scaled, k, stream(seed, number))
+        return lambda _: nndsvd_start(scaled, k)
+
+    def _finished(self, fit: Factorisation) -> Factorisation:
+        """A variant's last word on one start."""
+        return fit
+
+    def _masses(self, components: Floats) -> Floats:
+        return np.maximum(components.sum(axis=1), 1e-300)
+
+    def _heaviest(self, fit: Factorisation) -> Ints:
+        return (fit.weights * self._masses(fit.components)).argmax(axis=1)
+
+    def _keep(self, fit: Factorisation, X: Any) -> Self:
+        sizes = np.bincount(self._heaviest(fit), minlength=len(fit.components))
+        self._order = np.argsort(-sizes, kind="stable")
+        self._components = fit.components[self._order]
+        self.components_ = (self._components / self._masses(self._components)[:, None]).astype(
+            X.dtype
+        )
+        self.weights_ = self._in_own_units(fit.weights[:, self._order], X)
+        self.labels_ = np.where(self.weights_.any(axis=1), self.weights_.argmax(axis=1), -1)
+        self.objective_ = fit.objective * self._unit * (self._unit if self._squared else 1)
+        self.n_iter_, self._n_features_out = fit.n_iter, len(self._order)
+        return self
+
+    def _in_own_units(self, weights: Floats, X: Any) -> Floats:
+        has_data = abs(X) @ np.ones(X.shape[1]) > 0 if sparse.issparse(X) else X.any(axis=1)
+        weights = weights * self._masses(self._components) * self._unit
+        return (weights * has_data[:, None]).astype(X.dtype)
+
+    def _validated(self, X: ArrayLike, *, reset: bool) -> Any:
+        tags = self.__sklearn_tags__().input_tags
+        matrix = validate_data(
+            self,
+            X,
+            reset=reset,
+            accept_sparse="csr" if tags.sparse else False,
+            dtype=[np.float64, np.float32],
+            ensure_all_finite="allow-nan" if tags.allow_nan else True,
+            ensure_non_negative=tags.positive_only and not tags.allow_nan,
+        )
+        if sparse.issparse(matrix):
+            matrix = sparse.csr_array(matrix, copy=not matrix.has_canonical_format)
+            matrix.sum_duplicates()
+        return matrix
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = True
+        tags.input_tags.sparse = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def _mean_size(X: Any) -> float:
+    values = X.data if sparse.issparse(X) else X
+    values = np.abs(values) if values.size and values.min() < 0 else values
+    return float(values.sum(dtype=np.float64)) / X.shape[0] / X.shape[1]

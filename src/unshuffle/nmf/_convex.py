@@ -1,0 +1,113 @@
+"""Convex NMF, for data of either sign."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from unshuffle._core.arrays import Floats
+from unshuffle._core.errors import InputError
+from unshuffle._core.limits import MAX_SAMPLES
+from unshuffle._core.seeds import as_seed, stream
+from unshuffle.nmf._base import Factoriser, Starter
+from unshuffle.nmf._loop import FLOOR, Factorisation, Factors, RuleRun, ahead_by_ratio
+from unshuffle.nmf._squares import least_squares_weights
+from unshuffle.nmf._starts import given_start
+
+
+class ConvexRule(NamedTuple):
+    """X ≈ weights @ mixtures @ X. The two parts of X Xᵀ are all that it needs of the data."""
+
+    positive: Floats
+    negative: Floats
+
+    def step(self, weights: Floats, mixtures: Floats) -> Factors:
+        up, down = mixtures @ self.positive, mixtures @ self.negative
+        weights = _times_root(
+            weights, up.T + weights @ (down @ mixtures.T), down.T + weights @ (up @ mixtures.T)
+        )
+        gram = weights.T @ weights
+        return weights, _times_root(
+            mixtures, weights.T @ self.positive + gram @ down, weights.T @ self.negative + gram @ up
+        )
+
+    def objective(self, weights: Floats, mixtures: Floats) -> float:
+        products = mixtures @ self.positive - mixtures @ self.negative
+        fitted = np.sum((weights.T @ weights) * (products @ mixtures.T))
+        return max(float(np.trace(self.positive) - 2 * np.sum(weights.T * products) + fitted), 0.0)
+
+
+def _times_root(factor: Floats, above: Floats, below: Floats) -> Floats:
+    return np.maximum(factor * np.sqrt(above / (below + 1e-300)), FLOOR)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ConvexNMF(Factoriser):
+    """Each component is a weighted mean of samples (Ding, Li and Jordan 2010), so X may be signed.
+
+    Time and memory grow with the square of the number of samples. See `Factoriser` for the rest.
+
+    Parameters
+    ----------
+    init : "random" or (weights, mixtures), default="random"
+        A random start is a run of k-means, as in the paper.
+
+    Attributes
+    ----------
+    mixtures_ : ndarray of shape (n_clusters, n_samples)
+        Rows that sum to 1, with components_ = mixtures_ @ X.
+    """
+
+    def _starter(self, X: Any, unit: float) -> Starter:
+        if X.shape[0] > MAX_SAMPLES // 2:
+            raise InputError(f"Convex NMF takes at most {MAX_SAMPLES // 2:,} samples.")
+        scaled = X.astype(float) / unit
+        gram = scaled @ scaled.T
+        gram = gram.toarray() if sparse.issparse(gram) else gram
+        rule = ConvexRule(np.maximum(gram, 0), np.maximum(-gram, 0, out=gram))
+        return lambda start: RuleRun(rule, start, np.float64, ahead_by_ratio)
+
+    def _starts(self, X: Any) -> Callable[[int], Factors]:
+        from sklearn.cluster import KMeans  # slow to import
+
+        n, k, seed = X.shape[0], self.n_clusters, as_seed(self.random_state)
+        if isinstance(self.init, str) and self.init != "random":
+            raise InputError("Convex NMF starts from k-means ('random'), or from given factors.")
+        if not isinstance(self.init, str):
+            given = given_start(self.init, (n, n), k, 1.0)
+            return lambda _: given
+        scaled = X.astype(float) / self._unit
+
+        def start(number: int) -> Factors:
+            random_state = int(stream(seed, number).integers(2**31 - 1))
+            members = np.eye(k)[KMeans(k, n_init=1, random_state=random_state).fit_predict(scaled)]
+            return members + 0.2, ((members + 0.2) / np.maximum(members.sum(axis=0), 1)).T
+
+        return start
+
+    def _keep(self, fit: Factorisation, X: Any) -> Self:
+        super()._keep(fit._replace(components=np.asarray(fit.components @ X) / self._unit), X)
+        self.mixtures_ = fit.components[self._order]
+        return self
+
+    def _masses(self, components: Floats) -> Floats:
+        return np.full(len(components), 1 / self._unit)
+
+    def _finished(self, fit: Factorisation) -> Factorisation:
+        sums = fit.components.sum(axis=1)
+        return fit._replace(weights=fit.weights * sums, components=fit.components / sums[:, None])
+
+    def _weights(self, X: Any, components: Floats) -> Floats:
+        return least_squares_weights(X, components)
+
+    def fit_transform(self, X: ArrayLike, y: object = None, **data: Any) -> Floats:
+        """Factorise X and return its weights as `transform` gives them."""
+        return self.fit(X).transform(X)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = False
+        return tags

@@ -1,0 +1,103 @@
+"""Fisher NMF, which is told the classes."""
+
+from dataclasses import dataclass
+from functools import partial
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_consistent_length, check_scalar, column_or_1d
+
+from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.errors import InputError
+from unshuffle.nmf._base import Factoriser, Starter
+from unshuffle.nmf._divergence import (
+    divergence_weights,
+    multiplicative_run,
+    new_unit_components,
+    new_weights,
+    unit_sum,
+)
+from unshuffle.nmf._loop import FLOOR, Factors
+from unshuffle.nmf._ratios import Ratios, ratios_of
+
+
+class FisherRule:
+    """Each step lowers a bound, in which the class means are held and their scatter is linear."""
+
+    def __init__(self, ratios: Ratios, classes: Ints, alpha: float, totals: Floats) -> None:
+        self._ratios, self._classes, self._totals = ratios, classes, totals
+        sizes = np.bincount(classes)
+        self._averages = np.eye(len(sizes))[classes].T / sizes[:, None]
+        self._strength = alpha * len(sizes) * sizes.min() / max(totals.mean(), FLOOR)
+        self._shares = 1 / (len(sizes) * sizes[classes, None])
+        self._pairs = 2 * len(sizes) / max(len(sizes) - 1, 1)
+
+    def step(self, weights: Floats, components: Floats) -> Factors:
+        components, means = unit_sum(components), self._averages @ weights
+        explained = new_weights(self._ratios, weights, components, 1.0).astype(float)
+        # The positive root of a w² + b w − explained, in a form that holds for a = 0.
+        a = 2 * self._strength * self._shares
+        b = 1 - a * (means + self._pairs * (means - means.mean(axis=0)))[self._classes]
+        root = np.sqrt(b * b + 4 * a * explained)
+        weights = np.where(b > 0, 2 * explained / (np.abs(b) + root), (root - b) / (2 * a + 1e-100))
+        if weights.sum() > 10 * self._totals.sum() + 1:
+            raise InputError("alpha is too large for these data: the classes fly apart. Lower it.")
+        weights = np.maximum(weights, FLOOR).astype(np.float32)
+        return weights, new_unit_components(self._ratios, weights, components)
+
+    def objective(self, weights: Floats, components: Floats) -> float:
+        means = self._averages @ weights
+        within = np.sum(self._shares * (weights - means[self._classes]) ** 2)
+        between = self._pairs * np.sum(means.var(axis=0))
+        return self._ratios.divergence(weights, components) + self._strength * (within - between)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class FisherNMF(Factoriser):
+    """The divergence, plus the scatter of the weights within classes, less that between them.
+
+    After Wang et al. (2004). It needs the classes, so it cannot discover them; it makes features
+    for a classifier. See `Factoriser` for the rest.
+
+    Parameters
+    ----------
+    alpha : float, default=0.02
+        The say of the scatters, for weights as shares of the mean sample's total, beside the
+        divergence as a share of X's total; less if the classes are unequal. 0 is plain NMF.
+    """
+
+    alpha: float = 0.02
+    _squared = False
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        """Factorise X, of shape (n_samples, n_features), whose samples have the classes y."""
+        if y is None:
+            raise InputError("FisherNMF requires y to be passed, but the target y is None.")
+        matrix = self._validated(X, reset=True)
+        check_consistent_length(matrix, y := column_or_1d(y))
+        check_scalar(self.alpha, "alpha", Real, min_val=0)
+        self.classes_, classes = np.unique(y, return_inverse=True)
+
+        def starter(X: Any, unit: float) -> Starter:
+            totals = X @ np.full(X.shape[1], 1 / unit)
+            rule = FisherRule(ratios_of(X, unit, self.n_clusters), classes, self.alpha, totals)
+            return partial(multiplicative_run, rule)
+
+        return self._fit(matrix, starter)
+
+    def fit_transform(self, X: ArrayLike, y: object = None, **data: Any) -> Floats:
+        """Fit, then `transform`: `weights_` has seen the classes, unlike any later sample."""
+        return self.fit(X, y).transform(X)
+
+    def fit_predict(self, X: ArrayLike, y: object = None) -> Ints:
+        return self.fit(X, y).labels_
+
+    def _weights(self, X: Any, components: Floats) -> Floats:
+        return divergence_weights(X, components)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        return tags

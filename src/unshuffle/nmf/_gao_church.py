@@ -1,0 +1,57 @@
+"""Gao and Church's sparse NMF."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+from unshuffle._core.arrays import Floats
+from unshuffle.nmf._base import Factoriser, Starter
+from unshuffle.nmf._loop import Factors, RuleRun
+from unshuffle.nmf._squares import Squares, multiplied_components, unit_length
+
+
+def clipped_ridge(products: Floats, components: Floats, penalty: float) -> Floats:
+    gram = components @ components.T + max(penalty, 1e-12) * np.eye(len(components))
+    return np.maximum(np.linalg.solve(gram, products.T).T, 0)
+
+
+class GaoChurchRule(NamedTuple):
+    squares: Squares
+    penalty: float
+
+    def step(self, weights: Floats, components: Floats) -> Factors:
+        components = unit_length(multiplied_components(self.squares, weights, components))
+        return self.weights_on(components), components
+
+    def weights_on(self, components: Floats) -> Floats:
+        return clipped_ridge(self.squares.with_components(components), components, self.penalty)
+
+    def objective(self, weights: Floats, components: Floats) -> float:
+        return self.squares.error(weights, components) + self.penalty * float(np.sum(weights**2))
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class GaoChurchNMF(Factoriser):
+    """The squared error plus `penalty` times the squared weights (Gao and Church 2005).
+
+    The weights are a ridge regression with its negatives set to zero, so the objective can rise,
+    and `momentum` is not used. See `Factoriser` for the rest.
+    """
+
+    penalty: float = 0.01
+
+    def _starter(self, X: Any, unit: float) -> Starter:
+        check_scalar(self.penalty, "penalty", Real, min_val=0)
+        rule = GaoChurchRule(Squares(X, unit), self.penalty)
+
+        def start_at(start: Factors) -> RuleRun:
+            components = unit_length(start[1].astype(float))
+            return RuleRun(rule, (rule.weights_on(components), components), np.float64, None)
+
+        return start_at
+
+    def _weights(self, X: Any, components: Floats) -> Floats:
+        return clipped_ridge(X @ components.T, components, self.penalty)

@@ -1,0 +1,213 @@
+"""Hoyer's two sparse methods. Both move a factor down its gradient and project it back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_scalar
+
+from unshuffle._core.arrays import Floats
+from unshuffle._core.errors import InputError
+from unshuffle.nmf._base import Factoriser, Starter
+from unshuffle.nmf._loop import FLOOR, Factors, RuleRun, ahead_by_difference
+from unshuffle.nmf._nnls import nnls
+from unshuffle.nmf._squares import (
+    Squares,
+    least_squares_weights,
+    multiplied_components,
+    multiplied_weights,
+    unit_length,
+)
+
+
+class ProjectedDescent:
+    """Steps on one factor, (k, length). The step is halved until the error falls, then grows."""
+
+    def __init__(self, project: Callable[[Floats], Floats]) -> None:
+        self._project, self._size = project, 1.0
+
+    def __call__(self, factor: Floats, gram: Floats, products: Floats) -> Floats:
+        gradient, scale = gram @ factor - products, np.trace(gram) + 1e-300
+        for _ in range(20):
+            moved = self._project(factor - self._size / scale * gradient)
+            change = moved - factor
+            if np.sum(change * (2 * gradient + gram @ change)) <= 0:
+                self._size = min(1.2 * self._size, 1e6)
+                return moved
+            self._size /= 2
+        self._size = 1.0
+        return factor
+
+
+class SparseCodingRule:
+    """As published: a projected gradient step, then a multiplicative one."""
+
+    def __init__(self, squares: Squares, penalty: float) -> None:
+        self._squares, self._penalty = squares, penalty
+        self._descend = ProjectedDescent(lambda factor: unit_length(np.maximum(factor, FLOOR)))
+
+    def step(self, weights: Floats, components: Floats) -> Factors:
+        products = self._squares.with_weights(weights)
+        components = self._descend(unit_length(components), weights.T @ weights, products)
+        return multiplied_weights(self._squares, weights, components, self._penalty), components
+
+    def objective(self, weights: Floats, components: Floats) -> float:
+        return self._squares.error(weights, components) / 2 + self._penalty * weights.sum()
+
+
+class ExactSparseCodingRule(SparseCodingRule):
+    """The same objective, with each component and then all weights set to their best."""
+
+    def step(self, weights: Floats, components: Floats) -> Factors:
+        gram, components = weights.T @ weights, unit_length(components)
+        np.fill_diagonal(gram, 0)
+        for row, target, overlaps in zip(
+            components, self._squares.with_weights(weights), gram, strict=True
+        ):
+            if (left := np.maximum(target - overlaps @ components, 0)).any():
+                row[:] = left / np.linalg.norm(left)
+        products = self._squares.with_components(components) - self._penalty
+        return nnls(components @ components.T, products, weights), components
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SparseCodingNMF(Factoriser):
+    """Half the squared error plus `penalty` times the sum of the weights (Hoyer 2002).
+
+    The penalty applies to X over its mean, and to components of length 1. See `Factoriser` for
+    the rest.
+
+    Parameters
+    ----------
+    solver : {"exact", "gradient"}, default="exact"
+        Exact updates, or the paper's steps, which are far slower and do not use `momentum`.
+    """
+
+    penalty: float = 0.1
+    solver: str = "exact"
+
+    def _starter(self, X: Any, unit: float) -> Starter:
+        check_scalar(self.penalty, "penalty", Real, min_val=0)
+        if self.solver not in ("exact", "gradient"):
+            raise InputError(f"solver must be 'exact' or 'gradient', not {self.solver!r}.")
+        squares = Squares(X, unit)
+
+        def start_at(start: Factors) -> RuleRun:
+            start = squares.levelled((start[0], unit_length(start[1].astype(float))))
+            if self.solver == "gradient":
+                return RuleRun(SparseCodingRule(squares, self.penalty), start, np.float64, None)
+            rule = ExactSparseCodingRule(squares, self.penalty)
+            return RuleRun(rule, start, np.float64, ahead_by_difference)
+
+        return start_at
+
+    def _weights(self, X: Any, components: Floats) -> Floats:
+        return nnls(components @ components.T, X @ components.T - self.penalty)
+
+
+def with_sparseness(factor: Floats, target: float) -> Floats:
+    """For each row, the nearest non-negative one of length 1 that has this sparseness.
+
+    That is the row less a threshold, clipped at zero and rescaled. Sorting finds the threshold at
+    once, where Hoyer's projection reaches the same point in rounds.
+    """
+    size = factor.shape[1]
+    total = np.sqrt(size) - target * (np.sqrt(size) - 1)
+    # Equal entries could not be told apart by any threshold.
+    factor = factor + (np.ptp(factor, axis=1, keepdims=True) + 1e-6) * np.linspace(1e-7, 0, size)
+    factor = factor - factor.max(axis=1, keepdims=True)
+    ordered, count = -np.sort(-factor, axis=1), np.arange(1, size + 1)
+    means = ordered.cumsum(axis=1) / count
+    scatters = np.maximum((ordered**2).cumsum(axis=1) - count * means**2, 1e-300)
+    room = np.maximum(1 - total**2 / count, 0)
+    gains = np.sqrt(room / scatters)
+    # The support is the largest in which the smallest entry stays positive.
+    possible = (count >= total**2 - 1e-9) & (total / count + gains * (ordered - means) >= -1e-12)
+    last = size - 1 - possible[:, ::-1].argmax(axis=1)
+    mean, gain, least = (a[np.arange(len(factor)), last, None] for a in (means, gains, ordered))
+    return np.maximum(total / (last[:, None] + 1) + gain * (factor - mean), 0) * (factor >= least)
+
+
+class SparsenessRule:
+    """A factor that is free takes the multiplicative step."""
+
+    def __init__(
+        self, squares: Squares, of_weights: float | None, of_components: float | None
+    ) -> None:
+        self._squares = squares
+        self._fit_weights, self._fit_components = (
+            None if target is None else partial(_nearest, target=target)
+            for target in (of_weights, of_components)
+        )
+        self._weights, self._components = (
+            fit and ProjectedDescent(fit) for fit in (self._fit_weights, self._fit_components)
+        )
+
+    def feasible(self, weights: Floats, components: Floats) -> Factors:
+        return (
+            self._fit_weights(weights.T).T if self._fit_weights else weights,
+            self._fit_components(components) if self._fit_components else components,
+        )
+
+    def step(self, weights: Floats, components: Floats) -> Factors:
+        squares = self._squares
+        if self._components:
+            components = self._components(
+                components, weights.T @ weights, squares.with_weights(weights)
+            )
+        else:
+            components = multiplied_components(squares, weights, components)
+        if self._weights:
+            products = squares.with_components(components).T
+            return self._weights(weights.T, components @ components.T, products).T, components
+        return multiplied_weights(squares, weights, components), components
+
+    def objective(self, weights: Floats, components: Floats) -> float:
+        return self._squares.error(weights, components)
+
+
+def _nearest(factor: Floats, target: float) -> Floats:
+    direction = with_sparseness(factor, target)
+    return direction * np.maximum(np.sum(direction * factor, axis=1, keepdims=True), FLOOR)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SparsenessNMF(Factoriser):
+    """The squared error, with the sparseness of one factor or both held fixed (Hoyer 2004).
+
+    `momentum` is not used. See `Factoriser` for the rest.
+
+    Parameters
+    ----------
+    component_sparseness, weight_sparseness : float from 0 to 1, or None
+        Of each component across the features (0.5), and of its weights across the samples (free).
+        `transform` treats samples one by one, so the second holds for `weights_` only.
+    """
+
+    component_sparseness: float | None = 0.5
+    weight_sparseness: float | None = None
+
+    def _starter(self, X: Any, unit: float) -> Starter:
+        for name in ("component_sparseness", "weight_sparseness"):
+            if (target := getattr(self, name)) is not None:
+                check_scalar(target, name, Real, min_val=0, max_val=1)
+        squares = Squares(X, unit)
+
+        def start_at(start: Factors) -> RuleRun:
+            rule = SparsenessRule(squares, self.weight_sparseness, self.component_sparseness)
+            return RuleRun(
+                rule, squares.levelled(rule.feasible(*squares.levelled(start))), np.float64, None
+            )
+
+        return start_at
+
+    def _weights(self, X: Any, components: Floats) -> Floats:
+        return least_squares_weights(X, components)
+
+    def fit_transform(self, X: ArrayLike, y: object = None, **data: Any) -> Floats:
+        """Factorise X and return its weights as `transform` gives them."""
+        return self.fit(X).transform(X)

@@ -1,0 +1,62 @@
+"""One set of components for several matrices."""
+
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from unshuffle._core.errors import InputError
+from unshuffle.nmf._plain import FrobeniusNMF
+
+
+@dataclass(eq=False, repr=False)
+class JointNMF(FrobeniusNMF):
+    """Simultaneous NMF (Badea 2008): each matrix's squared error counts over its sum of squares.
+
+    So every matrix has the same say, whatever its size and units. `weights_` and `labels_` run
+    through the matrices in order. See `FrobeniusNMF` for the rest.
+
+    Attributes
+    ----------
+    sets_ : ndarray of shape (n_samples,)
+        The matrix that each sample is from.
+    """
+
+    def fit(self, X: Any, y: object = None, sets: ArrayLike | None = None) -> Self:
+        """X is a list of matrices, or one matrix with a label per sample in `sets`.
+
+        Of DataFrames, the features that all of them have are used.
+        """
+        if isinstance(X, list | tuple) and X and all(np.ndim(part) == 2 for part in X):
+            X, sets = _stacked(X), np.repeat(range(len(X)), [np.shape(part)[0] for part in X])
+        matrix = self._validated(X, reset=True)
+        self.sets_ = np.zeros(matrix.shape[0], int) if sets is None else np.asarray(sets)
+        if self.sets_.shape != matrix.shape[:1]:
+            raise InputError(f"sets must have one label for each of the {matrix.shape[0]} samples.")
+        codes, largest = pd.factorize(self.sets_, use_na_sentinel=False)[0], matrix.max() or 1
+        squares = np.bincount(codes, (matrix / largest) ** 2 @ np.ones(matrix.shape[1]))
+        lengths = (np.where(squares > 0, np.sqrt(squares), 1) * largest)[codes, None]
+        scaled = matrix * (1 / lengths)
+        self._fit(
+            (scaled.tocsr() if sparse.issparse(scaled) else scaled).astype(matrix.dtype),
+            self._starter,
+        )
+        self.weights_ *= lengths
+        return self
+
+
+def _stacked(parts: Any) -> Any:
+    if all(isinstance(part, pd.DataFrame) for part in parts):
+        if all(part.columns.equals(parts[0].columns) for part in parts):
+            return pd.concat(parts)
+        unique = [part.columns[~part.columns.duplicated(keep=False)] for part in parts]
+        if (shared := reduce(lambda a, b: a.intersection(b, sort=False), unique)).empty:
+            raise InputError("The matrices have no feature in common.")
+        return pd.concat([part[shared] for part in parts])
+    if len({np.shape(part)[1] for part in parts}) > 1:
+        raise InputError("Matrices without ids must have the same features, in the same order.")
+    return sparse.vstack(parts) if any(map(sparse.issparse, parts)) else np.vstack(parts)

@@ -1,0 +1,81 @@
+"""Kim and Park's sparse NMF."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from sklearn.utils import check_scalar
+
+from unshuffle._core.arrays import Floats
+from unshuffle._core.errors import InputError
+from unshuffle.nmf._base import Factoriser, Starter
+from unshuffle.nmf._loop import Factors, RuleRun, ahead_by_difference
+from unshuffle.nmf._nnls import nnls
+from unshuffle.nmf._squares import Squares, unit_length
+
+
+class KimParkRule(NamedTuple):
+    """Each penalty is a matrix that is added to the Gram matrix of that factor's least squares."""
+
+    squares: Squares
+    on_weights: Floats
+    on_components: Floats
+    weights_first: bool
+
+    def step(self, weights: Floats, components: Floats) -> Factors:
+        for turn in (self.weights_first, not self.weights_first):
+            if turn:
+                gram = components @ components.T + self.on_weights
+                weights = nnls(gram, self.squares.with_components(components), weights)
+            else:
+                gram = weights.T @ weights + self.on_components
+                components = nnls(gram, self.squares.with_weights(weights).T, components.T).T
+        return weights, components
+
+    def objective(self, weights: Floats, components: Floats) -> float:
+        penalties = self.on_weights * (weights.T @ weights) + self.on_components * (
+            components @ components.T
+        )
+        return self.squares.error(weights, components) + float(penalties.sum())
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class KimParkNMF(Factoriser):
+    """Alternating non-negative least squares with one sparse factor (Kim and Park 2007).
+
+    See `Factoriser` for the rest.
+
+    Parameters
+    ----------
+    sparse : {"weights", "components"}, default="weights"
+        SNMF/R or SNMF/L.
+    beta : float, default=0.01
+        The penalty on the squared sum of each sample's weights, or of each feature's loadings.
+    eta : float, optional
+        Its square is the penalty on the squares of the other factor. By default the largest value.
+    """
+
+    sparse: str = "weights"
+    beta: float = 0.01
+    eta: float | None = None
+
+    def _starter(self, X: Any, unit: float) -> Starter:
+        if self.sparse not in ("weights", "components"):
+            raise InputError(f"sparse must be 'weights' or 'components', not {self.sparse!r}.")
+        check_scalar(self.beta, "beta", Real, min_val=0)
+        eta = X.max() if self.eta is None else check_scalar(self.eta, "eta", Real, min_val=0)
+        k, right = self.n_clusters, self.sparse == "weights"
+        lasso, ridge = np.full((k, k), float(self.beta)), (float(eta) / unit) ** 2 * np.eye(k)
+        self._penalty = lasso if right else ridge
+        rule = KimParkRule(Squares(X, unit), self._penalty, ridge if right else lasso, right)
+
+        def start_at(start: Factors) -> RuleRun:
+            weights, components = (factor.astype(float) for factor in start)
+            start = unit_length(weights.T).T, unit_length(components)
+            return RuleRun(rule, start, np.float64, ahead_by_difference)
+
+        return start_at
+
+    def _weights(self, X: Any, components: Floats) -> Floats:
+        return nnls(components @ components.T + self._penalty, X @ components.T)

@@ -1,0 +1,53 @@
+"""Liu's sparse NMF."""
+
+from dataclasses import dataclass
+from functools import partial
+from numbers import Real
+from typing import Any, NamedTuple
+
+from sklearn.utils import check_scalar
+
+from unshuffle._core.arrays import Floats
+from unshuffle.nmf._base import Factoriser, Starter
+from unshuffle.nmf._divergence import (
+    divergence_weights,
+    multiplicative_run,
+    new_unit_components,
+    new_weights,
+    unit_sum,
+)
+from unshuffle.nmf._loop import Factors
+from unshuffle.nmf._ratios import Ratios, ratios_of
+
+
+class LiuRule(NamedTuple):
+    ratios: Ratios
+    penalty: float
+
+    def step(self, weights: Floats, components: Floats) -> Factors:
+        components = unit_sum(components)
+        weights = new_weights(self.ratios, weights, components, 1 + self.penalty)
+        return weights, new_unit_components(self.ratios, weights, components)
+
+    def objective(self, weights: Floats, components: Floats) -> float:
+        return self.ratios.divergence(weights, components) + self.penalty * weights.sum(dtype=float)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class LiuNMF(Factoriser):
+    """The divergence plus `penalty` times the sum of the weights (Liu, Zheng and Lu 2003).
+
+    With components that sum to 1, the penalty only divides the weights by 1 + penalty, so the
+    clusters are those of `NMF`. See `Factoriser` for the rest.
+    """
+
+    penalty: float = 0.1
+    _squared = False
+
+    def _starter(self, X: Any, unit: float) -> Starter:
+        check_scalar(self.penalty, "penalty", Real, min_val=0)
+        rule = LiuRule(ratios_of(X, unit, self.n_clusters), float(self.penalty))
+        return partial(multiplicative_run, rule)
+
+    def _weights(self, X: Any, components: Floats) -> Floats:
+        return divergence_weights(X, components) / (1 + self.penalty)

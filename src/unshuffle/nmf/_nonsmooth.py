@@ -1,0 +1,61 @@
+"""Non-smooth NMF."""
+
+from dataclasses import dataclass
+from functools import partial
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils import check_array, check_scalar
+
+from unshuffle._core.arrays import Floats
+from unshuffle.nmf._base import Factoriser, Starter
+from unshuffle.nmf._divergence import divergence_weights, multiplicative_run, new_weights, unit_sum
+from unshuffle.nmf._loop import FLOOR, Factors
+from unshuffle.nmf._ratios import Ratios, ratios_of
+
+
+class NonsmoothRule(NamedTuple):
+    ratios: Ratios
+    smoothing: Floats
+
+    def step(self, weights: Floats, components: Floats) -> Factors:
+        smooth = self.smoothing @ components
+        weights = new_weights(self.ratios, weights, smooth, smooth.sum(axis=1))
+        pull = self.ratios.component_pull(weights @ self.smoothing, components)
+        # The scale is dropped, not moved to the weights: it would not pass through the smoothing.
+        return weights, unit_sum(np.maximum(components * pull, FLOOR))
+
+    def objective(self, weights: Floats, components: Floats) -> float:
+        return self.ratios.divergence(weights @ self.smoothing, components)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class NonsmoothNMF(Factoriser):
+    """X ≈ weights @ smoothing_ @ components_ (Pascual-Montano et al. 2006).
+
+    To undo the smoothing, both factors become sparser. See `Factoriser` for the rest.
+
+    Parameters
+    ----------
+    theta : float from 0 to 1, default=0.5
+        How much is smoothed. 0 is plain NMF.
+    """
+
+    theta: float = 0.5
+    _squared = False
+
+    def _starter(self, X: Any, unit: float) -> Starter:
+        check_scalar(self.theta, "theta", Real, min_val=0, max_val=1)
+        k = self.n_clusters
+        self.smoothing_ = (1 - self.theta) * np.eye(k) + self.theta / k
+        rule = NonsmoothRule(ratios_of(X, unit, k), self.smoothing_.astype(np.float32))
+        return partial(multiplicative_run, rule)
+
+    def _weights(self, X: Any, components: Floats) -> Floats:
+        return divergence_weights(X, self.smoothing_ @ components)
+
+    def inverse_transform(self, X: ArrayLike) -> Floats:
+        """Return the samples that the weights X stand for."""
+        return super().inverse_transform(check_array(X) @ self.smoothing_)

@@ -1,0 +1,95 @@
+"""Least-squares NMF, in which each cell has its own uncertainty or is missing."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted, check_non_negative
+
+from unshuffle._core.arrays import Floats
+from unshuffle._core.errors import InputError
+from unshuffle.nmf._base import Factoriser, Starter
+from unshuffle.nmf._divergence import multiplicative_run
+from unshuffle.nmf._loop import FLOOR, Factors
+from unshuffle.nmf._nnls import nnls
+
+_LEAST_SIGMA = 1e-4  # of the median: one cell that is claimed to be exact must not decide all
+
+
+class WeightedRule(NamedTuple):
+    X: Floats
+    trust: Floats  # 1 / sigma², and 0 for a missing cell
+    trusted: Floats  # their product
+
+    def step(self, weights: Floats, components: Floats) -> Factors:
+        fitted = weights @ components
+        fitted *= self.trust
+        weights = _times(weights, self.trusted @ components.T, fitted @ components.T)
+        np.matmul(weights, components, out=fitted)
+        fitted *= self.trust
+        return weights, _times(components, weights.T @ self.trusted, weights.T @ fitted)
+
+    def objective(self, weights: Floats, components: Floats) -> float:
+        errors = weights @ components - self.X
+        errors *= errors
+        errors *= self.trust
+        return float(errors.sum(dtype=float))
+
+
+def _times(factor: Floats, above: Floats, below: Floats) -> Floats:
+    return np.maximum(factor * above / (below + 1e-30), FLOOR)
+
+
+@dataclass(eq=False, repr=False)
+class WeightedNMF(Factoriser):
+    """LS-NMF: minimises the sum of ((X − fit) / sigma)² (Wang, Kossenkov and Ochs 2006).
+
+    NaN in X or in sigma marks a missing cell, which `inverse_transform` fills. See `Factoriser`
+    for the parameters and attributes.
+    """
+
+    def fit(self, X: ArrayLike, y: object = None, sigma: ArrayLike | None = None) -> Self:
+        """`sigma` is each cell's standard deviation, in any shape that broadcasts to X's."""
+        matrix, trust, usual = _with_trust(self._validated(X, reset=True), sigma)
+
+        def starter(X: Floats, unit: float) -> Starter:
+            scaled, trusts = (a.astype(np.float32, order="C") for a in (X / unit, trust))
+            rule = WeightedRule(scaled, trusts, scaled * trusts)
+            return lambda start: multiplicative_run(rule, start)
+
+        self._fit(matrix, starter)
+        self.objective_ /= usual * usual
+        return self
+
+    def transform(self, X: ArrayLike, sigma: ArrayLike | None = None) -> Floats:
+        """Return the weights of new samples on the fitted components."""
+        check_is_fitted(self)
+        matrix, trust, _ = _with_trust(self._validated(X, reset=False), sigma)
+        weights = np.empty((len(matrix), len(self._components)))
+        for row, (sample, trusts) in enumerate(zip(matrix / self._unit, trust, strict=True)):
+            trusted = self._components * trusts
+            weights[row] = nnls(trusted @ self._components.T, (trusted @ sample)[None])[0]
+        return self._in_own_units(weights, matrix)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = False  # the fit must be formed at every cell
+        return tags
+
+
+def _with_trust(X: Floats, sigma: ArrayLike | None) -> tuple[Floats, Floats, float]:
+    """X with zeros for its gaps; (usual / sigma)² for each cell; and that usual sigma."""
+    try:
+        sigmas = np.broadcast_to(np.asarray(1.0 if sigma is None else sigma, float), X.shape)
+    except ValueError:
+        raise InputError(f"sigma must fit the shape of X, {X.shape}.") from None
+    if (sigmas < 0).any():
+        raise InputError("sigma must not be negative.")
+    seen = ~np.isnan(X) & np.isfinite(sigmas)
+    X = np.where(seen, X, 0)
+    check_non_negative(X, "WeightedNMF")
+    positive = sigmas[seen & (sigmas > 0)]
+    usual = float(np.median(positive[:: 1 + len(positive) // 10_000])) if len(positive) else 1.0
+    return X, np.where(seen, np.fmax(sigmas / usual, _LEAST_SIGMA) ** -2, 0), usual
