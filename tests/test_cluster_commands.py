@@ -91,7 +91,20 @@ def test_biclusters(data, run):
 
 def test_several_files_and_uncertainties(data, run):
     (1000 * data.iloc[::2, 5:].T[::-1]).to_csv("other.csv")
-    result = run("cluster", "data.csv", "other.csv", "--method", "joint-nmf", "--k", 2, "-o", "out")
+    result = run(
+        "cluster",
+        "data.csv",
+        "other.csv",
+        "--annotations",
+        "sheet.csv",
+        "--method",
+        "joint-nmf",
+        "--k",
+        2,
+        "-o",
+        "out",
+    )
+    assert "go with kind." in result.stdout
     assert "share 115 features" in result.stderr
     assert unshuffle.load("out").labels.tolist() == TRUTH + TRUTH[::2]
 
@@ -121,6 +134,11 @@ def test_several_files_and_uncertainties(data, run):
         (["cluster", "data.csv", "--k", 0], "k = 0"),
         (["cluster", "data.csv", "--set", "thetta=1", "--method", "nsnmf"], "no setting 'thetta'"),
         (["cluster", "data.csv", "--k", 2, "--set", "theta=2", "--method", "nsnmf"], "theta"),
+        (["cluster", "data.csv", "--k", 2, "--set", "momentum=no"], "momentum"),
+        (
+            ["cluster", "data.csv", "--k", 2, "--set", "penalty=1e4", "--method", "snmf-hoyer"],
+            "Lower penalty",
+        ),
         (["cluster", "data.csv", "--set", "tol"], "NAME=VALUE"),
         (["cluster", "data.csv", "data.csv"], "Only joint-nmf"),
         (["cluster", "data.csv", "--method", "fisher-nmf"], "needs --classes"),

@@ -8,7 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize
 from scipy.special import kl_div
+from sklearn.datasets import load_wine
 from sklearn.decomposition import NMF as PeerNMF
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import consensus_score
 
 from unshuffle import InputError, nmf
@@ -246,3 +248,39 @@ def test_fisher_tightens_the_classes_and_without_alpha_is_plain_nmf(X):
     assert ratio(some.weights_) < 0.8 * ratio(none.weights_)
     with pytest.raises(InputError, match="alpha is too large"):
         nmf.FisherNMF(3, alpha=5).fit(X, CLASSES)
+
+
+def test_a_bright_cell_does_not_hide_the_error(X):
+    bright = X.copy()
+    bright[0, 0] = 1e6
+    model = nmf.FrobeniusNMF(4, random_state=0).fit(bright)
+    assert model.objective_ == pytest.approx(np.sum((bright - fitted(model)) ** 2), rel=1e-3)
+
+
+@pytest.mark.parametrize("model", [nmf.ConvexNMF(3), nmf.SparsenessNMF(3)], ids=repr)
+def test_labels_are_what_predict_gives_even_where_the_steps_are_slow(model):
+    wine = load_wine().data
+    assert (
+        model.set_params(n_init=2, random_state=0).fit_predict(wine) == model.predict(wine)
+    ).all()
+
+
+def test_a_penalty_that_crushes_components_is_named():
+    with pytest.warns(ConvergenceWarning, match="Lower beta or eta"):
+        model = nmf.KimParkNMF(3, n_init=2, random_state=0).fit(load_wine().data)
+    np.testing.assert_allclose(model.components_.sum(axis=1), 1)
+
+
+def test_a_table_of_sigmas_goes_by_its_ids(X):
+    data = pd.DataFrame(X)
+    model = nmf.WeightedNMF(3, n_init=1, random_state=0)
+    objectives = [model.fit(data, sigma=s).objective_ for s in (data, data.iloc[::-1, ::-1])]
+    assert objectives[0] == objectives[1]
+
+
+@pytest.mark.parametrize(
+    "model", [nmf.NonsmoothNMF(theta=np.nan), nmf.GaoChurchNMF(penalty=np.inf)]
+)
+def test_settings_must_be_finite(X, model):
+    with pytest.raises(InputError, match="finite"):
+        model.fit(X)

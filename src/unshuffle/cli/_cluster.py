@@ -1,6 +1,7 @@
 """`unshuffle cluster` and `unshuffle bicluster`."""
 
 import json
+import re
 import sys
 from dataclasses import replace
 from enum import StrEnum
@@ -11,7 +12,7 @@ from typer import Argument, Option
 
 from unshuffle import catalog
 from unshuffle._core.errors import InputError
-from unshuffle.cli._input import file_record, read_input, require_matrix
+from unshuffle.cli._input import file_record, read_input, read_inputs
 from unshuffle.cli._options import (
     FILE_HELP,
     AnnotationFiles,
@@ -97,10 +98,7 @@ def _command(default_method: str, *, biclusters: bool) -> Any:
                 "n_jobs": jobs,
             }
             with rescuing(out) as keep, progress_bar() as progress:
-                read = [read_input(file, samples_in, annotations, **reading) for file in files]
-                for file, (part, _) in zip(files, read, strict=True):
-                    require_matrix(file, part)
-                table, sets = io.stacked([part for part, _ in read], [file.name for file in files])
+                table, sheets, sets = read_inputs(files, samples_in, annotations, **reading)
                 for note in table.notes:
                     say(note)
                 sigma = None
@@ -110,7 +108,7 @@ def _command(default_method: str, *, biclusters: bool) -> Any:
                 found = discovery.cluster(
                     table.data,
                     task,
-                    annotations=[*read[0][1][:-1], table.annotations],
+                    annotations=sheets,
                     descriptions=table.descriptions,
                     sets=sets,
                     sigma=sigma,
@@ -152,6 +150,6 @@ def _parsed(settings: list[str]) -> dict[str, Any]:
         try:
             value = json.loads(text.lower().replace("none", "null"))
         except ValueError:
-            value = float(text) if text.lstrip(".").isdecimal() else text
+            value = float(text) if re.fullmatch(r"-?\.\d+(e-?\d+)?", text) else text
         parsed[name.replace("-", "_")] = value
     return parsed

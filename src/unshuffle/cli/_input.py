@@ -1,5 +1,6 @@
 """Reading what a command was given, and saying how it was understood."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,3 +37,32 @@ def file_record(file: Path) -> dict[str, str]:
 
     path = file.expanduser().resolve()
     return {"name": path.name} | ({"sha256": io.fingerprint(path)} if path.is_file() else {})
+
+
+def read_inputs(
+    files: list[Path], samples_in: Side | None, annotations: list[Path] | None, **request: Any
+) -> tuple["Table", list["pd.DataFrame"], Any]:
+    """Like `read_input` for one file or several; also which of several each sample is from."""
+    from unshuffle import discovery, io
+    from unshuffle._core.id_columns import match_samples
+
+    read = [read_input(file, samples_in, annotations, **request) for file in files]
+    for file, (table, _) in zip(files, read, strict=True):
+        require_matrix(file, table)
+    if len(files) == 1:
+        return *read[0], None
+    tables, unused = [], set(annotations or [])
+    for table, (*sheets, own) in read:
+        ids = [str(sample) for sample in table.data.index]
+        fitting = {
+            path: sheet
+            for path, sheet in zip(annotations or [], sheets, strict=True)
+            if match_samples(ids, list(sheet.index.astype(str))).found
+        }
+        unused -= set(fitting)
+        text, notes = discovery.joined([*fitting.values(), own], table.data.index)
+        tables.append(replace(table, annotations=text, notes=table.notes + notes))
+    if unused:
+        raise InputError(f"{min(unused)} names no sample of any of the files.")
+    table, sets = io.stacked(tables, [file.name for file in files])
+    return table, [table.annotations], sets

@@ -1,6 +1,6 @@
 """Whether there are groups, how many, what marks them, and where new samples belong."""
 
-from unshuffle.discovery._annotations import MEASURED
+from unshuffle.discovery._annotations import MEASURED, joined
 from unshuffle.discovery._cluster import Task, cluster
 from unshuffle.discovery._clustering import Clustering
 from unshuffle.discovery._discover import discover
@@ -29,5 +29,6 @@ __all__ = [
     "discover",
     "fit_classifier",
     "has_groups",
+    "joined",
     "preview",
 ]

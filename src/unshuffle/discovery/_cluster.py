@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
 
 from unshuffle import catalog
 from unshuffle._core.arrays import Floats, Ints
@@ -55,6 +56,8 @@ class Task(NamedTuple):
             raise InputError(
                 f"{self.method} {'needs' if entry.needs == 'classes' else 'takes no'} --classes."
             )
+        if self.k is not None and "n_clusters" in self.parameters:
+            raise InputError("Give either --k or --set n_clusters.")
         known = model.get_params()
         if unknown := sorted(set(self.parameters) - set(known)):
             raise InputError(
@@ -84,18 +87,26 @@ def cluster(
     X, rows, columns, steps = _fitted_matrix(matrix, task, model)
     if "n_clusters" not in task.parameters:
         steps += _set_k(model, task, data)
-    with one_blas_thread(), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Number of distinct clusters")
+    with one_blas_thread(), warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("always", ConvergenceWarning)
         try:
             model.fit(
                 X, **{name: given[rows] for name, given in fit_data.items() if given is not None}
             )
         except (ValueError, TypeError) as error:  # how estimators refuse their settings
             raise InputError(f"{task.method} cannot be used so: {error}") from None
+        remarks = [str(w.message) for w in warned if w.category is ConvergenceWarning]
+        if (model.labels_ < 0).all():
+            raise InputError(f"{task.method} put no sample in a group. {' '.join(remarks)}")
 
         samples, features = matrix.samples.rename("sample"), matrix.features.rename("feature")
         labels, tables = np.full(len(samples), -1), {}
         labels[rows] = model.labels_ if entry.factorises else largest_first(model.labels_)
+        if (formed := len(set(labels) - {-1})) < model.n_clusters and not remarks and task.k:
+            remarks.append(
+                f"Only {formed} of the {model.n_clusters} groups formed. Try a lower k or, if a "
+                "few features are far larger than the rest, --prepare."
+            )
         k, confidence = int(labels.max()) + 1, pd.Series(np.nan, samples)
         if entry.factorises:
             k = len(model.components_)
@@ -108,7 +119,10 @@ def cluster(
             members = tables["biclusters"].query("kind == 'sample'")["id"]
             labels[~samples.isin(members)] = -1
 
-        groups, failures = pd.Series(labels + 1, samples, "Int64").where(labels >= 0), Failures()
+        groups, failures = (
+            pd.Series(labels + 1, samples, "Int64").where(labels >= 0),
+            Failures(dict.fromkeys(remarks)),
+        )
         with failures.surviving("The search for markers, and the model for new samples,"):
             tables |= group_features(matrix, labels, task.select, task.seed)
         technical = [name for name in known.technical if name != task.classes]
@@ -142,6 +156,8 @@ def _fitted_matrix(matrix: Matrix, task: Task, model: Any) -> tuple[Floats, Ints
     """What the method is given, its rows and columns in the matrix, and how it was made."""
     X, factorises = matrix.values, catalog.lookup(task.method).factorises
     if factorises and not task.prepare:
+        if not np.nan_to_num(X).any():
+            raise InputError("There is nothing to factorise: every value is zero or missing.")
         tags = model.__sklearn_tags__().input_tags
         for cells, allowed, kind, other in [
             (np.isnan(X), tags.allow_nan, "missing", "ls-nmf"),

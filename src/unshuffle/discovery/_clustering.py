@@ -75,6 +75,8 @@ class Clustering:
             )
         if names := [repr(name) for name in self.confounders]:
             result += f" They follow {listed(names, 3)}, so they may be technical."
+        if self.settings["classes"]:
+            result += " It was told the classes, so its groups, markers and tests are no evidence."
         return (
             f"{self.settings['method']} {result} It would divide pure noise too; discover says "
             "whether there are groups."

@@ -39,6 +39,7 @@ def bicluster_table(model: Any, samples: pd.Index, features: pd.Index) -> pd.Dat
         for rank, place in enumerate(members, 1)
     ]
     table = pd.DataFrame(rows, columns=["bicluster", "kind", "id", "rank", "weight"])
+    table = table[table.groupby("bicluster")["kind"].transform("nunique") == 2]
     return table.sort_values("bicluster", kind="stable", ignore_index=True)
 
 
@@ -56,9 +57,11 @@ def shown_features(X: Floats, model: Any, labels: Ints, *, biclusters: bool) -> 
         means = np.array([X[labels == group].mean(axis=0) for group in np.unique(labels)])
         profiles = (means - X.mean(axis=0)) / X.std(axis=0)
     if biclusters:
-        return np.concatenate(
-            [m[: _SHOWN_OF_BICLUSTERS // len(profiles)] for m in _ranked_members(profiles, model)]
+        blocks = zip(
+            *(_ranked_members(f, model) for f in (profiles, model.weights_.T)), strict=True
         )
+        most = _SHOWN_OF_BICLUSTERS // len(profiles)
+        return np.concatenate([columns[: most * bool(len(rows))] for columns, rows in blocks])
     others = np.sort(profiles, axis=0)[-2] if len(profiles) > 1 else 0
     leads = np.argsort(others - profiles, axis=1, kind="stable")[
         :, : max(1, min(15, _SHOWN // len(profiles)))

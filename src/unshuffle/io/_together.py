@@ -10,11 +10,9 @@ from unshuffle._core.wording import counted, listed
 from unshuffle.io._table import Table
 
 
-def stacked(tables: list[Table], names: list[str]) -> tuple[Table, Ints | None]:
+def stacked(tables: list[Table], names: list[str]) -> tuple[Table, Ints]:
     """All samples on the features that every table has, and the table that each sample is from."""
-    first, *others = tables
-    if not others:
-        return first, None
+    first = tables[0]
     features = first.data.columns
     places = np.array([_places(features, t.data.columns, FEATURE_SPELLINGS) for t in tables])
     if not (shared := (places >= 0).all(axis=0)).any():

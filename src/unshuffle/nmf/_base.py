@@ -1,5 +1,7 @@
 """What every NMF estimator shares: validation, starts, the choice of the best, and labels."""
 
+import math
+import warnings
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
@@ -14,6 +16,7 @@ from sklearn.base import (
     ClusterMixin,
     TransformerMixin,
 )
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import check_array, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -58,7 +61,7 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         The metagenes, each summing to 1, those with the most samples first.
     weights_ : ndarray of shape (n_samples, n_clusters)
     labels_ : ndarray of shape (n_samples,)
-        -1 for a sample that is all zero.
+        -1 for a sample that is all zero, or that a penalty leaves no weight.
     objective_ : float
         What the variant minimises, in the units of X.
     n_iter_ : int
@@ -78,6 +81,7 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
     random_state: RandomState = None
 
     _squared: ClassVar[bool] = True  # the objective is in squared units
+    _penalties: ClassVar[str] = ""  # the settings that can crush a component
 
     def _starter(self, X: Any, unit: float) -> Starter:
         """Check the variant's own parameters, and lay X / unit out once for all starts."""
@@ -108,9 +112,9 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         check_is_fitted(self)
         return check_array(X) @ self.components_
 
-    def predict(self, X: ArrayLike) -> Ints:
+    def predict(self, X: ArrayLike, **data: Any) -> Ints:
         """Return the heaviest component of each new sample."""
-        weights = np.asarray(self.transform(X))
+        weights = np.asarray(self.transform(X, **data))
         return np.where(weights.any(axis=1), weights.argmax(axis=1), -1)
 
     def _fit(self, X: Any, starter: Callable[[Any, float], Starter]) -> Self:
@@ -138,6 +142,10 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         for name in ("n_clusters", "n_init", "max_iter"):
             check_scalar(getattr(self, name), name, Integral, min_val=1)
         check_scalar(self.tol, "tol", Real, min_val=0)
+        check_scalar(self.momentum, "momentum", (bool, np.bool_))
+        for name, value in self.get_params().items():
+            if isinstance(value, Real) and not math.isfinite(value):
+                raise InputError(f"{name} must be a finite number, not {value}.")
         if self.n_clusters > shape[0]:
             raise InputError(f"n_clusters={self.n_clusters} is more than n_samples={shape[0]}.")
 
@@ -174,6 +182,14 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         self.labels_ = np.where(self.weights_.any(axis=1), self.weights_.argmax(axis=1), -1)
         self.objective_ = fit.objective * self._unit * (self._unit if self._squared else 1)
         self.n_iter_, self._n_features_out = fit.n_iter, len(self._order)
+        self.components_[~self.components_.any(axis=1)] = 1 / X.shape[1]
+        if self._penalties and (idle := len(sizes) - len(set(self.labels_) - {-1})):
+            warnings.warn(
+                f"{idle} of the {len(sizes)} components lead in no sample. Lower "
+                f"{self._penalties}, or give values that are not logs.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
         return self
 
     def _in_own_units(self, weights: Floats, X: Any) -> Floats:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy import sparse
 
 from unshuffle._core.arrays import Floats
@@ -14,7 +13,7 @@ from unshuffle._core.limits import MAX_SAMPLES
 from unshuffle._core.seeds import as_seed, stream
 from unshuffle.nmf._base import Factoriser, Starter
 from unshuffle.nmf._loop import FLOOR, Factorisation, Factors, RuleRun, ahead_by_ratio
-from unshuffle.nmf._squares import least_squares_weights
+from unshuffle.nmf._squares import least_squares_weights, refitted
 from unshuffle.nmf._starts import given_start
 
 
@@ -89,7 +88,8 @@ class ConvexNMF(Factoriser):
         return start
 
     def _keep(self, fit: Factorisation, X: Any) -> Self:
-        super()._keep(fit._replace(components=np.asarray(fit.components @ X) / self._unit), X)
+        components = np.asarray(fit.components @ X) / self._unit
+        super()._keep(refitted(fit._replace(components=components), X, self._unit), X)
         self.mixtures_ = fit.components[self._order]
         return self
 
@@ -102,10 +102,6 @@ class ConvexNMF(Factoriser):
 
     def _weights(self, X: Any, components: Floats) -> Floats:
         return least_squares_weights(X, components)
-
-    def fit_transform(self, X: ArrayLike, y: object = None, **data: Any) -> Floats:
-        """Factorise X and return its weights as `transform` gives them."""
-        return self.fit(X).transform(X)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

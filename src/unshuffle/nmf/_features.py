@@ -39,6 +39,7 @@ def metagene_features(components: ArrayLike) -> MetageneFeatures:
         & (largest >= np.median(loadings))
         & (largest > 1e-9 * largest.max())
     )
+    selected &= k > 1
     high = (loadings >= np.quantile(loadings, 0.9, axis=1, keepdims=True)) & (
         largest > 1e-9 * largest.max()
     )

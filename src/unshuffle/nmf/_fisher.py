@@ -30,7 +30,7 @@ class FisherRule:
         self._ratios, self._classes, self._totals = ratios, classes, totals
         sizes = np.bincount(classes)
         self._averages = np.eye(len(sizes))[classes].T / sizes[:, None]
-        self._strength = alpha * len(sizes) * sizes.min() / max(totals.mean(), FLOOR)
+        self._strength = alpha * len(sizes) * sizes.min() / totals.mean() if totals.any() else 0
         self._shares = 1 / (len(sizes) * sizes[classes, None])
         self._pairs = 2 * len(sizes) / max(len(sizes) - 1, 1)
 
@@ -58,8 +58,8 @@ class FisherRule:
 class FisherNMF(Factoriser):
     """The divergence, plus the scatter of the weights within classes, less that between them.
 
-    After Wang et al. (2004). It needs the classes, so it cannot discover them; it makes features
-    for a classifier. See `Factoriser` for the rest.
+    After Wang et al. (2004). It needs the classes, and `labels_` echoes them even in noise. It
+    makes features for a classifier. See `Factoriser` for the rest.
 
     Parameters
     ----------

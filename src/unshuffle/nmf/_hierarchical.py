@@ -41,6 +41,8 @@ class HierarchicalNMF(Factoriser):
 
     Attributes
     ----------
+    start_labels_
+        Not set: the starts are made for each split.
     levels_ : ndarray of shape (n_splits + 1, n_samples)
         The nested partitions into 1, 2, 3 and more clusters. The last is `labels_`.
     """
@@ -51,6 +53,8 @@ class HierarchicalNMF(Factoriser):
         """Factorise X, of shape (n_samples, n_features)."""
         matrix = self._validated(X, reset=True)
         self._check_parameters(matrix.shape)
+        if self.split_test is not None and not callable(self.split_test):
+            raise InputError("split_test must be a function of a cluster's rows.")
         if not isinstance(self.init, str):
             raise InputError("Hierarchical NMF cannot start from given factors.")
         seed, has_data = as_seed(self.random_state), matrix @ np.ones(matrix.shape[1]) > 0
@@ -82,7 +86,7 @@ class HierarchicalNMF(Factoriser):
         self.levels_, self.labels_ = np.array(levels), levels[-1]
         return self
 
-    def predict(self, X: ArrayLike) -> Ints:
+    def predict(self, X: ArrayLike, **data: Any) -> Ints:
         """Send each new sample down the tree."""
         check_is_fitted(self)
         matrix = self._validated(X, reset=False).astype(float) / self._unit

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,13 +13,14 @@ from sklearn.utils import check_scalar
 from unshuffle._core.arrays import Floats
 from unshuffle._core.errors import InputError
 from unshuffle.nmf._base import Factoriser, Starter
-from unshuffle.nmf._loop import FLOOR, Factors, RuleRun, ahead_by_difference
+from unshuffle.nmf._loop import FLOOR, Factorisation, Factors, RuleRun, ahead_by_difference
 from unshuffle.nmf._nnls import nnls
 from unshuffle.nmf._squares import (
     Squares,
     least_squares_weights,
     multiplied_components,
     multiplied_weights,
+    refitted,
     unit_length,
 )
 
@@ -89,6 +90,7 @@ class SparseCodingNMF(Factoriser):
 
     penalty: float = 0.1
     solver: str = "exact"
+    _penalties = "penalty"
 
     def _starter(self, X: Any, unit: float) -> Starter:
         check_scalar(self.penalty, "penalty", Real, min_val=0)
@@ -190,6 +192,7 @@ class SparsenessNMF(Factoriser):
 
     component_sparseness: float | None = 0.5
     weight_sparseness: float | None = None
+    _penalties = "the sparseness"
 
     def _starter(self, X: Any, unit: float) -> Starter:
         for name in ("component_sparseness", "weight_sparseness"):
@@ -207,6 +210,11 @@ class SparsenessNMF(Factoriser):
 
     def _weights(self, X: Any, components: Floats) -> Floats:
         return least_squares_weights(X, components)
+
+    def _keep(self, fit: Factorisation, X: Any) -> Self:
+        return super()._keep(
+            refitted(fit, X, self._unit) if self.weight_sparseness is None else fit, X
+        )
 
     def fit_transform(self, X: ArrayLike, y: object = None, **data: Any) -> Floats:
         """Factorise X and return its weights as `transform` gives them."""

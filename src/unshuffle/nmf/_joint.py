@@ -18,7 +18,8 @@ class JointNMF(FrobeniusNMF):
     """Simultaneous NMF (Badea 2008): each matrix's squared error counts over its sum of squares.
 
     So every matrix has the same say, whatever its size and units. `weights_` and `labels_` run
-    through the matrices in order. See `FrobeniusNMF` for the rest.
+    through the matrices in order, and `objective_` has no unit.
+    See `FrobeniusNMF` for the rest.
 
     Attributes
     ----------
@@ -31,8 +32,8 @@ class JointNMF(FrobeniusNMF):
 
         Of DataFrames, the features that all of them have are used.
         """
-        if isinstance(X, list | tuple) and X and all(np.ndim(part) == 2 for part in X):
-            X, sets = _stacked(X), np.repeat(range(len(X)), [np.shape(part)[0] for part in X])
+        if _is_several(X):
+            sets = np.repeat(range(len(X)), [np.shape(part)[0] for part in X])
         matrix = self._validated(X, reset=True)
         self.sets_ = np.zeros(matrix.shape[0], int) if sets is None else np.asarray(sets)
         if self.sets_.shape != matrix.shape[:1]:
@@ -47,6 +48,13 @@ class JointNMF(FrobeniusNMF):
         )
         self.weights_ *= lengths
         return self
+
+    def _validated(self, X: Any, *, reset: bool) -> Any:
+        return super()._validated(_stacked(X) if _is_several(X) else X, reset=reset)
+
+
+def _is_several(X: Any) -> bool:
+    return isinstance(X, list | tuple) and bool(X) and all(np.ndim(part) == 2 for part in X)
 
 
 def _stacked(parts: Any) -> Any:

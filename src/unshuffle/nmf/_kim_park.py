@@ -59,6 +59,7 @@ class KimParkNMF(Factoriser):
     sparse: str = "weights"
     beta: float = 0.01
     eta: float | None = None
+    _penalties = "beta or eta"
 
     def _starter(self, X: Any, unit: float) -> Starter:
         if self.sparse not in ("weights", "components"):

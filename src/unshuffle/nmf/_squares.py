@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from unshuffle._core.arrays import Floats
-from unshuffle.nmf._loop import FLOOR, Factors
+from unshuffle.nmf._loop import FLOOR, Factorisation, Factors
 from unshuffle.nmf._nnls import nnls
 
 _TINY = 1e-30
@@ -21,7 +21,7 @@ class Squares:
         else:
             self.X = np.divide(X, unit, out=np.empty(X.shape, dtype), casting="same_kind")
         values = self.X.data if sparse.issparse(X) else self.X
-        self.total = float(np.sum(values * values, dtype=float))
+        self.total = float(np.einsum("i,i", values.ravel(), values.ravel(), dtype=float))
 
     def with_components(self, components: Floats) -> Floats:
         return self.X @ components.T
@@ -33,6 +33,8 @@ class Squares:
         cross = np.sum(weights * self.with_components(components), dtype=float)
         weights, components = weights.astype(float), components.astype(float)
         fitted = np.sum((weights.T @ weights) * (components @ components.T))
+        if self.X.dtype != float and self.total - 2 * cross + fitted < 0.02 * self.total:
+            cross = np.sum(weights * self.with_components(components))  # float32 would cancel
         return max(float(self.total - 2 * cross + fitted), 0.0)
 
     def levelled(self, start: Factors) -> Factors:
@@ -103,3 +105,10 @@ def least_squares_weights(X: Any, components: Floats) -> Floats:
 
 def unit_length(components: Floats) -> Floats:
     return components / np.maximum(np.linalg.norm(components, axis=1, keepdims=True), _TINY)
+
+
+def refitted(fit: Factorisation, X: Any, unit: float) -> Factorisation:
+    """With the best weights for its components, which multiplicative steps are slow to reach."""
+    squares = Squares(X, unit)
+    weights = least_squares_weights(squares.X, fit.components)
+    return fit._replace(weights=weights, objective=squares.error(weights, fit.components))

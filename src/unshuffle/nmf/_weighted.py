@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted, check_non_negative
 
@@ -51,7 +52,7 @@ class WeightedNMF(Factoriser):
 
     def fit(self, X: ArrayLike, y: object = None, sigma: ArrayLike | None = None) -> Self:
         """`sigma` is each cell's standard deviation, in any shape that broadcasts to X's."""
-        matrix, trust, usual = _with_trust(self._validated(X, reset=True), sigma)
+        matrix, trust, usual = _with_trust(self._validated(X, reset=True), _aligned(sigma, X))
 
         def starter(X: Floats, unit: float) -> Starter:
             scaled, trusts = (a.astype(np.float32, order="C") for a in (X / unit, trust))
@@ -65,7 +66,7 @@ class WeightedNMF(Factoriser):
     def transform(self, X: ArrayLike, sigma: ArrayLike | None = None) -> Floats:
         """Return the weights of new samples on the fitted components."""
         check_is_fitted(self)
-        matrix, trust, _ = _with_trust(self._validated(X, reset=False), sigma)
+        matrix, trust, _ = _with_trust(self._validated(X, reset=False), _aligned(sigma, X))
         weights = np.empty((len(matrix), len(self._components)))
         for row, (sample, trusts) in enumerate(zip(matrix / self._unit, trust, strict=True)):
             trusted = self._components * trusts
@@ -77,6 +78,17 @@ class WeightedNMF(Factoriser):
         tags.input_tags.allow_nan = True
         tags.input_tags.sparse = False  # the fit must be formed at every cell
         return tags
+
+
+def _aligned(sigma: Any, X: Any) -> Any:
+    """Two DataFrames go by their ids."""
+    if not (isinstance(sigma, pd.DataFrame) and isinstance(X, pd.DataFrame)):
+        return sigma
+    if sigma.index.equals(X.index) and sigma.columns.equals(X.columns):
+        return sigma
+    if not (X.index.isin(sigma.index).all() and X.columns.isin(sigma.columns).all()):
+        raise InputError("sigma must have the sample and feature ids of X.")
+    return sigma.loc[X.index, X.columns]
 
 
 def _with_trust(X: Floats, sigma: ArrayLike | None) -> tuple[Floats, Floats, float]:

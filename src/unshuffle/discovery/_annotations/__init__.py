@@ -1,6 +1,7 @@
 """What is known about the samples, and how it bears on the groups."""
 
 from unshuffle.discovery._annotations.associations import associate, confounders
+from unshuffle.discovery._annotations.join import joined
 from unshuffle.discovery._annotations.known import Known, take_in
 from unshuffle.discovery._annotations.survival import survival_curves
 from unshuffle.discovery._annotations.technical import DEPTH, MEASURED, measured_columns
@@ -11,6 +12,7 @@ __all__ = [
     "Known",
     "associate",
     "confounders",
+    "joined",
     "measured_columns",
     "survival_curves",
     "take_in",

@@ -24,7 +24,7 @@ _FOLDS = 10
 # in one measure, and one of another kind in the sum of the first three.
 _SURPRISE_LIMIT = 4.0
 _POSITION_LIMIT = 3.0
-_SUM_LIMIT = 1.58
+_SUM_LIMIT = 1.68
 # The measures are logs. In a very uniform cohort, a trifle must not count as far.
 _LEAST_DEVIATION = 0.06
 _LEAST_SURPRISE = 0.17

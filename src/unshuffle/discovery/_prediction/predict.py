@@ -38,7 +38,10 @@ def predict(
             "to place new samples by."
         )
     if classifier is None or preparation is None:
-        raise InputError("This result holds no model for new samples. Run discover on its data.")
+        raise InputError(
+            "This result holds no model for new samples. Making one takes six samples, and "
+            "members in every group; a result of version 0.1 without groups must be made again."
+        )
     if layer is None and is_anndata(data):
         layer = found.settings.get("layer")
     matrix = as_matrix(data.to_frame().T if isinstance(data, pd.Series) else data, layer)
