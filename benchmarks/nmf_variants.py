@@ -46,9 +46,9 @@ def ours(name, X, start, **settings):
     return model.fit(X, **{"sigma": sigma_of(X)} if name == "ls-nmf" else {})
 
 
-def plain(name, X, start, iterations):
+def plain(name, X, start, max_iter):
     solver = {"solver": "mu"} if name == "lee" else {}
-    return ours(name, X, start, max_iter=iterations, tol=0, momentum=False, **solver)
+    return ours(name, X, start, max_iter=max_iter, tol=0, momentum=False, **solver)
 
 
 def in_r(name, X, start, *iterations):
@@ -88,7 +88,7 @@ def time_to_reach(target, fit, objective):
     """The time of the shortest fit that reaches `target`, to a fifth; infinite if none does."""
     iterations = 2
     while objective(fit(max_iter=iterations)) > target:
-        if (iterations := max(iterations + 1, int(1.2 * iterations))) > 1500:
+        if (iterations := max(iterations + 1, int(1.2 * iterations))) > 3000:
             return np.inf
     return seconds(partial(fit, max_iter=iterations), 5)
 
@@ -101,8 +101,10 @@ def against_r():
             start = start_of(GOLUB, k, k)
             took, _, objective = in_r(name, GOLUB, start)
             with cores(1):
-                fit = partial(ours, name, GOLUB, start, tol=0)
-                pairs.append((took, time_to_reach(1.0001 * objective, fit, lambda m: m.objective_)))
+                fits = partial(ours, name, GOLUB, start, tol=0), partial(plain, name, GOLUB, start)
+                times = (time_to_reach(1.0001 * objective, f, lambda m: m.objective_) for f in fits)
+                # Momentum can lead to another local minimum. The plain updates go R's way.
+                pairs.append((took, next((time for time in times if time < np.inf), np.inf)))
         theirs, our_time = np.sum(pairs, axis=0)
         each = ", ".join(f"{a / b:.0f}×" for a, b in pairs)
         print(

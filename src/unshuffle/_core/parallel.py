@@ -27,7 +27,7 @@ def parallel_map(
     function: Callable[[Task], Result], tasks: Sequence[Task], n_jobs: int | None
 ) -> Iterator[Result]:
     """Yield `function(task)` in the order of `tasks`; `n_jobs` counts as in joblib."""
-    workers = min(effective_n_jobs(n_jobs), len(tasks))
+    workers = min(effective_n_jobs(n_jobs), len(tasks)) if len(tasks) > 1 else 1
     if workers <= 1:
         yield from map(function, tasks)
         return

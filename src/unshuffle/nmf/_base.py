@@ -143,8 +143,8 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
             check_scalar(getattr(self, name), name, Integral, min_val=1)
         check_scalar(self.tol, "tol", Real, min_val=0)
         check_scalar(self.momentum, "momentum", (bool, np.bool_))
-        for name, value in self.get_params().items():
-            if isinstance(value, Real) and not math.isfinite(value):
+        for name in self.__dataclass_fields__:
+            if isinstance(value := getattr(self, name), Real) and not math.isfinite(value):
                 raise InputError(f"{name} must be a finite number, not {value}.")
         if self.n_clusters > shape[0]:
             raise InputError(f"n_clusters={self.n_clusters} is more than n_samples={shape[0]}.")
@@ -156,7 +156,7 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
             return lambda _: given
         if self.init == "random":
             return lambda number: random_start(X.shape, k, stream(seed, number))
-        scaled = X.astype(float) / self._unit
+        scaled = X.astype(float, copy=False) / self._unit
         if self.init == "ica":
             return lambda number: ica_start(scaled, k, stream(seed, number))
         return lambda _: nndsvd_start(scaled, k)

@@ -6,10 +6,12 @@ import numpy as np
 from scipy import sparse
 
 from unshuffle._core.arrays import Floats
+from unshuffle._core.jit import kernel
 from unshuffle.nmf._loop import FLOOR, Factorisation, Factors
 from unshuffle.nmf._nnls import nnls
 
 _TINY = 1e-30
+_LEAST = np.float32(1e-9)
 
 
 class Squares:
@@ -71,32 +73,44 @@ def multiplied_components(squares: Squares, weights: Floats, components: Floats)
 class HalsRule(NamedTuple):
     """Hierarchical alternating least squares (Cichocki and Phan 2009): one component at a time.
 
-    The products with X cost most, so a short factor is swept again (Gillis and Glineur 2012).
+    The products with X cost most, so each factor is swept again (Gillis and Glineur 2012).
     """
 
     squares: Squares
 
     def step(self, weights: Floats, components: Floats) -> Factors:
-        sweeps = 1 + (self.squares.X.size > 500_000) * 2
+        by_component, components = weights.T.copy(), components.copy()
         products = np.ascontiguousarray(self.squares.with_components(components).T)
-        weights = _swept(weights.T, components @ components.T, products, sweeps).T
-        return weights, _swept(
-            components, weights.T @ weights, self.squares.with_weights(weights), sweeps
-        )
+        _sweep(by_component, components @ components.T, products, self._sweeps(by_component))
+        gram, weights = by_component @ by_component.T, by_component.T
+        _sweep(components, gram, self.squares.with_weights(weights), self._sweeps(components))
+        return weights, components
+
+    def _sweeps(self, factor: Floats) -> int:
+        return min(6, 2 + self.squares.X.size // (4 * factor.size))
 
     def objective(self, weights: Floats, components: Floats) -> float:
         return self.squares.error(weights, components)
 
 
-def _swept(factor: Floats, gram: Floats, products: Floats, sweeps: int) -> Floats:
-    factor, inverse = factor.copy(), 1 / np.maximum(gram.diagonal(), _TINY)[:, None]
-    others = gram * inverse
-    np.fill_diagonal(others, 0)
-    products *= inverse
+@kernel
+def _sweep(factor: Floats, gram: Floats, products: Floats, sweeps: int) -> None:
+    """Set each row of `factor` in turn to its best, given the others."""
+    k, length = factor.shape
     for _ in range(sweeps):
-        for row, target, overlaps in zip(factor, products, others, strict=True):
-            np.maximum(target - overlaps @ factor, 1e-9, out=row)
-    return factor
+        for a in range(k):
+            row, target = factor[a], products[a]
+            inverse = np.float32(1 / (gram[a, a] + _TINY))
+            for j in range(length):
+                row[j] = target[j]
+            for b in range(k):
+                if b != a:
+                    other, overlap = factor[b], gram[a, b]
+                    for j in range(length):
+                        row[j] -= overlap * other[j]
+            for j in range(length):
+                best = row[j] * inverse
+                row[j] = best if best > _LEAST else _LEAST
 
 
 def least_squares_weights(X: Any, components: Floats) -> Floats:

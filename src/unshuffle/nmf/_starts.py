@@ -4,6 +4,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
 from unshuffle._core.arrays import Floats
@@ -11,6 +12,7 @@ from unshuffle._core.errors import InputError
 from unshuffle.nmf._loop import FLOOR, Factors
 
 STARTS = ("random", "nndsvd", "ica")
+_FEW = 200  # samples or features, up to which their products are the quickest way to an SVD
 _LIFT = 0.01  # of a factor's mean: a zero would stay zero under multiplicative updates
 
 
@@ -21,7 +23,7 @@ def random_start(shape: tuple[int, ...], k: int, rng: np.random.Generator) -> Fa
 
 def nndsvd_start(X: Any, k: int) -> Factors:
     """Boutsidis and Gallopoulos (2008): of each singular pair, the sign that carries more."""
-    left, lengths, right = randomized_svd(X, k, random_state=0)
+    left, lengths, right = _leading_svd(X, k)
     weights, components = np.zeros((X.shape[0], k)), np.zeros((k, X.shape[1]))
     for a, length in enumerate(lengths):
         parts = [(np.maximum(s * left[:, a], 0), np.maximum(s * right[a], 0)) for s in (1, -1)]
@@ -36,7 +38,7 @@ def ica_start(X: Any, k: int, rng: np.random.Generator) -> Factors:
     """Independent sources across the features, each turned to have its long tail upward."""
     from sklearn.decomposition import FastICA  # slow to import
 
-    _, lengths, axes = randomized_svd(X, k, random_state=0)
+    _, lengths, axes = _leading_svd(X, k)
     axes = axes[lengths > 1e-6 * lengths[0]]
     weights, components = (
         rng.uniform(0, _LIFT, (X.shape[0], k)),
@@ -70,6 +72,17 @@ def given_start(init: Any, shape: tuple[int, ...], k: int, unit: float) -> Facto
     if not all(np.isfinite(factor).all() and factor.min() >= 0 for factor in factors):
         raise InputError("The factors in init must be finite and not negative.")
     return np.maximum(factors[0] / unit, FLOOR), np.maximum(factors[1], FLOOR)
+
+
+def _leading_svd(X: Any, k: int) -> tuple[Floats, Floats, Floats]:
+    if min(X.shape) > _FEW or sparse.issparse(X):
+        return randomized_svd(X, k, n_iter=3, random_state=0)
+    if len(X) > X.shape[1]:
+        right, lengths, left = _leading_svd(X.T, k)
+        return left.T, lengths, right.T
+    squares, left = (part[..., ::-1][..., :k] for part in np.linalg.eigh(X @ X.T))
+    lengths = np.sqrt(np.maximum(squares, 1e-14 * squares[0] + 1e-300))
+    return left, lengths, (left / lengths).T @ X
 
 
 def _lifted(factor: Floats) -> Floats:
