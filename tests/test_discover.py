@@ -247,5 +247,6 @@ def test_any_small_matrix_gives_a_sound_result_or_a_refusal(X, k):
     except InputError:
         return
     assert sorted(found.labels.dropna().unique()) == list(range(1, found.k + 1))
+    assert not found.failures
     assert found.confidence.between(0, 1).all()
     assert np.isfinite(found.markers.drop(columns="feature").to_numpy(float)).all()

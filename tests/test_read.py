@@ -1,10 +1,11 @@
 import gzip
 import re
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import unshuffle
@@ -215,3 +216,21 @@ def test_what_pandas_writes_comes_back(
     written = data.T.rename_axis("gene") if transposed else data.rename_axis("sample")
     written.to_csv(path, sep=separator, encoding=encoding, decimal=",."[separator != ";"])
     pd.testing.assert_frame_equal(unshuffle.read(path), data)
+
+
+@settings(max_examples=600)
+@given(st.sampled_from([*FORMS.values()]), st.randoms(use_true_random=False))
+def test_a_spoilt_file_is_read_or_refused_but_never_crashes(tmp_path_factory, form, random):
+    content = bytearray(form if isinstance(form, bytes) else form.encode())
+    for _ in range(random.randint(1, 4)):
+        at = random.randrange(len(content) + 1)
+        content[at : at + random.choice([0, 1, 5, 99])] = random.choice(
+            [b"", *map(bytes, zip(b'\n\t,;" #!0x\xff'))]
+        )
+    (path := tmp_path_factory.getbasetemp() / "spoilt").write_bytes(content)
+    with suppress(InputError):
+        data = unshuffle.read(path)
+        assert data.index.is_unique
+        assert set(data.dtypes) <= {np.dtype(float)}
+    with suppress(InputError):
+        assert not unshuffle.read_annotations(path, ["NA", "007", "Bär"]).empty

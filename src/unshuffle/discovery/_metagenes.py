@@ -42,6 +42,7 @@ def fit_metagenes(
     starts = 10 if len(matrix) <= 2000 else 4  # in a large cohort they would take most time
     model = NMF(k, n_init=starts, n_jobs=settings.n_jobs, random_state=random_state)
     weights = model.fit_transform(matrix).astype(np.float64)
+    weights[~weights.any(axis=1)] = 1  # a sample at the minimum of every feature favours none
     order = match_labels(labels, weights.argmax(axis=1), k)
     shares = weights[:, order] / weights.sum(axis=1, keepdims=True)
     return Metagenes(features, model.components_[order].astype(np.float64), shares)

@@ -81,5 +81,5 @@ def _sheets(path: Path, sheet: str | None) -> list[Rows | pd.DataFrame]:
 
 def _wordiness(frame: pd.DataFrame) -> float:
     """Tells the sample sheet from the matrix, where one workbook holds both."""
-    corner = frame.iloc[:20, :50].astype(str)
-    return corner.map(lambda cell: cell[:1].isalpha()).to_numpy().mean() - frame.shape[1] / 1e4
+    corner = frame.iloc[:20, :50].astype(object)
+    return corner.map(lambda cell: str(cell)[:1].isalpha()).to_numpy().mean() - frame.shape[1] / 1e4

@@ -10,7 +10,7 @@ from unshuffle._core.frames import BY_POSITION
 from unshuffle._core.wording import counted, listed
 from unshuffle.io._names import DESCRIPTION
 from unshuffle.io._table import Request, Table
-from unshuffle.io._text import Text, read_body, read_head, records
+from unshuffle.io._text import Text, as_grid, read_body, read_head, records
 
 
 def is_gct(text: Text) -> bool:
@@ -46,13 +46,15 @@ def read_gct(text: Text, request: Request) -> Table:
     described = [
         c for c in range(1, 1 + row_notes) if wanted == 2 or DESCRIPTION.search(names[c].lower())
     ]
-    annotations = pd.DataFrame([row.cells for row in about], [row.cells[0] for row in about])
+    annotations = as_grid([row.cells for row in about]).set_axis([row.cells[0] for row in about])
     return Table.oriented(
         numbers,
         request.side("columns", "as in every GCT file"),
         notes,
         descriptions=body.words(described[0]) if described else None,
-        about_columns=annotations.reindex(columns=columns).replace(["-666", "-666.0"], "").T,
+        about_columns=annotations.reindex(columns=columns, fill_value="")
+        .replace(["-666", "-666.0"], "")
+        .T,
     )
 
 

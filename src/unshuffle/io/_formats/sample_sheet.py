@@ -10,7 +10,7 @@ import pandas as pd
 from unshuffle._core.errors import InputError
 from unshuffle._core.id_columns import id_column, match_samples, names_samples
 from unshuffle._core.limits import MAX_ANNOTATION_CELLS
-from unshuffle.io._text import SEPARATORS, Text, records
+from unshuffle.io._text import SEPARATORS, Text, as_grid, records
 
 Rows = list[list[str]]
 
@@ -54,7 +54,7 @@ def laid_out(rows: Rows, samples: list[str]) -> pd.DataFrame:
     usual = Counter(map(len, body)).most_common(1)[0][0]
     if usual == len(header) + 1 and any(row[-1] for row in body if len(row) == usual):
         header = ["", *header]  # R leaves out the corner cell
-    grid = pd.DataFrame([header, *body]).fillna("")
+    grid = as_grid([header, *body])
 
     columns = [(grid.iat[0, column], list(grid[column][1:])) for column in grid]
     ids = id_column(columns, samples)

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.frames import labelled_frame
@@ -13,7 +12,7 @@ from unshuffle._core.limits import MAX_CELLS
 from unshuffle._core.wording import counted, listed
 from unshuffle.io._stream import blocks, opened
 from unshuffle.io._table import Request, Table
-from unshuffle.io._text import Text
+from unshuffle.io._text import Text, as_grid
 
 SIGNATURE = b"%%MatrixMarket"
 _GENES = "Gene Expression"
@@ -34,7 +33,7 @@ def read_tenx(matrix: Path, request: Request) -> Table:
     if request.samples_in == "rows":
         raise InputError("a 10x matrix always has its cells in columns.")
     barcodes = [row[0] for row in _list_beside(matrix, "barcodes")]
-    features = pd.DataFrame(_list_beside(matrix, "features", "genes")).fillna("")
+    features = as_grid(_list_beside(matrix, "features", "genes"))
     counts = _counts(matrix, len(features), len(barcodes))
 
     notes = []

@@ -2,7 +2,7 @@
 
 from unshuffle.io._text._body import Body
 from unshuffle.io._text._cells import is_missing, is_number
-from unshuffle.io._text._head import SEPARATORS, Head, Record, read_head, records
+from unshuffle.io._text._head import SEPARATORS, Head, Record, as_grid, read_head, records
 from unshuffle.io._text._header import find_header
 from unshuffle.io._text._lines import Text
 from unshuffle.io._text._rows import read_body
@@ -13,6 +13,7 @@ __all__ = [
     "Head",
     "Record",
     "Text",
+    "as_grid",
     "find_header",
     "is_missing",
     "is_number",

@@ -4,6 +4,8 @@ import csv
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import pandas as pd
+
 from unshuffle.io._text._cells import is_number
 from unshuffle.io._text._lines import Text
 
@@ -61,3 +63,9 @@ def _head(text: Text, separator: str, start: int) -> Head:
     except csv.Error:  # one enormous cell: not the separator of this file, or a quote left open
         pass
     return Head(separator, found)
+
+
+def as_grid(rows: list[list[str]]) -> pd.DataFrame:
+    """Rows of cells, padded to one length."""
+    width = max(map(len, rows), default=0)
+    return pd.DataFrame([row + [""] * (width - len(row)) for row in rows])

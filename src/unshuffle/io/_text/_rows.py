@@ -25,6 +25,7 @@ from unshuffle.io._text._head import Head
 from unshuffle.io._text._lines import Text
 
 _HIDDEN = "\x1f"  # stands for a separator inside quotation marks
+_UNUSED = "\x1e"
 _BLOCK_CELLS = 250_000
 _MOST_THREADS = 6
 _EDGE = 64  # text columns this near either end are cut off before the numbers are parsed
@@ -107,27 +108,22 @@ def _parse_block(
 ) -> Strays | None:
     first, cells, count = block
     target = values[first : first + count]
-    column = pd.read_csv(
-        BytesIO(cells.encode()),
-        sep="\x1e",
-        lineterminator=mark,
-        quoting=csv.QUOTE_NONE,
-        decimal=_HIDDEN if decimal == mark else decimal,
-        names=[0],
-        usecols=[0],
-        keep_default_na=False,
-        na_values=MISSING,
-        skip_blank_lines=False,
-        low_memory=False,
-    )[0]
-    if (
-        column.dtype.kind in "iuf"
-        and len(column) == target.size
-        and "\0" not in cells
-        and "\x1e" not in cells
-    ):
-        target[:] = column.to_numpy().reshape(target.shape)
-        return None
+    if "\0" not in cells and _UNUSED not in cells:
+        column = pd.read_csv(
+            BytesIO(cells.encode()),
+            sep=_UNUSED,
+            lineterminator=mark,
+            quoting=csv.QUOTE_NONE,
+            decimal=_HIDDEN if decimal == mark else decimal,
+            names=[0],
+            keep_default_na=False,
+            na_values=MISSING,
+            skip_blank_lines=False,
+            low_memory=False,
+        )[0]
+        if column.dtype.kind in "iuf" and len(column) == target.size:
+            target[:] = column.to_numpy().reshape(target.shape)
+            return None
     split = [cell.replace(_HIDDEN, mark) for cell in cells.split(mark)[:-1]]
     target[:], strays = parse_cells(split, target.shape[1], decimal)
     return strays._replace(rows=strays.rows + first)
