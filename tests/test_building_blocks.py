@@ -108,9 +108,12 @@ def test_eigengap_counts_separate_clouds(k):
 
 
 @pytest.mark.parametrize("name", CATALOG)
-def test_every_method_takes_the_same_words(name, cohort):
-    labels = unshuffle.method(name, n_clusters=2, random_state=0).fit_predict(cohort)
-    assert misplaced([0] * 18 + [1] * 12, labels) == 0
+def test_every_method_takes_the_same_words(name):
+    truth = [0] * 18 + [1] * 12
+    counts = np.random.default_rng(0).poisson(np.repeat([[90, 20], [20, 90]], 40, axis=1)[truth])
+    told = [truth] if CATALOG[name].needs == "classes" else []
+    labels = unshuffle.method(name, n_clusters=2, random_state=0).fit_predict(counts, *told)
+    assert misplaced(truth, labels) == 0
 
 
 @given(st.integers(0, 20), st.integers(1, 4))

@@ -128,7 +128,7 @@ def test_a_figure_that_fails_leaves_a_noted_gap(cohort, run, tmp_path, monkeypat
     assert (result.exit_code, pd.read_csv("out/samples.csv")["group"].tolist()) == (0, TRUTH)
     assert "The figure 'markers' failed" in result.stderr
     page = (tmp_path / "out/report.html").read_text("utf-8")
-    assert ("could not be drawn" in page, page.count("<img")) == (True, 4)
+    assert ("could not be drawn" in page, page.count("<img")) == (True, 5)
 
 
 def test_a_tiny_matrix_finishes():

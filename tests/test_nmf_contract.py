@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
 from sklearn.utils import get_tags
@@ -52,7 +52,7 @@ def test_scikit_learn_contract(estimator, check):
 
 @every_model
 def test_in_a_pipeline(model, counts):
-    steps = Normalizer("l1"), clone(model).set_params(n_clusters=3), LogisticRegression(C=100)
+    steps = Normalizer("l1"), clone(model).set_params(n_clusters=3), KNeighborsClassifier(3)
     assert (
         make_pipeline(*steps).fit(counts[:18], CLASSES[:18]).score(counts[18:], CLASSES[18:]) == 1
     )

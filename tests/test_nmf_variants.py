@@ -284,3 +284,9 @@ def test_a_table_of_sigmas_goes_by_its_ids(X):
 def test_settings_must_be_finite(X, model):
     with pytest.raises(InputError, match="finite"):
         model.fit(X)
+
+
+def test_least_squares_finds_groups_on_the_high_baseline_of_logs(cohort):
+    model = nmf.FrobeniusNMF(2, random_state=0).fit(cohort)
+    assert model.labels_.tolist() == model.predict(cohort).tolist() == [0] * 18 + [1] * 12
+    assert model.objective_ == pytest.approx(np.sum((cohort.to_numpy() - fitted(model)) ** 2), 1e-3)

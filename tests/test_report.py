@@ -51,7 +51,7 @@ def test_the_example_reads_from_top_to_bottom(opened, golub_found, width):
     page = opened(golub_found, width)
     assert page.inner_text("h1") == "3 groups"
     assert page.inner_text("#verdict") == golub_found.verdict
-    assert page.locator("img").count() == 5
+    assert page.locator("img").count() == 6
     assert page.locator("#doubtful tr").count() == 1 + len(golub_found.doubtful)
     assert all(
         name in page.inner_text("#second-opinion") for name in golub_found.disagreements.index

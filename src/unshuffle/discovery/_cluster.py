@@ -179,7 +179,7 @@ def _fitted_matrix(matrix: Matrix, task: Task, model: Any) -> tuple[Floats, Ints
     prepared = prepare(X)
     values, scale = prepared.values, prepared.preparation.scale
     if factorises:
-        values, kept = non_negative(values, scale)
+        values, kept = non_negative(values, scale, model)
         step = f"The {counted(len(kept), 'most variable feature')} were made non-negative."
     else:
         kept = most_variable(values, 2000)

@@ -105,6 +105,7 @@ def discover(
     with one_blas_thread(), warnings.catch_warnings():
         # A resample may hold fewer distinct points than k. The survey shows what came of it.
         warnings.filterwarnings("ignore", "Number of distinct clusters")
+        warnings.filterwarnings("ignore", ".* components lead in no sample")
         found = _discover(matrix, scale, known, settings, progress or _ignore, on_labels or _ignore)
     return replace(found, settings=found.settings | {"layer": layer})
 

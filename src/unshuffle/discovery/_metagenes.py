@@ -1,6 +1,6 @@
 """NMF at the chosen k: the metagenes, and a second opinion on every label."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,7 +22,7 @@ class Metagenes(NamedTuple):
     shares: Floats  # (samples, k), each row summing to 1
 
 
-def non_negative(values: Floats, scale: str) -> tuple[Floats, Ints]:
+def non_negative(values: Floats, scale: str, method: Any = None) -> tuple[Floats, Ints]:
     """Turn prepared values into what NMF works best on; also return the columns kept."""
     if scale in ("counts", "linear"):
         values = np.exp2(values - values.max())
@@ -30,6 +30,8 @@ def non_negative(values: Floats, scale: str) -> tuple[Floats, Ints]:
     values = values[:, features]
     if scale == "table":
         return (values - values.min(axis=0)) / np.ptp(values, axis=0), features
+    if scale == "log" and getattr(method, "least_squares", False):
+        return values - values.min(axis=0), features  # a penalty would spare only the baseline
     return values - min(values.min(), 0), features
 
 

@@ -57,12 +57,15 @@ def restarted_runs(matrix: Floats, k: int, settings: Settings, seed: int) -> Run
         random_state=stream(seed, "restart", k),
     )
     try:
-        if not isinstance(model, HierarchicalNMF):
-            return Runs(model.fit(matrix).start_labels_)
-        trees = (model.set_params(n_init=1).fit(matrix) for _ in range(settings.runs))
-        return Runs(np.array([tree.labels_ for tree in trees]))
+        if isinstance(model, HierarchicalNMF):
+            trees = (model.set_params(n_init=1).fit(matrix) for _ in range(settings.runs))
+            labels = np.array([tree.labels_ for tree in trees])
+        else:
+            labels = model.fit(matrix).start_labels_
     except Exception as error:
         return Runs(np.empty((0, len(matrix)), int), described(error))
+    divided = np.ptp(labels, axis=1) > 0
+    return Runs(labels[divided], "" if divided.all() else "all samples fell into one group")
 
 
 def _fit_predict(clusterer: Any, points: Floats, k: int, rng: np.random.Generator) -> Ints:

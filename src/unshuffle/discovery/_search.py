@@ -57,7 +57,7 @@ def search(
     points = embed(examination, splits)
     anchors = np.sort(stream(seed, "anchors").permutation(n)[:MOST_ANCHORS])
     if settings.factorises:
-        matrix, _ = non_negative(cohort.values[members], cohort.scale)
+        matrix, _ = non_negative(cohort.values[members], cohort.scale, settings.clusterer)
         all_runs: Iterator[Runs] = (restarted_runs(matrix, k, settings, seed) for k in ks)
     else:
         all_runs = parallel_map(

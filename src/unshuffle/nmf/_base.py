@@ -80,7 +80,7 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
     n_jobs: int | None = -1
     random_state: RandomState = None
 
-    _squared: ClassVar[bool] = True  # the objective is in squared units
+    least_squares: ClassVar[bool] = True  # or else a divergence
     _penalties: ClassVar[str] = ""  # the settings that can crush a component
 
     def _starter(self, X: Any, unit: float) -> Starter:
@@ -180,7 +180,7 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         )
         self.weights_ = self._in_own_units(fit.weights[:, self._order], X)
         self.labels_ = np.where(self.weights_.any(axis=1), self.weights_.argmax(axis=1), -1)
-        self.objective_ = fit.objective * self._unit * (self._unit if self._squared else 1)
+        self.objective_ = fit.objective * self._unit * (self._unit if self.least_squares else 1)
         self.n_iter_, self._n_features_out = fit.n_iter, len(self._order)
         self.components_[~self.components_.any(axis=1)] = 1 / X.shape[1]
         if self._penalties and (idle := len(sizes) - len(set(self.labels_) - {-1})):

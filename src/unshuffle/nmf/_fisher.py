@@ -69,7 +69,7 @@ class FisherNMF(Factoriser):
     """
 
     alpha: float = 0.02
-    _squared = False
+    least_squares = False
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
         """Factorise X, of shape (n_samples, n_features), whose samples have the classes y."""

@@ -12,9 +12,11 @@ from sklearn.utils import check_scalar
 
 from unshuffle._core.arrays import Floats
 from unshuffle._core.errors import InputError
+from unshuffle.metrics import sparseness
 from unshuffle.nmf._base import Factoriser, Starter
 from unshuffle.nmf._loop import FLOOR, Factorisation, Factors, RuleRun, ahead_by_difference
 from unshuffle.nmf._nnls import nnls
+from unshuffle.nmf._plain import FrobeniusNMF
 from unshuffle.nmf._squares import (
     Squares,
     least_squares_weights,
@@ -186,22 +188,28 @@ class SparsenessNMF(Factoriser):
     Parameters
     ----------
     component_sparseness, weight_sparseness : float from 0 to 1, or None
-        Of each component across the features (0.5), and of its weights across the samples (free).
-        `transform` treats samples one by one, so the second holds for `weights_` only.
+        Of each component across the features, and of its weights across the samples (free).
+        The first is "auto" by default: a tenth more than without the constraint, since a value far
+        from that wrecks the fit. `transform` treats samples one by one, so the second holds for
+        `weights_` only.
     """
 
-    component_sparseness: float | None = 0.5
+    component_sparseness: Any = "auto"
     weight_sparseness: float | None = None
     _penalties = "the sparseness"
 
     def _starter(self, X: Any, unit: float) -> Starter:
-        for name in ("component_sparseness", "weight_sparseness"):
-            if (target := getattr(self, name)) is not None:
-                check_scalar(target, name, Real, min_val=0, max_val=1)
+        of_components = self.component_sparseness
+        if of_components == "auto":
+            free = FrobeniusNMF(self.n_clusters, init="nndsvd", tol=1e-3).fit(X).components_
+            of_components = float(np.clip(1.1 * sparseness(free.astype(float)).mean(), 0, 0.99))
+        for name, target in [("component", of_components), ("weight", self.weight_sparseness)]:
+            if target is not None:
+                check_scalar(target, f"{name}_sparseness", Real, min_val=0, max_val=1)
         squares = Squares(X, unit)
 
         def start_at(start: Factors) -> RuleRun:
-            rule = SparsenessRule(squares, self.weight_sparseness, self.component_sparseness)
+            rule = SparsenessRule(squares, self.weight_sparseness, of_components)
             return RuleRun(
                 rule, squares.levelled(rule.feasible(*squares.levelled(start))), np.float64, None
             )

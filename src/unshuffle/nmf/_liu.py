@@ -42,7 +42,7 @@ class LiuNMF(Factoriser):
     """
 
     penalty: float = 0.1
-    _squared = False
+    least_squares = False
 
     def _starter(self, X: Any, unit: float) -> Starter:
         check_scalar(self.penalty, "penalty", Real, min_val=0)

@@ -44,7 +44,7 @@ class NonsmoothNMF(Factoriser):
     """
 
     theta: float = 0.5
-    _squared = False
+    least_squares = False
 
     def _starter(self, X: Any, unit: float) -> Starter:
         check_scalar(self.theta, "theta", Real, min_val=0, max_val=1)

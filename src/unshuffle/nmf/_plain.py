@@ -11,9 +11,9 @@ from unshuffle._core.errors import InputError
 from unshuffle.nmf._base import Factoriser, Starter
 from unshuffle.nmf._divergence import DivergenceRule, divergence_weights, multiplicative_run
 from unshuffle.nmf._fused import FusedRatios, FusedRun
-from unshuffle.nmf._loop import RuleRun, ahead_by_difference, ahead_by_ratio
+from unshuffle.nmf._loop import Factorisation, RuleRun, ahead_by_difference, ahead_by_ratio
 from unshuffle.nmf._ratios import ratios_of
-from unshuffle.nmf._squares import HalsRule, LeeSeungRule, Squares, least_squares_weights
+from unshuffle.nmf._squares import HalsRule, LeeSeungRule, Squares, least_squares_weights, tightened
 
 
 @dataclass(eq=False, repr=False)
@@ -24,7 +24,7 @@ class NMF(Factoriser):
     cached. See `Factoriser` for the parameters and attributes.
     """
 
-    _squared = False
+    least_squares = False
 
     def _starter(self, X: Any, unit: float) -> Starter:
         ratios = ratios_of(X, unit, self.n_clusters)
@@ -58,6 +58,9 @@ class FrobeniusNMF(Factoriser):
         return lambda start: RuleRun(
             hals, hals.squares.levelled(start), np.float32, ahead_by_difference
         )
+
+    def _finished(self, fit: Factorisation) -> Factorisation:
+        return tightened(fit) if self.solver == "hals" else fit
 
     def _weights(self, X: Any, components: Floats) -> Floats:
         return least_squares_weights(X, components)

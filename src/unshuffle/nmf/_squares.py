@@ -126,3 +126,20 @@ def refitted(fit: Factorisation, X: Any, unit: float) -> Factorisation:
     squares = Squares(X, unit)
     weights = least_squares_weights(squares.X, fit.components)
     return fit._replace(weights=weights, objective=squares.error(weights, fit.components))
+
+
+def tightened(fit: Factorisation) -> Factorisation:
+    """The same product, with the components drawn in until each has a sample that lacks it.
+
+    Where all samples share a high baseline, as logs do, many factorisations fit equally well, and
+    in most of them one component is the heaviest in every sample.
+    """
+    masses = fit.components.sum(axis=1)
+    weights, components = fit.weights * masses, fit.components / masses[:, None]
+    totals = weights.sum(axis=1, keepdims=True)
+    present = totals[:, 0] > 1e-6 * totals.max()
+    least = (weights / totals)[present].min(axis=0)
+    if (room := 1 - least.sum()) < 1e-6:
+        return fit
+    weights = np.maximum(weights - totals * least, 0) / room
+    return fit._replace(weights=weights, components=room * components + least @ components)

@@ -50,7 +50,7 @@ def ica_start(X: Any, k: int, rng: np.random.Generator) -> Factors:
         else 0
     )
     if count:
-        ica = FastICA(count, whiten_solver="eigh", random_state=int(rng.integers(2**31 - 1)))
+        ica = FastICA(count, random_state=int(rng.integers(2**31 - 1)))
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # a start need not have converged
             sources = ica.fit_transform(axes.T).T
