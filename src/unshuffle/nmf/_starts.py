@@ -44,16 +44,14 @@ def ica_start(X: Any, k: int, rng: np.random.Generator) -> Factors:
         rng.uniform(0, _LIFT, (X.shape[0], k)),
         rng.uniform(0, _LIFT, (k, X.shape[1])),
     )
-    count = (
-        min(len(axes), np.linalg.matrix_rank(axes - axes.mean(axis=1, keepdims=True), 1e-6))
-        if len(axes)
-        else 0
-    )
-    if count:
-        ica = FastICA(count, random_state=int(rng.integers(2**31 - 1)))
+    # Whitened here, since FastICA would divide by the length of a direction that holds nothing.
+    _, spreads, white = np.linalg.svd(axes - axes.mean(axis=1, keepdims=True), full_matrices=False)
+    white = white[spreads > 1e-6] * np.sqrt(X.shape[1])
+    if count := len(white):
+        ica = FastICA(whiten=False, random_state=int(rng.integers(2**31 - 1)))
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # a start need not have converged
-            sources = ica.fit_transform(axes.T).T
+            sources = ica.fit_transform(white.T).T
         sources *= np.where(np.sum(sources**3, axis=1) < 0, -1, 1)[:, None]
         components[:count] = np.maximum(sources, 0)
         weights[:, :count] = np.maximum(X @ np.linalg.pinv(components[:count]), 0)
