@@ -23,6 +23,7 @@ from unshuffle.binary._bits import GAP, Bits, Codes, as_bits, as_codes, consensu
 from unshuffle.binary._buckets import by_hashing, by_lists, greedy_partition
 from unshuffle.binary._calls import call_by_thresholds
 from unshuffle.binary._cover import as_sets, labels_of, relax
+from unshuffle.binary._diploid import allele_bits, keep_alleles, loci_of, sort_alleles
 from unshuffle.binary._scans import fitting_groups
 from unshuffle.binary._solver import solve
 
@@ -40,6 +41,9 @@ class Resolver(ClusterMixin, BaseEstimator):
     binarize : float or (low, high), optional
         Turn intensities into 0 and 1, with a gap between two thresholds. By default nothing is
         thresholded.
+    diploid : bool or list of int, default=False
+        Each two columns are the alleles of one locus, in any order; or the first column of each
+        such pair. A locus with one allele missing is not compared.
 
     Attributes
     ----------
@@ -56,6 +60,7 @@ class Resolver(ClusterMixin, BaseEstimator):
 
     missing: float | None = None
     binarize: Any = None
+    diploid: Any = False
 
     def _divide(self, codes: Codes, bits: Bits) -> Ints:
         raise NotImplementedError
@@ -70,14 +75,18 @@ class Resolver(ClusterMixin, BaseEstimator):
             values = np.where(values == check_scalar(self.missing, "missing", Real), np.nan, values)
         if self.binarize is not None:
             values = call_by_thresholds(values, *np.atleast_1d(self.binarize))
+        self._loci = loci_of(self.diploid, values.shape[1])
+        values = values.copy() if self._loci else values
+        self._halves = sort_alleles(values, self._loci)
         self._codes = as_codes(values)
         self._dtype = values.dtype
-        self.labels_ = largest_first(
-            self._divide(self._codes, as_bits(self._codes.cells, self._codes.starts))
-        )
+        self.labels_ = largest_first(self._divide(self._codes, self._bits()))
         self.n_clusters_ = int(self.labels_.max()) + 1
         self._worked_out: dict[str, Ints] = {}  # on demand, as it takes time
         return self
+
+    def _bits(self) -> Bits:
+        return as_bits(self._codes.cells, self._codes.starts)
 
     @property
     def consensus_(self) -> Floats:
@@ -92,15 +101,14 @@ class Resolver(ClusterMixin, BaseEstimator):
             filled[rows] = self._codes.decoded(
                 np.where(cells[rows] == GAP, consensus[self.labels_[rows]], cells[rows])
             )
+        keep_alleles(filled, self._halves)
         return filled
 
     @property
     def n_fitting_(self) -> Ints:
         check_is_fitted(self)
         if "fitting" not in self._worked_out:
-            self._worked_out["fitting"] = self._count_fitting(
-                as_bits(self._codes.cells, self._codes.starts)
-            )
+            self._worked_out["fitting"] = self._count_fitting(self._bits())
         return self._worked_out["fitting"]
 
     @property
@@ -146,7 +154,8 @@ class Resolve(Resolver):
     Parameters
     ----------
     mismatches : int, default=0
-        Two rows of a group may differ in this many known columns. The consensus is then a vote.
+        Two rows of a group may differ in this many known columns, or alleles of diploid loci. The
+        consensus is then a vote.
     time_limit : float, default=60
         In seconds. A search that it ends may give another answer on another run.
     n_jobs : int or None, default=-1
@@ -168,8 +177,11 @@ class Resolve(Resolver):
     n_jobs: int | None = -1
     random_state: RandomState = 0
 
+    def _bits(self) -> Bits:
+        by_alleles = check_count("mismatches", self.mismatches, 0) and self._loci
+        return allele_bits(self._codes, self._loci) if by_alleles else super()._bits()
+
     def _divide(self, codes: Codes, bits: Bits) -> Ints:
-        check_count("mismatches", self.mismatches, 0)
         check_number("time_limit", self.time_limit, 0, 1e7)
         # The rest of the time is for the steps that cannot be interrupted.
         deadline = self._began + 0.9 * self.time_limit

@@ -31,7 +31,7 @@ def resolve(
     ],
     out: shared.Out = shared.DEFAULT_OUT,
     mismatches: Annotated[
-        int, option("N", "Allow for typing errors: the columns in which two of a group may differ.")
+        int, option("N", "Allow for typing errors: the alleles in which two of a group may differ.")
     ] = 0,
     method: shared.Method = None,
     time_limit: Annotated[
@@ -72,23 +72,22 @@ def resolve(
         reading = Reading(samples_in, layer, sheet, ignore, jobs=jobs)
         request = reading.request(edges=False)
         with working(out) as work:
-            halves: list[tuple[int, int, float]] = []
+            loci: list[int] = []
             if thresholds or positive:
                 table = io.read_table(file, request._replace(missing=missing or ()))
                 require_matrix(file, table)
                 table = _called(table, thresholds, positive or [], negative or [], missing or [])
                 symbols = ["0", "1"]
             else:
-                table, symbols, halves = io.read_codes(
+                table, symbols, loci = io.read_codes(
                     file, request, missing=missing or (), alleles=alleles, diploid=diploid
                 )
                 require_matrix(file, table)
             accept(table, reading)
             work.begin("Resolving")
             found = discovery.resolve(
-                table.data, symbols, method, mismatches, time_limit, seed, jobs
+                table.data, symbols, loci, method, mismatches, time_limit, seed, jobs
             )
-            found.keep_alleles(halves)
             settings = reading.recorded() | {
                 "method": method,
                 "mismatches": mismatches,

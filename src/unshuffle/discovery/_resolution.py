@@ -35,12 +35,6 @@ class Resolution:
     def optimal(self) -> bool:
         return self.k == self.lower_bound
 
-    def keep_alleles(self, halves: list[tuple[int, int, float]]) -> None:
-        """A locus with one allele was a gap in the search, but filling must not lose that one."""
-        for row, first, allele in halves:
-            if allele not in self.filled.iloc[row, first : first + 2].to_numpy():
-                self.filled.iloc[row, first : first + 2] = allele, np.nan
-
     @property
     def verdict(self) -> str:
         allowed = self.survey.index[-1]
@@ -57,6 +51,7 @@ class Resolution:
 def resolve(
     codes: pd.DataFrame,
     symbols: list[str],
+    loci: list[int],
     method: str,
     mismatches: int,
     seconds: float,
@@ -71,7 +66,7 @@ def resolve(
         if allowed < mismatches and perf_counter() > deadline:
             break
         share = 1 if not mismatches else 0.5 if allowed == mismatches else 0.5 / mismatches
-        model = catalog.method(method, random_state=seed)
+        model = catalog.method(method, diploid=loci, random_state=seed)
         settings = {"mismatches": allowed, "time_limit": share * seconds, "n_jobs": n_jobs}
         model.set_params(
             **{name: value for name, value in settings.items() if name in model.get_params()}

@@ -21,7 +21,7 @@ from unshuffle.io._formats.unread import refuse_unread
 from unshuffle.io._names import ABOUT_SAMPLES, FEATURE
 from unshuffle.io._read import read_table
 from unshuffle.io._stream import naming, opened, random_access, starts_with
-from unshuffle.io._symbols import Half, as_symbols
+from unshuffle.io._symbols import as_symbols
 from unshuffle.io._table import Request, Table
 from unshuffle.io._text import Text, is_missing, is_number
 
@@ -34,7 +34,7 @@ _SURELY_IDS = 12  # rows; no locus tells this many apart
 class CodeTable(NamedTuple):
     table: Table  # each cell is the place of its symbol, or NaN
     symbols: list[str]
-    halves: list[Half]
+    loci: list[int]  # the first column of each diploid pair
 
 
 def read_codes(
@@ -63,10 +63,10 @@ def read_codes(
         )
     dosages = grid is None and set(texts) <= {"", "0", "1", "2"}
     with naming(path):
-        data, symbols, notes, halves = as_symbols(
+        data, symbols, notes, loci = as_symbols(
             table.data, texts, missing, alleles=alleles or dosages, diploid=diploid
         )
-    return CodeTable(replace(table, data=data, notes=table.notes + notes), symbols, halves)
+    return CodeTable(replace(table, data=data, notes=table.notes + notes), symbols, loci)
 
 
 def _read_grid(path: Path, request: Request) -> Grid | None:

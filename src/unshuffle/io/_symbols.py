@@ -9,16 +9,13 @@ import pandas as pd
 
 from unshuffle._core.arrays import Floats, Mask
 from unshuffle._core.errors import InputError
+from unshuffle._core.loci import SHORTEST_FRAGMENT, named_pairs
 from unshuffle._core.wording import counted, listed
 from unshuffle.io._text import is_missing, is_number
 
 _USUAL_GAPS = {"-99", "-9", "-999", "*", "--", "NN"}
 _CHEWBBACA_GAPS = {"LNF", "PLOT3", "PLOT5", "NIPH", "NIPHEM", "ALM", "ASM", "LOTSC", "PAMA"}
-_PAIR = re.compile(r"(.+?)(?:a \1b|(?<![a-z])A \1B|[ _.-]1 \1[ _.-]2| \1(?:\.1)?| )")
 _RARE = 0.02  # of the known cells
-_SHORTEST_FRAGMENT = 30
-
-Half = tuple[int, int, float]  # the row, first column and allele of a locus with only one
 
 
 def _spelt(text: str) -> str:
@@ -43,15 +40,15 @@ def _gaps(sizes: Counter[str], missing: Collection[str]) -> set[str]:
     numeric = sum(size for symbol, size in sizes.items() if is_number(symbol))
     if numeric >= sizes.total() / 4 or letters <= set("ACGT1"):
         gaps.add("N")
-    if min(numbers, default=0) >= _SHORTEST_FRAGMENT or (letters and letters <= set("ACGT")):
+    if min(numbers, default=0) >= SHORTEST_FRAGMENT or (letters and letters <= set("ACGT")):
         gaps.add("0")  # no fragment has that length, and no base that name
     return {symbol for symbol in sizes if gaps & {symbol, *symbol.split("/")}}
 
 
 def as_symbols(
     cells: pd.DataFrame, texts: list[str], missing: Collection[str], *, alleles: bool, diploid: bool
-) -> tuple[pd.DataFrame, list[str], list[str], list[Half]]:
-    """From places in `texts` to places in the symbols, or NaN. Also symbols, notes, half loci."""
+) -> tuple[pd.DataFrame, list[str], list[str], list[int]]:
+    """From places in `texts` to places in the symbols, or NaN. Also symbols, notes and loci."""
     places = cells.to_numpy()
     sizes = Counter[str]()
     spellings, counts = [_spelt(text) for text in texts], np.zeros(len(texts), int)
@@ -74,22 +71,15 @@ def as_symbols(
         else "There are no gaps."
     )
     pairs = _loci(list(cells.columns), symbols, asked=diploid)
-    halves = [half for first in pairs for half in _sort_alleles(values, first)]
+    halves = 0
+    for first in pairs:
+        values[:, first : first + 2].sort(axis=1)
+        halves += int(np.sum(np.isnan(values[:, first + 1]) & ~np.isnan(values[:, first])))
     if pairs:
         notes.append(f"Read {counted(len(pairs), 'pair')} of columns as diploid loci.")
     if halves:
-        notes.append(f"Loci with one allele missing were not compared: {len(halves):,}.")
-    return pd.DataFrame(values, cells.index, cells.columns, copy=False), symbols, notes, halves
-
-
-def _sort_alleles(values: Floats, first: int) -> list[Half]:
-    """In place. One allele alone could be either of the two, so it is taken out and returned."""
-    locus = values[:, first : first + 2]
-    rows = np.flatnonzero(np.isnan(locus).sum(axis=1) == 1)
-    halves = [(int(row), first, float(np.nanmax(locus[row]))) for row in rows]
-    locus[rows] = np.nan
-    locus.sort(axis=1)
-    return halves
+        notes.append(f"Loci with one allele missing were not compared: {halves:,}.")
+    return pd.DataFrame(values, cells.index, cells.columns, copy=False), symbols, notes, pairs
 
 
 def _refuse_slips(
@@ -121,13 +111,12 @@ def _refuse_slips(
 
 def _loci(names: list[str], symbols: list[str], *, asked: bool) -> list[int]:
     """The first column of each diploid pair."""
-    firsts = [c for c in range(len(names) - 1) if _PAIR.fullmatch(f"{names[c]} {names[c + 1]}")]
-    named = len(firsts) > len(names) / 3 and 1 not in np.diff(firsts)
-    if asked and not named:
+    firsts = named_pairs(names)
+    if asked and not firsts:
         if len(names) % 2:
             raise InputError(
                 f"diploid loci take pairs of columns, but there are {len(names)}. Set the odd "
                 "one aside with --ignore."
             )
         return list(range(0, len(names), 2))
-    return firsts if named and (asked or not set(symbols) <= {"0", "1"}) else []
+    return firsts if asked or not set(symbols) <= {"0", "1"} else []
