@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import betaln
 from sklearn.base import BaseEstimator, BiclusterMixin
 from sklearn.utils.validation import validate_data
 
@@ -34,7 +35,21 @@ def peel_boxes(table: Weighted, k: int | None, positive: bool) -> list[Box]:
         boxes.append(box._replace(explained=box.explained / scatter))
         levels = box.level * row_weights[box.rows]
         cells[np.ix_(box.rows, box.columns)] -= np.outer(levels, column_weights[box.columns])
-    return boxes
+    return boxes[: k or _beyond_noise(boxes, cells.size)]
+
+
+def _beyond_noise(boxes: list[Box], n_cells: int) -> int:
+    """How many give the shortest description: a box must save what it takes to name it."""
+    if not boxes:
+        return 0
+    names = [_nats(box.rows) + _nats(box.columns) for box in boxes]
+    left = np.maximum(1 - np.cumsum([box.explained for box in boxes]), ROUNDING)
+    return 1 + int(np.argmin(n_cells / 2 * np.log(left) + np.cumsum(names)))
+
+
+def _nats(members: Mask) -> float:
+    """The log of (n + 1) × C(n, size): first their number, then which they are."""
+    return -float(betaln(members.sum() + 1, np.sum(~members) + 1))
 
 
 @dataclass(eq=False, repr=False)
@@ -48,7 +63,7 @@ class BoxBiclusters(BiclusterMixin, BaseEstimator):
     ----------
     n_clusters : int or None, default=None
         At most 50; fewer come back if nothing is left to explain. None takes the best box, and
-        further ones while each explains 1% of the scatter.
+        further ones while each explains 1% of the scatter and they stand out from noise.
     table : {"one-unit", "counts"}, default="one-unit"
         Fit the cells less their grand mean, or their Quetelet indices weighted by the margins.
     positive : bool, default=False

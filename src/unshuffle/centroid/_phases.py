@@ -10,14 +10,17 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.extmath import row_norms
 from sklearn.utils.validation import validate_data
 
-from unshuffle._core.arrays import Floats
+from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.centring import frame_of, principal_axes
 from unshuffle._core.counts import check_above, check_count, check_n_clusters
 from unshuffle._core.errors import InputError
 from unshuffle.centroid._cuts import phase_ends
+from unshuffle.centroid._drift import lasting_noise, without_trends
 
 _JUMP = 6  # times the median difference, which for one channel is four deviations
 _SPIKE = 2  # deviations from the median of three steps
+_CHANCE_OF_PAIR = 0.02  # that two wild values meet
+_WORTH_RAISING = 1.1
 _MAX_PHASES = 200  # that can be asked for; the search for a given number grows with its cube
 
 
@@ -38,23 +41,44 @@ def _without_spikes(Y: Floats) -> Floats:
     medians = median_filter(Y, size=(3, 1), mode="reflect")
     medians[0], medians[-1] = medians[1], medians[-2]
     reach = _SPIKE * np.sqrt(np.mean(_noise(Y) ** 2, axis=0))
+    wild = np.sum(np.abs(Y - medians) > 2 * reach, axis=0)
+    if (in_pairs := (wild > 2) & (wild**2 > _CHANCE_OF_PAIR * len(Y))).any():  # as in skewed noise
+        medians[:, in_pairs] = median_filter(Y[:, in_pairs], size=(7, 1), mode="mirror")
     return Y.clip(medians - reach, medians + reach)
 
 
 def noise_penalty(Y: Floats) -> float:
-    """A gain that noise hardly ever brings.
+    return _chance_gain(_noise(Y), len(Y)) if len(Y) > 1 else 0.0
+
+
+def _chance_gain(noise: Floats, n: int) -> float:
+    """A gain that such noise hardly ever brings in `n` steps.
 
     The usual 2 × variance × ln n is one term of Laurent and Massart's bound on a weighted χ². The
     whole bound holds also for channels that are unequal or correlated.
     """
-    if len(Y) < 2:
-        return 0.0
-    noise = _noise(Y)
     total = np.vdot(noise, noise) / len(noise)
     largest = principal_axes(noise, 1)[0][0] / len(noise)
-    rarity = np.log(len(Y))
+    rarity = np.log(n)
     bound = total + 2 * np.sqrt(total * largest * rarity) + 2 * largest * rarity
-    return float(bound * (1 + 4 / np.sqrt(len(Y)) + 15 / len(Y)))  # the noise is only estimated
+    return float(bound * (1 + 4 / np.sqrt(n) + 15 / n))  # the noise is only estimated
+
+
+def _jumps(Y: Floats, penalty: float, min_size: int) -> Ints:
+    """The ends of the phases, under a penalty that is raised until it suits what they leave."""
+
+    def ends_at(price: float) -> Ints:
+        return without_trends(Y, phase_ends(Y, None, price, min_size), price)
+
+    ends = ends_at(penalty)
+    # Jumps that were missed would pass for lingering noise, so it must outlast a finer cut.
+    noise = lasting_noise(Y, ends) if len(ends) > 1 else None
+    if noise is not None and lasting_noise(Y, ends_at(penalty / 2)) is None:
+        return ends
+    while noise is not None and (needed := _chance_gain(noise, len(Y))) > _WORTH_RAISING * penalty:
+        penalty, ends = needed, ends_at(needed)
+        noise = lasting_noise(Y, ends)
+    return ends
 
 
 @dataclass(eq=False, repr=False)
@@ -66,7 +90,7 @@ class Phases(ClusterMixin, BaseEstimator):
     n_clusters : int or None, default=None
         Exactly this many phases. None makes every cut that is worth its penalty.
     penalty : float or None, default=None
-        The squared error that a cut must save. None sets it from the noise in first differences.
+        The squared error that a cut must save. None sets it from the noise, and cuts no trend.
     min_size : int, default=2
         The fewest steps in a phase; lowered if `n_clusters` phases would not fit.
 
@@ -97,16 +121,17 @@ class Phases(ClusterMixin, BaseEstimator):
             )
         frame = frame_of(values)
         Y = frame.enter(values)
-        searched = Y
         if self.penalty is None:
             penalty = noise_penalty(Y)
-            if k is None and min_size > 1 and len(Y) > 2:
-                searched = _without_spikes(Y)
         else:
             penalty = check_above("penalty", self.penalty, 0) / frame.unit / frame.unit
         min_size = min(min_size, len(Y) // (k or 1))
-        rounding = 1e-13 * max(float(np.vdot(Y, Y)), 1)
-        self.breaks_ = phase_ends(searched, k, max(penalty, rounding), min_size)
+        penalty = max(penalty, 1e-13 * max(float(np.vdot(Y, Y)), 1))  # above rounding
+        if k is None and self.penalty is None:
+            searched = _without_spikes(Y) if min_size > 1 and len(Y) > 2 else Y
+            self.breaks_ = _jumps(searched, penalty, min_size)
+        else:
+            self.breaks_ = phase_ends(Y, k, penalty, min_size)
         sizes = np.diff(self.breaks_, prepend=0)
         self.n_clusters_ = len(sizes)
         self.labels_ = np.repeat(np.arange(len(sizes)), sizes)
