@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from unshuffle._core.errors import InputError
+from unshuffle._core.limits import MAX_LINKED, MAX_SAMPLES
 from unshuffle._core.wording import listed
 
 
@@ -28,6 +29,9 @@ class Entry(NamedTuple):
     biclusters: bool = False
     discovers: bool = True  # `discover` can take a consensus over it
     k_name: str = "n_clusters"  # its word for the number of groups
+    overcounts: bool = False  # left to itself it finds too many groups, so `cluster` gives it a k
+    most_samples: int | None = None  # where it holds all pairs
+    when_scaled: dict[str, Any] = {}  # noqa: RUF012 (settings for values that a kind has scaled)
 
     @property
     def family(self) -> str:
@@ -46,6 +50,10 @@ class Entry(NamedTuple):
     @property
     def subspace(self) -> bool:
         return self.family == "subspace"
+
+    @property
+    def mixture(self) -> bool:
+        return self.family == "mixture"
 
     @property
     def binary(self) -> bool:
@@ -225,12 +233,21 @@ CATALOG = {
         biclusters=True,
     ),
     "kmeans": Entry("sklearn.cluster.KMeans", "Lloyd's k-means", "Lloyd 1982", {"n_init": 3}),
-    "ikmeans": _centroid("IKMeans", "k-means from anomalous patterns", "Chiang and Mirkin 2010"),
+    "ikmeans": _centroid(
+        "IKMeans", "k-means from anomalous patterns", "Chiang and Mirkin 2010", overcounts=True
+    ),
     "imwk-means": _centroid(
-        "MinkowskiKMeans", "Minkowski k-means with feature weights", "de Amorim and Mirkin 2012"
+        "MinkowskiKMeans",
+        "Minkowski k-means with feature weights",
+        "de Amorim and Mirkin 2012",
+        overcounts=True,
     ),
     "kmedoids": _centroid(
-        "KMedoids", "partitioning around medoids", "Kaufman and Rousseeuw 1990", takes="distances"
+        "KMedoids",
+        "partitioning around medoids",
+        "Kaufman and Rousseeuw 1990",
+        takes="distances",
+        most_samples=MAX_SAMPLES,
     ),
     "fuzzy-cmeans": _centroid("FuzzyCMeans", "fuzzy c-means", "Bezdek 1981"),
     "mixture": Entry(
@@ -242,18 +259,29 @@ CATALOG = {
     ),
     "som": _centroid("SelfOrganisingMap", "a self-organising map", "Kohonen 2001"),
     "stream-kmeans": _centroid(
-        "StreamKMeans", "k-means in one pass", "after Sculley 2010", discovers=False
+        "StreamKMeans",
+        "k-means in one pass",
+        "after Sculley 2010",
+        discovers=False,
+        when_scaled={"standardise": False},
     ),
     "phases": _centroid(
         "Phases", "the stable phases of one series", "Killick et al. 2012", discovers=False
     ),
-    "ward": Entry(_LINKAGE, "Ward's linkage", "Ward 1963", _TREE | {"linkage": "ward"}),
+    "ward": Entry(
+        _LINKAGE,
+        "Ward's linkage",
+        "Ward 1963",
+        _TREE | {"linkage": "ward"},
+        most_samples=MAX_LINKED,
+    ),
     "average-linkage": Entry(
         _LINKAGE,
         "average linkage",
         "Sokal and Michener 1958",
         _TREE | {"linkage": "average"},
         takes="distances",
+        most_samples=MAX_LINKED,
     ),
     "divisive": Entry(
         "unshuffle.hierarchy.Divisive", "splitting by principal directions", "after Boley 1998"

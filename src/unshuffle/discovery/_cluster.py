@@ -11,7 +11,7 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
 from unshuffle._core.parallel import one_blas_thread
 from unshuffle.discovery._annotations import Known, associate, take_in
-from unshuffle.discovery._clustering import Clustering
+from unshuffle.discovery._clustering import Clustering, overlaps
 from unshuffle.discovery._failures import Failures
 from unshuffle.discovery._fit import Fit, fit
 from unshuffle.discovery._fit_tables import described
@@ -36,7 +36,6 @@ def cluster(
     sigma: Floats | None = None,
 ) -> Clustering:
     """`sets` says which file each sample is from, and `sigma` how uncertain each cell is."""
-    check_task(task)
     if task.prepare and sigma is not None:
         raise InputError("Uncertainties belong to the values as they are, so leave out --prepare.")
     data = as_kind(given, task)
@@ -62,8 +61,7 @@ def result_of(data: Data, done: Fit, known: Known) -> dict[str, Any]:
     if is_partition and not catalog.lookup(name).factorises:
         with failures.surviving("The picture of the samples"):
             tables = data.drawn(name, done.fitted, labels, confidence) | tables
-    overlapping = "levels" in tables and tables["levels"]["size"].sum() > groups.count()
-    if is_partition and not overlapping:
+    if is_partition and not overlaps(tables.get("levels", pd.DataFrame()), groups):
         with failures.surviving("The explanation of the groups"):
             tables |= data.explain(name, labels, k)._asdict()
     with failures.surviving("The search for markers, and the model for new samples,"):

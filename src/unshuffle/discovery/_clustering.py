@@ -94,7 +94,7 @@ class Clustering(Shown):
 
     @property
     def overlap(self) -> bool:
-        return len(self.levels) > 0 and self.levels["size"].sum() > self.labels.count()
+        return overlaps(self.levels, self.labels)
 
     def members(self, group: int, kind: str = "sample") -> pd.Index:
         """The ids of its samples, the most confident first; or a bicluster's "feature"s."""
@@ -167,6 +167,10 @@ class Clustering(Shown):
 
     def __repr__(self) -> str:
         return f"<Clustering: {self.verdict}>"
+
+
+def overlaps(levels: pd.DataFrame, labels: pd.Series) -> bool:
+    return len(levels) > 0 and levels["size"].sum() > labels.count()
 
 
 def _with_proof(result: str, proof: dict[str, Any], parameters: dict[str, Any]) -> str:

@@ -12,13 +12,11 @@ from sklearn.utils.validation import has_fit_parameter
 from unshuffle import catalog, similarity
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
-from unshuffle._core.limits import MAX_LINKED, MAX_SAMPLES
 from unshuffle.discovery._kinds import Data, Fitted
 from unshuffle.discovery._split_test import has_groups
 from unshuffle.discovery._task import Task
 
 _MOST_FOUND = 10  # groups, where they are counted by trying
-_MOST_SAMPLES = {"ward": MAX_LINKED, "average-linkage": MAX_LINKED, "kmedoids": MAX_SAMPLES}
 _SAMPLES_PER_FEATURE = 3  # in a group, for a full covariance
 
 
@@ -34,8 +32,9 @@ class Fit(NamedTuple):
 def fit(data: Data, task: Task, fitted: Fitted, told: dict[str, Any]) -> Fit:
     """`told` has further arguments of the estimator's `fit`, by sample."""
     name, n = str(task.method), len(fitted.rows)
-    model = task.estimator(data.options, {"standardise": False} | fitted.settings)
-    if task.k and task.k > n and not catalog.lookup(name).biclusters:
+    entry = catalog.lookup(name)
+    model = task.estimator(data.options, entry.when_scaled | fitted.settings)
+    if task.k and task.k > n and not entry.biclusters:
         raise InputError(f"k = {task.k} is more groups than the {n} samples.")
     told = {argument: values[fitted.rows] for argument, values in told.items()}
     if fitted.weights is not None and has_fit_parameter(model, "sample_weight"):
@@ -48,7 +47,7 @@ def fit(data: Data, task: Task, fitted: Fitted, told: dict[str, Any]) -> Fit:
         warnings.simplefilter("always", ConvergenceWarning)
         steps = [] if task.has_k else _set_k(model, data, task)
         try:
-            if name == "mixture":
+            if entry.mixture:
                 model = _mixture(model, task, fitted.X)
                 labels = model.predict(fitted.X)
             else:
@@ -61,8 +60,8 @@ def fit(data: Data, task: Task, fitted: Fitted, told: dict[str, Any]) -> Fit:
 
 
 def check_size(name: str, fitted: Fitted) -> None:
-    most = _MOST_SAMPLES.get(name, np.inf)
-    if fitted.places is None and len(fitted.rows) > most:
+    most = catalog.lookup(name).most_samples
+    if most and fitted.places is None and len(fitted.rows) > most:
         raise InputError(
             f"{name} holds all pairs of samples, and is limited to {most:,} samples. Use divisive "
             "or kmeans."
@@ -71,7 +70,7 @@ def check_size(name: str, fitted: Fitted) -> None:
 
 def _set_k(model: Any, data: Data, task: Task) -> list[str]:
     entry, settings = catalog.lookup(str(task.method)), model.get_params()
-    if task.method == "mixture":
+    if entry.mixture:
         return [f"No k was given, so the one of the least BIC was used, from 1 to {_MOST_FOUND}."]
     if entry.binary:
         return ["No k was given, so 2 was used."] * bool(settings.get("n_clusters"))
@@ -79,7 +78,7 @@ def _set_k(model: Any, data: Data, task: Task) -> list[str]:
         test = partial(has_groups, random_state=task.seed, n_jobs=task.n_jobs)
         model.set_params(n_clusters=min(_MOST_FOUND, len(data.samples)), split_test=test)
         return ["No k was given, so a cluster was split only if it passed the test for groups."]
-    if settings["n_clusters"] is None:
+    if settings["n_clusters"] is None and not entry.overcounts:
         return ["No k was given, so the method suggested one."]
     if settings["n_clusters"] == 1:
         return []

@@ -33,7 +33,7 @@ class Described(NamedTuple):
 def described(data: Data, done: Fit) -> Described:
     entry, model = catalog.lookup(str(done.task.method)), done.model
     samples = data.samples[done.fitted.rows].rename("sample")
-    features = data.features[done.fitted.columns].rename("feature")
+    features = data.features_of(done.fitted).rename("feature")
     if entry.factorises:
         return _of_factors(done, samples, features)
     if entry.biclusters:
@@ -66,7 +66,9 @@ def _of_factors(done: Fit, samples: pd.Index, features: pd.Index) -> Described:
         labels = np.where(
             samples.isin(tables["biclusters"].query("kind == 'sample'")["id"]), labels, -1
         )
-    return Described(len(model.components_), labels, confidence, tables)
+    step = "They lie on a high common level, so the method took each feature's least off first."
+    steps = (step,) * bool(np.any(getattr(model, "baseline_", 0)))
+    return Described(len(model.components_), labels, confidence, tables, steps)
 
 
 def _of_blocks(done: Fit, entry: catalog.Entry, samples: pd.Index, features: pd.Index) -> Described:

@@ -199,7 +199,7 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         if self._penalties and (idle := len(sizes) - len(set(self.labels_) - {-1})):
             warnings.warn(
                 f"{idle} of the {len(sizes)} components lead in no sample. Lower "
-                f"{self._penalties}, or give values that are not logs.",
+                f"{self._penalties}, or n_clusters.",
                 ConvergenceWarning,
                 stacklevel=2,
             )

@@ -7,7 +7,8 @@ import numpy as np
 
 from unshuffle._core.arrays import Floats
 from unshuffle._core.counts import check_number
-from unshuffle.nmf._base import Factoriser, Starter
+from unshuffle.nmf._base import Starter
+from unshuffle.nmf._baseline import AboveBaseline
 from unshuffle.nmf._loop import Factors, RuleRun
 from unshuffle.nmf._squares import Squares, multiplied_components, unit_length
 
@@ -33,11 +34,11 @@ class GaoChurchRule(NamedTuple):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class GaoChurchNMF(Factoriser):
+class GaoChurchNMF(AboveBaseline):
     """The squared error plus `penalty` times the squared weights (Gao and Church 2005).
 
     The weights are a ridge regression with its negatives set to zero, so the objective can rise,
-    and `momentum` is not used. See `Factoriser` for the rest.
+    and `momentum` is not used. See `AboveBaseline` and `Factoriser` for the rest.
     """
 
     penalty: float = 0.01

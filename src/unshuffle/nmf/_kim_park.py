@@ -8,7 +8,8 @@ import numpy as np
 from unshuffle._core.arrays import Floats
 from unshuffle._core.counts import check_number
 from unshuffle._core.errors import InputError
-from unshuffle.nmf._base import Factoriser, Starter
+from unshuffle.nmf._base import Starter
+from unshuffle.nmf._baseline import AboveBaseline
 from unshuffle.nmf._loop import Factors, RuleRun, ahead_by_difference
 from unshuffle.nmf._nnls import nnls
 from unshuffle.nmf._squares import Squares, unit_length
@@ -40,10 +41,10 @@ class KimParkRule(NamedTuple):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class KimParkNMF(Factoriser):
+class KimParkNMF(AboveBaseline):
     """Alternating non-negative least squares with one sparse factor (Kim and Park 2007).
 
-    See `Factoriser` for the rest.
+    See `AboveBaseline` and `Factoriser` for the rest.
 
     Parameters
     ----------

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -11,11 +10,11 @@ from scipy.sparse import csr_array, hstack
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from sklearn.preprocessing import normalize
-from sklearn.utils import check_scalar
 from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_is_fitted
 
 from unshuffle._core.arrays import Sparse
+from unshuffle._core.counts import check_count
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_CELLS
 from unshuffle._core.parallel import one_blas_thread
@@ -123,9 +122,9 @@ class TextFeatures(TransformerMixin, BaseEstimator):
 
     def _check_parameters(self) -> None:
         check_choice("features", self.features, FEATURES)
-        check_scalar(self.min_df, "min_df", Integral, min_val=1)
+        check_count("min_df", self.min_df)
         if self.n_components is not None:
-            check_scalar(self.n_components, "n_components", Integral, min_val=1)
+            check_count("n_components", self.n_components)
         if isinstance(self.stop_words, str):
             check_choice("stop_words", self.stop_words, ["auto", "english"])
         if self.phrases is not None and self.features != "suffix-tree":

@@ -63,6 +63,10 @@ def more_starts(name: str) -> dict[str, Any]:
     return {"n_init": 10} if name == "kmeans" else {}
 
 
+def aside_steps(ids: pd.Index, noun: str) -> list[str]:
+    return [f"Set aside {counted(len(ids), noun)}: {listed(list(ids))}."] if len(ids) else []
+
+
 def measured(fitted: Fitted, most: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
     """Up to `most` of the samples, and their distances."""
     part = fitted.subset(np.sort(rng.permutation(len(fitted.rows))[:most]))
@@ -98,9 +102,7 @@ class Data:
         empty = np.asarray(missing.all(axis=1))
         if empty.all():
             raise InputError("There is nothing to group by: every sample is empty.")
-        ids = list(self.samples[empty])
-        step = f"Set aside {counted(len(ids), 'empty sample')}: {listed(ids)}."
-        return np.flatnonzero(~empty), [step] * bool(ids)
+        return np.flatnonzero(~empty), aside_steps(self.samples[empty], "empty sample")
 
     def candidates(self, k: int) -> tuple[str, ...]:
         """The methods that `compare` tries, the usual best first."""
@@ -108,6 +110,9 @@ class Data:
 
     def for_method(self, name: str) -> Fitted:
         return getattr(self, catalog.lookup(name).takes)(name)
+
+    def features_of(self, fitted: Fitted) -> pd.Index:
+        return self.features[fitted.columns]
 
     def points(self, name: str) -> Fitted:
         self.refuse(name)
@@ -150,7 +155,7 @@ class Data:
         """The tables behind the figures of the samples."""
         if fitted.pairwise:
             return {}
-        names = self.features[fitted.columns]
+        names = self.features_of(fitted)
         return {"coordinates": coordinate_table(fitted.X, self.samples[fitted.rows], names)}
 
     def modelled(self, name: str, labels: Ints) -> dict[str, Any]:

@@ -10,9 +10,9 @@ from unshuffle import catalog, preprocessing
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
 from unshuffle._core.ids import SAMPLE_SPELLINGS, match_ids
-from unshuffle._core.wording import counted, listed
+from unshuffle._core.wording import counted
 from unshuffle.discovery._explain import Explanation, explain_counts
-from unshuffle.discovery._kinds.base import Data, Fitted, Given, more_starts
+from unshuffle.discovery._kinds.base import Data, Fitted, Given, aside_steps, more_starts
 from unshuffle.discovery._matrix import as_matrix
 from unshuffle.discovery._task import Task
 
@@ -56,12 +56,8 @@ class Counts(Data):
     @cached_property
     def _kept(self) -> Fitted:
         rows, columns = (self._table.any(axis=axis) for axis in (1, 0))
-        steps = list(self._steps)
-        for word, ids in [("row", self.samples[~rows]), ("column", self.features[~columns])]:
-            if len(ids):
-                steps.append(
-                    f"Set aside {counted(len(ids), f'empty {word}')}: {listed(list(ids))}."
-                )
+        steps = self._steps + aside_steps(self.samples[~rows], "empty row")
+        steps += aside_steps(self.features[~columns], "empty column")
         kept = self._table[np.ix_(rows, columns)]
         return Fitted(kept, np.flatnonzero(rows), steps, np.flatnonzero(columns))
 

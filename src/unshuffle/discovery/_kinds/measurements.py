@@ -10,6 +10,7 @@ from unshuffle import catalog, preprocessing
 from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_SAMPLES, MIN_SAMPLES
+from unshuffle._core.matrices import high_baseline
 from unshuffle._core.wording import counted
 from unshuffle.discovery._discover import discover, source_of
 from unshuffle.discovery._explain import Explanation, Units, explain_features
@@ -118,11 +119,17 @@ class Measurements(Data):
             scale = prepared.preparation.scale
             values, kept = non_negative(prepared.values, scale, catalog.method(name))
             return self._of_prepared(values, kept, "made non-negative")
-        verb = "factorised" if catalog.lookup(name).factorises else "clustered"
+        factorises = catalog.lookup(name).factorises
+        verb = "factorised" if factorises else "clustered"
         advice = "Add --prepare"
         if self.task.kind not in (None, "table"):
             advice = f"Give --prepare in place of --kind {self.task.kind}"
-        return self._as_they_are(name, f"The values were {verb} as they are.", advice)
+        fitted = self._as_they_are(name, f"The values were {verb} as they are.", advice)
+        # Above a high common level, very different factors fit equally well.
+        if self.task.method is None and factorises and (least := high_baseline(fitted.X)).any():
+            step = "The values lie on a high common level, so each feature's least was taken off."
+            return replace(fitted, X=np.maximum(fitted.X - least, 0), steps=[step])
+        return fitted
 
     def values(self, name: str) -> Fitted:
         if self.task.prepare or self.task.kind not in (None, "points"):

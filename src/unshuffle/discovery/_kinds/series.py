@@ -81,6 +81,10 @@ class Phases(Data):
         self._channels = pd.DataFrame(matrix.values, matrix.samples, matrix.features)
 
     def points(self, name: str) -> Fitted:
+        return self._scaled
+
+    @cached_property
+    def _scaled(self) -> Fitted:
         known = self._channels.notna().to_numpy()
         columns = np.flatnonzero(known.any(axis=0))
         filled = pd.DataFrame(self._channels.to_numpy()[:, columns])
@@ -92,7 +96,7 @@ class Phases(Data):
         return Fitted(scaled, self.everyone, steps, columns)
 
     def explain(self, name: str, labels: Ints, k: int) -> Explanation:
-        fitted = self.points(name)
+        fitted = self._scaled
         channels = self._channels.iloc[:, fitted.columns]
         found = explain_features(fitted.X, labels, k, Units(channels.to_numpy(), channels.columns))
         if (np.diff(labels) >= 0).all():

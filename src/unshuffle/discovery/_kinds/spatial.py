@@ -1,6 +1,7 @@
 """Values at places on a map or a grid, whose clusters must be connected."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -52,8 +53,10 @@ class Spatial(Data):
             self._wide = Measurements(Given(self._values), task._replace(kind="table"))
 
     def _scaled(self, name: str) -> Fitted:
-        if self._wide:
-            return self._wide.points(name)
+        return self._wide.points(name) if self._wide else self._by_range
+
+    @cached_property
+    def _by_range(self) -> Fitted:
         scaled = preprocessing.TableScaler().fit_transform(self._values.to_numpy())
         step = "Each feature was shifted by its mean and divided by its range."
         return Fitted(scaled, self.everyone, [step], np.arange(len(self.features)))
@@ -88,7 +91,7 @@ class Spatial(Data):
         if self._wide:
             return self._wide.explain("ward", labels, k)
         units = Units(self._values.to_numpy(), self.features)
-        return explain_features(self._scaled(name).X, labels, k, units)
+        return explain_features(self._by_range.X, labels, k, units)
 
     def drawn(self, name: str, fitted: Fitted, labels: Ints, confidence: Floats) -> dict[str, Any]:
         plane = self._places.iloc[:, :2]

@@ -115,10 +115,13 @@ class Texts(Data):
             return self._rows(features="ngrams", stop_words=self.options["stop_words"])
 
     def amounts(self, name: str) -> Fitted:
-        weights, self.features = self._words
+        weights, words = self._words
         step = "Each text became the tf-idf weights of its words."
         fitted = self._without_empty(as_points(weights), [step])
-        return replace(fitted, columns=np.arange(len(self.features)))
+        return replace(fitted, columns=np.arange(len(words)))
+
+    def features_of(self, fitted: Fitted) -> pd.Index:
+        return self._words[1][fitted.columns]
 
     def explain(self, name: str, labels: Ints, k: int) -> Explanation:
         weights, words = self._words
