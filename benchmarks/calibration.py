@@ -7,22 +7,24 @@ import sys
 
 import pandas as pd
 from joblib import Parallel, delayed
+from labels_only import discovered_labels
 from simulate import WITH_GROUPS, WITHOUT_GROUPS, with_groups, without_groups
 from sklearn.metrics import adjusted_rand_score
 
-import unshuffle
+from unshuffle.discovery import has_groups
 
 
 def trial(kind, seed):
-    X, truth = (
-        with_groups(kind, seed) if kind in WITH_GROUPS else (without_groups(kind, seed), None)
-    )
-    found = unshuffle.discover(X, random_state=seed, n_jobs=1)
-    row = {"kind": kind, "seed": seed, "grouped": found.k > 1}
-    if truth is None:
-        return row | {"continuum": found.structure == "continuum"}
-    recovered = adjusted_rand_score(truth, found.labels.fillna(0)) > 0.7
-    return row | {"recovered": recovered, "right k": found.k == truth.max() + 1}
+    row = {"kind": kind, "seed": seed}
+    if kind in WITHOUT_GROUPS:
+        return row | {"grouped": has_groups(without_groups(kind, seed), seed, n_jobs=1)}
+    X, truth = with_groups(kind, seed)
+    labels = discovered_labels(X, random_state=seed, n_jobs=1)
+    return row | {
+        "grouped": labels.max() > 1,
+        "recovered": adjusted_rand_score(truth, labels) > 0.7,
+        "right k": labels.max() == truth.max() + 1,
+    }
 
 
 def main(draws=100, first_seed=10_000, *kinds):

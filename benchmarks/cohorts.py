@@ -11,24 +11,23 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from labels_only import discovered_labels
 from sklearn.metrics import adjusted_rand_score
-
-import unshuffle
 
 
 def trial(path, seed, method):
     with np.load(path) as cohort:
         X, classes = cohort["X"], cohort["y"]
     true_k = len(set(classes))
-    free = unshuffle.discover(X, method=method, random_state=seed, n_jobs=1)
-    fixed = unshuffle.discover(X, k=true_k, method=method, random_state=seed, n_jobs=1)
+    free = discovered_labels(X, method=method, random_state=seed, n_jobs=1)
+    fixed = discovered_labels(X, k=true_k, method=method, random_state=seed, n_jobs=1)
     return {
         "cohort": path.stem,
         "seed": seed,
         "true k": true_k,
-        "chosen k": free.k,
-        "ARI at chosen k": adjusted_rand_score(classes, free.labels.fillna(0)) * (free.k > 1),
-        "ARI at true k": adjusted_rand_score(classes, fixed.labels.fillna(0)),
+        "chosen k": free.max(),
+        "ARI at chosen k": adjusted_rand_score(classes, free) * (free.max() > 1),
+        "ARI at true k": adjusted_rand_score(classes, fixed),
     }
 
 

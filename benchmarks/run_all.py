@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 HERE = Path(__file__).parent
-SUPPORT = "flats local_cluster run_all shapes simulate single_cells textbook_ssc timing"
+SUPPORT = "flats labels_only local_cluster run_all shapes simulate single_cells textbook_ssc timing"
 # The arguments of each run, where the manual's figures take more than the default one.
 RUNS = {
     "batches": ["30"],

@@ -12,10 +12,15 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle._core.seeds import stream
 from unshuffle.discovery._evidence import ALPHA, Evidence, smallest_group, weigh_evidence
+from unshuffle.discovery._isolation import Pieces, find_pieces
 from unshuffle.discovery._settings import Settings, default_ks
-from unshuffle.discovery._views import FOCUS, Views, build_views, most_variable, skip_shuffle
+from unshuffle.discovery._tested import without_steps
+from unshuffle.discovery._views import FOCUS, Views, build_views, most_variable
 
 MOST_TESTED = 500
+UNTESTED = -1  # in place of a family
+_FEWEST_FOR_PIECES = 30
+_PAST_A_RING = 2.5  # the two halves of a ring have a gap of 2.1
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,7 @@ class Examination:
     evidence: Evidence
     tested: Ints  # the members that entered the test
     views: Callable[[], Views]  # of all members; most subsets fail the test, and never need them
+    pieces: Pieces | None = None  # if they are what shows the groups
     points: Floats | None = None  # to be clustered, if not those of a view
 
     def sides(self, n: int) -> Floats:
@@ -51,10 +57,12 @@ class Cohort:
         scale: str,
         settings: Settings,
         focus: Sequence[int] = FOCUS,
+        replicated: bool = False,
     ) -> None:
         """The test runs on `tested`, and on one sample of each `family`."""
         self.values, self.scale, self.settings = values, scale, settings
         self._tested, self._family, self._focus = tested, family, focus
+        self._replicated = replicated
         self._examined: dict[bytes, Examination] = {}
 
     def narrowed(self, members: Ints, count: int, settings: Settings) -> tuple[str, "Cohort"]:
@@ -70,7 +78,7 @@ class Cohort:
         return name, Cohort(values, tested, self._family[members], self.scale, settings, [count])
 
     def default_ks(self) -> tuple[int, ...]:
-        return default_ks(len(self.values))
+        return default_ks(len(self.values), replicated=self._replicated)
 
     def judged(self, evidence: Evidence) -> tuple[str, float]:
         """The verdict on all samples and its p-value, given the evidence on them."""
@@ -84,7 +92,7 @@ class Cohort:
         varied = all(
             np.ptp(matrix[members], axis=0).any() for matrix in (self.values, self._tested)
         )
-        return varied and len(set(self._family[members])) >= MIN_SAMPLES
+        return varied and len(set(self._family[members]) - {UNTESTED}) >= MIN_SAMPLES
 
     def examine(self, members: Ints, also_ks: Sequence[int] = ()) -> Examination:
         key = members.tobytes()
@@ -94,9 +102,11 @@ class Cohort:
 
     def clean_splits(self, members: Ints, most: int) -> CleanSplits:
         """The largest set goes first. A clonal population has hundreds, so stop at `most`."""
-        found: list[Floats] = []
-        parts = [np.arange(len(members))]
-        only_gaps_show = self.examine(members).evidence.p_of("separation") > ALPHA
+        evidence, pieces = (whole := self.examine(members)).evidence, whole.pieces
+        labels = pieces.labels if pieces else np.zeros(len(members), int)
+        parts = [np.flatnonzero(labels == piece) for piece in range(labels.max() + 1)]
+        found: list[Floats] = [np.where(labels == one, 1.0, -1.0) for one in range(1, len(parts))]
+        only_gaps_show = bool(pieces) or evidence.p_of("separation") > ALPHA
         while parts and len(found) < most:
             parts.sort(key=len)
             part = parts.pop()
@@ -104,7 +114,7 @@ class Cohort:
                 continue
             examination = self.examine(members[part])
             evidence = examination.evidence
-            has_gap = evidence.p_of("gap") <= ALPHA
+            has_gap = evidence.p_of("gap") <= ALPHA and (not pieces or evidence.gap > _PAST_A_RING)
             sides = examination.sides(len(part)) if has_gap else np.zeros(len(part))
             if min((sides > 0).sum(), (sides <= 0).sum()) >= smallest_group(len(part)):
                 found.append(np.zeros(len(members)))
@@ -122,17 +132,11 @@ class Cohort:
         seed, n = self.seed_for(members), len(members)
         rng = stream(seed, "views")
         views = cache(lambda: build_views(self.values[members], self.scale, None, self._focus))
-        if as_they_are := (
-            self._tested is self.values and len(set(self._family[members])) == n <= MOST_TESTED
-        ):
-            tested = build_views(self.values[members], self.scale, rng, self._focus)
-        else:
-            skip_shuffle(self.values[members], self.scale, rng)
-        shuffled = rng.permutation(n)
+        shuffled = stream(seed, "tested").permutation(n)
+        shuffled = shuffled[self._family[members[shuffled]] != UNTESTED]
         unrelated = np.unique(self._family[members[shuffled]], return_index=True)[1]
         rows = np.sort(shuffled[np.sort(unrelated)[:MOST_TESTED]])
-        if not as_they_are:
-            tested = build_views(self._tested[members[rows]], self.scale, rng, self._focus)
+        tested = build_views(self._tested[members[rows]], self.scale, rng, self._focus)
         evidence = weigh_evidence(
             tested,
             sorted({*default_ks(len(rows)), *(k for k in also_ks if 2 * k <= len(rows))}),
@@ -140,4 +144,18 @@ class Cohort:
             n_jobs=self.settings.n_jobs,
             thorough=n == len(self.values) and self._focus is FOCUS,
         )
-        return Examination(evidence, rows, (lambda: tested) if as_they_are else views)
+        pieces = None
+        if not tested.many_features and len(unrelated) == n >= _FEWEST_FOR_PIECES:
+            evidence, pieces = self._with_pieces(evidence, members, stream(seed, "pieces"))
+        as_they_are = self._tested is self.values and len(rows) == n
+        return Examination(evidence, rows, (lambda: tested) if as_they_are else views, pieces)
+
+    def _with_pieces(
+        self, evidence: Evidence, members: Ints, rng: np.random.Generator
+    ) -> tuple[Evidence, Pieces | None]:
+        """Compact groups are left to the other statistics, which also see those that touch."""
+        blurred = without_steps(self._tested[members], rng, most=len(members))
+        comparison, pieces = find_pieces(build_views(blurred, self.scale, None).wide, rng)
+        needed = pieces and (pieces.tangled or evidence.p_of_compact > ALPHA)
+        evidence = evidence._replace(comparisons=[*evidence.comparisons, comparison])
+        return evidence, pieces if needed else None

@@ -1,5 +1,6 @@
 """From many runs of a clusterer to one partition with a confidence per sample (Monti 2003)."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ from scipy.cluster.hierarchy import fcluster
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.labels import largest_first
 from unshuffle.metrics import consensus_tree
+
+_RUNS_AT_ONCE = 100  # their counts stay exact in float32
 
 
 class Consensus(NamedTuple):
@@ -41,10 +44,8 @@ def consensus_of(runs: Ints, k: int, anchors: Ints) -> Consensus:
 def consensus_matrix(runs: Ints) -> Floats:
     """For each pair, the runs that put both in one cluster over the runs that held both."""
     together = np.zeros((runs.shape[1],) * 2, np.float32)
-    for first in range(0, len(runs), 100):
-        batch = runs[first : first + 100].T
-        members = (batch[:, :, None] == np.arange(runs.max() + 1)).reshape(len(batch), -1)
-        together += members.astype(np.float32) @ members.T.astype(np.float32)
+    for members in _memberships(runs):
+        together += members @ members.T
     present = (runs >= 0).astype(np.float32)
     matrix = together / np.maximum(present.T @ present, 1)
     np.fill_diagonal(matrix, 1)
@@ -53,12 +54,17 @@ def consensus_matrix(runs: Ints) -> Floats:
 
 def _affinities(runs: Ints, labels: Ints, k: int) -> Floats:
     """How often each sample was clustered with the other members of each group."""
-    together, chances = np.zeros((2, len(labels), k))
-    groups = (labels[:, None] == np.arange(k)).astype(float)
-    clusters = np.arange(runs.max() + 1)[:, None]
-    for run in runs:
-        present = run >= 0
-        table = (run == clusters) @ groups
-        together[present] += table[run[present]] - groups[present]
-        chances[present] += table.sum(axis=0) - groups[present]
-    return together / np.maximum(chances, 1)
+    groups, present = (labels[:, None] == np.arange(k)).astype(float), (runs >= 0).astype(float)
+    itself = groups * present.sum(axis=0)[:, None]
+    together = np.zeros(groups.shape)
+    for members in _memberships(runs):
+        together += members @ (members.T @ groups.astype(np.float32))
+    return (together - itself) / np.maximum(present.T @ (present @ groups) - itself, 1)
+
+
+def _memberships(runs: Ints) -> Iterator[Floats]:
+    """A few runs at a time: (samples, their clusters), with 1 where a sample is in a cluster."""
+    clusters = np.arange(runs.max() + 1, dtype=runs.dtype)
+    for first in range(0, len(runs), _RUNS_AT_ONCE):
+        batch = runs[first : first + _RUNS_AT_ONCE].T
+        yield (batch[:, None] == clusters[:, None]).reshape(len(batch), -1).astype(np.float32)

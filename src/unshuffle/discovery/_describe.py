@@ -36,11 +36,13 @@ def describe(
     values, scale, settings = cohort.values, cohort.scale, cohort.settings
     failures, has_features, crowd = Failures(found.failures), intake.pairs is None, intake.crowd
     placed = _placed(intake, labels)
+    pieces = cohort.examine(np.arange(len(values))).pieces
     splits: list[Split] = []
     metagenes = None
     extras: dict[str, Any] = {}
     if k > 1:
-        for group in range(k):
+        # The nulls for subgroups cannot follow a ring or a coil, and would have it cut into arcs.
+        for group in range(0 if pieces and pieces.tangled else k):
             progress("Looking inside each group", group, k)
             with failures.surviving(f"The search inside group {group + 1}"):
                 splits += list(nested_splits(cohort, np.flatnonzero(labels == group), (group + 1,)))
@@ -69,7 +71,7 @@ def describe(
         elif has_features:
             ordered = namesakes_by_size(values, features, intake.preparation.means)
             classifier = fit_classifier(ordered, labels, scale, settings.seed, intake.shifts)
-            if settings.spectral:
+            if settings.spectral or pieces:
                 classifier = with_members(classifier, ordered, labels, scale, settings.seed)
             extras["classifier"] = classifier
 

@@ -17,6 +17,7 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.frames import is_anndata
 from unshuffle._core.parallel import one_blas_thread
 from unshuffle._core.seeds import RandomState
+from unshuffle.discovery._alleles import as_allele_counts
 from unshuffle.discovery._annotations import Known, take_in
 from unshuffle.discovery._describe import describe
 from unshuffle.discovery._evidence import ALPHA, DRAWS
@@ -103,21 +104,19 @@ def discover(
                 f"There are {len(descriptions)} descriptions for {len(matrix.features)} features."
             )
         matrix = matrix._replace(descriptions=list(descriptions))
-    tables = (
-        []
-        if annotations is None
-        else annotations
-        if isinstance(annotations, list)
-        else [annotations]
-    )
-    tables = [*tables, data.obs] if is_anndata(data) else tables
+    alleles = None if scale else as_allele_counts(matrix)
+    matrix = alleles or matrix
+    tables = list(annotations) if isinstance(annotations, list) else [annotations]
+    tables = [] if annotations is None else tables
+    tables += [data.obs] if is_anndata(data) else []
     known = take_in(tables, matrix.samples, adjust=adjust, technical=technical, survival=survival)
     with checkpointing(checkpoints), one_blas_thread(), warnings.catch_warnings():
         # A resample may hold fewer distinct points than k. The survey shows what came of it.
         warnings.filterwarnings("ignore", "Number of distinct clusters")
         warnings.filterwarnings("ignore", ".* components lead in no sample")
         found = _discover(matrix, scale, known, settings, progress or _ignore, on_labels or _ignore)
-    return replace(found, settings=found.settings | {"layer": layer})
+    read_as = {"layer": layer} | ({"alleles": True} if alleles else {})
+    return replace(found, settings=found.settings | read_as)
 
 
 def _ignore(*_: object) -> None:

@@ -13,9 +13,7 @@ from unshuffle._core.counts import check_count
 from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle._core.parallel import one_blas_thread
 from unshuffle._core.seeds import RandomState
-from unshuffle.discovery._annotations import take_in
-from unshuffle.discovery._intake import take_matrix
-from unshuffle.discovery._matrix import as_matrix
+from unshuffle.discovery._intake import take_values
 from unshuffle.discovery._search import search
 from unshuffle.discovery._settings import check_settings
 
@@ -61,9 +59,8 @@ class ConsensusKMeans(ClusterMixin, BaseEstimator):
         settings = check_settings(
             k=self.n_clusters, runs=self.runs, random_state=self.random_state, n_jobs=self.n_jobs
         )
-        matrix = as_matrix(values, to_group=True)
         with one_blas_thread():
-            intake = take_matrix(matrix, self.scale, take_in([], matrix.samples), settings)
+            intake = take_values(values, self.scale, settings)
             everyone = np.arange(len(intake.cohort.values))
             found = search(intake.cohort, everyone, settings.ks_for(len(everyone)))
         consensus = found.consensus[self.n_clusters]

@@ -8,7 +8,8 @@ Two statistics are each set against the nulls that `_rivals` picks:
 
 A statistic is standardised at each k (or number of components) over the data and the draws
 together, and its maximum is compared, so trying many k costs no false positives. It must beat
-every null. The better of the two p-values is then doubled.
+every null. The better of the two p-values is then doubled. A table also has the statistic of
+`_isolation`.
 """
 
 from collections.abc import Callable, Sequence
@@ -60,11 +61,21 @@ class Evidence(NamedTuple):
     def p_of(self, statistic: str, null: str | None = None) -> float:
         """Against one null or the hardest, corrected for there being two statistics."""
         tried = (c for c in self.comparisons if c.statistic == statistic and null in (None, c.null))
-        return min(1.0, 2 * max(comparison.p_value for comparison in tried))
+        return min(1.0, 2 * max((comparison.p_value for comparison in tried), default=1.0))
 
     @property
     def p_value(self) -> float:
+        return min(self.p_of_compact, self.p_of("isolation"))
+
+    @property
+    def p_of_compact(self) -> float:
         return min(self.p_of("separation"), self.p_of("gap"))
+
+    @property
+    def gap(self) -> float:
+        return float(
+            np.exp(max(c.observed.max() for c in self.comparisons if c.statistic == "gap"))
+        )
 
     @property
     def p_against_cloud(self) -> float:

@@ -1,6 +1,6 @@
 """From the user's matrix to the samples and values that are searched."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,11 +8,11 @@ import pandas as pd
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.limits import MAX_SAMPLES, MIN_SAMPLES
 from unshuffle._core.seeds import stream
-from unshuffle._core.wording import listed
-from unshuffle.discovery._annotations import Known, measured_columns, measured_table
-from unshuffle.discovery._cohort import Cohort
+from unshuffle._core.wording import counted, listed
+from unshuffle.discovery._annotations import Known, measured_columns, measured_table, take_in
+from unshuffle.discovery._cohort import UNTESTED, Cohort
 from unshuffle.discovery._large import Crowd, Sketch, SketchRoster, survey_crowd
-from unshuffle.discovery._matrix import Matrix
+from unshuffle.discovery._matrix import Matrix, as_matrix
 from unshuffle.discovery._pairwise import pairwise_table, prepare_pairwise
 from unshuffle.discovery._screen import screen_samples
 from unshuffle.discovery._settings import Settings
@@ -49,31 +49,35 @@ def take_matrix(matrix: Matrix, scale: str | None, known: Known, settings: Setti
         prepared = prepare_pairwise(pairs, scale)
         kept = prepared.values
     values, preparation, steps = prepared.values, prepared.preparation, list(prepared.steps)
-    tested = tested_values(kept, prepared, stream(settings.seed, "tested"))
+    tested, deep = tested_values(kept, prepared, stream(settings.seed, "tested"))
     measured = measured_columns(kept, preparation).set_axis(matrix.samples[prepared.samples])
 
     shifts, batches = None, None
     if known.adjusted.shape[1]:
         (design, batches), missing = known.design(prepared.samples), preparation.missing(kept)
         adjusted = remove_effects(values, design, missing, batches)
-        tested = (
-            adjusted.values
-            if tested is values
-            else remove_effects(tested, design, missing, batches).values
-        )
+        if tested is values:
+            tested = adjusted.values
+        else:
+            rest = design[deep], missing[deep], batches[deep]
+            tested[deep] = remove_effects(tested[deep], *rest).values
         values, shifts = adjusted.values, _distinct_rows(design) @ adjusted.effects
         steps += _adjustment_steps(known, adjusted.unbalanced)
 
-    screen = screen_samples(values, tested, preparation.scale, settings.n_jobs)
+    scale = preparation.scale
+    screen = screen_samples(values, tested, deep, scale, settings.n_jobs)
     roster = Roster(matrix.samples, prepared, screen)
     searched = screen.searched
     family = screen.family if batches is None else _with_pairs(screen.family, batches)
+    if not deep.all() and len(set(family[searched][deep[searched]])) >= MIN_SAMPLES:
+        family = np.where(deep, family, UNTESTED)
+        steps.append(_poor_step(roster.ids[prepared.samples][~deep]))
     if len(searched) < len(values):
         same = tested is values
         values = values[searched]
         tested = values if same else tested[searched]
     return Intake(
-        Cohort(values, tested, family[searched], preparation.scale, settings),
+        Cohort(values, tested, family[searched], scale, settings, replicated=screen.replicated),
         roster,
         preparation,
         np.flatnonzero(prepared.features & (pairs is None)),
@@ -82,6 +86,12 @@ def take_matrix(matrix: Matrix, scale: str | None, known: Known, settings: Setti
         shifts,
         steps + roster.steps(),
     )
+
+
+def take_values(values: Any, scale: str | None, settings: Settings) -> Intake:
+    """For a bare matrix, of whose samples nothing else is known."""
+    matrix = as_matrix(values, to_group=True)
+    return take_matrix(matrix, scale, take_in([], matrix.samples), settings)
 
 
 def _take_large(matrix: Matrix, scale: str | None, known: Known, settings: Settings) -> Intake:
@@ -99,6 +109,13 @@ def _take_large(matrix: Matrix, scale: str | None, known: Known, settings: Setti
     steps += roster.steps()
     return Intake(
         cohort, roster, rows.preparation, rows.features, None, measured, shifts, steps, crowd
+    )
+
+
+def _poor_step(ids: pd.Index) -> str:
+    return (
+        f"Left {counted(len(ids), 'shallow sample')} ({listed(list(ids))}) out of the test for "
+        "groups, which ran at the depth of the others. Each gets a group all the same."
     )
 
 

@@ -4,6 +4,7 @@ import pandas as pd
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import listed
+from unshuffle.discovery._alleles import as_allele_counts
 from unshuffle.discovery._annotations import take_in
 from unshuffle.discovery._matrix import as_matrix
 from unshuffle.discovery._pairwise import pairwise_table, prepare_pairwise
@@ -15,7 +16,9 @@ def preview(data: pd.DataFrame, annotations: list[pd.DataFrame]) -> list[str]:
     known = take_in(annotations, data.index)
     try:
         matrix = as_matrix(data, to_group=True)
-        if matrix.large:
+        if alleles := as_allele_counts(matrix):
+            lines = [*alleles.notes, *prepare(alleles.values).steps]
+        elif matrix.large:
             lines = prepare_rows(matrix.values, None, -1).steps
         elif (pairs := pairwise_table(matrix, None)) is None:
             lines = prepare(matrix.values).steps

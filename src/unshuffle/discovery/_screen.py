@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle.discovery._evidence import smallest_group
+from unshuffle.discovery._settings import USUAL_MOST_GROUPS
 from unshuffle.discovery._tested import coded_features
 from unshuffle.discovery._views import MANY_FEATURES, most_variable, standardised, wide_count
 from unshuffle.similarity import Neighbours, nearest_neighbours
@@ -19,6 +20,8 @@ _REPEAT_GAP = 0.5
 _RELATIVE_GAP = 0.96
 _COPY_DISTANCE = 0.35  # as a share of the usual distance to the nearest sample
 _MOST_REPEATS = 10
+_MOST_REPLICATES = 5
+_FEWEST_CONDITIONS = 4
 _OUTLIER_RATIO = 1.5
 _OUTLIER_DEVIATIONS = 4
 
@@ -27,6 +30,7 @@ class Screen(NamedTuple):
     original: Ints  # for each sample, the first sample that it repeats, or itself
     family: Ints  # likewise for close relatives, such as two samples of one patient
     outlier: Mask
+    replicated: bool = False  # a few conditions, whose replicates are groups and no repeats
 
     @property
     def searched(self) -> Ints:
@@ -34,8 +38,10 @@ class Screen(NamedTuple):
         return np.flatnonzero((self.original == np.arange(len(self.original))) & ~self.outlier)
 
 
-def screen_samples(values: Floats, tested: Floats, scale: str, n_jobs: int | None) -> Screen:
-    """Repeats are looked for in `values`, outliers in `tested`, where depth adds no noise."""
+def screen_samples(
+    values: Floats, tested: Floats, deep: Mask, scale: str, n_jobs: int | None
+) -> Screen:
+    """Repeats are looked for in `values`; outliers in the equally noisy rows of `tested`."""
     features = most_variable(values, wide_count(scale))
     X = standardised(values[:, features], scale)
     first_seen: dict[bytes, int] = {}
@@ -52,7 +58,8 @@ def screen_samples(values: Floats, tested: Floats, scale: str, n_jobs: int | Non
 
     distinct = np.unique(original)
     near = neighbours(X[distinct])
-    for _ in range(2):  # with most repeats out of the way, the rest stand out
+    replicated = _is_replicated(near, X.shape[1])
+    for _ in range(0 if replicated else 2):  # with most repeats out of the way, the rest stand out
         merged = distinct[_first_of_sets(near, X.shape[1], _REPEAT_GAP, 0.01 / len(distinct))]
         if not MIN_SAMPLES <= len(np.unique(merged)) < len(distinct):
             break
@@ -61,28 +68,43 @@ def screen_samples(values: Floats, tested: Floats, scale: str, n_jobs: int | Non
         near = neighbours(X[distinct])
 
     family = original
-    if X.shape[1] >= MANY_FEATURES:
+    if X.shape[1] >= MANY_FEATURES and not replicated:
         # A pair that is close by chance costs the test one sample, so the bar can be lower.
         related = distinct[_first_of_sets(near, X.shape[1], _RELATIVE_GAP, 0.01)]
         if len(np.unique(related)) >= MIN_SAMPLES:
             family = related[np.searchsorted(distinct, original)]
 
-    if tested is not values:
-        X = standardised(tested[:, most_variable(tested, wide_count(scale))], scale)
-        near = neighbours(X[distinct])
-    outlier = np.zeros(len(X), bool)
-    outlier[distinct] = _outliers(X[distinct], near)
+    outlier, judged = np.zeros(len(X), bool), distinct
+    if tested is values:
+        X = X[judged]
+    else:
+        judged = distinct[deep[distinct]] if deep[distinct].sum() >= MIN_SAMPLES else distinct
+        X = tested if len(judged) == len(tested) else tested[judged]
+        X = standardised(X[:, most_variable(X, wide_count(scale))], scale)
+        near = neighbours(X)
+    outlier[judged] = _outliers(X, near, replicated)
     if len(distinct) - outlier.sum() < MIN_SAMPLES:
         outlier[:] = False
-    return Screen(original, family, outlier[original])
+    return Screen(original, family, outlier[original], replicated)
 
 
-def _first_of_sets(near: Neighbours, n_features: int, gap: float, chance: float) -> Ints:
+def _is_replicated(near: Neighbours, n_features: int) -> bool:
+    """Whether most samples lie in sets of three or more, and those are few enough for groups."""
+    # One such set may be chance, but hardly all of them, so the bar is low.
+    sets = _first_of_sets(near, n_features, _RELATIVE_GAP, 0.5, _MOST_REPLICATES)
+    sizes = np.unique(sets, return_counts=True)[1]
+    few = _FEWEST_CONDITIONS <= len(sizes) <= USUAL_MOST_GROUPS
+    return few and sizes[sizes >= 3].sum() >= 0.75 * len(sets)
+
+
+def _first_of_sets(
+    near: Neighbours, n_features: int, gap: float, chance: float, largest: int | None = None
+) -> Ints:
     """Join small sets of samples that are far nearer to each other than to the rest."""
     n, count = near.distances.shape
     distances = np.maximum(near.distances, 1e-6 * near.distances.max())
     # A set that is a fair share of the cohort is a group, unless its members are nearly copies.
-    largest = min(max(3, min(int(0.08 * n), _MOST_REPEATS)), count)
+    largest = min(largest or max(3, min(int(0.08 * n), _MOST_REPEATS)), count)
     # In m dimensions a ratio r of neighbouring distances arises with probability r^m.
     ranks = np.arange(1, count)
     spacings = ranks * np.log(distances[:, 1:] / distances[:, :-1])
@@ -106,9 +128,9 @@ def _first_of_sets(near: Neighbours, n_features: int, gap: float, chance: float)
     return np.unique(sets, return_index=True)[1][sets]
 
 
-def _outliers(X: Floats, near: Neighbours) -> Mask:
+def _outliers(X: Floats, near: Neighbours, replicated: bool) -> Mask:
     """Samples with too few near neighbours for a group, unless several lie off the same way."""
-    fewest = min(smallest_group(len(X)), 4)
+    fewest = 3 if replicated else min(smallest_group(len(X)), 4)
     reach = near.distances[:, fewest - 2]
     isolation = np.log(np.maximum(reach, 1e-6 * near.distances.max()))
     excess = isolation - np.median(isolation)

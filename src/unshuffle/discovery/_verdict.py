@@ -39,6 +39,10 @@ def _structure(found: "Discovery") -> str:
 def _caution(found: "Discovery") -> str:
     if found.k == 1 and (names := found.settings.get("adjust")):
         return f"Any groups that coincide with {_quoted(names)} were removed with it."
+    repeats = found.samples["flag"].str.startswith("repeat").sum()
+    if found.k == 1 and 3 * repeats >= found.labels.count():
+        distinct = found.labels.count() - repeats
+        return f"Near-identical repeats counted once, which leaves {distinct:,} to be compared."
     if names := found.confounders:
         still = " still" if set(names) & set(found.settings.get("adjust", ())) else ""
         evened = " Depth was evened out first, and kinds of cells can differ in it by nature."

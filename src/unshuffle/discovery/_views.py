@@ -56,13 +56,6 @@ def build_views(
     return Views(principal_scores(focused, COMPONENTS), wide_scores, noise, many)
 
 
-def skip_shuffle(values: Floats, scale: str, rng: np.random.Generator) -> None:
-    """Draw as `build_views` would, so that later draws are the same whether or not it ran."""
-    width = min(wide_count(scale), int(np.count_nonzero(np.ptp(values, axis=0))))
-    blank = np.zeros((width, len(values)), np.intp)
-    rng.permuted(blank, axis=1, out=blank)
-
-
 def focus_weights(variances: Floats, focus: Sequence[int]) -> Floats:
     """What to multiply features by, so that each top set in `focus` has the same total variance."""
     rank = np.arange(len(variances))

@@ -8,13 +8,15 @@ import numpy as np
 from unshuffle._core.arrays import Floats, Mask
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import counted
-from unshuffle.preprocessing._depth import depths, randomly_thinned_log, thinned_log
-from unshuffle.preprocessing._disguise import Disguise, find_disguise
-from unshuffle.preprocessing._scales import (
-    SCALES,
-    missing_code,
-    recognise_scale,
+from unshuffle.preprocessing._depth import (
+    depths,
+    past_poor_libraries,
+    randomly_thinned_log,
+    thinned_log,
 )
+from unshuffle.preprocessing._disguise import Disguise, find_disguise
+from unshuffle.preprocessing._linkage import linkage_steps, unlinked
+from unshuffle.preprocessing._scales import SCALES, missing_code, recognise_scale
 from unshuffle.preprocessing._usable import SHALLOW, too_shallow, usable_part
 
 EXPRESSION_SCALES = ("counts", "linear", "log")
@@ -55,9 +57,11 @@ class Preparation:
     def counts(self, X: Floats) -> Floats:
         return _as_counts(X, self.disguise)
 
-    def thin(self, X: Floats, rng: np.random.Generator) -> Floats:
-        """Like `apply` for counts, with one random thinning: all samples are then equally noisy."""
-        return self._levelled(randomly_thinned_log(_as_counts(X, self.disguise), self.depth, rng))
+    def thin(self, X: Floats, rng: np.random.Generator) -> tuple[Floats, Mask]:
+        """Like `apply` for counts, with one random thinning; and the samples left equally noisy."""
+        counts = _as_counts(X, self.disguise)
+        depth, deep = past_poor_libraries(depths(counts), self.depth)
+        return self._levelled(randomly_thinned_log(counts, depth, rng)), deep
 
     @property
     def usual_counts(self) -> Floats | None:
@@ -118,6 +122,9 @@ def prepare(X: Floats, scale: str | None = None) -> Prepared:
         steps.insert(0, f"Took {code} to mean a missing value.")
         kept = _part(X, samples, features)
         chosen = scale or recognise_scale(kept)
+    if chosen == "binary" and not (free := unlinked(kept)).all():
+        features[features], kept = free, kept[:, free]
+        steps += linkage_steps(free)
     shallow = np.zeros(len(X), bool)
     if chosen == "counts":
         shallow[samples] = too_shallow(depths(_as_counts(kept, disguise)))

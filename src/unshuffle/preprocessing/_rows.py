@@ -14,6 +14,7 @@ from unshuffle._core.parallel import parallel_map
 from unshuffle._core.seeds import stream
 from unshuffle._core.wording import counted
 from unshuffle.preprocessing._blocks import Block, as_dense, as_stored, block_depths, prepared_block
+from unshuffle.preprocessing._linkage import linkage_steps, unlinked
 from unshuffle.preprocessing._prepare import Preparation, prepare, scale_steps
 from unshuffle.preprocessing._scales import MAX_TABLE_FEATURES, PAIRWISE_SCALES
 from unshuffle.preprocessing._usable import NOTHING_VARIES, SHALLOW, dropped_steps
@@ -111,6 +112,10 @@ def prepare_rows(X: Any, scale: str | None, n_jobs: int | None) -> PreparedRows:
     steps = dropped_steps(usable, covered, features)
     if preparation.missing_code is not None:
         steps.insert(0, f"Took {preparation.missing_code} to mean a missing value.")
+    if preparation.scale == "binary":
+        free = unlinked(preparation.rescaled(pilot[learnt.samples])[:, features])
+        features[features] = free
+        steps += linkage_steps(free)
     preparation = preparation.narrowed(features)
     rows = Rows(X, np.flatnonzero(usable), np.flatnonzero(features), preparation, n_jobs)
     pilot = pilot[np.ix_(learnt.samples, features)]

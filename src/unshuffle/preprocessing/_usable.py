@@ -40,10 +40,13 @@ def usable_part(X: Floats, scale: str | None) -> tuple[Mask, Mask, list[str]]:
     if scale == "counts" or X.shape[1] > MAX_TABLE_FEATURES:
         samples &= (seen & (X != 0))[:, features].any(axis=1) | (features.sum() < 2)
     if samples.sum() < MIN_SAMPLES:
-        raise InputError(
-            f"Only {samples.sum()} of the {len(X)} samples hold data (the others are all zero or "
-            f"mostly missing); finding groups takes at least {MIN_SAMPLES}."
+        few = (
+            f"There are only {len(X)} samples"
+            if samples.all()
+            else f"Only {samples.sum()} of the {len(X)} samples hold data (the others are all zero "
+            "or mostly missing)"
         )
+        raise InputError(f"{few}; finding groups takes at least {MIN_SAMPLES}.")
     return samples, features, dropped_steps(samples, covered, varies)
 
 

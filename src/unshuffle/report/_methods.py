@@ -18,7 +18,10 @@ _CHOICE = {
 
 def methods_paragraph(found: Discovery) -> str:
     settings, source = found.settings, found.source
-    nulls = listed([f"a {null}" for null in found.evidence["null"].unique()])
+    nulls = listed([f"a {null}" for null in found.evidence["null"].unique()], 10)
+    also = ", the isolation of pieces of the neighbour graph" * (
+        "isolation" in set(found.evidence["statistic"])
+    )
     sentences = [
         f"Samples were clustered with unshuffle {source['versions']['unshuffle']} "
         f"(seed {settings['seed']}), from a matrix of {source['n_samples']:,} samples and "
@@ -27,9 +30,9 @@ def methods_paragraph(found: Discovery) -> str:
         _adjustment(found),
         _exclusions(found),
         "The presence of groups was tested on the leading principal components of the most "
-        "variable features, by comparing k-means separation and the widest gap between two sets "
-        f"of samples with {settings['null_draws']} draws from each of several group-free null "
-        f"models ({nulls}) that keep the variance of each component (p = {found.p_value:.2f}).",
+        f"variable features, by comparing k-means separation{also} and the widest gap between two "
+        f"sets of samples with {settings['null_draws']} draws from each of several group-free null "
+        f"models ({nulls}; p = {found.p_value:.2f}).",
     ]
     if sketch := settings.get("sketch"):
         sentences[-1] = (

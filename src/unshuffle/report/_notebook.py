@@ -17,8 +17,7 @@ _GLANCE = ("series", "phases", "overlaps", "boxes", "pictures", "samples", "affi
 
 
 def _drawings(found: Any) -> Drawings:
-    drawings = fit_drawings(found) if isinstance(found, Clustering) else search_drawings(found)
-    return {name: (draw, applies) for name, (draw, applies) in drawings.items() if applies}
+    return fit_drawings(found) if isinstance(found, Clustering) else search_drawings(found)
 
 
 def figure_names(found: Discovery | Clustering) -> list[str]:
@@ -30,8 +29,7 @@ def figure(found: Discovery | Clustering, name: str) -> Figure:
     if name not in list(drawings):
         raise InputError(f"This result has no figure {name!r}, only {listed(list(drawings), 20)}.")
     with styled():
-        draw, _ = drawings[name]
-        drawn: Any = draw(found)
+        drawn: Any = drawings[name](found)
         drawn.draw_without_rendering()  # ticks take their style when they are first drawn
     # A notebook shows a figure by itself only once pyplot has been used.
     drawn._repr_svg_ = partial(svg_of, drawn)

@@ -15,21 +15,21 @@ from unshuffle.report import _criteria_figure, _evidence_figures, _group_figures
 from unshuffle.report._annotation_tables import survival_summary
 from unshuffle.report._fit_page import render_fit
 from unshuffle.report._methods import methods_paragraph
-from unshuffle.report._render import Drawings, rendered
+from unshuffle.report._render import Drawings, applying, rendered
 
 _TELLING_AUC = 0.9
 
 
 def search_drawings(found: Discovery) -> Drawings:
-    return {
-        "evidence": (_evidence_figures.evidence, True),
-        "criteria": (_criteria_figure.criteria, "gap" in found.survey),
-        "consensus": (_evidence_figures.consensus, True),
-        "samples": (_group_figures.samples, True),
-        "markers": (_group_figures.markers, found.k > 1),
-        "metagenes": (_group_figures.metagenes, len(found.metagenes) > 0),
-        "survival": (_survival_figure.survival, len(found.survival) > 0),
-    }
+    return applying(
+        evidence=(_evidence_figures.evidence, True),
+        criteria=(_criteria_figure.criteria, "gap" in found.survey),
+        consensus=(_evidence_figures.consensus, True),
+        samples=(_group_figures.samples, True),
+        markers=(_group_figures.markers, found.k > 1),
+        metagenes=(_group_figures.metagenes, len(found.metagenes) > 0),
+        survival=(_survival_figure.survival, len(found.survival) > 0),
+    )
 
 
 def render_report(found: Discovery | Clustering, gaps: Failures) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """From a template and its drawings to one page that needs no network, and its figures as files."""
 
 from base64 import b64encode
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -14,7 +14,12 @@ from unshuffle.discovery import ALPHA, Clustering, Discovery, Failures, related
 from unshuffle.report._annotation_tables import breakdowns
 from unshuffle.report._style import colour, ink_on, number_text, p_text, styled, svg_of
 
-Drawings = Mapping[str, tuple[Callable[[Any], Figure], bool]]  # how, and whether it applies
+Draw = Callable[[Any], Figure]
+Drawings = Mapping[str, Draw]
+
+
+def applying(**drawings: tuple[Draw, bool]) -> Drawings:
+    return {name: draw for name, (draw, applies) in drawings.items() if applies}
 
 
 def rendered(
@@ -23,8 +28,9 @@ def rendered(
     """Like `page_of`, with what the pages of a search and of a fit share."""
     return page_of(
         template,
-        {name: partial(draw, found) for name, (draw, applies) in drawings.items() if applies},
+        {name: partial(draw, found) for name, draw in drawings.items()},
         gaps,
+        found.failures,
         found=found,
         source=found.source,
         breakdowns=breakdowns(found),
@@ -35,14 +41,18 @@ def rendered(
 
 
 def page_of(
-    template: str, drawings: Mapping[str, Callable[[], Figure]], gaps: Failures, **values: Any
+    template: str,
+    drawings: Mapping[str, Callable[[], Figure]],
+    gaps: Failures,
+    earlier: Sequence[str] = (),
+    **values: Any,
 ) -> dict[str, str]:
     """The text of each file, by its path. A figure that fails is added to `gaps`."""
     figures = {}
     for name, draw in drawings.items():
         with gaps.surviving(f"The figure '{name}'"), styled():
             figures[name] = svg_of(draw())
-    failures = [*getattr(values.get("found"), "failures", []), *gaps]
+    failures = [*earlier, *gaps]
     inline = {
         name: "data:image/svg+xml;base64," + b64encode(svg.encode()).decode()
         for name, svg in figures.items()

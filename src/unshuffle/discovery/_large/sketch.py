@@ -58,7 +58,8 @@ class Sketch(Cohort):
 
     def examine(self, members: Ints, also_ks: Sequence[int] = ()) -> Examination:
         points = self._drawn_in(self._crowd.sketch[members])
-        return replace(self._plain.examine(members), points=points - points.mean(axis=0))
+        examination = self._plain.examine(members)
+        return replace(examination, pieces=None, points=points - points.mean(axis=0))
 
     def clean_splits(self, members: Ints, most: int) -> CleanSplits:
         islands = self._islands[members]

@@ -11,6 +11,7 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.frames import is_anndata
 from unshuffle._core.parallel import one_blas_thread
 from unshuffle._core.wording import counted, listed
+from unshuffle.discovery._alleles import with_alleles
 from unshuffle.discovery._matrix import Matrix, as_matrix
 from unshuffle.discovery._prediction.features import LEAST_OVERLAP, namesakes_by_size, overlap
 from unshuffle.discovery._prediction.scale_check import ScaleCheck
@@ -47,7 +48,10 @@ def predict(
     if layer is None and is_anndata(data):
         layer = found.settings.get("layer")
     data = data.to_frame().T if isinstance(data, pd.Series) else data
-    matrix = as_matrix(data, layer, in_blocks=dictionary is None)
+    if found.settings.get("alleles"):
+        matrix = with_alleles(as_matrix(data, layer), found.centres.index)
+    else:
+        matrix = as_matrix(data, layer, in_blocks=dictionary is None)
     if matrix.features.equals(pd.RangeIndex(len(matrix.features))):
         _check_numbered(found, len(matrix.features))
     rows: Any
