@@ -51,7 +51,8 @@ def test_nested_rings_are_groups_and_take_new_samples(tmp_path):
     assert adjusted_rand_score(rings[:400], found.labels) == 1
     assert found.splits.empty
     unshuffle.save(found, tmp_path / "out")
-    assert 'id="pieces"' in (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    assert 'id="pieces"' in page and "That was not tested." in page
     placed = unshuffle.load(tmp_path / "out").predict(X[400:])["group"].fillna(0)
     assert adjusted_rand_score(rings[400:], placed) > 0.95
 

@@ -37,18 +37,19 @@ def describe(
     failures, has_features, crowd = Failures(found.failures), intake.pairs is None, intake.crowd
     placed = _placed(intake, labels)
     pieces = cohort.examine(np.arange(len(values))).pieces
+    # Neither NMF nor the nulls for subgroups can follow a ring or a coil. They would cut it up.
+    tangled = bool(pieces and pieces.tangled)
     splits: list[Split] = []
     metagenes = None
     extras: dict[str, Any] = {}
     if k > 1:
-        # The nulls for subgroups cannot follow a ring or a coil, and would have it cut into arcs.
-        for group in range(0 if pieces and pieces.tangled else k):
+        for group in range(0 if tangled else k):
             progress("Looking inside each group", group, k)
             with failures.surviving(f"The search inside group {group + 1}"):
                 splits += list(nested_splits(cohort, np.flatnonzero(labels == group), (group + 1,)))
         progress("Trying other features and methods", 0, 2)
         with failures.surviving("NMF"):
-            if has_features:
+            if has_features and not tangled:
                 metagenes = fit_metagenes(values, scale, labels, k, settings, brief=bool(crowd))
         progress("Trying other features and methods", 1, 2)
         with failures.surviving("The check with other features and methods"):
@@ -97,7 +98,7 @@ def describe(
         metagene_shares=shares,
         preparation=intake.preparation,
         steps=[],
-        settings={},
+        settings={"tangled": True} if tangled else {},
         source={},
         failures=list(failures),
         **_feature_tables(matrix, intake, labels, placed.to_numpy()),

@@ -146,10 +146,11 @@ def _discover(
     on_labels(roster.label_table(labels, confidence))
 
     sketched = {"sketch": len(everyone)} if matrix.large else {}
+    described = describe(matrix, intake, known, found, labels, confidence, progress)
     return replace(
-        describe(matrix, intake, known, found, labels, confidence, progress),
+        described,
         steps=[*matrix.notes, *known.notes, *intake.steps],
-        settings=_recorded(settings, ks, scale, known) | sketched,
+        settings=_recorded(settings, ks, scale, known) | sketched | described.settings,
         source=source_of(matrix),
     )
 

@@ -58,7 +58,8 @@ def methods_paragraph(found: Discovery) -> str:
         f"For k = {tried}, {method} was run on {runs}, and the consensus matrix was cut by "
         "average linkage.",
         _CHOICE[found.chosen_by].format(k=found.best_k),
-        "Each group was tested again in the same way for subgroups.",
+        "Each group was tested again in the same way for subgroups."
+        * (not settings.get("tangled")),
         "Markers were ranked by the score of nearest shrunken centroids (Tibshirani et al. 2002)."
         * bool(len(found.markers)),
         (
