@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pysat.solvers import MainThread, Solver
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import unshuffle
@@ -274,6 +275,18 @@ def test_worked_partitions(text, possible):
     assert [
         k for k in range(1, 6) if binary.BicliquePartition(k).fit(rows(text)).feasible_
     ] == possible
+
+
+def test_the_sat_solver_leaves_ctrl_c_to_python(monkeypatch):
+    takes_the_signal, solve = [], Solver.solve_limited
+
+    def noting(self):
+        takes_the_signal.append(MainThread.check())
+        return solve(self)
+
+    monkeypatch.setattr(Solver, "solve_limited", noting)
+    assert binary.BicliquePartition(2).fit(rows("1100 1110 0011 0011")).feasible_
+    assert takes_the_signal == [False]
 
 
 def test_a_partition_without_time_is_not_called_proven():

@@ -1,5 +1,6 @@
 """Whether a 0/1 matrix can be divided into k all-ones blocks, by a SAT solver."""
 
+from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
 from time import perf_counter
 
@@ -25,7 +26,8 @@ def satisfy(ones: Mask, k: int, deadline: float) -> tuple[bool | None, Ints]:
     if n_clauses > _MOST_CLAUSES or perf_counter() > deadline:
         return None, labels
     inside = np.arange(1, size * k + 1).reshape(size, k)
-    with Solver("cadical195") as solver:
+    # On the main thread, PySAT takes Ctrl-C for itself and then leaves the signal blocked.
+    with Solver("cadical195") as solver, ThreadPoolExecutor(1) as aside:
         clauses = [*inside.tolist(), *inside[:n].T.tolist(), *inside[n:].T.tolist()]
         clauses += [[-a, -b] for each in inside.tolist() for a, b in combinations(each, 2)]
         solver.append_formula(
@@ -41,7 +43,7 @@ def satisfy(ones: Mask, k: int, deadline: float) -> tuple[bool | None, Ints]:
         answer = None
         while answer is None and perf_counter() < deadline:
             solver.conf_budget(_CONFLICTS)
-            answer = solver.solve_limited()
+            answer = aside.submit(solver.solve_limited).result()
         if answer:
             found = np.reshape(solver.get_model()[: size * k], (size, k)).argmax(axis=1)
             labels = np.append(found[:n][places[0]], found[n:][places[1]])
