@@ -180,8 +180,10 @@ def test_it_is_a_similarity(sequences, measure):
         (["AC"] * 10_001, "auto", "limit of 10,000"),
         ([PROTEIN * 100 + "A" * i for i in range(300)], "hmm", "limit.*'alignment'"),
         ([PROTEIN * 500 + "A" * i for i in range(300)], "auto", "limit.*'ngrams'"),
+        ([PROTEIN * 501], "hmm", "limit of 10,000 .*'alignment'"),
+        ([PROTEIN * 5001], "alignment", "limit of 100,000 .*'ngrams'"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_refusals(sequences, measure, message):
     with pytest.raises(InputError, match=message):

@@ -21,6 +21,8 @@ MAX_LETTERS = 200_000_000
 # The product of the two lengths, summed over the pairs. Each takes minutes on one core.
 MAX_WORK = {"hmm": 1e11, "alignment": 3e12, "edit": 1e13}
 MAX_ALIGNED_LENGTH = 100_000
+# HMMER takes about 30 bytes for each pair of letters in a hit, and crashes if it cannot have them.
+_MAX_LENGTH = {"hmm": 10_000, "alignment": MAX_ALIGNED_LENGTH}
 _QUICK_WORK = 3e11
 _SIGNIFICANT = 0.1  # the E-value of one pair, below which an alignment starts to count
 _LEAST_BITS = 8  # credited to a sequence against itself, for XXXX scores nothing
@@ -102,10 +104,11 @@ def _check(sequences: Sequences, measure: str) -> None:
     lengths = list(map(len, sequences.strings))
     if sum(lengths) > MAX_LETTERS:
         raise InputError(f"{sum(lengths):,} letters are over the limit of {MAX_LETTERS:,}.")
-    if measure in ("alignment", "hmm") and max(lengths) > MAX_ALIGNED_LENGTH:
+    if (longest := max(lengths)) > _MAX_LENGTH.get(measure, np.inf):
+        roomier = "alignment" if longest <= MAX_ALIGNED_LENGTH else "ngrams"
         raise InputError(
-            f"A sequence of {max(lengths):,} letters is over the limit of {MAX_ALIGNED_LENGTH:,} "
-            f"for the measure '{measure}'. Use 'ngrams'."
+            f"A sequence of {longest:,} letters is over the limit of {_MAX_LENGTH[measure]:,} "
+            f"for the measure '{measure}'. Use '{roomier}'."
         )
     if (work := _work(sequences)) > MAX_WORK.get(measure, np.inf):
         cheaper = "alignment" if work <= MAX_WORK["alignment"] else "ngrams"
