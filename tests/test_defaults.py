@@ -33,10 +33,16 @@ def replicates(rng, sizes, strength):
     return 7 + shifts[conditions] + rng.normal(size=(len(conditions), 500)), conditions
 
 
-@pytest.mark.parametrize(("sizes", "strength"), [([3] * 8, 1), ([3, 4, 3, 5, 3, 3, 4], 3)])
+@pytest.mark.parametrize(("sizes", "strength"), [([3] * 8, 1), ([3, 4, 2, 5, 3, 3, 4], 3)])
 def test_a_few_conditions_with_replicates_are_the_groups(rng, sizes, strength):
     X, conditions = replicates(rng, sizes, strength)
     assert adjusted_rand_score(conditions, discovered(X).labels) == 1
+
+
+def test_subtypes_among_replicated_patients_come_first(rng):
+    X, patients = replicates(rng, [3] * 10, 3)
+    X[patients % 2 == 1, :150] += 9
+    assert adjusted_rand_score(patients % 2, discovered(X).labels) == 1
 
 
 def test_the_verdict_says_when_many_repeats_counted_once(rng):
@@ -61,6 +67,20 @@ def test_nested_rings_are_groups_and_take_new_samples(tmp_path):
 def test_chance_seldom_leaves_pieces(rng, width, most):
     trials = [find_pieces(rng.random((100, width)), rng)[1] for _ in range(30)]
     assert sum(pieces is not None for pieces in trials) <= most
+
+
+def test_values_under_a_detection_limit_are_no_group():
+    tables = (np.random.default_rng(seed).lognormal(size=(300, 2)) for seed in range(4))
+    assert not any(has_groups(np.where(X < 0.5, 0.25, X), n_jobs=1) for X in tables)
+
+
+def test_a_kind_with_shallow_libraries_is_a_group(rng):
+    shallow = np.arange(40) < 8
+    shares = rng.lognormal(0, 1.5, 400) * rng.gamma(10, 0.1, (40, 400))
+    shares[shallow, :100] *= 4
+    depths = np.where(shallow, 2e4, 2e5)[:, None]
+    found = discovered(rng.poisson(depths * shares / shares.sum(axis=1, keepdims=True)))
+    assert adjusted_rand_score(shallow, found.labels) == 1
 
 
 def test_poor_libraries_cost_neither_the_groups_nor_their_own_labels(rng):
@@ -111,8 +131,15 @@ def test_fragment_sizes_are_alleles_in_any_order(rng):
     swapped = pd.DataFrame(table.to_numpy()[:, np.arange(30) ^ 1], columns=table.columns)
     placed = found.predict(table[80:], details=True)
     assert placed.equals(found.predict(swapped[80:], details=True))
+    assert placed.equals(found.predict(table.iloc[80:, ::-1].assign(age=1), details=True))
     assert placed[:1].equals(found.predict(table[80:81], details=True))
     assert adjusted_rand_score(populations[80:], placed["nearest"]) == 1
+
+
+def test_two_readings_of_a_measurement_are_no_alleles(rng):
+    readings = rng.normal(100, 10, (50, 3)).repeat(2, axis=1) + rng.normal(0, 0.4, (50, 6))
+    table = pd.DataFrame(readings.round(), columns=[f"{m}_{n}" for m in "xyz" for n in "12"])
+    assert discovered(table).preparation.scale == "table"
 
 
 def logs_on_a_high_level(rng):
@@ -158,6 +185,21 @@ def test_parallel_lines_stay_clusters(rng, k):
     assert (
         adjusted_rand_score(lines, unshuffle.method("spectral", n_clusters=k).fit_predict(X)) == 1
     )
+
+
+def test_a_wide_step_is_a_gap(rng):
+    sides = np.arange(600) % 2
+    X = np.column_stack([rng.normal(size=600) + 8 * (np.arange(600) < 300), 100 * sides])
+    labels = unshuffle.method("spectral").fit_predict(X)
+    assert not set(labels[sides == 0]) & set(labels[sides == 1])
+
+
+def test_a_staircase_and_short_bursts_are_phases(rng):
+    stairs, bursts = rng.normal(size=(2, 300, 1))
+    stairs += 3 * (np.arange(300) // 20)[:, None]
+    bursts[(np.arange(300) - 20) % 40 < 3] += 15
+    bursts[[10, 50, 90]] += 15
+    assert [unshuffle.method("phases").fit(Y).n_clusters_ for Y in (stairs, bursts)] == [15, 15]
 
 
 DRIFTS = {

@@ -5,6 +5,7 @@ import numpy as np
 from unshuffle._core.arrays import Floats, Ints
 
 _MOST_LINGERING = 0.98
+_BY_CHANCE = 0.1  # of its penalty: what a needless phase gains
 _BEYOND_CHANCE = 2.5  # standard errors
 
 
@@ -31,7 +32,13 @@ def without_trends(Y: Floats, ends: Ints, penalty: float) -> Ints:
         if not dropped.any():
             break
         bounds = np.delete(bounds, 1 + np.flatnonzero(dropped))
-    return bounds[1:]
+
+    # One step at a time, a line can also swallow a staircase that fits clearly better.
+    steps, runs = np.append(0, ends), np.searchsorted(bounds[1:], ends)
+    by_steps = np.bincount(runs, explained(steps[:-1], steps[1:]))
+    lead = by_steps - explained(bounds[:-1], bounds[1:]) - penalty
+    is_staircase = lead > _BY_CHANCE * penalty * np.bincount(runs)
+    return ends[is_staircase[runs] | np.isin(ends, bounds)]
 
 
 def lasting_noise(Y: Floats, ends: Ints) -> Floats | None:

@@ -43,7 +43,7 @@ def _without_spikes(Y: Floats) -> Floats:
     reach = _SPIKE * np.sqrt(np.mean(_noise(Y) ** 2, axis=0))
     wild = np.sum(np.abs(Y - medians) > 2 * reach, axis=0)
     if (in_pairs := (wild > 2) & (wild**2 > _CHANCE_OF_PAIR * len(Y))).any():  # as in skewed noise
-        medians[:, in_pairs] = median_filter(Y[:, in_pairs], size=(7, 1), mode="mirror")
+        medians[:, in_pairs] = median_filter(Y[:, in_pairs], size=(5, 1), mode="mirror")
     return Y.clip(medians - reach, medians + reach)
 
 

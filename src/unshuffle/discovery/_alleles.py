@@ -9,23 +9,32 @@ from unshuffle._core.loci import SHORTEST_FRAGMENT, named_pairs
 from unshuffle._core.wording import counted, listed
 from unshuffle.discovery._matrix import Matrix
 
+Pairs = dict[str, str]  # the names of each locus's two columns
+
 _FEWEST_LOCI = 3
 _MOST_COLUMNS = 2000
-_HOMOZYGOUS = 0.15  # two measurements of one thing are seldom equal this often
+_HOMOZYGOUS = 0.15  # two measurements are seldom equal this often,
+_UNLIKE = 0.4  # unless they differ by far less than those of two samples do
 
 
-def as_allele_counts(matrix: Matrix) -> Matrix | None:
-    """A feature per allele, if the columns are pairs of fragment sizes."""
+def allele_pairs(matrix: Matrix) -> Pairs:
+    """The loci, if the columns are pairs of fragment sizes."""
     if matrix.large or len(matrix.features) > _MOST_COLUMNS:
-        return None
-    if len(loci := _loci(matrix)) < _FEWEST_LOCI:
-        return None
-    pairs = np.vstack(list(loci.values()))
-    pairs = pairs[~np.isnan(pairs[:, 0])]
-    if not len(pairs) or pairs.min() < SHORTEST_FRAGMENT or (pairs != pairs.round()).any():
-        return None
-    if np.mean(pairs[:, 0] == pairs[:, 1]) < _HOMOZYGOUS:
-        return None
+        return {}
+    names = list(map(str, matrix.features))
+    pairs = {names[first]: names[first + 1] for first in named_pairs(names)}
+    loci = [locus[~np.isnan(locus[:, 0])] for locus in _loci(matrix, pairs).values()]
+    if len(loci := [locus for locus in loci if len(locus)]) < _FEWEST_LOCI:
+        return {}
+    sizes = np.vstack(loci)
+    if sizes.min() < SHORTEST_FRAGMENT or (sizes != sizes.round()).any():
+        return {}
+    unlike = [np.mean(np.diff(locus) ** 2) >= 2 * _UNLIKE * locus.var() for locus in loci]
+    return pairs if np.mean(np.diff(sizes) == 0) >= _HOMOZYGOUS and np.mean(unlike) > 0.5 else {}
+
+
+def as_allele_counts(matrix: Matrix, pairs: Pairs) -> Matrix:
+    loci = _loci(matrix, pairs)
     ids = pd.Index(
         f"{name}={size:.0f}" for name, locus in loci.items() for size in np.unique(locus[locus > 0])
     )
@@ -33,28 +42,34 @@ def as_allele_counts(matrix: Matrix) -> Matrix | None:
         f"The columns are fragment sizes at {len(loci)} diploid loci, so the copies of each of the "
         f"{counted(len(ids), 'allele')} were counted. To tell individuals apart, use resolve."
     ]
-    firsts = np.array(named_pairs(list(map(str, matrix.features))))
-    if len(others := matrix.features.delete(np.append(firsts, firsts + 1))):
+    if len(others := matrix.features.difference([*pairs, *pairs.values()], sort=False)):
         notes.append(f"Set aside the columns that are no loci: {listed(list(others))}.")
     return _counted(matrix._replace(notes=[*matrix.notes, *notes]), loci, ids)
 
 
-def with_alleles(matrix: Matrix, ids: pd.Index) -> Matrix:
+def with_alleles(matrix: Matrix, pairs: Pairs, ids: pd.Index) -> Matrix:
     """New samples by the alleles of a model. One that they lack is there 0 times, not missing."""
-    loci = _loci(matrix)
+    loci = _loci(matrix, pairs)
     if not len(ids := ids[[name.rpartition("=")[0] in loci for name in ids]]):
-        raise InputError("The model is of diploid loci, and the new data have none of its pairs.")
+        raise InputError(
+            f"The model is of diploid loci, in columns such as {listed(list(min(pairs.items())))}. "
+            "The new data have no such pair."
+        )
     return _counted(matrix, loci, ids)
 
 
-def _loci(matrix: Matrix) -> dict[str, Floats]:
+def _loci(matrix: Matrix, pairs: Pairs) -> dict[str, Floats]:
     """By the name of the first column. A locus with a gap, a 0 or a -9 in it is missing whole."""
-    names = list(map(str, matrix.features))
-    loci = {names[first]: matrix.values[:, first : first + 2] for first in named_pairs(names)}
-    return {
-        name: np.where((locus > 0).all(axis=1, keepdims=True), locus, np.nan)
-        for name, locus in loci.items()
-    }
+    places: dict[str, list[int]] = {}
+    for place, name in enumerate(matrix.features):
+        places.setdefault(str(name).lower(), []).append(place)
+    loci = {}
+    for pair in pairs.items():
+        columns = {place for name in pair for place in places.get(name.lower(), [])}
+        if len(columns) == 2:
+            locus = matrix.values[:, sorted(columns)]
+            loci[pair[0]] = np.where((locus > 0).all(axis=1, keepdims=True), locus, np.nan)
+    return loci
 
 
 def _counted(matrix: Matrix, loci: dict[str, Floats], ids: pd.Index) -> Matrix:

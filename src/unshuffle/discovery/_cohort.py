@@ -14,7 +14,7 @@ from unshuffle._core.seeds import stream
 from unshuffle.discovery._evidence import ALPHA, Evidence, smallest_group, weigh_evidence
 from unshuffle.discovery._isolation import Pieces, find_pieces
 from unshuffle.discovery._settings import Settings, default_ks
-from unshuffle.discovery._tested import without_steps
+from unshuffle.discovery._tested import without_ties
 from unshuffle.discovery._views import FOCUS, Views, build_views, most_variable
 
 MOST_TESTED = 500
@@ -57,12 +57,15 @@ class Cohort:
         scale: str,
         settings: Settings,
         focus: Sequence[int] = FOCUS,
-        replicated: bool = False,
+        conditions: Ints | None = None,
     ) -> None:
-        """The test runs on `tested`, and on one sample of each `family`."""
+        """The test runs on `tested`, and on one sample of each `family`.
+
+        If it passes, sets of replicates that are given as `conditions` are the groups.
+        """
         self.values, self.scale, self.settings = values, scale, settings
         self._tested, self._family, self._focus = tested, family, focus
-        self._replicated = replicated
+        self._conditions = conditions
         self._examined: dict[bytes, Examination] = {}
 
     def narrowed(self, members: Ints, count: int, settings: Settings) -> tuple[str, "Cohort"]:
@@ -78,7 +81,10 @@ class Cohort:
         return name, Cohort(values, tested, self._family[members], self.scale, settings, [count])
 
     def default_ks(self) -> tuple[int, ...]:
-        return default_ks(len(self.values), replicated=self._replicated)
+        usual = default_ks(len(self.values))
+        if self._conditions is None:
+            return usual
+        return tuple(range(2, max(*usual, int(self._conditions.max()) + 1) + 1))
 
     def judged(self, evidence: Evidence) -> tuple[str, float]:
         """The verdict on all samples and its p-value, given the evidence on them."""
@@ -147,6 +153,8 @@ class Cohort:
         pieces = None
         if not tested.many_features and len(unrelated) == n >= _FEWEST_FOR_PIECES:
             evidence, pieces = self._with_pieces(evidence, members, stream(seed, "pieces"))
+        if self._conditions is not None and n == len(self.values):
+            pieces = Pieces(self._conditions, tangled=False)
         as_they_are = self._tested is self.values and len(rows) == n
         return Examination(evidence, rows, (lambda: tested) if as_they_are else views, pieces)
 
@@ -154,7 +162,7 @@ class Cohort:
         self, evidence: Evidence, members: Ints, rng: np.random.Generator
     ) -> tuple[Evidence, Pieces | None]:
         """Compact groups are left to the other statistics, which also see those that touch."""
-        blurred = without_steps(self._tested[members], rng, most=len(members))
+        blurred = without_ties(self._tested[members], rng)
         comparison, pieces = find_pieces(build_views(blurred, self.scale, None).wide, rng)
         needed = pieces and (pieces.tangled or evidence.p_of_compact > ALPHA)
         evidence = evidence._replace(comparisons=[*evidence.comparisons, comparison])

@@ -17,7 +17,7 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.frames import is_anndata
 from unshuffle._core.parallel import one_blas_thread
 from unshuffle._core.seeds import RandomState
-from unshuffle.discovery._alleles import as_allele_counts
+from unshuffle.discovery._alleles import allele_pairs, as_allele_counts
 from unshuffle.discovery._annotations import Known, take_in
 from unshuffle.discovery._describe import describe
 from unshuffle.discovery._evidence import ALPHA, DRAWS
@@ -104,8 +104,8 @@ def discover(
                 f"There are {len(descriptions)} descriptions for {len(matrix.features)} features."
             )
         matrix = matrix._replace(descriptions=list(descriptions))
-    alleles = None if scale else as_allele_counts(matrix)
-    matrix = alleles or matrix
+    if alleles := {} if scale else allele_pairs(matrix):
+        matrix = as_allele_counts(matrix, alleles)
     tables = list(annotations) if isinstance(annotations, list) else [annotations]
     tables = [] if annotations is None else tables
     tables += [data.obs] if is_anndata(data) else []
@@ -115,7 +115,7 @@ def discover(
         warnings.filterwarnings("ignore", "Number of distinct clusters")
         warnings.filterwarnings("ignore", ".* components lead in no sample")
         found = _discover(matrix, scale, known, settings, progress or _ignore, on_labels or _ignore)
-    read_as = {"layer": layer} | ({"alleles": True} if alleles else {})
+    read_as = {"layer": layer} | ({"alleles": alleles} if alleles else {})
     return replace(found, settings=found.settings | read_as)
 
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.limits import MAX_SAMPLES, MIN_SAMPLES
 from unshuffle._core.seeds import stream
 from unshuffle._core.wording import counted, listed
@@ -14,7 +14,7 @@ from unshuffle.discovery._cohort import UNTESTED, Cohort
 from unshuffle.discovery._large import Crowd, Sketch, SketchRoster, survey_crowd
 from unshuffle.discovery._matrix import Matrix, as_matrix
 from unshuffle.discovery._pairwise import pairwise_table, prepare_pairwise
-from unshuffle.discovery._screen import screen_samples
+from unshuffle.discovery._screen import Screen, screen_samples
 from unshuffle.discovery._settings import Settings
 from unshuffle.discovery._tables import Roster
 from unshuffle.discovery._tested import tested_values
@@ -65,19 +65,22 @@ def take_matrix(matrix: Matrix, scale: str | None, known: Known, settings: Setti
         steps += _adjustment_steps(known, adjusted.unbalanced)
 
     scale = preparation.scale
-    screen = screen_samples(values, tested, deep, scale, settings.n_jobs)
+    screen = _screened(values, tested, deep, scale, settings)
     roster = Roster(matrix.samples, prepared, screen)
     searched = screen.searched
     family = screen.family if batches is None else _with_pairs(screen.family, batches)
     if not deep.all() and len(set(family[searched][deep[searched]])) >= MIN_SAMPLES:
         family = np.where(deep, family, UNTESTED)
         steps.append(_poor_step(roster.ids[prepared.samples][~deep]))
+    conditions = screen.conditions
+    if conditions is not None:
+        conditions = np.unique(conditions[searched], return_inverse=True)[1]
     if len(searched) < len(values):
         same = tested is values
         values = values[searched]
         tested = values if same else tested[searched]
     return Intake(
-        Cohort(values, tested, family[searched], scale, settings, replicated=screen.replicated),
+        Cohort(values, tested, family[searched], scale, settings, conditions=conditions),
         roster,
         preparation,
         np.flatnonzero(prepared.features & (pairs is None)),
@@ -86,6 +89,21 @@ def take_matrix(matrix: Matrix, scale: str | None, known: Known, settings: Setti
         shifts,
         steps + roster.steps(),
     )
+
+
+def _screened(values: Floats, tested: Floats, deep: Mask, scale: str, settings: Settings) -> Screen:
+    """Sets of replicates are the groups, unless the sets themselves fall into groups."""
+    screen = screen_samples(values, tested, deep, scale, settings.n_jobs, of_design=True)
+    if screen.conditions is None:
+        return screen
+    family, everyone = (
+        np.where(deep & ~screen.outlier, screen.conditions, UNTESTED),
+        np.arange(len(deep)),
+    )
+    sets = Cohort(values, tested, family, scale, settings)
+    if sets.can_split(everyone) and sets.examine(everyone).evidence.verdict == "groups":
+        return screen_samples(values, tested, deep, scale, settings.n_jobs, of_design=False)
+    return screen
 
 
 def take_values(values: Any, scale: str | None, settings: Settings) -> Intake:
@@ -115,7 +133,7 @@ def _take_large(matrix: Matrix, scale: str | None, known: Known, settings: Setti
 def _poor_step(ids: pd.Index) -> str:
     return (
         f"Left {counted(len(ids), 'shallow sample')} ({listed(list(ids))}) out of the test for "
-        "groups, which ran at the depth of the others. Each gets a group all the same."
+        "groups, which ran at the depth of the others. They are clustered all the same."
     )
 
 

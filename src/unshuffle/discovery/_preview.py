@@ -4,7 +4,7 @@ import pandas as pd
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import listed
-from unshuffle.discovery._alleles import as_allele_counts
+from unshuffle.discovery._alleles import allele_pairs, as_allele_counts
 from unshuffle.discovery._annotations import take_in
 from unshuffle.discovery._matrix import as_matrix
 from unshuffle.discovery._pairwise import pairwise_table, prepare_pairwise
@@ -16,7 +16,8 @@ def preview(data: pd.DataFrame, annotations: list[pd.DataFrame]) -> list[str]:
     known = take_in(annotations, data.index)
     try:
         matrix = as_matrix(data, to_group=True)
-        if alleles := as_allele_counts(matrix):
+        if loci := allele_pairs(matrix):
+            alleles = as_allele_counts(matrix, loci)
             lines = [*alleles.notes, *prepare(alleles.values).steps]
         elif matrix.large:
             lines = prepare_rows(matrix.values, None, -1).steps

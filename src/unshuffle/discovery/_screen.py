@@ -30,7 +30,7 @@ class Screen(NamedTuple):
     original: Ints  # for each sample, the first sample that it repeats, or itself
     family: Ints  # likewise for close relatives, such as two samples of one patient
     outlier: Mask
-    replicated: bool = False  # a few conditions, whose replicates are groups and no repeats
+    conditions: Ints | None = None  # of a design with replicates, which are then no repeats
 
     @property
     def searched(self) -> Ints:
@@ -39,7 +39,7 @@ class Screen(NamedTuple):
 
 
 def screen_samples(
-    values: Floats, tested: Floats, deep: Mask, scale: str, n_jobs: int | None
+    values: Floats, tested: Floats, deep: Mask, scale: str, n_jobs: int | None, *, of_design: bool
 ) -> Screen:
     """Repeats are looked for in `values`; outliers in the equally noisy rows of `tested`."""
     features = most_variable(values, wide_count(scale))
@@ -58,7 +58,8 @@ def screen_samples(
 
     distinct = np.unique(original)
     near = neighbours(X[distinct])
-    replicated = _is_replicated(near, X.shape[1])
+    conditions = _conditions(near, X.shape[1]) if of_design else None
+    replicated = conditions is not None
     for _ in range(0 if replicated else 2):  # with most repeats out of the way, the rest stand out
         merged = distinct[_first_of_sets(near, X.shape[1], _REPEAT_GAP, 0.01 / len(distinct))]
         if not MIN_SAMPLES <= len(np.unique(merged)) < len(distinct):
@@ -85,16 +86,21 @@ def screen_samples(
     outlier[judged] = _outliers(X, near, replicated)
     if len(distinct) - outlier.sum() < MIN_SAMPLES:
         outlier[:] = False
-    return Screen(original, family, outlier[original], replicated)
+    if conditions is not None:
+        conditions = conditions[np.searchsorted(distinct, original)]
+    return Screen(original, family, outlier[original], conditions)
 
 
-def _is_replicated(near: Neighbours, n_features: int) -> bool:
-    """Whether most samples lie in sets of three or more, and those are few enough for groups."""
+def _conditions(near: Neighbours, n_features: int) -> Ints | None:
+    """Each sample's set, if most are in one of three or more, and those are as few as groups."""
     # One such set may be chance, but hardly all of them, so the bar is low.
     sets = _first_of_sets(near, n_features, _RELATIVE_GAP, 0.5, _MOST_REPLICATES)
-    sizes = np.unique(sets, return_counts=True)[1]
-    few = _FEWEST_CONDITIONS <= len(sizes) <= USUAL_MOST_GROUPS
-    return few and sizes[sizes >= 3].sum() >= 0.75 * len(sets)
+    sizes = np.bincount(sets)[sets]
+    count = len(set(sets[sizes > 1]))
+    if not _FEWEST_CONDITIONS <= count <= USUAL_MOST_GROUPS or np.mean(sizes >= 3) < 0.75:
+        return None
+    in_a_set = near.indices[np.arange(len(sets)), (sizes[near.indices] > 1).argmax(axis=1)]
+    return np.where(sizes > 1, sets, sets[in_a_set])
 
 
 def _first_of_sets(
@@ -130,7 +136,7 @@ def _first_of_sets(
 
 def _outliers(X: Floats, near: Neighbours, replicated: bool) -> Mask:
     """Samples with too few near neighbours for a group, unless several lie off the same way."""
-    fewest = 3 if replicated else min(smallest_group(len(X)), 4)
+    fewest = 2 if replicated else min(smallest_group(len(X)), 4)
     reach = near.distances[:, fewest - 2]
     isolation = np.log(np.maximum(reach, 1e-6 * near.distances.max()))
     excess = isolation - np.median(isolation)

@@ -49,10 +49,8 @@ class Settings:
         return self.ks or default_ks(n)
 
 
-def default_ks(n: int, *, replicated: bool = False) -> tuple[int, ...]:
-    """Groups of three are looked for only in a tiny cohort, or one that is made of replicates."""
-    most = n // 3 if replicated else max(n // 4, min(n // 3, 4))
-    return tuple(range(2, min(USUAL_MOST_GROUPS, most) + 1))
+def default_ks(n: int) -> tuple[int, ...]:
+    return tuple(range(2, min(USUAL_MOST_GROUPS, max(n // 4, min(n // 3, 4))) + 1))
 
 
 def check_settings(

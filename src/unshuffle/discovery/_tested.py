@@ -1,14 +1,16 @@
 """The values on which the test for groups runs: the prepared ones, less what would fool it."""
 
 import numpy as np
+from sklearn.preprocessing import normalize
 
 from unshuffle._core.arrays import Floats, Mask
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MIN_SAMPLES
-from unshuffle.discovery._views import MANY_FEATURES
-from unshuffle.preprocessing import Prepared
+from unshuffle.discovery._views import FOCUS, MANY_FEATURES, most_variable
+from unshuffle.preprocessing import Prepared, depths
 
 _MOST_CODES = 10
+_POOR = 0.25  # of the lower quartile of the depths
 
 
 def tested_values(X: Floats, prepared: Prepared, rng: np.random.Generator) -> tuple[Floats, Mask]:
@@ -18,17 +20,45 @@ def tested_values(X: Floats, prepared: Prepared, rng: np.random.Generator) -> tu
     itself. Also returned are the samples that may enter the test.
     """
     values, everyone = prepared.values, np.ones(len(X), bool)
-    if prepared.preparation.scale == "counts":
-        thinned, deep = prepared.preparation.thin(X, rng)
+    if (preparation := prepared.preparation).scale == "counts":
+        counts = preparation.counts(X)
+        totals, depth = depths(counts), preparation.depth
+        deep = totals >= _POOR * np.quantile(totals, 0.25)
+        worth_it = deep.sum() >= 2 * MIN_SAMPLES and totals[deep].min() >= 2 * depth
+        if worth_it and not _keep_together(values, ~deep):
+            depth = totals[deep].min()
+        else:
+            deep = everyone
+        thinned = preparation.thin(counts, depth, rng)
         if not np.ptp(thinned[deep], axis=0).any():
             raise InputError("The samples have too few counts to be compared at one depth.")
         return thinned, deep
     return values if values.shape[1] >= MANY_FEATURES else without_steps(values, rng), everyone
 
 
-def without_steps(values: Floats, rng: np.random.Generator, most: int = _MOST_CODES) -> Floats:
-    """Blur the features of up to `most` codes. Without any this is `values` itself."""
-    coded = coded_features(values, most) & (np.ptp(values, axis=0) > 0)
+def _keep_together(values: Floats, poor: Mask) -> bool:
+    """Whether the poor libraries are most like each other, as a kind of sample would be."""
+    varied = values[:, most_variable(values, FOCUS[-1])]
+    directions = normalize(varied - varied.mean(axis=0))
+    likeness = directions[poor] @ directions.T
+    likeness[np.arange(len(likeness)), np.flatnonzero(poor)] = -np.inf
+    by_chance = poor.sum() * poor.mean()
+    return bool(poor[likeness.argmax(axis=1)].sum() > 2 + 2 * by_chance)
+
+
+def without_ties(values: Floats, rng: np.random.Generator) -> Floats:
+    """Spread equal values, as rounding or a detection limit leaves them, up to their neighbours."""
+    spread = values.copy()
+    for column in spread.T:
+        levels, places, copies = np.unique(column, return_inverse=True, return_counts=True)
+        levels, tied = np.pad(levels, 1, "edge"), copies[places] > 1
+        column[tied] = rng.uniform(levels[places[tied]], levels[places[tied] + 2])
+    return spread
+
+
+def without_steps(values: Floats, rng: np.random.Generator) -> Floats:
+    """Blur the features that are codes. Without any this is `values` itself."""
+    coded = coded_features(values) & (np.ptp(values, axis=0) > 0)
     if not coded.any() or len(np.unique(values, axis=0)) < MIN_SAMPLES:  # few patterns are groups
         return values
     blurred = values.copy()
@@ -38,7 +68,7 @@ def without_steps(values: Floats, rng: np.random.Generator, most: int = _MOST_CO
     return blurred
 
 
-def coded_features(values: Floats, most: int = _MOST_CODES) -> Mask:
+def coded_features(values: Floats) -> Mask:
     """The features that take only a few values, each of them often."""
     distinct = 1 + (np.diff(np.sort(values, axis=0), axis=0) > 0).sum(axis=0)
-    return distinct <= min(most, len(values) // 3)
+    return distinct <= min(_MOST_CODES, len(values) // 3)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from unshuffle._core.lazy import lazy_names
 from unshuffle.preprocessing._batch import remove_effects
 from unshuffle.preprocessing._blocks import Block, as_dense, prepared_block, usable_rows
+from unshuffle.preprocessing._depth import depths
 from unshuffle.preprocessing._disguise import Disguise
 from unshuffle.preprocessing._prepare import EXPRESSION_SCALES, Preparation, Prepared, prepare
 from unshuffle.preprocessing._rows import PreparedRows, Rows, prepare_rows
@@ -49,6 +50,7 @@ __all__ = [
     "TextFeatures",
     "as_dense",
     "chi2_profiles",
+    "depths",
     "prepare",
     "prepare_rows",
     "prepared_block",

@@ -8,9 +8,8 @@ expected log under thinning, which has the same mean, less noise and no randomne
 
 import numpy as np
 
-from unshuffle._core.arrays import Floats, Ints, Mask
+from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.jit import kernel
-from unshuffle._core.limits import MIN_SAMPLES
 
 # log(1 + y) = ∫ (1 − exp(−ty)) exp(−t) dt / t, by the trapezoid rule in log t.
 _STEP = 0.5
@@ -18,7 +17,6 @@ _NODES = np.exp(np.arange(-36, 4, _STEP))
 _WEIGHTS = _STEP * np.exp(-_NODES) / np.log(2)
 _EXACT = 64  # larger counts are interpolated between its doublings
 _DOUBLINGS = 40
-_POOR = 0.25  # of the lower quartile
 
 
 def depths(counts: Floats, usual: Floats | None = None) -> Floats:
@@ -30,14 +28,6 @@ def depths(counts: Floats, usual: Floats | None = None) -> Floats:
     if usual is None:
         usual = np.asarray(np.nanmean(counts, axis=0, dtype=np.float64))
     return totals * usual.sum() / np.array([usual[row].sum() for row in seen])
-
-
-def past_poor_libraries(totals: Floats, depth: float) -> tuple[float, Mask]:
-    """A depth that is worth leaving the poorest samples out for, and the rest; or else `depth`."""
-    deep = totals >= _POOR * np.quantile(totals, 0.25)
-    if deep.sum() < 2 * MIN_SAMPLES or totals[deep].min() < 2 * depth:
-        return depth, np.ones(len(totals), bool)
-    return float(totals[deep].min()), deep
 
 
 def thinned_log(counts: Floats, depth: float, usual: Floats | None = None) -> Floats:

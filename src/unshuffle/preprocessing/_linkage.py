@@ -49,7 +49,7 @@ def unlinked(X: Floats) -> Mask:
 
 def linkage_steps(kept: Mask) -> list[str]:
     dropped = int(np.sum(~kept))
-    step = f"Dropped {counted(dropped, 'SNP')} linked to a nearby one that was kept."
+    step = f"Dropped {counted(dropped, 'feature')} linked to a nearby one that was kept."
     return [step] * bool(dropped)
 
 

@@ -8,12 +8,7 @@ import numpy as np
 from unshuffle._core.arrays import Floats, Mask
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import counted
-from unshuffle.preprocessing._depth import (
-    depths,
-    past_poor_libraries,
-    randomly_thinned_log,
-    thinned_log,
-)
+from unshuffle.preprocessing._depth import depths, randomly_thinned_log, thinned_log
 from unshuffle.preprocessing._disguise import Disguise, find_disguise
 from unshuffle.preprocessing._linkage import linkage_steps, unlinked
 from unshuffle.preprocessing._scales import SCALES, missing_code, recognise_scale
@@ -57,11 +52,9 @@ class Preparation:
     def counts(self, X: Floats) -> Floats:
         return _as_counts(X, self.disguise)
 
-    def thin(self, X: Floats, rng: np.random.Generator) -> tuple[Floats, Mask]:
-        """Like `apply` for counts, with one random thinning; and the samples left equally noisy."""
-        counts = _as_counts(X, self.disguise)
-        depth, deep = past_poor_libraries(depths(counts), self.depth)
-        return self._levelled(randomly_thinned_log(counts, depth, rng)), deep
+    def thin(self, counts: Floats, depth: float, rng: np.random.Generator) -> Floats:
+        """Like `apply`, with one random thinning: samples of that depth are then equally noisy."""
+        return self._levelled(randomly_thinned_log(counts, depth, rng))
 
     @property
     def usual_counts(self) -> Floats | None:

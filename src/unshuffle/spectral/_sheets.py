@@ -16,7 +16,8 @@ def squeezing(cloud: Cloud, n_neighbors: int) -> Floats | None:
     """Factors for the features that bring each sheet within reach of the next, if there are any."""
     if cloud.distinct.shape[1] > _MOST_FEATURES or cloud.size < 2 * _PER_VALUE:
         return None
-    rises = np.diff(np.sort(cloud.distinct[:: 1 + cloud.size // _LOOKED_AT], axis=0), axis=0)
+    looked_at = cloud.distinct[:: 1 + cloud.size // _LOOKED_AT]
+    rises = np.diff(np.sort(looked_at, axis=0), axis=0)
     counts = np.count_nonzero(rises, axis=0)
     stepped = (counts > 0) & (counts * _PER_VALUE < len(rises))
     if not stepped.any():
@@ -24,9 +25,9 @@ def squeezing(cloud: Cloud, n_neighbors: int) -> Floats | None:
     steps = rises.min(axis=0, where=rises > 0, initial=np.inf)
     reach = cloud.usual_distance(n_neighbors) / cloud.unit
     cutting = stepped & (steps > 0.8 * reach)
-    if not cutting.any() or cutting[counts > 0].all():
-        return None
-    return np.where(cutting, reach / steps / 2, 1)
+    # A step wider than the other features is a gap, however few values there are.
+    cutting &= steps < looked_at[:, ~cutting].std(axis=0).max(initial=0)
+    return np.where(cutting, reach / steps / 2, 1) if cutting.any() else None
 
 
 def is_clearer(squeezed: Source, plain: Source, k: int | None) -> bool:

@@ -48,8 +48,8 @@ def predict(
     if layer is None and is_anndata(data):
         layer = found.settings.get("layer")
     data = data.to_frame().T if isinstance(data, pd.Series) else data
-    if found.settings.get("alleles"):
-        matrix = with_alleles(as_matrix(data, layer), found.centres.index)
+    if pairs := found.settings.get("alleles"):
+        matrix = with_alleles(as_matrix(data, layer), pairs, found.centres.index)
     else:
         matrix = as_matrix(data, layer, in_blocks=dictionary is None)
     if matrix.features.equals(pd.RangeIndex(len(matrix.features))):
