@@ -108,7 +108,8 @@ class Cohort:
 
     def clean_splits(self, members: Ints, most: int) -> CleanSplits:
         """The largest set goes first. A clonal population has hundreds, so stop at `most`."""
-        evidence, pieces = (whole := self.examine(members)).evidence, whole.pieces
+        whole = self.examine(members)
+        evidence, pieces = whole.evidence, whole.pieces
         labels = pieces.labels if pieces else np.zeros(len(members), int)
         parts = [np.flatnonzero(labels == piece) for piece in range(labels.max() + 1)]
         found: list[Floats] = [np.where(labels == one, 1.0, -1.0) for one in range(1, len(parts))]

@@ -12,7 +12,7 @@ from unshuffle.discovery._criteria import gap_statistic, residuals
 from unshuffle.discovery._failures import Failures
 from unshuffle.discovery._intake import Intake
 from unshuffle.discovery._large import Census, fit_atlas, layout
-from unshuffle.discovery._markers import group_profiles, rank_markers
+from unshuffle.discovery._markers import group_profiles, named_markers, rank_markers
 from unshuffle.discovery._matrix import Matrix
 from unshuffle.discovery._metagenes import fit_metagenes
 from unshuffle.discovery._prediction import fit_classifier, namesakes_by_size, with_members
@@ -123,17 +123,13 @@ def _feature_tables(matrix: Matrix, intake: Intake, labels: Ints, placed: Ints) 
         census.markers(one_unit) if census else rank_markers(values, labels, profiles, one_unit)
     )
     leading = _tables.leading_markers(markers, labels.max() + 1)
-    if matrix.descriptions is not None:
-        descriptions = pd.Series(matrix.descriptions, dtype=str).fillna("")
-        markers["description"] = descriptions[intake.features[markers["feature"]]].array
-    markers["feature"] = features[markers["feature"].to_numpy()]
     if intake.pairs is None:
         cells = census.sketched(leading) if census else values[:, leading]
         shown = pd.DataFrame(cells, roster.searched_ids, features[leading])
     else:
         shown = _tables.pair_table(intake.pairs, labels, roster)
     return {
-        "markers": markers,
+        "markers": named_markers(markers, matrix.features, matrix.descriptions, intake.features),
         "marker_values": shown,
         "centres": _tables.centre_table(profiles, features),
     }

@@ -8,7 +8,7 @@ import pandas as pd
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle.centroid import ClaNC, ShrunkenCentroids
-from unshuffle.discovery._markers import group_profiles, rank_markers
+from unshuffle.discovery._markers import group_profiles, named_markers, rank_markers
 from unshuffle.discovery._matrix import Matrix
 from unshuffle.discovery._prediction import fit_classifier, namesakes_by_size, with_members
 from unshuffle.discovery._tables import centre_table
@@ -32,14 +32,8 @@ def group_features(
         markers = _selected(_SELECTORS[select]().fit(values, groups))
     else:
         markers = rank_markers(values, groups, profiles, one_unit=preparation.scale != "table")
-    if matrix.descriptions is not None:
-        markers["description"] = (
-            pd.Series(matrix.descriptions, dtype=str).fillna("")[columns[markers["feature"]]].array
-        )
-    markers["feature"], markers["group"] = (
-        features[markers["feature"].to_numpy()],
-        numbers[markers["group"] - 1] + 1,
-    )
+    markers = named_markers(markers, matrix.features, matrix.descriptions, columns)
+    markers["group"] = numbers[markers["group"] - 1] + 1
     if numbers[-1] >= len(numbers):  # a metagene that leads in no sample: there is no such centre
         return {"markers": markers}
     ordered = namesakes_by_size(values, features, preparation.means)

@@ -72,15 +72,8 @@ def take_matrix(matrix: Matrix, scale: str | None, known: Known, settings: Setti
     if not deep.all() and len(set(family[searched][deep[searched]])) >= MIN_SAMPLES:
         family = np.where(deep, family, UNTESTED)
         steps.append(_poor_step(roster.ids[prepared.samples][~deep]))
-    conditions = screen.conditions
-    if conditions is not None:
-        conditions = np.unique(conditions[searched], return_inverse=True)[1]
-    if len(searched) < len(values):
-        same = tested is values
-        values = values[searched]
-        tested = values if same else tested[searched]
     return Intake(
-        Cohort(values, tested, family[searched], scale, settings, conditions=conditions),
+        _searched_cohort(values, tested, family, screen, scale, settings),
         roster,
         preparation,
         np.flatnonzero(prepared.features & (pairs is None)),
@@ -96,14 +89,24 @@ def _screened(values: Floats, tested: Floats, deep: Mask, scale: str, settings: 
     screen = screen_samples(values, tested, deep, scale, settings.n_jobs, of_design=True)
     if screen.conditions is None:
         return screen
-    family, everyone = (
-        np.where(deep & ~screen.outlier, screen.conditions, UNTESTED),
-        np.arange(len(deep)),
-    )
-    sets = Cohort(values, tested, family, scale, settings)
+    family = np.where(deep & ~screen.outlier, screen.conditions, UNTESTED)
+    sets, everyone = Cohort(values, tested, family, scale, settings), np.arange(len(values))
     if sets.can_split(everyone) and sets.examine(everyone).evidence.verdict == "groups":
         return screen_samples(values, tested, deep, scale, settings.n_jobs, of_design=False)
     return screen
+
+
+def _searched_cohort(
+    values: Floats, tested: Floats, family: Ints, screen: Screen, scale: str, settings: Settings
+) -> Cohort:
+    searched, conditions = screen.searched, screen.conditions
+    if conditions is not None:
+        conditions = np.unique(conditions[searched], return_inverse=True)[1]
+    if len(searched) < len(values):
+        same = tested is values
+        values = values[searched]
+        tested = values if same else tested[searched]
+    return Cohort(values, tested, family[searched], scale, settings, conditions=conditions)
 
 
 def take_values(values: Any, scale: str | None, settings: Settings) -> Intake:

@@ -29,6 +29,18 @@ class Comparison(Protocol):
         """The pooled standard deviation of a group and the rest, and the AUC between them."""
 
 
+def named_markers(
+    markers: pd.DataFrame, features: pd.Index, descriptions: list[str] | None, columns: Ints
+) -> pd.DataFrame:
+    """With ids in place of column numbers. `columns` are the prepared ones among `features`."""
+    places = columns[markers["feature"].to_numpy()]
+    if descriptions is not None:
+        markers = markers.assign(
+            description=pd.Series(descriptions, dtype=str).fillna("")[places].array
+        )
+    return markers.assign(feature=features[places])
+
+
 def rank_markers(values: Floats, labels: Ints, profiles: Profiles, one_unit: bool) -> pd.DataFrame:
     """As `marker_table`, of values that are all at hand."""
     n, sizes = len(labels), np.bincount(labels)

@@ -33,6 +33,7 @@ class Roster:
         repeat = screen.original != np.arange(len(screen.original))
         self._repeats, self._outliers = usable_ids[repeat], usable_ids[screen.outlier]
         self._relatives = len(screen.searched) - len(set(screen.family[screen.searched]))
+        self._conditions = 0 if screen.conditions is None else len(set(screen.conditions))
         self.flags = np.where(prepared.shallow, "too few counts", "empty").astype(object)
         self.flags[usable] = [
             "outlier" if far else f"repeat of {usable_ids[original]}" if again else ""
@@ -69,6 +70,11 @@ class Roster:
             steps.append(
                 f"Found {counted(len(self._repeats), 'near-identical repeat')} of other samples "
                 f"({listed(list(self._repeats))}). Each set counts once, and shares one group."
+            )
+        if self._conditions:
+            steps.append(
+                f"The samples come in {self._conditions} tight sets, like conditions with "
+                "replicates. If the samples pass the test for groups, those are the groups."
             )
         if self._relatives:
             steps.append(
