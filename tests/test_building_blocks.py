@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics import silhouette_samples
 
 import unshuffle
+from unshuffle._core.eigen import highest_pairs
 from unshuffle._core.parallel import parallel_map
 from unshuffle.catalog import CATALOG
 from unshuffle.centroid import hartigan_kmeans
@@ -128,3 +129,12 @@ def test_parallel_map_keeps_the_order_and_runs_each_task_once(count, jobs):
 def test_parallel_map_passes_errors_on():
     with pytest.raises(ZeroDivisionError):
         list(parallel_map(lambda i: 1 / (i - 5), range(10), 3))
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_equal_eigenvalues_all_come_back(count):
+    for n in range(5, 80):
+        centring = np.eye(n) - 1 / n
+        values, vectors = highest_pairs(centring, count)
+        assert values.tolist() == pytest.approx([1] * count)
+        assert np.allclose(centring @ vectors, vectors)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.linalg import eigvalsh
 from scipy.spatial.distance import cdist
 
 from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.eigen import highest_pairs
 from unshuffle.discovery._consensus import Consensus
 from unshuffle.discovery._embedding import directions
 from unshuffle.discovery._evidence import Evidence
@@ -87,7 +87,7 @@ def eigengaps(points: Floats, ks: Sequence[int], relative: bool = False) -> Floa
         weak = (0.01 if relative else 0.05) * count / n  # links everywhere calm stray pieces
         links += links.T + weak
         scale = links.sum(axis=1) ** -0.5
-        top = eigvalsh(links * np.outer(scale, scale), subset_by_index=(n - 1 - max(ks), n - 1))
+        top = highest_pairs(links * np.outer(scale, scale), max(ks) + 1)[0]
         falls = np.diff(top) / (1 - top[:-1] if relative else 1)
         gaps += falls[::-1][np.array(ks) - 1] / len(counts)
     return gaps

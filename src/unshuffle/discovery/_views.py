@@ -10,10 +10,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh, solve
+from scipy.linalg import solve
 from sklearn.utils.extmath import randomized_svd
 
 from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.eigen import highest_pairs
 from unshuffle.discovery._sharpen import sharpened
 from unshuffle.preprocessing import EXPRESSION_SCALES, PAIRWISE_SCALES
 
@@ -142,10 +143,10 @@ def principal_scores(X: Floats, count: int) -> Floats:
         left, singular, _ = randomized_svd(X, count, n_iter=5, random_state=0)
         scores = left * singular
     elif n <= p:
-        squares, left = eigh((X @ X.T).astype(np.float64), subset_by_index=(n - count, n - 1))
+        squares, left = highest_pairs((X @ X.T).astype(np.float64), count)
         scores = (left * np.sqrt(np.maximum(squares, 0)))[:, ::-1]
     else:
-        scores = X @ eigh((X.T @ X).astype(np.float64), subset_by_index=(p - count, p - 1))[1]
+        scores = X @ highest_pairs((X.T @ X).astype(np.float64), count)[1]
         scores = scores[:, ::-1]
     lengths = np.linalg.norm(scores, axis=0)
     scores = scores[:, lengths > 1e-3 * lengths[0]].astype(np.float64)

@@ -6,12 +6,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from scipy.linalg import eigh
 from sklearn.base import BaseEstimator, BiclusterMixin
 from sklearn.utils.validation import validate_data
 
 from unshuffle._core.arrays import Ints, Sparse
 from unshuffle._core.counts import check_count
+from unshuffle._core.eigen import highest_pairs
 from unshuffle._core.errors import InputError
 from unshuffle._core.graphs import as_weights
 from unshuffle._core.labels import indicators, largest_first
@@ -41,9 +41,7 @@ def embed_table(table: Sparse, count: int, seed: int = 0, n_jobs: int | None = 1
     gram = dense(tall.T @ tall)
     # The singular value 1 repeats in a disconnected table, so the trivial pair is put first.
     trivial = np.sqrt(margins[n >= p] / margins[0].sum())
-    squares, short = eigh(
-        gram + np.outer(trivial, trivial), subset_by_index=[len(gram) - count, len(gram) - 1]
-    )
+    squares, short = highest_pairs(gram + np.outer(trivial, trivial), count)
     sizes = np.sqrt(squares.clip(0, 1))[::-1]
     short = short[:, ::-1]
     long = tall @ short / np.maximum(sizes, 1e-6)

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg import eigh, lapack, solve
+from scipy.linalg import lapack, solve
 from sklearn.utils.validation import check_is_fitted
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.counts import check_above, check_count
+from unshuffle._core.eigen import highest_pairs
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_K
 from unshuffle._core.parallel import in_blocks, one_blas_thread
@@ -42,7 +43,7 @@ def train(points: Floats, bandwidth: float, count: int) -> Model:
     roots = kernel.sum(axis=1) ** -0.5
     centring = np.eye(len(points)) - np.outer(roots, roots) / (roots @ roots)
     matrix = centring @ (kernel * np.outer(roots, roots)) @ centring
-    leading = eigh(matrix, subset_by_index=[len(points) - max(count, 1), len(points) - 1])[1]
+    leading = highest_pairs(matrix, max(count, 1))[1]
     coefficients = roots[:, None] * leading[:, ::-1][:, :count]
     return Model(
         points, bandwidth, coefficients, -(roots**2) @ kernel @ coefficients / (roots @ roots)

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import eigh
 
 from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.eigen import highest_pairs
 from unshuffle.discovery._views import MANY_FEATURES
 from unshuffle.preprocessing import EXPRESSION_SCALES, Block, Rows
 
@@ -76,7 +76,7 @@ def fit_axes(rows: Rows, most_features: int = _MOST_FEATURES) -> tuple[Axes, int
     scales = np.sqrt(np.maximum(np.diag(gram), 0.5 * np.median(np.diag(gram))))
     gram /= np.outer(scales, scales)
     count = min(_MOST_AXES, p)
-    values, vectors = eigh(gram, subset_by_index=(p - count, p - 1), check_finite=False)
+    values, vectors = highest_pairs(gram, count)
     # Past this edge (Marchenko and Pastur 1967), uncorrelated features put no eigenvalue.
     edge = (1 + np.sqrt(p / len(rows))) ** 2
     signal, left = 0, np.diag(gram).copy()

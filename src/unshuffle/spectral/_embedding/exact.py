@@ -5,11 +5,12 @@ from functools import partial
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import cho_factor, cho_solve, eigh
+from scipy.linalg import cho_factor, cho_solve
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
 from unshuffle._core.arrays import Floats, Sparse
+from unshuffle._core.eigen import lowest_pairs
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_EDGES
 from unshuffle.spectral._embedding.problem import Problem
@@ -36,7 +37,7 @@ def solve_exactly(
     known = nulls * roots
     if problem.size <= max(_MOST_DENSE, 6 * count):
         matrix = problem.dense() + 2 * problem.ceiling * known @ known.T
-        values, vectors = eigh(matrix, subset_by_index=[0, count - 1], overwrite_a=True)
+        values, vectors = lowest_pairs(matrix, count)
         return values, vectors / roots
     shift = _SHIFT * problem.ceiling
     inverse = _inverse(problem, shift)

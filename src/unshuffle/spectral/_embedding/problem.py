@@ -3,9 +3,9 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.linalg import eigh
 
 from unshuffle._core.arrays import Floats, Sparse
+from unshuffle._core.eigen import lowest_pairs
 
 LAPLACIANS = ("normalised", "plain", "regularised", "adjacency")
 
@@ -61,5 +61,5 @@ class Problem(NamedTuple):
         return matrix
 
     def solved_densely(self, count: int) -> tuple[Floats, Floats]:
-        values, vectors = eigh(self.dense(), subset_by_index=[0, count - 1], overwrite_a=True)
+        values, vectors = lowest_pairs(self.dense(), count)
         return values, vectors / np.sqrt(self.masses)[:, None]
