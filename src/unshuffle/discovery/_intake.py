@@ -49,12 +49,18 @@ def take_matrix(matrix: Matrix, scale: str | None, known: Known, settings: Setti
         prepared = prepare_pairwise(pairs, scale)
         kept = prepared.values
     values, preparation, steps = prepared.values, prepared.preparation, list(prepared.steps)
-    tested, deep = tested_values(kept, prepared, stream(settings.seed, "tested"))
+    adjusts = bool(known.adjusted.shape[1])
+    design, batches = known.design(prepared.samples) if adjusts else (np.empty(0), None)
+    # Adjusting leaves nothing of a sample whose partner is left out.
+    in_pairs = batches is not None and np.median(np.unique(batches, return_counts=True)[1]) <= 2
+    tested, deep = tested_values(
+        kept, prepared, stream(settings.seed, "tested"), keep_all=bool(in_pairs)
+    )
     measured = measured_columns(kept, preparation).set_axis(matrix.samples[prepared.samples])
 
-    shifts, batches = None, None
-    if known.adjusted.shape[1]:
-        (design, batches), missing = known.design(prepared.samples), preparation.missing(kept)
+    shifts = None
+    if batches is not None:
+        missing = preparation.missing(kept)
         adjusted = remove_effects(values, design, missing, batches)
         if tested is values:
             tested = adjusted.values

@@ -13,7 +13,9 @@ _MOST_CODES = 10
 _POOR = 0.25  # of the lower quartile of the depths
 
 
-def tested_values(X: Floats, prepared: Prepared, rng: np.random.Generator) -> tuple[Floats, Mask]:
+def tested_values(
+    X: Floats, prepared: Prepared, rng: np.random.Generator, *, keep_all: bool
+) -> tuple[Floats, Mask]:
     """Thin counts at random to one depth, and blur the steps between the codes of a small table.
 
     X has the kept samples and features. Where neither applies the values are `prepared.values`
@@ -25,7 +27,7 @@ def tested_values(X: Floats, prepared: Prepared, rng: np.random.Generator) -> tu
         totals, depth = depths(counts), preparation.depth
         deep = totals >= _POOR * np.quantile(totals, 0.25)
         worth_it = deep.sum() >= 2 * MIN_SAMPLES and totals[deep].min() >= 2 * depth
-        if worth_it and not _keep_together(values, ~deep):
+        if worth_it and not keep_all and not _keep_together(values, ~deep):
             depth = totals[deep].min()
         else:
             deep = everyone
