@@ -9,12 +9,13 @@ import pytest
 import unshuffle
 from unshuffle.io import fingerprint
 
-SPECIMENS = Path(__file__).with_name("specimens") / "0.4"
-FOLDERS = [SPECIMENS / "discover", SPECIMENS / "compare"]
+SPECIMENS = Path(__file__).with_name("specimens")
+FOLDERS = ["0.4/discover", "0.4/compare", "0.5/discover"]
 
 
-@pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
-def test_it_opens_whole_and_predicts(folder, tmp_path):
+@pytest.mark.parametrize("path", FOLDERS)
+def test_it_opens_whole_and_predicts(path, tmp_path):
+    folder = SPECIMENS / path
     summary = json.loads((folder / "summary.json").read_text("utf-8"))
     assert summary["format"] == 1
     assert {name: fingerprint(folder / name) for name in summary["files"]} == summary["files"]
@@ -25,4 +26,5 @@ def test_it_opens_whole_and_predicts(folder, tmp_path):
     for table in folder.glob("*.csv"):
         stored, written = pd.read_csv(table), pd.read_csv(tmp_path / "again" / table.name)
         pd.testing.assert_frame_equal(written[stored.columns], stored)
-    assert found.predict(unshuffle.read(SPECIMENS / "input.csv"))["group"].equals(found.labels)
+    data = unshuffle.read(SPECIMENS / "0.4" / "input.csv")
+    assert found.predict(data)["group"].equals(found.labels)
