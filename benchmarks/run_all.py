@@ -23,6 +23,7 @@ RUNS = {
     ],
     "prediction": ["0", "3", "4"],
 }
+ON_REQUEST = ["cuda_speed"]  # it takes a GPU and PyTorch
 
 
 def benchmarks():
@@ -43,7 +44,7 @@ def main():
         parser.error(f"there is no benchmark '{min(unknown)}'")
     asked.out.mkdir(exist_ok=True)
     failed = []
-    for name in asked.names or benchmarks():
+    for name in asked.names or [name for name in benchmarks() if name not in ON_REQUEST]:
         log, start = asked.out / f"{name}.txt", time.perf_counter()
         with log.open("w") as stream:
             status = sum(fails(name, arguments, stream) for arguments in RUNS.get(name, [""]))
