@@ -21,6 +21,7 @@ from unshuffle.additive._box_search import Box, Weighted, best_box
 from unshuffle.preprocessing import chi2_profiles
 
 _LEAST_SHARE = 0.01
+_FEWEST_FOR_NOISE = 50  # cells; in fewer, a box leaves too little to tell the noise by
 
 
 def peel_boxes(table: Weighted, k: int | None, positive: bool) -> list[Box]:
@@ -40,8 +41,8 @@ def peel_boxes(table: Weighted, k: int | None, positive: bool) -> list[Box]:
 
 def _beyond_noise(boxes: list[Box], n_cells: int) -> int:
     """How many give the shortest description: a box must save what it takes to name it."""
-    if not boxes:
-        return 0
+    if not boxes or n_cells < _FEWEST_FOR_NOISE:
+        return len(boxes)
     names = [_nats(box.rows) + _nats(box.columns) for box in boxes]
     left = np.maximum(1 - np.cumsum([box.explained for box in boxes]), ROUNDING)
     return 1 + int(np.argmin(n_cells / 2 * np.log(left) + np.cumsum(names)))
