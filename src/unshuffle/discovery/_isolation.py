@@ -48,7 +48,8 @@ def _tree_of_ranks(points: Floats, most: int) -> csr_array:
     """Its edges up to rank k join what the links among k neighbours join."""
     n, near = len(points), nearest_neighbours(points, most).indices
     ranks = np.tile(np.arange(1.0, most + 1), n)
-    graph = csr_array((ranks, near.ravel(), np.arange(n + 1) * most), (n, n))
+    starts = np.arange(n + 1, dtype=np.int32) * most  # the tree takes only 32-bit indices
+    graph = csr_array((ranks, near.ravel().astype(np.int32), starts), (n, n))
     return minimum_spanning_tree(graph.maximum(graph.T) * (graph.minimum(graph.T) > 0))
 
 
