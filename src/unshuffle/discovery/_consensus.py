@@ -43,28 +43,30 @@ def consensus_of(runs: Ints, k: int, anchors: Ints) -> Consensus:
 
 def consensus_matrix(runs: Ints) -> Floats:
     """For each pair, the runs that put both in one cluster over the runs that held both."""
-    together = np.zeros((runs.shape[1],) * 2, np.float32)
-    for members in _memberships(runs):
+    together, chances = np.zeros((2, runs.shape[1], runs.shape[1]), np.float32)
+    for members, present in _memberships(runs):
         together += members @ members.T
-    present = (runs >= 0).astype(np.float32)
-    matrix = together / np.maximum(present.T @ present, 1)
+        chances += present @ present.T
+    matrix = together / np.maximum(chances, 1)
     np.fill_diagonal(matrix, 1)
     return matrix
 
 
 def _affinities(runs: Ints, labels: Ints, k: int) -> Floats:
     """How often each sample was clustered with the other members of each group."""
-    groups, present = (labels[:, None] == np.arange(k)).astype(float), (runs >= 0).astype(float)
-    itself = groups * present.sum(axis=0)[:, None]
-    together = np.zeros(groups.shape)
-    for members in _memberships(runs):
-        together += members @ (members.T @ groups.astype(np.float32))
-    return (together - itself) / np.maximum(present.T @ (present @ groups) - itself, 1)
+    groups = (labels[:, None] == np.arange(k)).astype(np.float32)
+    together, chances = np.zeros((2, *groups.shape))
+    for members, present in _memberships(runs):
+        itself = groups * present.sum(axis=1, keepdims=True)
+        together += members @ (members.T @ groups) - itself
+        chances += present @ (present.T @ groups) - itself
+    return together / np.maximum(chances, 1)
 
 
-def _memberships(runs: Ints) -> Iterator[Floats]:
-    """A few runs at a time: (samples, their clusters), with 1 where a sample is in a cluster."""
+def _memberships(runs: Ints) -> Iterator[tuple[Floats, Floats]]:
+    """A few runs at a time, by sample: 1 for each cluster that it is in, and for each run."""
     clusters = np.arange(runs.max() + 1, dtype=runs.dtype)
     for first in range(0, len(runs), _RUNS_AT_ONCE):
         batch = runs[first : first + _RUNS_AT_ONCE].T
-        yield (batch[:, None] == clusters[:, None]).reshape(len(batch), -1).astype(np.float32)
+        members = (batch[:, None] == clusters[:, None]).reshape(len(batch), -1)
+        yield members.astype(np.float32), (batch >= 0).astype(np.float32)

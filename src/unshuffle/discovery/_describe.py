@@ -36,20 +36,17 @@ def describe(
     values, scale, settings = cohort.values, cohort.scale, cohort.settings
     failures, has_features, crowd = Failures(found.failures), intake.pairs is None, intake.crowd
     placed = _placed(intake, labels)
-    pieces = cohort.examine(np.arange(len(values))).pieces
-    # Neither NMF nor the nulls for subgroups can follow a ring or a coil. They would cut it up.
-    tangled = bool(pieces and pieces.tangled)
     splits: list[Split] = []
     metagenes = None
     extras: dict[str, Any] = {}
     if k > 1:
-        for group in range(0 if tangled else k):
+        for group in range(0 if found.tangled else k):
             progress("Looking inside each group", group, k)
             with failures.surviving(f"The search inside group {group + 1}"):
                 splits += list(nested_splits(cohort, np.flatnonzero(labels == group), (group + 1,)))
         progress("Trying other features and methods", 0, 2)
         with failures.surviving("NMF"):
-            if has_features and not tangled:
+            if has_features and not found.tangled:
                 metagenes = fit_metagenes(values, scale, labels, k, settings, brief=bool(crowd))
         progress("Trying other features and methods", 1, 2)
         with failures.surviving("The check with other features and methods"):
@@ -72,7 +69,7 @@ def describe(
         elif has_features:
             ordered = namesakes_by_size(values, features, intake.preparation.means)
             classifier = fit_classifier(ordered, labels, scale, settings.seed, intake.shifts)
-            if settings.spectral or pieces:
+            if settings.spectral or found.pieces:
                 classifier = with_members(classifier, ordered, labels, scale, settings.seed)
             extras["classifier"] = classifier
 
@@ -98,7 +95,7 @@ def describe(
         metagene_shares=shares,
         preparation=intake.preparation,
         steps=[],
-        settings={"tangled": True} if tangled else {},
+        settings={},
         source={},
         failures=list(failures),
         **_feature_tables(matrix, intake, labels, placed.to_numpy()),

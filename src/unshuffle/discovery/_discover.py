@@ -146,11 +146,11 @@ def _discover(
     on_labels(roster.label_table(labels, confidence))
 
     sketched = {"sketch": len(everyone)} if matrix.large else {}
-    described = describe(matrix, intake, known, found, labels, confidence, progress)
+    tangled = {"tangled": True} if found.tangled else {}
     return replace(
-        described,
+        describe(matrix, intake, known, found, labels, confidence, progress),
         steps=[*matrix.notes, *known.notes, *intake.steps],
-        settings=_recorded(settings, ks, scale, known) | sketched | described.settings,
+        settings=_recorded(settings, ks, scale, known) | sketched | tangled,
         source=source_of(matrix),
     )
 

@@ -49,8 +49,7 @@ def take_matrix(matrix: Matrix, scale: str | None, known: Known, settings: Setti
         prepared = prepare_pairwise(pairs, scale)
         kept = prepared.values
     values, preparation, steps = prepared.values, prepared.preparation, list(prepared.steps)
-    adjusts = bool(known.adjusted.shape[1])
-    design, batches = known.design(prepared.samples) if adjusts else (np.empty(0), None)
+    design, batches = _design(known, prepared.samples)
     # Adjusting leaves nothing of a sample whose partner is left out.
     in_pairs = batches is not None and np.median(np.unique(batches, return_counts=True)[1]) <= 2
     tested, deep = tested_values(
@@ -124,8 +123,8 @@ def take_values(values: Any, scale: str | None, settings: Settings) -> Intake:
 def _take_large(matrix: Matrix, scale: str | None, known: Known, settings: Settings) -> Intake:
     rows, steps, shallow, depths, gaps = prepare_rows(matrix.values, scale, settings.n_jobs)
     usable = np.isin(np.arange(len(shallow)), rows.samples)
-    adjusts = bool(known.adjusted.shape[1])
-    design, batches = known.design(usable) if adjusts else (np.empty((len(rows), 0)), None)
+    design, batches = _design(known, usable)
+    adjusts = batches is not None
     design = design - design.mean(axis=0)
     crowd, featureless = survey_crowd(rows, design, batches, settings.seed)
     shifts = _distinct_rows(design) @ crowd.effects if adjusts else None
@@ -137,6 +136,13 @@ def _take_large(matrix: Matrix, scale: str | None, known: Known, settings: Setti
     return Intake(
         cohort, roster, rows.preparation, rows.features, None, measured, shifts, steps, crowd
     )
+
+
+def _design(known: Known, samples: Mask) -> tuple[Floats, Ints | None]:
+    """Without anything to adjust for, no columns and no batches."""
+    if not known.adjusted.shape[1]:
+        return np.empty((samples.sum(), 0)), None
+    return known.design(samples)
 
 
 def _poor_step(ids: pd.Index) -> str:

@@ -13,6 +13,7 @@ from unshuffle.discovery._cohort import Cohort
 from unshuffle.discovery._consensus import Consensus, consensus_of
 from unshuffle.discovery._embedding import embed
 from unshuffle.discovery._evidence import ALPHA, Evidence
+from unshuffle.discovery._isolation import Pieces
 from unshuffle.discovery._metagenes import non_negative
 from unshuffle.discovery._runs import Runs, resampled_at_each, restarted_runs, shared_runs
 from unshuffle.discovery._settings import MIN_RUNS, Progress, default_ks
@@ -34,6 +35,12 @@ class Search(NamedTuple):
     by_gaps: bool  # whether clear gaps, and not the score, gave best_k
     has_gaps: bool  # whether any were given an axis among the points
     failures: list[str]
+    pieces: Pieces | None  # as in Examination
+
+    @property
+    def tangled(self) -> bool:
+        """Neither NMF nor the nulls for subgroups can follow a ring or a coil. They cut it up."""
+        return bool(self.pieces and self.pieces.tangled)
 
 
 class Split(NamedTuple):
@@ -83,7 +90,18 @@ def search(
     parts = len(splits.sides) + 1
     by_gaps = splits.settled and parts in consensus and not settings.factorises
     best_k = parts if by_gaps else choose_k(table, by_cophenetic=settings.factorises)
-    return Search(evidence, points, anchors, consensus, table, best_k, by_gaps, parts > 1, failures)
+    return Search(
+        evidence,
+        points,
+        anchors,
+        consensus,
+        table,
+        best_k,
+        by_gaps,
+        parts > 1,
+        failures,
+        examination.pieces,
+    )
 
 
 def nested_splits(cohort: Cohort, members: Ints, path: tuple[int, ...]) -> Iterator[Split]:

@@ -38,7 +38,8 @@ def unlinked(X: Floats) -> Mask:
     bar = max(_LEAST_LINK, _BEYOND_CHANCE / np.sqrt(X.shape[1]))
 
     def links_at(lag: int) -> int:
-        correlations = np.abs(np.einsum("ij,ij->i", X, np.roll(X, lag, axis=0)))
+        sides = (X[:lag], X[-lag:]), (X[lag:], X[:-lag])  # rolling X would copy it
+        correlations = np.abs(np.concatenate([np.einsum("ij,ij->i", *pair) for pair in sides]))
         return int(np.sum(correlations - by_groups * np.roll(by_groups, lag) > bar))
 
     near, far = (sum(links_at(start + lag) for lag in (1, 2, 3)) for start in (0, len(X) // 2))
