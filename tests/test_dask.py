@@ -18,8 +18,10 @@ from local_cluster import local_cluster
 import unshuffle
 from unshuffle._core.checkpoints import checkpointing
 from unshuffle._core.cluster import Cluster
+from unshuffle._core.digests import build
 from unshuffle._core.errors import ClusterError
 from unshuffle._core.parallel import parallel_map, spread_map, thread_count
+from unshuffle._core.parcels import work
 from unshuffle._core.row_split import RowSplit
 from unshuffle.nmf import NMF
 from unshuffle.spectral import build_graph, embed_graph
@@ -232,6 +234,26 @@ def test_a_worker_of_another_version_is_refused(shared, run, tmp_path):
         nmf()
     shared.keep_workers(0)
     assert (result.exit_code, "has unshuffle 0.0.other" in result.stderr) == (2, True)
+
+
+def test_a_worker_on_another_python_is_refused_and_runs_nothing(shared, run):
+    def pretend_to_be_python_4():
+        import types
+
+        from unshuffle._core import digests
+
+        digests.sys = types.SimpleNamespace(version_info=types.SimpleNamespace(major=4, minor=0))
+
+    shared.keep_workers(1)
+    shared.client.run(pretend_to_be_python_4)
+    result = run("discover", "--example", "--scheduler", shared.address)
+    # A worker that joins between two checks is handed tasks, and must not open them.
+    outcome = shared.client.submit(work, build(), b"bytecode", b"").result()
+    shared.keep_workers(0)
+    ours = f"on Python {sys.version_info.major}.{sys.version_info.minor}, but the worker"
+    assert result.exit_code == 2
+    assert ours in result.stderr and "on Python 4.0" in result.stderr
+    assert not outcome.done and outcome.error is None
 
 
 def test_a_scheduler_without_workers_is_refused(shared, run, monkeypatch):

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
+from urllib.parse import urlsplit
 from uuid import uuid4
 from weakref import WeakKeyDictionary
 
@@ -44,6 +45,24 @@ def cluster_of(backend: Any) -> "Cluster":
     return _clusters[backend]
 
 
+def _check_build(process: str, theirs: object) -> None:
+    if theirs != build():
+        has = theirs if isinstance(theirs, str) else "another or no unshuffle"
+        raise ClusterError(
+            f"This is {build()}, but {process} has {has}. Install the same there, and restart it."
+        )
+
+
+def _no_workers(scheduler: str) -> str:
+    """Without these options, a worker and its dashboard would listen on every interface."""
+    is_local = urlsplit(scheduler).hostname in ("127.0.0.1", "localhost")
+    host = "127.0.0.1" if is_local else "ADDRESS_OF_THAT_MACHINE"
+    return (
+        f"The scheduler has no workers. Start one with: dask worker {scheduler} --host {host} "
+        "--dashboard-address 127.0.0.1:0"
+    )
+
+
 class Cluster:
     def __init__(self, client: Any) -> None:
         self.client = client
@@ -53,30 +72,22 @@ class Cluster:
         with self.reporting_losses():
             self.workers(_FIRST_WAIT)
             try:
-                client.run_on_scheduler(build)
+                theirs = client.run_on_scheduler(build)
             except ImportError:
-                raise ClusterError(
-                    f"The scheduler lacks unshuffle {build()}. Install it there too."
-                ) from None
+                theirs = None
+            _check_build("the scheduler", theirs)
 
     def workers(self, patience: float = _LATER_WAIT) -> dict[str, int]:
-        """The threads of each worker, once there is one. All of them have our version."""
+        """The threads of each worker, once there is one. All of them have our build."""
         end = time.monotonic() + patience
         while not (threads := self.client.nthreads()):
             if time.monotonic() > end:
-                address = self.client.scheduler.address
-                raise ClusterError(
-                    f"The scheduler has no workers. Start one with: dask worker {address}"
-                )
+                raise ClusterError(_no_workers(self.client.scheduler.address))
             time.sleep(0.1)
         if new := sorted(threads.keys() - self._checked):
             for worker, theirs in self.client.run(build, workers=new, on_error="return").items():
-                if theirs != build() and not isinstance(theirs, OSError):  # or it has just died
-                    has = f"unshuffle {theirs}" if isinstance(theirs, str) else "another or none"
-                    raise ClusterError(
-                        f"This is unshuffle {build()}, but the worker at {worker} has {has}. "
-                        "Install the same version there, and restart it."
-                    )
+                if not isinstance(theirs, OSError):  # or else it has just died
+                    _check_build(f"the worker at {worker}", theirs)
             self._checked.update(new)
         return threads
 

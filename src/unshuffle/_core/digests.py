@@ -14,6 +14,8 @@ from typing import Any
 
 import numpy as np
 
+from unshuffle._core.paths import is_system_file
+
 _LIBRARIES = ("numpy", "scipy", "sklearn", "numba")
 _VERSIONED = {"unshuffle", *_LIBRARIES, *sys.stdlib_module_names}
 _PLAIN = (type(None), bool, int, float, str, bytes, range, np.generic, np.dtype)
@@ -24,14 +26,22 @@ class UnknownCodeError(Exception):
 
 
 @cache
-def build() -> str:
-    """The version, and a hash of the source, since two commits can share a version."""
+def source_hash() -> str:
+    """Of every module in the package, since two commits can share a version."""
     source = hashlib.sha256()
     for folder, inner, names in os.walk(Path(__file__).parent.parent):
         inner[:] = sorted(name for name in inner if name != "__pycache__" and name.isidentifier())
-        for name in sorted(name for name in names if name.endswith(".py")):
-            source.update(Path(folder, name).read_bytes().replace(b"\r\n", b"\n"))
-    return f"{import_module('unshuffle').__version__} ({source.hexdigest()[:12]})"
+        for name in sorted(names):
+            if name.endswith(".py") and not is_system_file(name):
+                source.update(Path(folder, name).read_bytes().replace(b"\r\n", b"\n"))
+    return source.hexdigest()[:12]
+
+
+def build() -> str:
+    """What two processes must share to exchange functions. Bytecode differs between Pythons."""
+    version = import_module("unshuffle").__version__
+    python = f"Python {sys.version_info.major}.{sys.version_info.minor}"
+    return f"unshuffle {version} ({source_hash()}) on {python}"
 
 
 @cache

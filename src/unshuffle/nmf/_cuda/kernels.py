@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import cuda, float32, float64
 
+from unshuffle._core.jit import keyed_on_source
 from unshuffle.nmf._loop import FLOOR
 from unshuffle.nmf._squares import LEAST, TINY
 
@@ -46,7 +47,7 @@ def rows_per_thread(k: int) -> int:
 
 def _compiled(function: Callable[..., None], *, fastmath: bool) -> Kernel:
     try:
-        return cuda.jit(fastmath=fastmath, cache=True)(function)
+        return cuda.jit(fastmath=fastmath, cache=True)(keyed_on_source(function))
     except RuntimeError:  # no cache can be written
         return cuda.jit(fastmath=fastmath)(function)
 
