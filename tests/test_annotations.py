@@ -90,7 +90,7 @@ def test_a_sheet_without_a_header_keeps_its_first_row(tmp_path):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (CLEAN + "s4,M,40,2020-11-02\n", "differing rows for s4"),
+        (CLEAN + "s4,M,40,2020-11-02\n", "differing rows for s4, in 'sex'"),
         (CLEAN.replace("s4,F", "s4,F, pregnant"), "row of 's4' has more cells"),
         (CLEAN.replace("s4,F", 's4,"F'), "quotation mark"),
         ("id,sex\nx,M\ny,F\n", "No sample of the matrix .* never by position"),
@@ -163,9 +163,53 @@ def test_row_numbers_are_never_taken_for_ids():
     ],
 )
 def test_ids_are_joined_only_where_one_can_be_meant(samples, ids, joined):
-    text, notes = join([pd.Series(range(len(ids)), ids, name="row")], pd.Index(samples))
-    assert [None if pd.isna(row) else int(row) for row in text["row"]] == joined
-    assert notes
+    found = join([pd.Series(range(len(ids)), ids, name="row")], pd.Index(samples))
+    assert [None if pd.isna(row) else int(row) for row in found.cells["row"]] == joined
+    assert found.notes
+
+
+PATIENTS = [f"TCGA-ZZ-A00{number}" for number in range(9)]
+TUMOURS = [f"{patient}-01" for patient in PATIENTS]
+NORMALS = [f"{patient}-11" for patient in PATIENTS]
+
+
+def sample_sheet(barcodes):
+    patients = [barcode[:12] for barcode in barcodes]
+    kinds = ["tumour" if barcode[13] == "0" else "normal" for barcode in barcodes]
+    columns = {"PATIENT_ID": patients, "SAMPLE_ID": barcodes, "kind": kinds}
+    return pd.DataFrame(columns).to_csv(index=False)
+
+
+def kinds_of(tmp_path, sheet, samples):
+    (tmp_path / "sheet").write_text(sheet)
+    table = unshuffle.read_annotations(tmp_path / "sheet", samples)
+    return join([table], pd.Index(samples)).cells["kind"].fillna("").tolist()
+
+
+@pytest.mark.parametrize("n_normals", [1, 9])
+@pytest.mark.parametrize(("in_matrix", "in_sheet"), [("", ""), ("A-11R-A00Z-07", ""), ("", "A")])
+def test_a_normal_sample_never_takes_the_row_of_its_tumour(
+    tmp_path, n_normals, in_matrix, in_sheet
+):
+    samples = [barcode + in_matrix for barcode in TUMOURS + NORMALS[:n_normals]]
+    of_tumours = sample_sheet([barcode + in_sheet for barcode in TUMOURS])
+    assert kinds_of(tmp_path, of_tumours, samples) == ["tumour"] * 9 + [""] * n_normals
+    of_both = sample_sheet([barcode + in_sheet for barcode in NORMALS + TUMOURS])
+    assert kinds_of(tmp_path, of_both, samples) == ["tumour"] * 9 + ["normal"] * n_normals
+
+
+def test_not_even_if_no_tumour_is_in_the_matrix(tmp_path):
+    with pytest.raises(InputError, match="No sample of the matrix"):
+        kinds_of(tmp_path, sample_sheet(TUMOURS), NORMALS)
+
+
+def test_the_rows_of_a_patient_are_merged_where_they_agree(tmp_path):
+    sheet = CLEAN.replace("Sample ID", "Patient") + "s4,F,41,\ns8,M,,2020-11-02\n"
+    known = understood(tmp_path, sheet)
+    assert known.columns.loc["s4"].fillna("").tolist() == ["F", "", "2020-11-02"]
+    assert known.columns.loc["s8"].tolist() == ["M", 62, "2020-11-02"]
+    assert "differing rows for 1 sample (s4)" in known.notes[1]
+    assert "in 'age'" in known.notes[1]
 
 
 ids = st.lists(st.text("aAX1.-_", min_size=1, max_size=3), max_size=8, unique=True)
@@ -192,7 +236,14 @@ def test_matching_is_one_to_one_exact_first_and_blind_to_order(wanted, offered, 
         (["1 200,5", "950,5", "\uff17"], [1200.5, 950.5, 7]),
         (["45%", "5.5 %", "−1"], [45, 5.5, -1]),
         (["1.5", "2,450", "7"], [1.5, np.nan, 7]),
-        (["950", "2,450", "7"], [950, np.nan, 7]),
+        (["950", "2,450", "7"], [950, 2450, 7]),
+        (["950", "2.450", "7"], [950, 2450, 7]),
+        (["3", "2,450", "7"], [3, np.nan, 7]),
+        (["3", "2.450", "7"], [3, 2.45, 7]),
+        (["950", "2.450", "1200"], [950, 2.45, 1200]),
+        (["950", "2.450", "2.5", "700"], [950, 2.45, 2.5, 700]),
+        (["999", "2.450", "999", "1.125"], [999, 2.45, 999, 1.125]),
+        (["'--", "--", "4"], [np.nan, np.nan, 4]),
     ],
 )
 def test_numbers_as_people_type_them(cells, numbers):

@@ -22,8 +22,8 @@ from unshuffle.cli import main
 def die(*_, **__):
     os._exit(9)
 
-def rename(path, target, rename=pathlib.Path.rename):
-    return die() if path.name.startswith("new") else rename(path, target)
+def dying_on_a_move_of(name, rename=pathlib.Path.rename):
+    return lambda path, target: die() if path.match(name) else rename(path, target)
 
 {}
 main()
@@ -43,18 +43,20 @@ def earlier(cohort, golub_found, run, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "moment",
+    ("moment", "k"),
     [
-        "unshuffle.discovery._describe.fit_metagenes = die",
-        "unshuffle.report.render_report = die",
-        "pathlib.Path.rename = rename",
+        ("unshuffle.discovery._describe.fit_metagenes = die", 3),
+        ("unshuffle.report.render_report = die", 3),
+        ("pathlib.Path.rename = dying_on_a_move_of('out/summary.json')", 3),
+        ("pathlib.Path.rename = dying_on_a_move_of('out/model.npz')", 2),
+        ("pathlib.Path.rename = dying_on_a_move_of('incoming/model.npz')", 2),
     ],
-    ids=["after the search", "in the report", "between the two renames"],
+    ids=["after the search", "in the report", "before the exchange", "moving out", "moving in"],
 )
-def test_a_killed_run_keeps_the_earlier_result_and_the_new_labels(earlier, run, tmp_path, moment):
+def test_a_killed_run_leaves_a_whole_result_and_the_new_labels(earlier, run, moment, k):
     command = [sys.executable, "-c", KILL.format(moment), "discover", "cohort.csv", "-o", "out"]
     assert subprocess.run(command, capture_output=True).returncode == 9
-    assert unshuffle.load("out").k == 3
+    assert unshuffle.load("out").k == k
     assert pd.read_csv("out.partial/samples.csv")["group"].tolist() == TRUTH
     assert run("discover", "cohort.csv", "-o", "out").exit_code == 0
     assert (unshuffle.load("out").k, sorted(os.listdir())) == (2, ["cohort.csv", "out"])  # noqa: PTH208
@@ -64,7 +66,14 @@ def full(*_, **__):
     raise OSError(errno.ENOSPC, "No space left on device")
 
 
-@pytest.mark.parametrize("write", ["numpy.savez_compressed", "pathlib.Path.write_text", "os.fsync"])
+@pytest.mark.parametrize(
+    "write",
+    [
+        "numpy.savez_compressed",
+        "pathlib.Path.write_text",
+        "unshuffle.io._results.destination.flush_to_disk",
+    ],
+)
 def test_a_full_disk_keeps_both_too(earlier, run, tmp_path, monkeypatch, write):
     monkeypatch.setattr(write, full)
     result = run("discover", "cohort.csv", "-o", "out")

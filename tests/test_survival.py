@@ -86,7 +86,7 @@ def test_several_values_can_be_events():
 @pytest.mark.parametrize(
     ("times", "cause"),
     [
-        ([-5, *TIMES[1:]], "'-5' for 's0'"),
+        ([-time for time in TIMES], "impossible for most samples, such as -5 for 's0'"),
         (["> 60", *TIMES[1:]], "'> 60' for 's0'"),
         ([t if h else None for t, h in zip(TIMES, HAPPENED, strict=True)], "follow-up too"),
     ],

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from unshuffle.discovery import Discovery, compare, discover
     from unshuffle.io import load, read, read_annotations, read_edges, save
 
-__version__ = "0.5.0"
+__version__ = "0.5.1"
 __all__ = [
     "Discovery",
     "InputError",

@@ -19,6 +19,7 @@ from uuid import uuid4
 import numpy as np
 
 from unshuffle._core.digests import UnknownCodeError, digest, versions
+from unshuffle._core.paths import full_path
 
 Piece = tuple[Any, ...]  # of arrays, numbers and strings
 _SUFFIX = ".unshuffle-piece"
@@ -149,7 +150,7 @@ def checkpointing(
     if folder is None:
         yield
         return
-    checkpoints = Checkpoints(Path(folder).expanduser().absolute(), notify)
+    checkpoints = Checkpoints(full_path(folder), notify)
     with _using(checkpoints):
         yield
     checkpoints.clear()

@@ -1,15 +1,20 @@
 """DataFrames from other containers. anndata itself is never imported: the caller has it."""
 
-from typing import Any, NamedTuple
+from os import PathLike
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_SAMPLES
+from unshuffle._core.paths import full_path
 from unshuffle._core.wording import folded, listed
 
+Labelled = TypeVar("Labelled", pd.DataFrame, pd.Series)
+
 BY_POSITION = "position in the CLS file"  # the name of an index that stands for no ids
+_INPUT_PATH = "unshuffle_input_path"
 _SYMBOLS = ("genesymbols", "genesymbol", "symbol", "genename", "featurename", "description")
 
 
@@ -19,6 +24,18 @@ class Unpacked(NamedTuple):
     features: pd.Index
     note: str
     descriptions: list[str] | None
+
+
+def read_from(table: Labelled, path: str | PathLike[str]) -> Labelled:
+    """Note on a DataFrame or Series which file it came from, so that `save` can spare that file."""
+    table.attrs[_INPUT_PATH] = str(full_path(path))
+    return table
+
+
+def input_paths(*inputs: object) -> tuple[str, ...]:
+    """The files that `read_from` noted on any of the inputs."""
+    tables = (each for each in inputs if isinstance(each, pd.DataFrame | pd.Series))
+    return tuple(table.attrs[_INPUT_PATH] for table in tables if _INPUT_PATH in table.attrs)
 
 
 def is_anndata(data: Any) -> bool:

@@ -9,6 +9,13 @@ import numpy as np
 
 from unshuffle._core.arrays import Ints
 
+# TCGA-A1-A0SD is a patient, -01 a tumour of theirs and -11 normal tissue, and A a vial of either.
+_TCGA = {
+    "patient": re.compile(r"(?i)tcga[-._]\w\w[-._]\w{4}"),
+    "sample": re.compile(r"(?i)tcga[-._]\w\w[-._]\w{4}[-._]\d\d"),
+    "vial": re.compile(r"(?i)tcga[-._]\w\w[-._]\w{4}[-._]\d\d[a-z]"),
+}
+
 
 class Matches(NamedTuple):
     places: Ints  # for each wanted id, its place among those offered, or -1
@@ -23,7 +30,8 @@ class Matches(NamedTuple):
 class Spelling(NamedTuple):
     difference: str
     key: Callable[[str], str]
-    shortens: bool = False  # the offered id is the start of the wanted one, perhaps of several
+    # If set, an offered id stands for a whole, such as a patient, which several wanted may share.
+    key_of_whole: Callable[[str], str] | None = None
 
 
 def _as_in_r(name: str) -> str:
@@ -35,8 +43,22 @@ def _file_stem(name: str) -> str:
     return re.sub(endings, "", re.split(r"[/\\]", name.lower())[-1])
 
 
-def _tcga(length: int) -> Callable[[str], str]:
-    return lambda name: _as_in_r(name)[: length if name.startswith("TCGA") else None]
+def _tcga(level: str) -> Callable[[str], str]:
+    """The start of a barcode, down to that level. Any other id gives "", which matches nothing."""
+
+    def key(name: str) -> str:
+        start = _TCGA[level].match(name)
+        return re.sub("[-._]", "", start[0].lower()) if start else ""
+
+    return key
+
+
+def _tcga_patient_alone(name: str) -> str:
+    return _tcga("patient")(name) if _TCGA["patient"].fullmatch(name) else ""
+
+
+def is_tcga_sample(name: str) -> bool:
+    return _TCGA["sample"].match(name) is not None
 
 
 def _unversioned(name: str) -> str:
@@ -47,12 +69,16 @@ def _unversioned(name: str) -> str:
 _CASE = Spelling("letter case", str.lower)
 _R = Spelling("the changes that R makes to names", _as_in_r)
 LEADING_ZEROS = Spelling("leading zeros", lambda name: re.sub(r"^0+(?=\d+$)", "", name))
+TCGA_PATIENT = Spelling(
+    "the part of a TCGA barcode after the patient", _tcga("patient"), _tcga_patient_alone
+)
 SAMPLE_SPELLINGS = (
     _CASE,
     _R,
     Spelling("the folder and ending of a file name", _file_stem),
-    Spelling("the part of a TCGA barcode after the sample", _tcga(15), shortens=True),
-    Spelling("the part of a TCGA barcode after the patient", _tcga(12), shortens=True),
+    Spelling("the part of a TCGA barcode after the vial", _tcga("vial"), _tcga("vial")),
+    Spelling("the part of a TCGA barcode after the sample", _tcga("sample"), _tcga("sample")),
+    TCGA_PATIENT,
 )
 FEATURE_SPELLINGS = (_CASE, Spelling("versions", _unversioned), _R)
 
@@ -67,7 +93,8 @@ def match_ids(
         taken = set(places.tolist())
         if -1 not in taken:
             break
-        our_keys, their_keys = ([*map(spelling.key, names)] for names in (ours, theirs))
+        our_keys = [*map(spelling.key, ours)]
+        their_keys = [*map(spelling.key_of_whole or spelling.key, theirs)]
         our_counts, their_counts = Counter(our_keys), Counter(their_keys)
         free = {
             key: place
@@ -77,20 +104,10 @@ def match_ids(
         joined = [
             index
             for index, key in enumerate(our_keys)
-            if places[index] < 0
-            and key in free
-            and (
-                _starts(theirs[free[key]], ours[index])
-                if spelling.shortens
-                else our_counts[key] == 1
-            )
+            if places[index] < 0 and key in free and (spelling.key_of_whole or our_counts[key] == 1)
         ]
-        alike |= np.array([key in their_counts for key in our_keys], bool)
+        alike |= np.array([bool(key) and key in their_counts for key in our_keys], bool)
         places[joined] = [free[our_keys[index]] for index in joined]
         if joined and spelling.difference:
             respelt[spelling.difference] = np.array(joined)
     return Matches(places, respelt, np.flatnonzero(alike & (places < 0)))
-
-
-def _starts(part: str, whole: str) -> bool:
-    return len(part) < len(whole) and _as_in_r(whole).startswith(_as_in_r(part))

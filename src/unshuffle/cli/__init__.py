@@ -2,9 +2,10 @@
 
 import atexit
 import gc
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from unshuffle import __version__
 from unshuffle.cli._cluster import bicluster, cluster
@@ -16,8 +17,19 @@ from unshuffle.cli._methods import methods
 from unshuffle.cli._predict import predict
 from unshuffle.cli._resolve import resolve
 from unshuffle.cli._segment import segment
+from unshuffle.cli._terminal import plain_errors, print_lines
+
+
+class _Commands(TyperGroup):
+    """The errors that users can act on become messages here, for every command and its help."""
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        with plain_errors():
+            return super().main(*arguments, **options)
+
 
 app = typer.Typer(
+    cls=_Commands,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -31,7 +43,7 @@ for command in (discover, predict, inspect, cluster, bicluster, compare, resolve
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"unshuffle {__version__}")
+        print_lines([f"unshuffle {__version__}"])
         raise typer.Exit
 
 

@@ -12,7 +12,6 @@ from unshuffle.cli._help import PARTICULAR
 from unshuffle.cli._input import Reading, given_of, read_any, read_file
 from unshuffle.cli._options import flag, option
 from unshuffle.cli._outcome import announce, save
-from unshuffle.cli._terminal import plain_errors
 from unshuffle.cli._work import working
 
 
@@ -52,46 +51,46 @@ def _command(name: str, summary: str, default_method: str | None) -> Any:
         device: shared.Device = shared.Processor.cpu,
         scheduler: shared.Scheduler = None,
     ) -> None:
-        with plain_errors():
-            method = method or default_method
-            entry = catalog.lookup(method or "nmf")
-            if len(files) > 1 and entry.needs != "sets":
-                raise InputError("Only joint-nmf takes several files.")
-            if uncertainty and entry.needs != "sigma":
-                raise InputError("Only ls-nmf takes --uncertainty.")
-            parameters = shared.parsed_settings(settings)
-            from unshuffle import discovery, io
+        method = method or default_method
+        entry = catalog.lookup(method or "nmf")
+        if len(files) > 1 and entry.needs != "sets":
+            raise InputError("Only joint-nmf takes several files.")
+        if uncertainty and entry.needs != "sigma":
+            raise InputError("Only ls-nmf takes --uncertainty.")
+        parameters = shared.parsed_settings(settings)
+        from unshuffle import discovery, io
 
-            if device != shared.Processor.cpu:
-                method = method or "nmf"
-                discovery.check_settings(method=method, device=device.value)
-                parameters["device"] = device.value
-            task = discovery.Task(
-                method,
-                k,
-                parameters,
-                seed,
-                jobs,
-                prepare,
-                biclusters=name == "bicluster" or entry.biclusters,
-                select=select and select.value,
-                classes=classes,
-                kind=kind and kind.value,
+        if device != shared.Processor.cpu:
+            method = method or "nmf"
+            discovery.check_settings(method=method, device=device.value)
+            parameters["device"] = device.value
+        task = discovery.Task(
+            method,
+            k,
+            parameters,
+            seed,
+            jobs,
+            prepare,
+            biclusters=name == "bicluster" or entry.biclusters,
+            select=select and select.value,
+            classes=classes,
+            kind=kind and kind.value,
+        )
+        discovery.check_settings(random_state=seed, n_jobs=jobs)
+        discovery.check_task(task)
+        reading = Reading(samples_in, layer, sheet, ignore, annotations, kind, jobs, [classes])
+        inputs = [*files, *(annotations or []), *([uncertainty] if uncertainty else [])]
+        with working(out, inputs, scheduler) as work:
+            table, sheets, sets = read_any(files, reading)
+            sigma = None
+            if uncertainty:
+                sigma = io.aligned(read_file(uncertainty, Reading(samples_in))[0], table)
+            work.begin("Fitting")
+            task = task._replace(kind=task.kind or table.kind)
+            found = discovery.cluster(
+                given_of(table), task, annotations=sheets, sets=sets, sigma=sigma
             )
-            discovery.check_settings(random_state=seed, n_jobs=jobs)
-            discovery.check_task(task)
-            reading = Reading(samples_in, layer, sheet, ignore, annotations, kind, jobs, [classes])
-            with working(out, scheduler) as work:
-                table, sheets, sets = read_any(files, reading)
-                sigma = None
-                if uncertainty:
-                    sigma = io.aligned(read_file(uncertainty, Reading(samples_in))[0], table)
-                work.begin("Fitting")
-                task = task._replace(kind=task.kind or table.kind)
-                found = discovery.cluster(
-                    given_of(table), task, annotations=sheets, sets=sets, sigma=sigma
-                )
-                failures = save(found, table, files, reading, work)
+            failures = save(found, table, files, reading, work)
         announce(failures, fit_answer(found), out)
 
     command.__name__ = name

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from unshuffle._core.errors import InputError
+from unshuffle._core.paths import user_path
 from unshuffle._core.wording import folded, listed
 from unshuffle.cli import _options as shared
 from unshuffle.cli._answers import fit_answer
@@ -11,7 +12,6 @@ from unshuffle.cli._help import ANNOTATIONS
 from unshuffle.cli._input import Reading, given_of, read_any
 from unshuffle.cli._options import option
 from unshuffle.cli._outcome import announce, save
-from unshuffle.cli._terminal import plain_errors
 from unshuffle.cli._work import working
 
 if TYPE_CHECKING:
@@ -51,39 +51,36 @@ def compare(
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Run the methods that suit the data, and recommend one."""
-    with plain_errors():
-        parameters = shared.parsed_settings(settings)
-        from unshuffle import discovery
+    parameters = shared.parsed_settings(settings)
+    from unshuffle import discovery
 
-        names = [name.strip() for each in methods or [] for name in each.split(",")]
-        task = discovery.Task(None, k, parameters, seed, jobs, kind=kind and kind.value)
-        discovery.check_comparison(task, names, budget)
-        truth_file = [Path(truth)] if truth and _names_a_file(truth) else []
-        files = [*truth_file, *(annotations or [])]
-        named = [] if truth_file else [truth]
-        reading = Reading(samples_in, layer, sheet, ignore, files, kind, jobs, named)
-        with working(out, scheduler) as work:
-            table, sheets, _ = read_any([file], reading)
-            classes = None
-            if truth:
-                classes = (
-                    _only_column(sheets.pop(0), truth) if truth_file else _named(sheets, truth)
-                )
-            found = discovery.compare_given(
-                given_of(table),
-                task._replace(kind=task.kind or table.kind),
-                truth=classes,
-                methods=names,
-                budget=budget,
-                annotations=sheets,
-                progress=work.progress,
-            )
-            failures = save(found, table, [file], reading, work)
+    names = [name.strip() for each in methods or [] for name in each.split(",")]
+    task = discovery.Task(None, k, parameters, seed, jobs, kind=kind and kind.value)
+    discovery.check_comparison(task, names, budget)
+    truth_file = [Path(truth)] if truth and _names_a_file(truth) else []
+    files = [*truth_file, *(annotations or [])]
+    named = [] if truth_file else [truth]
+    reading = Reading(samples_in, layer, sheet, ignore, files, kind, jobs, named)
+    with working(out, [file, *files], scheduler) as work:
+        table, sheets, _ = read_any([file], reading)
+        classes = None
+        if truth:
+            classes = _only_column(sheets.pop(0), truth) if truth_file else _named(sheets, truth)
+        found = discovery.compare_given(
+            given_of(table),
+            task._replace(kind=task.kind or table.kind),
+            truth=classes,
+            methods=names,
+            budget=budget,
+            annotations=sheets,
+            progress=work.progress,
+        )
+        failures = save(found, table, [file], reading, work)
     announce(failures, [*_table(found), "", found.reason, *fit_answer(found)], out)
 
 
 def _names_a_file(word: str) -> bool:
-    path = Path(word).expanduser()
+    path = user_path(word)
     return path.exists() and not path.is_dir()
 
 

@@ -10,7 +10,6 @@ from unshuffle.cli._help import ANNOTATIONS, READING
 from unshuffle.cli._input import Reading, read_matrix
 from unshuffle.cli._options import flag, option, repeatable
 from unshuffle.cli._outcome import announce, save
-from unshuffle.cli._terminal import plain_errors
 from unshuffle.cli._work import working
 
 
@@ -43,7 +42,8 @@ def discover(
         list[str] | None, repeatable("COLUMN", "Warn if the groups follow this.", ANNOTATIONS)
     ] = None,
     time: Annotated[
-        str | None, option("COLUMN", "The survival time, if its name does not say so.", ANNOTATIONS)
+        str | None,
+        option("COLUMN", "The survival time, if not recognised. Dates: START,END.", ANNOTATIONS),
     ] = None,
     event: Annotated[
         str | None,
@@ -63,38 +63,38 @@ def discover(
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Say whether there are groups, how many, and what marks them."""
-    with plain_errors():
-        if example == (file is not None):
-            raise InputError("Give either a FILE or --example.")
-        if (time is None) != (event is None):
-            raise InputError("Survival takes both --time and --event.")
-        choices: dict[str, Any] = {
-            "k": shared.parsed_k(k),
-            "method": method,
-            "runs": runs,
-            "random_state": seed,
-            "n_jobs": jobs,
-            "device": device.value,
-        }
-        from unshuffle import datasets, discovery
+    if example == (file is not None):
+        raise InputError("Give either a FILE or --example.")
+    if (time is None) != (event is None):
+        raise InputError("Survival takes both --time and --event.")
+    choices: dict[str, Any] = {
+        "k": shared.parsed_k(k),
+        "method": method,
+        "runs": runs,
+        "random_state": seed,
+        "n_jobs": jobs,
+        "device": device.value,
+    }
+    from unshuffle import datasets, discovery
 
-        discovery.check_settings(**choices)
-        file = file or datasets.GOLUB
-        named = [*(adjust or []), *(technical or []), time, event and event.partition("=")[0]]
-        reading = Reading(samples_in, layer, sheet, ignore, annotations, jobs=jobs, named=named)
-        with working(out, scheduler, resumes=True) as work:
-            table, sheets = read_matrix(file, reading, edges=False if scale else None)
-            found = discovery.discover(
-                table.data,
-                scale=scale and scale.value,
-                annotations=sheets,
-                adjust=adjust,
-                technical=technical,
-                survival=(time, event) if time and event else None,
-                descriptions=table.descriptions,
-                progress=work.progress,
-                on_labels=work.keep,
-                **choices,
-            )
-            failures = save(found, table, [file], reading, work)
+    discovery.check_settings(**choices)
+    file = file or datasets.GOLUB
+    survival = [time, *time.split(","), event.partition("=")[0]] if time and event else []
+    named = [*(adjust or []), *(technical or []), *survival]
+    reading = Reading(samples_in, layer, sheet, ignore, annotations, jobs=jobs, named=named)
+    with working(out, [file, *(annotations or [])], scheduler, resumes=True) as work:
+        table, sheets = read_matrix(file, reading, edges=False if scale else None)
+        found = discovery.discover(
+            table.data,
+            scale=scale and scale.value,
+            annotations=sheets,
+            adjust=adjust,
+            technical=technical,
+            survival=(time, event) if time and event else None,
+            descriptions=table.descriptions,
+            progress=work.progress,
+            on_labels=work.keep,
+            **choices,
+        )
+        failures = save(found, table, [file], reading, work)
     announce(failures, search_answer(found), out)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from unshuffle._core.errors import InputError
+from unshuffle._core.paths import name_text
 from unshuffle._core.wording import folded
 from unshuffle.cli._options import Kind, Side
 from unshuffle.cli._terminal import say
@@ -49,7 +50,7 @@ class Reading:
             "layer": self.layer,
             "sheet": self.sheet,
             "ignore": list(self.ignore or []),
-            "annotations": [path.name for path in self.annotations or []],
+            "annotations": [name_text(path.name) for path in self.annotations or []],
         }
 
     def check_ignored(self, table: "Table") -> None:
@@ -127,8 +128,8 @@ def _stacked(files: list[Path], reading: Reading) -> tuple["Table", Any]:
             if match_samples(ids, list(sheet.index.astype(str))).found
         }
         unused -= set(fitting)
-        text, notes = discovery.joined([*fitting.values(), own], table.data.index)
-        tables.append(replace(table, annotations=text, notes=table.notes + notes))
+        joined = discovery.joined([*fitting.values(), own], table.data.index)
+        tables.append(replace(table, annotations=joined.cells, notes=table.notes + joined.notes))
     if unused:
         raise InputError(f"{min(unused)} names no sample of any of the files.")
-    return io.stacked(tables, [file.name for file in files])
+    return io.stacked(tables, [name_text(file.name) for file in files])

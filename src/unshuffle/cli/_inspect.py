@@ -1,13 +1,12 @@
 """`unshuffle inspect`."""
 
 import json
-import sys
 from typing import Annotated
 
 from unshuffle.cli import _options as shared
 from unshuffle.cli._input import Reading, accept, read_file
 from unshuffle.cli._options import flag
-from unshuffle.cli._terminal import plain_errors, say
+from unshuffle.cli._terminal import print_lines
 
 
 def inspect(
@@ -21,15 +20,13 @@ def inspect(
     sheet: shared.Sheet = None,
 ) -> None:
     """Say how a file is read, without searching it."""
-    with plain_errors():
-        from unshuffle import io
+    from unshuffle import io
 
-        reading = Reading(samples_in, layer, sheet, ignore, annotations, kind)
-        table, sheets = read_file(file, reading)
-        if as_json:
-            accept(table, reading)
-            print(json.dumps(io.file_facts(table, sheets), indent=2))
-        else:
-            reading.check_ignored(table)
-            for line in io.file_summary(table, sheets, kind):
-                say(line, sys.stdout)
+    reading = Reading(samples_in, layer, sheet, ignore, annotations, kind)
+    table, sheets = read_file(file, reading)
+    if as_json:
+        accept(table, reading)
+        print_lines(json.dumps(io.file_facts(table, sheets), indent=2).splitlines())
+    else:
+        reading.check_ignored(table)
+        print_lines(io.file_summary(table, sheets, kind))

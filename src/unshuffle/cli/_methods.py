@@ -1,11 +1,10 @@
 """`unshuffle methods`."""
 
-import sys
 from collections import defaultdict
 
 from unshuffle._core.wording import listed
 from unshuffle.catalog import CATALOG
-from unshuffle.cli._terminal import say
+from unshuffle.cli._terminal import print_lines
 
 
 def methods() -> None:
@@ -15,5 +14,4 @@ def methods() -> None:
     for name, entry in CATALOG.items():
         sections[listed(entry.commands)].append(f"  {name:{width}}  {entry.title} ({entry.source})")
     lines = [line for title, rows in sections.items() for line in ["", f"For {title}:", *rows]]
-    for line in lines[1:]:
-        say(line, sys.stdout)
+    print_lines(lines[1:])

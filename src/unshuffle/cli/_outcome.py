@@ -1,12 +1,12 @@
 """How every command ends: the folder, with a record of the run, and then the answer."""
 
-import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from unshuffle import __version__
-from unshuffle.cli._terminal import say
+from unshuffle._core.paths import full_path, name_text, user_path
+from unshuffle.cli._terminal import print_lines, say
 from unshuffle.cli._work import Work
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def save(
         settings=found.settings | reading.recorded(),
     )
     work.begin(WRITING)
-    return found.failures + io.save(whole, work.out)
+    return found.failures + io.save_to(whole, work.destination)
 
 
 def run_record(
@@ -56,15 +56,14 @@ def announce(failures: list[str], answer: list[str], out: Path) -> None:
     for failure in failures:
         say(failure)
     report = out / "report.html"
-    written = f"Report: {report}" if report.expanduser().exists() else f"Tables: {out}"
-    for line in [*answer, written]:
-        say(line, sys.stdout)
+    written = f"Report: {report}" if user_path(report).exists() else f"Tables: {out}"
+    print_lines([*answer, written])
 
 
 def _identity(files: list[Path]) -> dict[str, str]:
     """Their names, and the hash of the first unless it is a folder or a pipe."""
     from unshuffle import io
 
-    paths = [file.expanduser().resolve() for file in files]
-    names = {"name": ", ".join(path.name for path in paths)}
+    paths = [full_path(file) for file in files]
+    names = {"name": ", ".join(name_text(path.name) for path in paths)}
     return names | ({"sha256": io.fingerprint(paths[0])} if paths[0].is_file() else {})

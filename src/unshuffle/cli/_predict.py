@@ -1,6 +1,5 @@
 """`unshuffle predict`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +9,7 @@ from unshuffle._core.wording import counted, listed
 from unshuffle.cli import _options as shared
 from unshuffle.cli._input import Reading, read_matrix
 from unshuffle.cli._options import flag, option
-from unshuffle.cli._terminal import plain_errors, say
+from unshuffle.cli._terminal import print_lines, print_table, say
 
 
 def predict(
@@ -30,32 +29,33 @@ def predict(
     sheet: shared.Sheet = None,
 ) -> None:
     """Place new samples in the groups of an earlier result."""
-    with plain_errors():
-        from unshuffle import discovery, io
+    from unshuffle import discovery, io
 
-        found = io.load(folder)
-        if isinstance(found, discovery.Clustering):
-            found.check_model()
-        path = out and io.check_table_destination(out)
-        if layer is None and file.suffix in (".h5ad", ".npz"):
-            layer = found.settings.get("layer")
-        table, _ = read_matrix(
-            file,
-            Reading(samples_in, layer, sheet),
-            features=set(map(str, found.centres.index)),
-        )
-        placed = found.predict(table.data, details=details)
-        for note in placed.attrs["notes"]:
-            say(note)
-        if path:
-            io.save_table(placed.reset_index(), path)
-        else:
-            io.write_table(placed.reset_index(), sys.stdout.buffer)
+    found = io.load(folder)
+    if isinstance(found, discovery.Clustering):
+        found.check_model()
+    path = out and io.check_table_destination(out, [file, folder])
+    if layer is None and file.suffix in (".h5ad", ".npz"):
+        layer = found.settings.get("layer")
+    table, _ = read_matrix(
+        file,
+        Reading(samples_in, layer, sheet),
+        features=set(map(str, found.centres.index)),
+    )
+    placed = found.predict(table.data, details=details)
+    for note in placed.attrs["notes"]:
+        say(note)
+    if path:
+        io.save_table(placed.reset_index(), path)
+    else:
+        print_table(placed)
 
     sizes = placed["group"].value_counts().sort_index()
     parts = [f"{size:,} in group {group}" for group, size in sizes.items()]
     if left := placed["group"].isna().sum():
         parts.append(f"{left:,} unassigned")
     answer = f"{counted(len(placed), 'sample')}: {listed(parts, 60)}."
-    for line in [answer, f"Table: {out}"] if path else [answer]:
-        say(line, sys.stdout if path else sys.stderr)
+    if path:
+        print_lines([answer, f"Table: {out}"])
+    else:
+        say(answer)

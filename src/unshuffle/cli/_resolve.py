@@ -14,7 +14,6 @@ from unshuffle.cli._help import INTENSITIES, READING
 from unshuffle.cli._input import Reading, accept, require_matrix
 from unshuffle.cli._options import flag, option, repeatable
 from unshuffle.cli._outcome import WRITING, announce, run_record
-from unshuffle.cli._terminal import plain_errors
 from unshuffle.cli._work import working
 
 if TYPE_CHECKING:
@@ -61,49 +60,49 @@ def resolve(
     jobs: shared.Jobs = -1,
 ) -> None:
     """Find the fewest individuals among genotypes with gaps."""
-    with plain_errors():
-        method = (method or "resolve").lower()
-        _check_search(method, mismatches, time_limit)
-        if bool(positive) != bool(negative) or (positive and thresholds):
-            raise InputError("Give either --thresholds, or both --positive and --negative.")
-        from unshuffle import discovery, io
+    method = (method or "resolve").lower()
+    _check_search(method, mismatches, time_limit)
+    if bool(positive) != bool(negative) or (positive and thresholds):
+        raise InputError("Give either --thresholds, or both --positive and --negative.")
+    from unshuffle import discovery, io
 
-        discovery.check_settings(random_state=seed, n_jobs=jobs)
-        reading = Reading(samples_in, layer, sheet, ignore, jobs=jobs)
-        request = reading.request(edges=False)
-        with working(out) as work:
-            loci: list[int] = []
-            if thresholds or positive:
-                table = io.read_table(file, request._replace(missing=missing or ()))
-                require_matrix(file, table)
-                table = _called(table, thresholds, positive or [], negative or [], missing or [])
-                symbols = ["0", "1"]
-            else:
-                table, symbols, loci = io.read_codes(
-                    file, request, missing=missing or (), alleles=alleles, diploid=diploid
-                )
-                require_matrix(file, table)
-            accept(table, reading)
-            work.begin("Resolving")
-            found = discovery.resolve(
-                table.data, symbols, loci, method, mismatches, time_limit, seed, jobs
+    discovery.check_settings(random_state=seed, n_jobs=jobs)
+    reading = Reading(samples_in, layer, sheet, ignore, jobs=jobs)
+    request = reading.request(edges=False)
+    with working(out, [file]) as work:
+        loci: list[int] = []
+        if thresholds or positive:
+            table = io.read_table(file, request._replace(missing=missing or ()))
+            require_matrix(file, table)
+            table = _called(table, thresholds, positive or [], negative or [], missing or [])
+            symbols = ["0", "1"]
+        else:
+            table, symbols, loci = io.read_codes(
+                file, request, missing=missing or (), alleles=alleles, diploid=diploid
             )
-            settings = reading.recorded() | {
-                "method": method,
-                "mismatches": mismatches,
-                "time_limit": time_limit,
-                "missing": missing,
-                "alleles": alleles,
-                "diploid": diploid,
-                "thresholds": thresholds,
-                "positive": positive,
-                "negative": negative,
-                "seed": seed,
-            }
-            n, p = table.data.shape
-            record = run_record(file, table.notes, settings, n_samples=n, n_features=p)
-            work.begin(WRITING)
-            failures = io.save_resolution(found, record, out)
+            require_matrix(file, table)
+        accept(table, reading)
+        work.begin("Resolving")
+        found = discovery.resolve(
+            table.data, symbols, loci, method, mismatches, time_limit, seed, jobs
+        )
+        work.keep(found.samples)
+        settings = reading.recorded() | {
+            "method": method,
+            "mismatches": mismatches,
+            "time_limit": time_limit,
+            "missing": missing,
+            "alleles": alleles,
+            "diploid": diploid,
+            "thresholds": thresholds,
+            "positive": positive,
+            "negative": negative,
+            "seed": seed,
+        }
+        n, p = table.data.shape
+        record = run_record(file, table.notes, settings, n_samples=n, n_features=p)
+        work.begin(WRITING)
+        failures = io.save_resolution(found, record, work.destination)
     announce(failures, _answer(found, mismatches), out)
 
 

@@ -1,20 +1,54 @@
-"""What every command shows: notices, progress and errors, all on standard error."""
+"""What commands show: answers on standard output, and all else on standard error."""
 
+import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import TextIO
-
-import typer
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, TextIO
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import printable
 
+if TYPE_CHECKING:
+    import pandas as pd
 
-def say(text: str, stream: TextIO | None = None) -> None:
-    stream = stream or sys.stderr
+
+def say(text: str) -> None:
+    """Give a notice. The work goes on even if nobody is there to read it."""
+    with suppress(OSError), _writing(sys.stderr, "Standard error") as stream:
+        _print(text, stream)
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    with _writing(sys.stdout, "Standard output") as stream:
+        for line in lines:
+            _print(line, stream)
+
+
+def print_table(table: "pd.DataFrame") -> None:
+    """As CSV, with the index."""
+    from unshuffle import io
+
+    with _writing(sys.stdout, "Standard output") as stream:
+        io.write_table(table.reset_index(), stream.buffer)
+
+
+def _print(text: str, stream: TextIO) -> None:
     encoding = stream.encoding or "utf-8"
     print(printable(text).encode(encoding, "replace").decode(encoding), file=stream)
+
+
+@contextmanager
+def _writing(stream: TextIO | None, name: str) -> Iterator[TextIO]:
+    if stream is None:
+        raise OSError(f"{name} is closed.")
+    try:
+        yield stream
+        stream.flush()
+    except OSError as error:
+        # Python would try to write the rest again on exit, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise OSError(f"{name} cannot be written: {error.strerror}.") from None
 
 
 @contextmanager
@@ -24,10 +58,10 @@ def plain_errors() -> Iterator[None]:
         yield
     except InputError as error:
         say(f"Error: {error}")
-        raise typer.Exit(2) from None
+        sys.exit(2)
     except (OSError, MemoryError) as error:
         say(f"Error: {'out of memory' if isinstance(error, MemoryError) else error}")
-        raise typer.Exit(1) from None
+        sys.exit(1)
 
 
 @contextmanager

@@ -87,6 +87,7 @@ class Clustering(Shown):
     preparation: Preparation | None = None
     classifier: Classifier | None = None
     dictionary: Any = None  # a subspace method's model, in place of the classifier
+    input_paths: tuple[str, ...] = ()
 
     @property
     def labels(self) -> pd.Series:

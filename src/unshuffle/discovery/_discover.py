@@ -14,7 +14,7 @@ from scipy import sparse
 
 from unshuffle._core.checkpoints import checkpointing
 from unshuffle._core.errors import InputError
-from unshuffle._core.frames import is_anndata
+from unshuffle._core.frames import input_paths, is_anndata
 from unshuffle._core.parallel import one_blas_thread
 from unshuffle._core.seeds import RandomState
 from unshuffle.discovery._alleles import allele_pairs, as_allele_counts
@@ -83,7 +83,8 @@ def discover(
         Annotations to count as technical, beside those whose names say so.
     survival : (str, str), optional
         The annotations that hold the time and the event, if their names do not say so. Write
-        "status=2" to say which value marks an event.
+        "status=2" to say which value marks an event. A time in several columns is
+        "event_time,follow_up" or, for dates, "start,end" or "start,event_date,last_contact".
     layer : str, optional
         An AnnData's layer, or "raw", in place of X.
     descriptions : sequence of str, optional
@@ -116,7 +117,7 @@ def discover(
         warnings.filterwarnings("ignore", ".* components lead in no sample")
         found = _discover(matrix, scale, known, settings, progress or _ignore, on_labels or _ignore)
     read_as = {"layer": layer} | ({"alleles": alleles} if alleles else {})
-    return replace(found, settings=found.settings | read_as)
+    return replace(found, settings=found.settings | read_as, input_paths=input_paths(data, *tables))
 
 
 def _ignore(*_: object) -> None:
@@ -165,7 +166,7 @@ def _recorded(
         "scale": scale,
         "adjust": list(known.adjusted),
         "technical": known.technical,
-        "survival": [[each.time_column, each.event_column] for each in known.endpoints],
+        "survival": [[each.name, each.columns.status] for each in known.endpoints],
         "runs": settings.runs,
         "resampled_share": RESAMPLED_SHARE,
         "null_draws": DRAWS,

@@ -77,6 +77,9 @@ class Discovery(Shown):
         What `predict` uses.
     atlas : Atlas or None
         What it uses in place of that, after a search of a large matrix.
+    input_paths : tuple of str
+        The files that the data and annotations were read from, which `save` will not replace.
+        They are not stored.
     """
 
     k: int
@@ -106,6 +109,7 @@ class Discovery(Shown):
     failures: list[str] = field(default_factory=list)
     classifier: Classifier | None = None
     atlas: Atlas | None = None
+    input_paths: tuple[str, ...] = ()
 
     @property
     def labels(self) -> pd.Series:

@@ -7,7 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from unshuffle._core.errors import InputError
+from unshuffle._core.frames import read_from
 from unshuffle._core.limits import MAX_ANNOTATION_CELLS
+from unshuffle._core.paths import user_path
 from unshuffle.io._formats import h5ad, parquet, workbook
 from unshuffle.io._formats.delimited import has_own_layout, read_text
 from unshuffle.io._formats.sample_sheet import Rows, count_known, laid_out, read_rows
@@ -24,7 +26,8 @@ def read_annotations(
     Cells stay text, which `discover` interprets. The ids of the `samples`, if given, show which
     column or row holds the ids, and which sheet of a workbook is meant.
     """
-    return AnnotationFile(path, sheet).frame([str(sample) for sample in samples])
+    frame = AnnotationFile(path, sheet).frame([str(sample) for sample in samples])
+    return read_from(frame, path)
 
 
 class AnnotationFile:
@@ -33,7 +36,7 @@ class AnnotationFile:
     def __init__(self, path: str | PathLike[str], sheet: str | None = None) -> None:
         self._path = path
         with naming(path):
-            self._sheets = _sheets(Path(path).expanduser(), sheet)
+            self._sheets = _sheets(user_path(path), sheet)
 
     @property
     def possible_ids(self) -> set[str]:

@@ -12,6 +12,7 @@ import pandas as pd
 
 from unshuffle._core.arrays import Ints, Mask
 from unshuffle._core.id_columns import counts_rows
+from unshuffle._core.paths import user_path
 from unshuffle._core.wording import folded
 from unshuffle.io._formats import arrays, h5ad, parquet, workbook
 from unshuffle.io._formats.code_grid import INDIVIDUAL, Grid, heads_ids, read_grid
@@ -46,7 +47,7 @@ def read_codes(
     diploid: bool = False,
 ) -> CodeTable:
     """`missing` has further codes for a gap. With `alleles`, no symbol is taken for a slip."""
-    found = Path(path).expanduser()
+    found = user_path(path)
     with naming(path):
         grid = _read_grid(found, request) if found.is_file() else None
         if grid is not None:

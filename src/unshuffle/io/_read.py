@@ -10,6 +10,8 @@ import pandas as pd
 
 from unshuffle._core.arrays import Sparse
 from unshuffle._core.errors import InputError
+from unshuffle._core.frames import read_from
+from unshuffle._core.paths import user_path
 from unshuffle._core.wording import check_choice, listed
 from unshuffle.io._formats import arrays, h5ad, image_sets, parquet, tenx, workbook
 from unshuffle.io._formats.delimited import read_text
@@ -45,7 +47,7 @@ def read(
     if table.strings is not None:
         reader = "read_texts" if table.kind == "text" else "read_sequences"
         raise InputError(f"{path}: {table.obstacle} In Python, use unshuffle.io.{reader}.")
-    return table.data
+    return read_from(table.data, path)
 
 
 def read_sequences(
@@ -72,7 +74,7 @@ def _strings(path: str | PathLike[str], request: Request) -> pd.Series:
     if isinstance(request.about_samples, str):
         request = request._replace(about_samples=[request.about_samples])
     table = read_table(path, request)
-    return pd.Series(table.strings, table.data.index, dtype=str)
+    return read_from(pd.Series(table.strings, table.data.index, dtype=str), path)
 
 
 def read_edges(path: str | PathLike[str], *, sheet: str | None = None) -> tuple[Sparse, pd.Index]:
@@ -85,7 +87,7 @@ def read_table(path: str | PathLike[str], request: Request = Request()) -> Table
     """Like `read`, with what else was learnt about the file."""
     if request.samples_in not in (None, "rows", "columns"):
         raise InputError(f"Samples are in 'rows' or in 'columns', not in '{request.samples_in}'.")
-    found = Path(path).expanduser()
+    found = user_path(path)
     with naming(path):
         table = _read_folder(found, request) if found.is_dir() else _read_file(found, request)
         if request.edges and table.graph is None:

@@ -28,6 +28,8 @@ def opened(path: Path) -> Iterator[BinaryIO]:
     """Yield a stream that can be rewound. Whatever fails in reading it becomes an InputError."""
     try:
         check_size(path.stat().st_size)
+        if path.match("~$*.xls*"):
+            raise InputError(f"this only marks a workbook as open in Excel. Give {path.name[2:]}.")
         with path.open("rb") as file:
             stream = file if file.seekable() else in_memory(file)
             zipped = starts_with(stream, b"\x1f\x8b")

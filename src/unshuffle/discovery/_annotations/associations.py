@@ -34,7 +34,7 @@ def associate(
 ) -> pd.DataFrame:
     """One row per column or endpoint that varies among the `labels`, the clearest first."""
     rows = []
-    times = {endpoint.time_column: endpoint for endpoint in endpoints}
+    times = {endpoint.name: endpoint for endpoint in endpoints}
     for name, cells in [*columns.items(), *((name, e.time) for name, e in times.items())]:
         cells = cells[labels.index].dropna()
         groups = pd.factorize(labels[cells.index])[0]

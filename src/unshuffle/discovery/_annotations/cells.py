@@ -4,13 +4,15 @@ import re
 from contextlib import suppress
 from unicodedata import normalize
 
+import numpy as np
 import pandas as pd
 from dateutil.parser import parse
 
+from unshuffle._core.errors import InputError
 from unshuffle._core.numerals import ungrouped
 
 _MISSING = re.compile(
-    r"(?i)\[?(|-*|\.|\?|#?n/?a|<na>|nan|nat|null|unknown|missing|"
+    r"(?i)\[?('?-*|\.|\?|#?n/?a|<na>|nan|nat|null|unknown|missing|discrepancy|"
     r"not (available|applicable|reported|evaluated|known|done))\]?"
 )
 _PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
@@ -41,39 +43,80 @@ def as_text(cells: pd.Series, *, verbatim: bool = False) -> pd.Series:
 
 def as_numbers(text: pd.Series) -> pd.Series:
     """NaN for whatever is not plainly a number, such as 1,200 where no other cell explains it."""
-    if len(distinct := text.drop_duplicates()) < len(text) / 2 and text.notna().all():
-        return as_numbers(distinct).take(text.factorize()[0]).set_axis(text.index)
-    cells = text.dropna().astype(str).str.replace("−", "-").str.rstrip("% ")
+    written = text.dropna().drop_duplicates()
+    cells = written.astype(str).str.replace("−", "-").str.rstrip("% ").reset_index(drop=True)
     plainly = cells.map(ungrouped).dropna()
     for mark in ",.":
-        if (
-            cells[plainly.index].str.contains(rf"[{mark}]\d{{3}}[.,]").any()
-        ):  # it parts thousands here
-            cells = cells.str.replace(
-                rf"^([-+]?[1-9]\d{{0,2}})[{mark}](\d{{3}})$", r"\1\2", regex=True
-            )
+        if _separates_thousands(mark, cells):
+            cells = cells.str.replace(_thousands_or_decimal(mark), r"\1\2", regex=True)
     commas = cells[cells.str.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?")]
-    if not commas.str.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}").all():
+    if not commas.str.fullmatch(_thousands_or_decimal(",")).all():
         cells[commas.index] = commas.str.replace(",", ".")
     cells[plainly.index] = plainly
-    return cells.where(cells.str.fullmatch(_PLAIN)).astype(float).reindex(text.index)
+    numbers = cells.where(cells.str.fullmatch(_PLAIN)).astype(float)
+    return text.map(numbers.set_axis(written)).astype(float)
 
 
-def as_days(text: pd.Series) -> pd.Series | None:
-    """Dates as 2020-03-01, or None unless all cells are dates that can be read only one way."""
+def _thousands_or_decimal(marks: str) -> str:
+    return rf"^([-+]?[1-9]\d{{0,2}})[{marks}](\d{{3}})$"
+
+
+def _separates_thousands(mark: str, cells: pd.Series) -> bool:
+    """Whether the other cells show that 1,607 is over a thousand.
+
+    1,200,000 does. So do 445 and 902, if no cell has another number of digits after the mark.
+    """
+    marked = cells[cells.str.contains(mark, regex=False)]
+    if marked[marked.str.contains(rf"[{mark}]\d{{3}}[.,]")].map(ungrouped).notna().any():
+        return True
+    if marked.empty or not marked.str.fullmatch(_thousands_or_decimal(mark)).all():
+        return False
+    whole = cells[cells.str.fullmatch(r"[-+]?\d+")].astype(float).abs()
+    if len(whole) < 2 or whole.max() >= 1000:
+        return False
+    as_decimal = marked.str.replace(",", ".").astype(float).abs().median()
+    return bool(whole.median() > as_decimal * np.sqrt(1000))  # midway on a log scale
+
+
+def notes_on_thousands(name: str, text: pd.Series, numbers: pd.Series) -> list[str]:
+    """Say so if a cell that could have been a decimal was read as thousands."""
+    large = text[numbers.abs() >= 1000].drop_duplicates().astype(str)
+    grouped = large[large.str.fullmatch(_thousands_or_decimal(",."))]
+    if grouped.empty:
+        return []
+    plain = re.sub("[,.]", "", grouped.iloc[0])
+    return [f"In '{name}', numbers such as '{grouped.iloc[0]}' were read as {plain}."]
+
+
+def holds_dates(text: pd.Series) -> bool:
+    """Whether most cells are written like dates."""
     written = text.dropna().unique()
-    if not all(map(_DATE.fullmatch, written)):
-        return None
-    readings = []
-    for day_first in (True, False):
-        with suppress(ValueError, OverflowError):
-            readings.append({cell: _day(cell, day_first) for cell in written})
+    return sum(_DATE.fullmatch(cell) is not None for cell in written) > len(written) / 2
+
+
+def as_dates(text: pd.DataFrame) -> pd.DataFrame:
+    """Raise InputError unless all cells are dates, in one order of day and month that they show."""
+    column_of = {cell: name for name, cells in text.items() for cell in cells.dropna().unique()}
+    day_first: dict[str, pd.Timestamp] = {}
+    month_first: dict[str, pd.Timestamp] = {}
+    for cell, name in column_of.items():
+        if _DATE.fullmatch(cell):
+            for reading in (day_first, month_first):
+                with suppress(ValueError, OverflowError):
+                    reading[cell] = _day(cell, day_first=reading is day_first)
+        if cell not in day_first and cell not in month_first:
+            raise InputError(f"'{name}' holds '{cell}', which is no date.")
+    readings = [each for each in (day_first, month_first) if len(each) == len(column_of)]
     if not readings or readings[0] != readings[-1]:
-        return None
-    return text.map(readings[0])
+        cell = next(cell for cell in column_of if day_first.get(cell) != month_first.get(cell))
+        raise InputError(
+            f"The dates in '{column_of[cell]}', such as '{cell}', do not show whether the day or "
+            "the month comes first in all of them. Write them as 2020-03-01."
+        )
+    return text.apply(lambda cells: pd.to_datetime(cells.map(readings[0])))
 
 
-def _day(cell: str, day_first: bool) -> str:
+def _day(cell: str, *, day_first: bool) -> pd.Timestamp:
     year_first = re.match(r"\d{4}", cell) is not None
     day = parse(cell, dayfirst=day_first and not year_first, ignoretz=True)
     # The parser would swap day and month in just those cells where the order does not fit.
@@ -81,7 +124,7 @@ def _day(cell: str, day_first: bool) -> str:
         day.day if day_first else day.month
     ):
         raise ValueError(cell)
-    return day.date().isoformat()
+    return pd.Timestamp(day.date()).as_unit("ns")
 
 
 def as_categories(text: pd.Series) -> pd.Series:

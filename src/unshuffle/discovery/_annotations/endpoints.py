@@ -1,71 +1,102 @@
-"""Survival columns: which they are, and which value means that the event happened."""
+"""From the columns of a survival endpoint to each sample's time and event."""
 
 import re
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import counted, listed
-from unshuffle.discovery._annotations.cells import as_numbers
+from unshuffle.discovery._annotations.cells import as_dates, as_numbers, notes_on_thousands
+from unshuffle.discovery._annotations.join import Joined
+from unshuffle.discovery._annotations.survival_columns import (
+    DAYS_IN,
+    SurvivalColumns,
+    candidates,
+    unit_of,
+)
 from unshuffle.discovery._annotations.technical import words_of
 
-_TIME = r"\b(time|months?|mo|days?|years?|yrs|weeks?|futime|stime)\b"
-_EVENT = r"\b(event|status|dead|death|died|deceased|fustat|censor|censored|censoring|cens)\b"
-_FILLER = r"\b(os|overall|survival|surv|vital|follow ?up|fu|last|in|to|of|ind|indicator)\b"
 _HAPPENED = re.compile(
     r"1(:.*)?|true|t|yes|y|event|dead|died|death|deceased|dod|relapsed?|recurr(ed|ence)|"
     r"(recurred/)?progress(ed|ion)"
 )
 _NOT_YET = re.compile(
-    r"0(:.*)?|false|f|no|n|censored|alive|living|ned|awd|no .+|(disease|relapse|event)[ -]?free"
+    r"0(:.*)?|false|f|no|n|censored|alive|living|ned|awd|no .+|(disease|relapse|event)[ -]?free|"
+    r"lost to follow[ -]?up"
 )
+_LONGEST_LIFE = 125 * DAYS_IN["years"]
 
 
 class Endpoint(NamedTuple):
-    time_column: str
-    event_column: str
-    time: pd.Series  # by sample; NaN where either is unknown
+    name: str
+    columns: SurvivalColumns
+    time: pd.Series  # by sample; NaN where the time or the event is unknown
     happened: pd.Series
-    note: str
+    notes: list[str]
 
 
-def endpoint(text: pd.DataFrame, time_column: str, event_column: str, value: str = "") -> Endpoint:
-    """`value` is the one in `event_column` that marks an event, where the words do not say."""
-    time, states = (
-        as_numbers(text[time_column]),
-        text[event_column].dropna().astype(str).str.lower(),
+def recognised_endpoints(annotations: Joined) -> tuple[list[Endpoint], list[str]]:
+    """Those that the columns' names show, and why any that they promise could not be read."""
+    found, doubts = [], []
+    for alternatives in candidates(annotations):
+        errors = []
+        for columns in alternatives:
+            try:
+                found.append(endpoint(annotations, columns))
+                break
+            except InputError as error:
+                if not columns.is_guess:
+                    errors.append(f"Survival was not analysed. {error}")
+        else:
+            doubts += errors[:1]
+    return found, doubts
+
+
+def endpoint(annotations: Joined, columns: SurvivalColumns, value: str = "") -> Endpoint:
+    """`value` is the status that marks an event, where the words do not say."""
+    rows = annotations.rows(columns.names)
+    samples = rows.index
+    rows = rows.reset_index(drop=True)
+    happened, meaning = _events(rows, columns, value)
+    cells = _cells_in_use(rows, columns, happened)
+    notes: list[str] = []
+    if columns.start:
+        durations = _days_between_dates(cells, columns.start)
+    else:
+        durations, notes = _durations(rows, cells, samples, columns.unit)
+    by_row = pd.DataFrame({"time": durations.max(axis=1), "happened": happened}).set_axis(samples)
+    by_sample = _per_sample(by_row, ends_life=columns.is_overall).reindex(annotations.cells.index)
+
+    impossible = _impossible_times(by_sample["time"], columns)
+    time = by_sample["time"].mask(impossible)
+    had_event = by_sample["happened"] == 1
+    _check_both_sides_have_times(time, by_sample["happened"], columns)
+    summary = (
+        f"Survival is {columns.described()}, with an event where {meaning}: "
+        f"{counted(had_event[time.notna()].sum(), 'event')} among "
+        f"{counted(time.count(), 'sample')}."
     )
-    if len(bad := text[time_column][~(time >= 0)].dropna()):
-        raise InputError(
-            f"'{time_column}' cannot be the survival time: it is '{bad.iloc[0]}' for "
-            f"'{bad.index[0]}', where a number from 0 up is needed."
-        )
+    has_cells = by_sample.index.isin(samples[rows.notna().any(axis=1).to_numpy()])
+    notes += _notes_on_left_out(by_sample[has_cells], impossible[has_cells], columns.title)
+    return Endpoint(columns.title, columns, time, had_event, [summary, *notes])
+
+
+def _events(rows: pd.DataFrame, columns: SurvivalColumns, value: str) -> tuple[pd.Series, str]:
+    """By row, 1 for an event, 0 for none and NaN if unknown; and what marks one, in words."""
+    if columns.status is None:
+        has_time = rows[list(columns.ends)].notna().any(axis=1)
+        happened = rows[columns.event_time].notna().astype(float).where(has_time)
+        return happened, f"'{columns.event_time}' is filled in"
+    states = rows[columns.status].dropna().astype(str).str.lower()
     states = states.str.replace(r"^(\d)[.,]0$", r"\1", regex=True)
-    happened = _happened(states, event_column, value.strip().lower())
-    time = time.where(time.index.isin(states.index))
-    timed = time.notna()[states.index]
-    if not happened[timed].any():
-        raise InputError(
-            f"No sample has both a time in '{time_column}' and an event in '{event_column}'. "
-            "One column must give the time of the event or, without one, of the last follow-up."
-        )
-    if happened[timed].all() and not happened.all():
-        raise InputError(
-            f"'{time_column}' is empty for every sample without an event. It must give their time "
-            "of follow-up too."
-        )
-    events = [f"'{state}'" for state in sorted(set(states[happened]))]
-    note = (
-        f"Survival is '{time_column}', with an event where '{event_column}' is {listed(events)}: "
-        f"{counted(happened[timed].sum(), 'event')} among {counted(timed.sum(), 'sample')}."
-    )
-    return Endpoint(
-        time_column, event_column, time, happened.reindex(time.index, fill_value=False), note
-    )
+    is_event = _is_event(states, columns.status, value.strip().lower())
+    events = [f"'{state}'" for state in sorted(set(states[is_event]))]
+    return is_event.astype(float).reindex(rows.index), f"'{columns.status}' is {listed(events)}"
 
 
-def _happened(states: pd.Series, column: str, value: str) -> pd.Series:
+def _is_event(states: pd.Series, column: str, value: str) -> pd.Series:
     levels = sorted(set(states))
     if value:
         values = [value] if value in levels else [part.strip() for part in value.split(",")]
@@ -74,12 +105,13 @@ def _happened(states: pd.Series, column: str, value: str) -> pd.Series:
         return states.isin(values)
     happened, not_yet = (states.map(p.fullmatch).notna() for p in (_HAPPENED, _NOT_YET))
     # Under some names 1 or yes means an event in one study, and its absence in another.
-    name, answers = words_of(column), set(levels) <= {*"tfyn", "true", "false", "yes", "no"}
+    name = words_of(column)
+    answers = set(levels) <= {*"tfyn", "true", "false", "yes", "no"}
     either_way = (answers or set(levels) <= {"0", "1"}) and (
         re.search(r"cens|cnsr|alive|living|surviv(ed|or|al$)|free$", name)
         or (answers and re.search("surviv|status|vital", name))
     )
-    if either_way or not (happened | not_yet).all():
+    if levels and (either_way or not (happened | not_yet).all()):
         raise InputError(
             f"'{column}' holds {listed(levels)}, and it is not plain which means that the event "
             f"happened. Say so by giving the event as '{column}=VALUE'."
@@ -87,33 +119,97 @@ def _happened(states: pd.Series, column: str, value: str) -> pd.Series:
     return happened
 
 
-def recognised_endpoints(text: pd.DataFrame) -> tuple[list[Endpoint], list[str]]:
-    """Pairs such as time and status, OS_MONTHS and OS_STATUS, or PFI.time and PFI."""
+def _cells_in_use(
+    rows: pd.DataFrame, columns: SurvivalColumns, happened: pd.Series
+) -> pd.DataFrame:
+    """The time of the event where there was one, and else those of follow-up."""
+    cells = {}
+    for name in columns.ends:
+        for_events = (happened == 1) & (name == columns.event_time)
+        for_others = (happened == 0) & (name in columns.follow_up)
+        cells[name] = rows[name].where(for_events | for_others)
+    if columns.start:
+        cells[columns.start] = rows[columns.start]
+    return pd.DataFrame(cells)
 
-    def stem(name: str) -> str:
-        return "".join(re.sub(f"{_TIME}|{_EVENT}|{_FILLER}", "", words_of(name)).split())
 
-    def is_time(name: str) -> bool:
-        bare = re.fullmatch("(overall )?survival|os|pfs|dfs|rfs", words_of(name))
-        return bool(re.search(_TIME, words_of(name)) or bare) and as_numbers(
-            text[name]
-        ).nunique() > min(5, text[name].count() / 2)
+def _days_between_dates(cells: pd.DataFrame, start: str) -> pd.DataFrame:
+    dates = as_dates(cells)
+    return dates.drop(columns=start).sub(dates[start], axis=0) / pd.Timedelta(days=1)
 
-    times = list(filter(is_time, text))
-    found, doubts = {}, {}
-    for time in times:
-        for event in text.columns.difference(times, sort=False):
-            named = re.search(_EVENT, words_of(event)) or words_of(time).startswith(
-                words_of(event) + " "
+
+def _durations(
+    rows: pd.DataFrame, cells: pd.DataFrame, samples: pd.Index, unit: str | None
+) -> tuple[pd.DataFrame, list[str]]:
+    """The `cells` as numbers in one unit. All `rows` help to show how numbers are written."""
+    durations, notes = {}, []
+    for name, text in cells.items():
+        numbers = as_numbers(rows[name]).where(text.notna())
+        notes += notes_on_thousands(name, text, numbers)
+        infinite = text.isin(["Inf", "-Inf", "inf", "-inf"])  # R's maximum of no follow-up
+        numbers = numbers.mask(infinite, text[infinite].astype(float))
+        # Such a cell may say "> 60". To leave all those out would bias the curves.
+        if len(unreadable := text[numbers.isna()].dropna()):
+            raise InputError(
+                f"'{name}' cannot be the survival time: it is '{unreadable.iloc[0]}' for "
+                f"'{samples[unreadable.index[0]]}', where a plain number is needed."
             )
-            if (
-                named
-                and stem(event) == stem(time)
-                and stem(time) not in found
-                and text[event].nunique() <= 4
-            ):
-                try:
-                    found[stem(time)] = endpoint(text, time, event)
-                except InputError as error:
-                    doubts[stem(time)] = f"Survival was not analysed. {error}"
-    return list(found.values()), [doubt for key, doubt in doubts.items() if key not in found]
+        if unit and (own_unit := unit_of(name)):
+            numbers *= DAYS_IN[own_unit] / DAYS_IN[unit]
+        durations[name] = numbers
+    return pd.DataFrame(durations), notes
+
+
+def _per_sample(by_row: pd.DataFrame, *, ends_life: bool) -> pd.DataFrame:
+    """Of a patient's rows, one with an event outweighs the others. Follow-up ends with the last."""
+    had_event = by_row["happened"].groupby(level=0, sort=False)
+    deciding = by_row[by_row["happened"].to_numpy() == had_event.transform("max").to_numpy()]
+    rows = deciding.groupby(level=0, sort=False)
+    merged = rows.max()
+    if not ends_life:  # it can happen again, and the first time counts
+        merged["time"] = rows["time"].min().where(merged["happened"] == 1, merged["time"])
+    return merged
+
+
+def _impossible_times(time: pd.Series, columns: SurvivalColumns) -> pd.Series:
+    longest = _LONGEST_LIFE / DAYS_IN[columns.unit] if columns.unit else np.inf
+    impossible = (time < 0) | (time >= longest)
+    if impossible.sum() > time.count() / 2:
+        sample = impossible.idxmax()
+        raise InputError(
+            f"The survival time cannot be {columns.described()}: it is impossible for most "
+            f"samples, such as {time[sample]:g} for '{sample}'."
+        )
+    return impossible
+
+
+def _check_both_sides_have_times(
+    time: pd.Series, happened: pd.Series, columns: SurvivalColumns
+) -> None:
+    if not time[happened == 1].count():
+        raise InputError(
+            f"No sample has both an event in '{columns.status or columns.event_time}' and a time "
+            f"in '{columns.event_time}'."
+        )
+    if (happened == 0).any() and not time[happened == 0].count():
+        raise InputError(
+            f"'{columns.follow_up[0]}' is empty for every sample without an event. It must give "
+            "their time of follow-up too."
+        )
+
+
+def _notes_on_left_out(by_sample: pd.DataFrame, impossible: pd.Series, title: str) -> list[str]:
+    time = by_sample["time"]
+    happened = by_sample["happened"]
+    reasons = {
+        "an impossible time": [f"{name} ({value:g})" for name, value in time[impossible].items()],
+        "an event but no time": list(time.index[time.isna() & (happened == 1)]),
+        "no time of follow-up": list(time.index[time.isna() & (happened == 0)]),
+        "an unknown status": list(time.index[happened.isna()]),
+    }
+    return [
+        f"Survival ({title}) leaves out {counted(len(names), 'sample')} with {reason}: "
+        f"{listed(names)}."
+        for reason, names in reasons.items()
+        if names
+    ]

@@ -1,5 +1,7 @@
-"""Finding each sample's row in a table of annotations, by its id."""
+"""Finding each sample's rows in the tables of annotations, by its id."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -7,41 +9,70 @@ import pandas as pd
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.frames import BY_POSITION
-from unshuffle._core.id_columns import id_column, match_samples
+from unshuffle._core.id_columns import id_column, match_samples, names_patients
 from unshuffle._core.ids import Matches
 from unshuffle._core.limits import MAX_ANNOTATIONS
 from unshuffle._core.wording import counted, listed, told_apart
 from unshuffle.discovery._annotations.cells import as_text
 
 
-def joined(tables: list[Any], samples: pd.Index) -> tuple[pd.DataFrame, list[str]]:
-    """One row of text per sample, from all the tables; and how they were joined."""
-    frames, notes = [pd.DataFrame(index=samples)], []
-    for table in tables:
-        if isinstance(table, pd.Series):
-            table = table.to_frame("annotation" if table.name is None else table.name)
-        if not isinstance(table, pd.DataFrame):
-            raise InputError(
-                "Annotations must be a DataFrame or Series by sample id. A file is read by "
-                "unshuffle.read_annotations."
-            )
-        if table.shape[1] > MAX_ANNOTATIONS:
-            raise InputError(
-                f"The annotations have {table.shape[1]:,} columns; the limit is "
-                f"{MAX_ANNOTATIONS:,}. Is this the matrix?"
-            )
+@dataclass(frozen=True)
+class Joined:
+    """The annotations as text, with the samples' ids for an index."""
+
+    cells: pd.DataFrame  # a row for each sample; missing where its rows in a table differ
+    tables: list[pd.DataFrame]  # every row of each table, so that an id may repeat or be absent
+    notes: list[str]
+
+    def values_of(self, column: str) -> pd.Series:
+        """The distinct cells of a column, in any of a sample's rows."""
+        (table,) = (table for table in self.tables if column in table)
+        return table[column].dropna().drop_duplicates().astype(str)
+
+    def rows(self, columns: Sequence[str]) -> pd.DataFrame:
+        """Each distinct combination of these columns' cells that a sample has."""
+        rows = pd.DataFrame(index=self.cells.index)
+        for table in self.tables:
+            part = table[table.columns.intersection(columns)]
+            if len(part.columns):
+                is_repeat = part.set_axis(range(part.shape[1]), axis=1).reset_index().duplicated()
+                rows = rows.join(part[~is_repeat.to_numpy()])
+        return rows
+
+
+def joined(tables: list[Any], samples: pd.Index) -> Joined:
+    matched, notes = [], []
+    for table in map(_checked, tables):
         if table.shape[1]:
-            frame, said = _join(table, samples)
-            frames.append(frame)
+            rows, said = _matching_rows(table, samples)
+            matched.append(rows)
             notes += said
-    together = pd.concat(frames, axis=1)
-    together.columns = told_apart(str(name).strip() for name in together.columns)
-    return together, notes
+    names = iter(told_apart(str(name).strip() for rows in matched for name in rows.columns))
+    matched = [rows.set_axis([next(names) for _ in rows.columns], axis=1) for rows in matched]
+    merged = [_merged(rows).reindex(samples) for rows in matched]
+    return Joined(pd.concat([pd.DataFrame(index=samples), *merged], axis=1), matched, notes)
 
 
-def _join(table: pd.DataFrame, samples: pd.Index) -> tuple[pd.DataFrame, list[str]]:
+def _checked(table: Any) -> pd.DataFrame:
+    if isinstance(table, pd.Series):
+        table = table.to_frame("annotation" if table.name is None else table.name)
+    if not isinstance(table, pd.DataFrame):
+        raise InputError(
+            "Annotations must be a DataFrame or Series by sample id. A file is read by "
+            "unshuffle.read_annotations."
+        )
+    if table.shape[1] > MAX_ANNOTATIONS:
+        raise InputError(
+            f"The annotations have {table.shape[1]:,} columns; the limit is "
+            f"{MAX_ANNOTATIONS:,}. Is this the matrix?"
+        )
+    return table
+
+
+def _matching_rows(table: pd.DataFrame, samples: pd.Index) -> tuple[pd.DataFrame, list[str]]:
+    """The rows that belong to a sample, under its id; and how they were found."""
     text = pd.DataFrame(
-        {c: as_text(cells).to_numpy() for c, (_, cells) in enumerate(table.items())}
+        {place: as_text(cells).to_numpy() for place, (_, cells) in enumerate(table.items())}
     )
     if table.index.name == BY_POSITION:
         if len(table) != len(samples):
@@ -52,6 +83,24 @@ def _join(table: pd.DataFrame, samples: pd.Index) -> tuple[pd.DataFrame, list[st
         said = ["The CLS file has no ids; its labels were taken in the order of the samples."]
         return text.set_axis(samples).set_axis(table.columns, axis=1), said
 
+    place, name, ids = _ids(table, samples)
+    text = text.drop(columns=place, errors="ignore")
+    text.columns = table.columns[text.columns]
+    id_of_row, distinct = pd.factorize(pd.Series(ids))
+    matches = match_samples([str(sample) for sample in samples], list(distinct))
+    pairs = pd.merge(
+        pd.DataFrame({"sample": samples, "id": matches.places}),
+        pd.DataFrame({"row": np.arange(len(ids)), "id": id_of_row}),
+    )
+    rows = text.take(pairs["row"]).set_axis(pd.Index(pairs["sample"].array, name=samples.name))
+    notes = _notes_on_matches(matches, samples, distinct)
+    if name:
+        notes.append(f"The annotations were joined by their column '{name}'.")
+    return rows, notes + _notes_on_repeats(rows, name)
+
+
+def _ids(table: pd.DataFrame, samples: pd.Index) -> tuple[int, str, list[str]]:
+    """The place, name and cells of the column that names the samples. The index has place -1."""
     # pandas' own row numbers are ids only if the samples, too, have nothing but numbers.
     numbered = (
         table.index.dtype.kind == "i"
@@ -62,7 +111,8 @@ def _join(table: pd.DataFrame, samples: pd.Index) -> tuple[pd.DataFrame, list[st
     candidates = (
         ("" if s.name is None else str(s.name), list(as_text(s, verbatim=True))) for s in sources
     )
-    named, wanted = [next(candidates)], [str(sample) for sample in samples]
+    named = [next(candidates)]
+    wanted = [str(sample) for sample in samples]
     if numbered or not set(wanted) <= set(named[0][1]):
         named += candidates
     if numbered and samples.dtype.kind != "i":
@@ -72,25 +122,46 @@ def _join(table: pd.DataFrame, samples: pd.Index) -> tuple[pd.DataFrame, list[st
             f"No sample of the matrix ({listed(wanted, 3)}) is named in the annotations "
             f"({listed(named[0][1] or named[1][1], 3)}). They are joined by id, never by position."
         )
-    name, ids = named[chosen][0], pd.Series(named[chosen][1])
-    text = text.drop(columns=chosen - 1, errors="ignore")
-    matches = match_samples(wanted, list(ids.drop_duplicates()))
-    said = [f"The annotations were joined by their column '{name}'."] * bool(name)
-
-    distinct = ids.drop_duplicates()
-    used = ids.isin(distinct.iloc[matches.places[matches.places >= 0]])
-    versions = text[used].assign(id=ids[used]).drop_duplicates()["id"]
-    if len(conflicts := versions[versions.duplicated()].unique()):
-        raise InputError(f"The annotations have differing rows for {listed(list(conflicts))}.")
-    rows = np.where(matches.places >= 0, distinct.index[matches.places], -1)
-    frame = text.reindex(rows).set_axis(samples).set_axis(table.columns[text.columns], axis=1)
-    return frame, _notes(matches, samples, distinct) + said
+    return chosen - 1, *named[chosen]
 
 
-def _notes(matches: Matches, samples: pd.Index, ids: pd.Series) -> list[str]:
+def _merged(rows: pd.DataFrame) -> pd.DataFrame:
+    """One row for each sample, with what its rows agree on. An empty cell contradicts none."""
+    if rows.index.is_unique:
+        return rows
+    return rows.groupby(level=0, sort=False).first().mask(_conflicts(rows))
+
+
+def _conflicts(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows.groupby(level=0, sort=False).nunique() > 1
+
+
+def _notes_on_repeats(rows: pd.DataFrame, id_name: str) -> list[str]:
+    """A patient may have a row for each treatment or visit. A sample's second row is a slip."""
+    if rows.index.is_unique:
+        return []
+    conflicts = _conflicts(rows.set_axis(range(rows.shape[1]), axis=1))
+    samples = list(conflicts.index[conflicts.any(axis=1)])
+    columns = [f"'{name}'" for name in rows.columns[conflicts.any().to_numpy()]]
+    if not samples:
+        return []
+    is_the_layout = names_patients(id_name) or len(samples) > len(conflicts) / 2
+    if not is_the_layout:
+        raise InputError(
+            f"The annotations have differing rows for {listed(samples)}, in {listed(columns)}. "
+            "Keep one row for each sample or, if these are patients, head their ids 'patient'."
+        )
+    return [
+        f"The annotations have differing rows for {counted(len(samples), 'sample')} "
+        f"({listed(samples, 2)}), which were merged. Cells that differ were not tested, in "
+        f"{listed(columns, 8)}."
+    ]
+
+
+def _notes_on_matches(matches: Matches, samples: pd.Index, ids: pd.Index) -> list[str]:
     notes = [
         f"Joined {counted(len(found), 'sample')} to the annotations by overlooking {difference} "
-        f"('{samples[found[0]]}' is '{ids.iloc[matches.places[found[0]]]}')."
+        f"('{samples[found[0]]}' is '{ids[matches.places[found[0]]]}')."
         for difference, found in matches.respelt.items()
     ]
     if absent := list(samples[matches.places < 0]):

@@ -11,9 +11,15 @@ import pandas as pd
 from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import counted, folded, listed
-from unshuffle.discovery._annotations.cells import as_categories, as_days, as_numbers
+from unshuffle.discovery._annotations.cells import (
+    as_categories,
+    as_dates,
+    as_numbers,
+    notes_on_thousands,
+)
 from unshuffle.discovery._annotations.endpoints import Endpoint, endpoint, recognised_endpoints
-from unshuffle.discovery._annotations.join import joined
+from unshuffle.discovery._annotations.join import Joined, joined
+from unshuffle.discovery._annotations.survival_columns import named_columns
 from unshuffle.discovery._annotations.technical import is_technical, numbers_batches
 
 _MOST_CODES = 6  # this few whole numbers are taken for categories
@@ -50,23 +56,22 @@ def take_in(
     technical: str | Iterable[str] | None = None,
     survival: tuple[str, str] | None = None,
 ) -> Known:
-    text, notes = joined(tables, samples)
+    annotations = joined(tables, samples)
+    text = annotations.cells
     removed, marked = (
         [_column(name, text) for name in _names(given)] for given in (adjust, technical)
     )
     if survival is None:
-        endpoints, said = recognised_endpoints(text)
+        endpoints, doubts = recognised_endpoints(annotations)
     else:
-        if isinstance(survival, str) or len(survival) != 2:
-            raise InputError("Survival takes two columns: the time and the event.")
-        time, event = survival
-        event, _, value = (event, "", "") if event in text else event.partition("=")
-        endpoints, said = [endpoint(text, _column(time, text), _column(event, text), value)], []
-    notes += said + [each.note for each in endpoints]
+        endpoints, doubts = [_named_endpoint(annotations, survival)], []
+    notes = [*annotations.notes, *doubts, *(note for each in endpoints for note in each.notes)]
 
     columns, skipped = {}, []
-    in_endpoints = {name for each in endpoints for name in (each.time_column, each.event_column)}
-    for name in text.columns.difference(list(in_endpoints), sort=False):
+    in_endpoints = {
+        name for each in endpoints for name in (each.columns.status, *each.columns.ends)
+    }
+    for name in text.columns[~text.columns.isin(in_endpoints)]:
         cells, note = _typed(name, text[name])
         if _can_be_tested(cells):
             columns[name] = cells
@@ -85,6 +90,17 @@ def take_in(
         endpoints,
         notes,
     )
+
+
+def _named_endpoint(annotations: Joined, survival: tuple[str, str]) -> Endpoint:
+    if isinstance(survival, str) or len(survival) != 2:
+        raise InputError("Survival takes two columns: the time and the event.")
+    text = annotations.cells
+    time, event = survival
+    status, _, value = (event, "", "") if event in text else event.partition("=")
+    parts = [time] if time in text else [part.strip() for part in time.split(",")]
+    times = [_column(part, text) for part in parts]
+    return endpoint(annotations, named_columns(times, _column(status, text), annotations), value)
 
 
 def _names(given: str | Iterable[str] | None) -> list[str]:
@@ -119,12 +135,14 @@ def _typed(name: str, text: pd.Series) -> tuple[pd.Series, list[str]]:
             f"In '{name}', {counted(len(strays), 'cell')} could not be read as a number and "
             f"counted as missing ({listed([repr(cell) for cell in strays.unique()], 3)})."
         )
-        return numbers, [note] * bool(len(strays))
-    if (days := as_days(text)) is None:
+        return numbers, [note] * bool(len(strays)) + notes_on_thousands(name, text, numbers)
+    try:
+        dates = as_dates(text.to_frame())[name]
+    except InputError:
         return as_categories(text), []
-    if days.nunique() <= days.count() / 3:
-        return days, []
-    return 1970 + (pd.to_datetime(days, errors="coerce") - _EPOCH).dt.days / 365.25, []
+    if dates.nunique() <= dates.count() / 3:
+        return dates.dt.strftime("%Y-%m-%d").astype(object), []
+    return 1970 + (dates - _EPOCH).dt.days / 365.25, []
 
 
 def _can_be_tested(cells: pd.Series) -> bool:

@@ -18,7 +18,7 @@ def survival_curves(endpoints: list[Endpoint], labels: pd.Series) -> pd.DataFram
             times, place, leaving = np.unique(time, return_inverse=True, return_counts=True)
             events = np.bincount(place, happened).astype(int)
             curve = {
-                "endpoint": endpoint.time_column,
+                "endpoint": endpoint.name,
                 "group": int(group),
                 "time": times,
                 "at_risk": leaving[::-1].cumsum()[::-1],

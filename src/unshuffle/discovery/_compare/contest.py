@@ -1,6 +1,7 @@
 """Running the methods that suit the data, and setting them side by side."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from time import perf_counter
 from typing import Any
@@ -11,6 +12,7 @@ import pandas as pd
 from unshuffle import catalog
 from unshuffle._core.arrays import Ints
 from unshuffle._core.errors import InputError
+from unshuffle._core.frames import input_paths
 from unshuffle._core.labels import largest_first
 from unshuffle._core.parallel import one_blas_thread
 from unshuffle._core.seeds import RandomState, as_seed, stream
@@ -69,12 +71,14 @@ def compare(
     **settings
         Those of the kind of data, such as `image_shape` or `window`.
     """
+    paths = input_paths(data, truth)
     given, kind = given_of(data, kind)
     given = given._replace(image_shape=settings.pop("image_shape", given.image_shape))
     task = Task(None, k, settings, as_seed(random_state), n_jobs, kind=kind)
     truth = None if truth is None else truth_by_id(truth, given.frame.index)
     names = [methods] if isinstance(methods, str) else list(methods or ())
-    return compare_given(given, task, truth=truth, methods=names, budget=budget)
+    found = compare_given(given, task, truth=truth, methods=names, budget=budget)
+    return replace(found, input_paths=paths)
 
 
 def check_comparison(task: Task, methods: Sequence[str], budget: float) -> None:

@@ -100,7 +100,7 @@ def truth_by_id(truth: Any, samples: pd.Index) -> pd.Series:
 def classes_of(truth: pd.Series, samples: pd.Index) -> Ints:
     """From 0, and -1 where none is known."""
     try:
-        cells = joined([truth.to_frame("truth")], samples)[0].get("truth")
+        cells = joined([truth.to_frame("truth")], samples).cells.get("truth")
     except InputError as error:
         raise InputError(f"The truth cannot be used. {error}") from None
     if cells is None:  # the classes themselves were taken for ids

@@ -12,6 +12,7 @@ from PIL import ExifTags, Image, ImageOps, ImageStat, UnidentifiedImageError
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_PIXELS
+from unshuffle._core.paths import user_path
 from unshuffle.io._stream import opened
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM")
@@ -40,7 +41,7 @@ def read_image(path: str | PathLike[str]) -> tuple[Any, list[str]]:
     """Height × width, or × 3 for colour, the way up that a viewer shows; and what was done."""
     with (
         warnings.catch_warnings(action="error", category=Image.DecompressionBombWarning),
-        _opened(Path(path).expanduser(), str(path)) as image,
+        _opened(user_path(path), str(path)) as image,
     ):
         frames = getattr(image, "n_frames", 1)
         notes = [f"The file has {frames:,} pictures; the first was read."] * (frames > 1)

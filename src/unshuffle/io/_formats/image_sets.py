@@ -1,10 +1,10 @@
 """Many images of one size, each a sample: a folder of them."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import islice
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,9 @@ import pandas as pd
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_CELLS
 from unshuffle._core.parallel import parallel_map
+from unshuffle._core.paths import name_text
 from unshuffle._core.wording import counted, listed
+from unshuffle.io._folders import data_files
 from unshuffle.io._table import Request, Table
 
 _ENDINGS = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".pgm", ".ppm"}
@@ -26,18 +28,9 @@ _SAME_SHAPE = 0.03  # the most that the ratios of height to width differ by
 
 def images_in(folder: Path) -> tuple[list[Path], list[Path]]:
     """The images at any depth and the other files; none if they only accompany tables."""
-    images, others, seen = list[Path](), list[Path](), set[Path]()
-    for parent, below, names in os.walk(folder, followlinks=True):
-        seen.add(Path(parent).resolve())
-        below[:] = [
-            name
-            for name in sorted(below)
-            if not name.startswith((".", "__MACOSX")) and Path(parent, name).resolve() not in seen
-        ]
-        for path in (Path(parent, name) for name in names if not name.startswith(".")):
-            (images if path.suffix.lower() in _ENDINGS else others).append(path)
-        if len(images) + len(others) > 2 * _MOST_FILES:
-            break
+    files = list(islice(data_files(folder), 2 * _MOST_FILES + 1))
+    images = [path for path in files if path.suffix.lower() in _ENDINGS]
+    others = [path for path in files if path.suffix.lower() not in _ENDINGS]
     stems = {path.with_suffix("") for path in images}
     tables = Counter(
         p.suffix for p in others if p.parent == folder and p.with_suffix("") not in stems
@@ -51,7 +44,7 @@ def read_images(folder: Path, paths: list[Path], others: list[Path], request: Re
 
     if len(paths) > _MOST_FILES:
         raise InputError(f"there are over {_MOST_FILES:,} images, the limit.")
-    ids = [path.relative_to(folder).as_posix() for path in paths]
+    ids = [name_text(path.relative_to(folder).as_posix()) for path in paths]
     sizes = [image_size(path, name) for path, name in zip(paths, ids, strict=True)]
     size, notes = _common_size(sizes, ids)
     wanted = _shape_of(request.features)

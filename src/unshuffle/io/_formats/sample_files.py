@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from unshuffle._core.errors import InputError
+from unshuffle._core.paths import is_system_file, name_text
 from unshuffle._core.wording import counted, listed
 from unshuffle.io._stream import check_cells, naming
 from unshuffle.io._table import Table
@@ -18,7 +19,7 @@ _COUNT_COLUMNS = ("NumReads", "est_counts", "expected_count")  # Salmon, kallist
 
 def read_sample_files(folder: Path, read_one: Callable[[Path], Table]) -> Table:
     """Join the files that share the most common ending. Each sample is named after its file."""
-    files = sorted(p for p in folder.iterdir() if p.is_file() and not p.name.startswith("."))
+    files = sorted(p for p in folder.iterdir() if p.is_file() and not is_system_file(p.name))
     files = [path for path in files if path.suffix != ".summary"]
     endings = [Path(path.name.removesuffix(".gz")).suffix for path in files]
     ending = max(sorted(set(endings)), key=endings.count, default="")
@@ -66,5 +67,6 @@ def _sample_ids(files: list[Path]) -> list[str]:
     """The file names without endings such as .htseq.counts, unless only those tell them apart."""
     words = r"[._-](htseq|feature|genes?|raw|read)?_?(counts?)?|[._]?ReadsPerGene\.out"
     ending = rf"(?i)(?<=.)({words})*(\.[a-z]+)?(\.gz)?$"
-    ids = [re.sub(ending, "", path.name) for path in files]
-    return ids if len(set(ids)) == len(ids) else [path.name for path in files]
+    names = [name_text(path.name) for path in files]
+    ids = [re.sub(ending, "", name) for name in names]
+    return ids if len(set(ids)) == len(ids) else names

@@ -13,7 +13,9 @@ import pandas as pd
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_ANNOTATION_CELLS, MAX_LINE_BYTES
+from unshuffle._core.paths import name_text
 from unshuffle._core.wording import counted, folded, listed
+from unshuffle.io._folders import data_files
 from unshuffle.io._formats.strings_table import NOUNS, strings_table
 from unshuffle.io._formats.word_columns import (
     ends_in_id,
@@ -52,8 +54,7 @@ def read_strings(text: Text, request: Request, kind: str) -> Table:
 
 def read_text_files(folder: Path) -> Table:
     """Each .txt file, at any depth, is a sample. Subfolders become an annotation."""
-    found = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    visible = sorted(path for path in found if not any(p.startswith(".") for p in path.parts))
+    visible = sorted(path.relative_to(folder) for path in data_files(folder) if path.is_file())
     files = [path for path in visible if path.name.lower().endswith((".txt", ".txt.gz"))]
     if not files:
         raise InputError("a folder of texts must hold .txt files.")
@@ -61,10 +62,10 @@ def read_text_files(folder: Path) -> Table:
     notes = []
     if others := [path.as_posix() for path in sorted(set(visible) - set(files))]:
         notes.append(f"Left out {counted(len(others), 'file')} of another kind: {listed(others)}.")
-    folders = [path.parent.as_posix() for path in files]
+    folders = [name_text(path.parent.as_posix()) for path in files]
     return strings_table(
         "text",
-        [path.as_posix() for path in files],
+        [name_text(path.as_posix()) for path in files],
         [_whole_file(folder, path) for path in files],
         "in one file each",
         notes,

@@ -80,7 +80,8 @@ def _source(matrix: Path) -> Callable[[], Path | BytesIO]:
     """What SciPy's reader can be trusted with.
 
     It can crash the process on an open file, a NUL byte or half a last line. It unpacks by the
-    file's name, and under the heading "integer" it takes 1e3 for 1.
+    file's name, and under the heading "integer" it takes 1e3 for 1. Whether it finds a path that
+    is not ASCII depends on the system.
     """
     with opened(matrix) as stream:
         banner = stream.readline(200)
@@ -94,7 +95,8 @@ def _source(matrix: Path) -> Callable[[], Path | BytesIO]:
         if not re.search(rb"\n(\d+\s\d+\s\d+(\.\d+)?)?\Z", end):
             raise InputError(f"{matrix.name} is damaged or cut short.")
         true_banner = banner if whole else banner.replace(b"integer", b"real")
-        if true_banner == banner and isinstance(stream, GzipFile) == (matrix.suffix == ".gz"):
+        named_truly = isinstance(stream, GzipFile) == (matrix.suffix == ".gz")
+        if true_banner == banner and named_truly and str(matrix).isascii():
             return lambda: matrix
         stream.seek(len(banner))
         return partial(BytesIO, true_banner + stream.read())

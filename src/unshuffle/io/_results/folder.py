@@ -1,6 +1,8 @@
 """The result folder."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -9,18 +11,14 @@ from typing import Any
 import pandas as pd
 
 from unshuffle._core.errors import InputError
+from unshuffle._core.paths import full_path
 from unshuffle.discovery import Clustering, Comparison, Discovery, Failures
+from unshuffle.io._results.destination import Destination, claimed, whole_result
+from unshuffle.io._results.manifest import MODEL, SUMMARY
 from unshuffle.io._results.model import FORMAT, read_model, write_model
-from unshuffle.io._results.replace import (
-    SUMMARY,
-    set_aside,
-    work_folder,
-)
-from unshuffle.io._results.tables import save_table
 from unshuffle.io._results.writer import write_result
 
 Result = Discovery | Clustering
-_MODEL = "model.npz"
 _OF_ANY = ("metagenes", "features", "associations", "descriptions", "contributions", "scatter")
 _OF_A_FIT: tuple[str, ...] = (
     *("markers", "weights", "biclusters", "cuts"),
@@ -28,25 +26,26 @@ _OF_A_FIT: tuple[str, ...] = (
 )
 
 
-def keep_labels(samples: pd.DataFrame, folder: str | PathLike[str]) -> Path:
-    """Put the labels beside `folder` until the whole result is in it; return their file."""
-    path = work_folder(folder) / "samples.csv"
-    save_table(samples.reset_index(), path)
-    return path
-
-
 def save(found: Result, folder: str | PathLike[str]) -> list[str]:
     """Write the tables, figures, report and model to `folder`; return what could not be drawn.
 
-    An earlier result there is replaced. A folder that holds any other file is refused.
+    An earlier result there is replaced, and the folder keeps its permissions. InputError is raised
+    if the folder holds any other file or one that the data were read from, lies inside another
+    result, or is being written by another run.
     """
-    keep_labels(found.samples, folder)
+    with claimed(folder, found.input_paths) as destination:
+        destination.keep_labels(found.samples)
+        return save_to(found, destination)
+
+
+def save_to(found: Result, destination: Destination) -> list[str]:
+    """Like `save`, for a folder that was claimed before the work began."""
     return write_result(
-        folder,
+        destination,
         _tables(found),
         _summary(found),
         partial(_report, found),
-        lambda work: write_model(found, work / _MODEL),
+        lambda work: write_model(found, work / MODEL),
     )
 
 
@@ -58,30 +57,41 @@ def _report(found: Result, gaps: Failures) -> dict[str, str]:
 
 def load(folder: str | PathLike[str]) -> Result:
     """Open what `save` or a command wrote."""
-    path = Path(folder).expanduser().resolve()
-    path = set_aside(path) or path
+    path = full_path(folder)
     if not path.is_dir():
         what = (
             "is a file; give the folder that discover wrote" if path.exists() else "does not exist"
         )
         raise InputError(f"{folder} {what}.")
-    try:
+    path = whole_result(path)
+    # Without its summary, a result's files cannot be told from the user's, and are not replaced.
+    with _reporting_damage(folder, "Run the command again, with a new folder."):
         summary = json.loads((path / SUMMARY).read_bytes())
-        no_model = _MODEL not in summary.get("files", [_MODEL])
-        if (stored := summary["format"]) <= FORMAT and not no_model:
-            return read_model(path / _MODEL)
+        is_newer = summary["format"] > FORMAT
+        has_model = MODEL in summary.get("files", [MODEL])
+    if is_newer:
+        raise InputError(
+            f"{folder} has format {summary['format']}; it takes a newer unshuffle to open it."
+        )
+    if not has_model:
+        raise InputError(f"{folder} is from resolve or a segmented image, and holds no model.")
+    with _reporting_damage(folder, "Run the command again."):
+        return read_model(path / MODEL)
+
+
+@contextmanager
+def _reporting_damage(folder: str | PathLike[str], advice: str) -> Iterator[None]:
+    try:
+        yield
     except FileNotFoundError as error:
         missing = Path(error.filename).name
         raise InputError(
             f"{folder} is damaged or not a result folder: it has no {missing}."
         ) from None
+    except PermissionError as error:
+        raise InputError(f"{folder} cannot be read: {error.strerror}.") from None
     except Exception as error:  # a flipped byte can surface as nearly any kind
-        raise InputError(
-            f"The result in {folder} is damaged ({error!r}). Run discover again."
-        ) from None
-    if no_model and stored <= FORMAT:
-        raise InputError(f"{folder} is from resolve or a segmented image, and holds no model.")
-    raise InputError(f"{folder} has format {stored}; it takes a newer unshuffle to open it.")
+        raise InputError(f"The result in {folder} is damaged ({error!r}). {advice}") from None
 
 
 def _tables(found: Result) -> dict[str, pd.DataFrame]:

@@ -1,18 +1,18 @@
 """The result folder of `resolve`."""
 
 from functools import partial
-from os import PathLike
 from typing import Any
 
 import pandas as pd
 
 from unshuffle.discovery import Resolution
+from unshuffle.io._results.destination import Destination
 from unshuffle.io._results.writer import write_result
 from unshuffle.report import render_resolution
 
 
 def save_resolution(
-    found: Resolution, record: dict[str, Any], folder: str | PathLike[str]
+    found: Resolution, record: dict[str, Any], destination: Destination
 ) -> list[str]:
     """Return what could not be drawn."""
 
@@ -28,4 +28,6 @@ def save_resolution(
         "filled": spelt(found.filled),
     }
     summary = {name: getattr(found, name) for name in ("k", "lower_bound", "optimal", "verdict")}
-    return write_result(folder, tables, summary | record, partial(render_resolution, found, record))
+    return write_result(
+        destination, tables, summary | record, partial(render_resolution, found, record)
+    )

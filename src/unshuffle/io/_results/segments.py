@@ -1,25 +1,25 @@
 """The result folder of a segmented image."""
 
 from functools import partial
-from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from unshuffle._core.arrays import Ints
+from unshuffle.io._results.destination import Destination
 from unshuffle.io._results.writer import write_result
 from unshuffle.report import label_image, render_segments
 
 
 def save_segments(
-    image: Any, labels: Ints, record: dict[str, Any], folder: str | PathLike[str]
+    image: Any, labels: Ints, record: dict[str, Any], destination: Destination
 ) -> tuple[pd.DataFrame, list[str]]:
     """`labels` count from 0, and from 1 in the files. Return their table, and what failed."""
     table = _segment_table(labels)
     summary = {"k": len(table), "group_sizes": table["pixels"].tolist()} | record
     gaps = write_result(
-        folder,
+        destination,
         {"segments": table},
         summary,
         partial(render_segments, image, labels, table, record),

@@ -2,22 +2,22 @@
 
 import json
 from collections.abc import Callable, Mapping
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from unshuffle.discovery import Failures
+from unshuffle.io._results.destination import Destination
+from unshuffle.io._results.manifest import SUMMARY, fingerprints
 from unshuffle.io._results.model import FORMAT
-from unshuffle.io._results.replace import SUMMARY, fingerprints, replacing
 from unshuffle.io._results.tables import write_table
 
 Files = Mapping[str, str | bytes]
 
 
 def write_result(
-    folder: str | PathLike[str],
+    destination: Destination,
     tables: Mapping[str, pd.DataFrame],
     summary: dict[str, Any],
     render: Callable[[Failures], Files],
@@ -26,7 +26,7 @@ def write_result(
     """A report that fails costs nothing else; return what could not be drawn."""
     gaps = Failures()
     drawn: Files = {}
-    with replacing(folder) as work:
+    with destination.replacing() as work:
         for name, table in tables.items():
             with_ids = table.reset_index(allow_duplicates=True) if table.index.name else table
             write_table(with_ids, work / f"{name}.csv")
@@ -36,7 +36,9 @@ def write_result(
             drawn = render(gaps)
         for name, content in drawn.items():
             (work / name).parent.mkdir(exist_ok=True)
-            (work / name).write_bytes(content.encode() if isinstance(content, str) else content)
+            if isinstance(content, str):
+                content = content.encode(errors="backslashreplace")
+            (work / name).write_bytes(content)
         failures = [*summary.get("failures", []), *gaps]
         whole = {"format": FORMAT} | summary | {"failures": failures, "files": fingerprints(work)}
         (work / SUMMARY).write_text(json.dumps(whole, indent=2) + "\n", encoding="utf-8")
