@@ -151,7 +151,7 @@ def test_dates_of_any_name_can_be_named():
     [
         ([f"{day}/3/2020" for day in range(1, 13)], "whether the day or the month comes first"),
         (["13/3/2020", "3/13/2020"] * 6, "whether the day or the month comes first"),
-        (["31/2/2020", *dated(DAYS)[1:]], "'31/2/2020', which is no date"),
+        (["ongoing", *dated(DAYS)[1:]], "'ongoing', which is no date"),
     ],
 )
 def test_dates_that_are_in_doubt_are_never_guessed(ends, cause):
@@ -159,6 +159,14 @@ def test_dates_that_are_in_doubt_are_never_guessed(ends, cause):
     known = take_in([sheet], IDS)
     assert not known.endpoints
     assert cause in known.notes[0]
+
+
+@pytest.mark.parametrize("date", ["31/2/2020", "1999-01-01"])
+def test_an_impossible_date_leaves_out_its_patient(date):
+    ends = [date, *dated(DAYS)[1:]]
+    found = overall({"diagnosis date": dated(0), "last seen": ends, "status": STATUS})
+    assert_is_the_truth(found, left_out=IDS[:1])
+    assert f"an impossible time: {IDS[0]}" in found.notes[-1]
 
 
 @given(st.randoms(use_true_random=False), st.lists(st.sampled_from(list(IDS)), max_size=30))

@@ -95,18 +95,21 @@ def holds_dates(text: pd.Series) -> bool:
 
 
 def as_dates(text: pd.DataFrame) -> pd.DataFrame:
-    """Raise InputError unless all cells are dates, in one order of day and month that they show."""
+    """NaT for a day that does not exist, such as 31/2/2020.
+
+    Raises InputError for other text, or unless the cells show one order of day and month.
+    """
     column_of = {cell: name for name, cells in text.items() for cell in cells.dropna().unique()}
     day_first: dict[str, pd.Timestamp] = {}
     month_first: dict[str, pd.Timestamp] = {}
     for cell, name in column_of.items():
-        if _DATE.fullmatch(cell):
-            for reading in (day_first, month_first):
-                with suppress(ValueError, OverflowError):
-                    reading[cell] = _day(cell, day_first=reading is day_first)
-        if cell not in day_first and cell not in month_first:
+        if not _DATE.fullmatch(cell):
             raise InputError(f"'{name}' holds '{cell}', which is no date.")
-    readings = [each for each in (day_first, month_first) if len(each) == len(column_of)]
+        for reading in (day_first, month_first):
+            with suppress(ValueError, OverflowError):
+                reading[cell] = _day(cell, day_first=reading is day_first)
+    real_days = day_first.keys() | month_first.keys()
+    readings = [each for each in (day_first, month_first) if each.keys() == real_days]
     if not readings or readings[0] != readings[-1]:
         cell = next(cell for cell in column_of if day_first.get(cell) != month_first.get(cell))
         raise InputError(

@@ -61,9 +61,8 @@ def endpoint(annotations: Joined, columns: SurvivalColumns, value: str = "") -> 
     rows = rows.reset_index(drop=True)
     happened, meaning = _events(rows, columns, value)
     cells = _cells_in_use(rows, columns, happened)
-    notes: list[str] = []
     if columns.start:
-        durations = _days_between_dates(cells, columns.start)
+        durations, notes = _days_between_dates(cells, columns.start)
     else:
         durations, notes = _durations(rows, cells, samples, columns.unit)
     by_row = pd.DataFrame({"time": durations.max(axis=1), "happened": happened}).set_axis(samples)
@@ -133,9 +132,18 @@ def _cells_in_use(
     return pd.DataFrame(cells)
 
 
-def _days_between_dates(cells: pd.DataFrame, start: str) -> pd.DataFrame:
+def _days_between_dates(cells: pd.DataFrame, start: str) -> tuple[pd.DataFrame, list[str]]:
+    """A row with a day that does not exist gets an infinite time."""
     dates = as_dates(cells)
-    return dates.drop(columns=start).sub(dates[start], axis=0) / pd.Timedelta(days=1)
+    days = dates.drop(columns=start).sub(dates[start], axis=0) / pd.Timedelta(days=1)
+    unreal = cells.where(dates.isna())
+    days[unreal.notna().any(axis=1)] = np.inf
+    notes = [
+        f"'{name}' holds days that do not exist: {listed(list(text.dropna().unique()))}."
+        for name, text in unreal.items()
+        if text.count()
+    ]
+    return days, notes
 
 
 def _durations(

@@ -140,6 +140,8 @@ def _typed(name: str, text: pd.Series) -> tuple[pd.Series, list[str]]:
         dates = as_dates(text.to_frame())[name]
     except InputError:
         return as_categories(text), []
+    if dates.count() < text.count():  # codes such as 1.40.12
+        return as_categories(text), []
     if dates.nunique() <= dates.count() / 3:
         return dates.dt.strftime("%Y-%m-%d").astype(object), []
     return 1970 + (dates - _EPOCH).dt.days / 365.25, []

@@ -72,7 +72,7 @@ class SurvivalColumns:
         if self.names == [self.status, self.event_time]:
             return self.event_time
         what = "overall survival" if self.is_overall else f"time to {self.status}"
-        return f"{what} ({self.unit})" if self.unit else what
+        return f"{what} in {self.unit}" if self.unit else what
 
     def described(self) -> str:
         ends = f"'{self.event_time}'"
