@@ -161,7 +161,7 @@ def test_dates_that_are_in_doubt_are_never_guessed(ends, cause):
     assert cause in known.notes[0]
 
 
-@pytest.mark.parametrize("date", ["31/2/2020", "1999-01-01"])
+@pytest.mark.parametrize("date", ["31/2/2020", "3//2020", "1999-01-01"])
 def test_an_impossible_date_leaves_out_its_patient(date):
     ends = [date, *dated(DAYS)[1:]]
     found = overall({"diagnosis date": dated(0), "last seen": ends, "status": STATUS})

@@ -95,19 +95,20 @@ def holds_dates(text: pd.Series) -> bool:
 
 
 def as_dates(text: pd.DataFrame) -> pd.DataFrame:
-    """NaT for a day that does not exist, such as 31/2/2020.
+    """NaT for a mistyped date, such as 31/2/2020 or 3//2020.
 
-    Raises InputError for other text, or unless the cells show one order of day and month.
+    Raises InputError for words, or unless the cells show one order of day and month.
     """
     column_of = {cell: name for name, cells in text.items() for cell in cells.dropna().unique()}
     day_first: dict[str, pd.Timestamp] = {}
     month_first: dict[str, pd.Timestamp] = {}
     for cell, name in column_of.items():
-        if not _DATE.fullmatch(cell):
+        if _DATE.fullmatch(cell):
+            for reading in (day_first, month_first):
+                with suppress(ValueError, OverflowError):
+                    reading[cell] = _day(cell, day_first=reading is day_first)
+        elif not cell[0].isdigit():
             raise InputError(f"'{name}' holds '{cell}', which is no date.")
-        for reading in (day_first, month_first):
-            with suppress(ValueError, OverflowError):
-                reading[cell] = _day(cell, day_first=reading is day_first)
     real_days = day_first.keys() | month_first.keys()
     readings = [each for each in (day_first, month_first) if each.keys() == real_days]
     if not readings or readings[0] != readings[-1]:

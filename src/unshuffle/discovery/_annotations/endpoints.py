@@ -133,13 +133,13 @@ def _cells_in_use(
 
 
 def _days_between_dates(cells: pd.DataFrame, start: str) -> tuple[pd.DataFrame, list[str]]:
-    """A row with a day that does not exist gets an infinite time."""
+    """A row with a mistyped date gets an infinite time."""
     dates = as_dates(cells)
     days = dates.drop(columns=start).sub(dates[start], axis=0) / pd.Timedelta(days=1)
     unreal = cells.where(dates.isna())
     days[unreal.notna().any(axis=1)] = np.inf
     notes = [
-        f"'{name}' holds days that do not exist: {listed(list(text.dropna().unique()))}."
+        f"'{name}' holds mistyped dates: {listed(list(text.dropna().unique()))}."
         for name, text in unreal.items()
         if text.count()
     ]
