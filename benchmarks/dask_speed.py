@@ -9,9 +9,9 @@ from local_cluster import local_cluster
 from timing import seconds
 
 from unshuffle import discover
-from unshuffle._core.cluster import Cluster
-from unshuffle._core.parallel import spread_map
-from unshuffle._core.parcels import packed
+from unshuffle._runtime.dask_cluster import Cluster
+from unshuffle._runtime.dask_tasks import packed
+from unshuffle._runtime.parallel import spread_map
 from unshuffle.nmf import NMF
 
 SHAPE, K, STARTS = (5000, 500), 5, 48

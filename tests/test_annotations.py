@@ -6,16 +6,15 @@ import io
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy import stats
 
 import unshuffle
 from unshuffle import InputError
-from unshuffle._core.ids import FEATURE_SPELLINGS, SAMPLE_SPELLINGS, match_ids
+from unshuffle.data.annotations.join import joined as join
+from unshuffle.data.cells import as_numbers, as_text
+from unshuffle.data.ids import FEATURE_SPELLINGS, SAMPLE_SPELLINGS, match_ids
 from unshuffle.discovery._annotations import associate, related, take_in
-from unshuffle.discovery._annotations.cells import as_numbers, as_text
-from unshuffle.discovery._annotations.join import joined as join
 from unshuffle.metrics import misplaced
 from unshuffle.preprocessing import remove_effects
 

@@ -5,8 +5,7 @@ from itertools import combinations, pairwise, product
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from pysat.solvers import MainThread, Solver
 from sklearn.utils.estimator_checks import parametrize_with_checks
 

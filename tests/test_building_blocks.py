@@ -2,14 +2,13 @@ from itertools import permutations, product
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy.spatial.distance import cdist
 from sklearn.metrics import silhouette_samples
 
 import unshuffle
 from unshuffle._core.eigen import highest_pairs
-from unshuffle._core.parallel import parallel_map
+from unshuffle._runtime.parallel import parallel_map
 from unshuffle.catalog import CATALOG
 from unshuffle.centroid import hartigan_kmeans
 from unshuffle.discovery._consensus import consensus_matrix, consensus_of

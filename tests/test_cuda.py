@@ -16,7 +16,7 @@ from sklearn.base import clone
 
 import unshuffle
 from unshuffle import InputError
-from unshuffle._core.checkpoints import checkpointing
+from unshuffle._runtime.checkpoints import checkpointing
 from unshuffle.discovery import check_settings
 from unshuffle.discovery._runs import restarted_runs
 from unshuffle.nmf import NMF, FrobeniusNMF, _cuda

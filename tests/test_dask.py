@@ -16,13 +16,13 @@ from joblib import Parallel, cpu_count, delayed, parallel_config
 from local_cluster import local_cluster
 
 import unshuffle
-from unshuffle._core.checkpoints import checkpointing
-from unshuffle._core.cluster import Cluster
-from unshuffle._core.digests import build
-from unshuffle._core.errors import ClusterError
-from unshuffle._core.parallel import parallel_map, spread_map, thread_count
-from unshuffle._core.parcels import work
-from unshuffle._core.row_split import RowSplit
+from unshuffle._core.build import build
+from unshuffle._core.errors import SchedulerError
+from unshuffle._runtime.checkpoints import checkpointing
+from unshuffle._runtime.dask_cluster import Cluster
+from unshuffle._runtime.dask_tasks import work
+from unshuffle._runtime.parallel import parallel_map, spread_map, thread_count
+from unshuffle._runtime.row_split import RowSplit
 from unshuffle.nmf import NMF
 from unshuffle.spectral import build_graph, embed_graph
 
@@ -230,7 +230,7 @@ def test_a_worker_of_another_version_is_refused(shared, run, tmp_path):
     shared.keep_workers(0)
     shared.add_workers(1, PYTHONPATH=str(copy.parent))
     result = run("discover", "--example", "--scheduler", shared.address)
-    with on(shared), pytest.raises(ClusterError, match=r"has unshuffle 0\.0\.other"):
+    with on(shared), pytest.raises(SchedulerError, match=r"has unshuffle 0\.0\.other"):
         nmf()
     shared.keep_workers(0)
     assert (result.exit_code, "has unshuffle 0.0.other" in result.stderr) == (2, True)
@@ -240,9 +240,9 @@ def test_a_worker_on_another_python_is_refused_and_runs_nothing(shared, run):
     def pretend_to_be_python_4():
         import types
 
-        from unshuffle._core import digests
+        from unshuffle._core import build
 
-        digests.sys = types.SimpleNamespace(version_info=types.SimpleNamespace(major=4, minor=0))
+        build.sys = types.SimpleNamespace(version_info=types.SimpleNamespace(major=4, minor=0))
 
     shared.keep_workers(1)
     shared.client.run(pretend_to_be_python_4)
@@ -257,7 +257,7 @@ def test_a_worker_on_another_python_is_refused_and_runs_nothing(shared, run):
 
 
 def test_a_scheduler_without_workers_is_refused(shared, run, monkeypatch):
-    monkeypatch.setattr("unshuffle._core.cluster._FIRST_WAIT", 0.2)
+    monkeypatch.setattr("unshuffle._runtime.dask_cluster._FIRST_WAIT", 0.2)
     shared.keep_workers(0)
     result = run("discover", "--example", "--scheduler", shared.address)
     assert (result.exit_code, "has no workers" in result.stderr) == (2, True)

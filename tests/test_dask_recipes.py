@@ -81,7 +81,7 @@ def test_the_recipe_for_one_machine_listens_on_loopback_alone(recipe):
 
 
 def test_so_does_the_worker_that_our_message_suggests(recipe, monkeypatch):
-    monkeypatch.setattr("unshuffle._core.cluster._FIRST_WAIT", 0.2)
+    monkeypatch.setattr("unshuffle._runtime.dask_cluster._FIRST_WAIT", 0.2)
     scheduler, _, discover = recipe.commands("tcp")
     recipe.start(scheduler)
     recipe.wait_for_sockets(SCHEDULER_SOCKETS)

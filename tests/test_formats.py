@@ -20,7 +20,9 @@ from scipy.io import mmwrite
 
 import unshuffle
 from unshuffle import InputError
-from unshuffle.io import Request, read_codes, read_image, read_table
+from unshuffle.io import Request, read_image
+from unshuffle.io._codes import read_code_table
+from unshuffle.io._read import read_table
 
 DATA = pd.DataFrame(
     [[1.5, 4, 0], [2, 0, 8], [0, 600, 9]], ["01005", "NA", "=1+1"], ["nan", "g2", "g3"], float
@@ -145,7 +147,7 @@ def test_npz_gives_its_one_matrix_or_the_one_asked_for(tmp_path):
     table = read_table(path)
     np.testing.assert_array_equal(table.data, values)
     assert table.notes[-1] == "Used the array 'X', and not 'y'."
-    assert read_codes(path, Request(), alleles=True).table.data.shape == (3, 3)
+    assert read_code_table(path, Request())[0].data.shape == (3, 3)
     np.savez(path, X=values, twice=2 * values)
     np.testing.assert_array_equal(unshuffle.read(path, layer="twice"), 2 * values)
     for layer, cause in [(None, "X and twice. --layer"), ("Y", "no array 'Y', only X and twice")]:
@@ -182,7 +184,7 @@ def test_plinks_transposed_genotypes(tmp_path):
     (path := tmp_path / "traw").write_text(
         header + "1\trs1\t0\t752\tA\tG\t0\t2\n1\trs2\t0.5\t901\tC\tT\t1\t0\n"
     )
-    for data in (unshuffle.read(path), read_codes(path, Request()).table.data):
+    for data in (unshuffle.read(path), read_code_table(path, Request())[0].data):
         assert data.T.to_dict("list") == {"f_a": [0, 1], "f_b": [2, 0]}
 
 
@@ -201,7 +203,7 @@ def test_plinks_transposed_genotypes(tmp_path):
 )
 def test_formats_that_are_not_read_get_advice(tmp_path, content, advice):
     (tmp_path / "file").write_bytes(content)
-    for read in (read_table, read_codes):
+    for read in (read_table, read_code_table):
         with pytest.raises(InputError, match=advice):
             read(tmp_path / "file", Request())
 

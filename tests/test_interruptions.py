@@ -7,8 +7,7 @@ import sys
 
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 
 import unshuffle
 from unshuffle import InputError
@@ -71,7 +70,7 @@ def full(*_, **__):
     [
         "numpy.savez_compressed",
         "pathlib.Path.write_text",
-        "unshuffle.io._results.destination.flush_to_disk",
+        "unshuffle.store.destination.flush_to_disk",
     ],
 )
 def test_a_full_disk_keeps_both_too(earlier, run, tmp_path, monkeypatch, write):

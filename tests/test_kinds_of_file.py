@@ -7,12 +7,12 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import unshuffle
 from unshuffle._core.errors import InputError
-from unshuffle.io import Request, read_sequences, read_table, read_texts
+from unshuffle.io import Request, read_sequences, read_texts
+from unshuffle.io._read import read_table
 
 NAN = np.nan
 

@@ -11,7 +11,7 @@ from sklearn.cluster import KMeans
 import unshuffle
 from unshuffle import InputError
 from unshuffle.catalog import CATALOG
-from unshuffle.io import read_table
+from unshuffle.io._read import read_table
 
 TRUTH = [1] * 18 + [2] * 12
 

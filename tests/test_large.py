@@ -1,18 +1,16 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy import io as scipy_io
-from scipy import sparse
+from hypothesis import given, strategies as st
+from scipy import io as scipy_io, sparse
 from single_cells import single_cells
 from sklearn.datasets import make_circles
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 import unshuffle
 from unshuffle import InputError
+from unshuffle.data.matrix import as_matrix
 from unshuffle.discovery._large import survey_crowd
-from unshuffle.discovery._matrix import as_matrix
 from unshuffle.preprocessing import prepare_rows
 
 SHARES = [30, 20, 15, 10, 8, 5, 4, 3, 2, 1.2, 1, 0.8]

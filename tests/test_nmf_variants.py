@@ -4,8 +4,7 @@ import nmf_variants
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy import optimize
 from scipy.special import kl_div
 from sklearn.datasets import load_wine

@@ -11,8 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from scipy import io as scipy_io
-from scipy import sparse
+from scipy import io as scipy_io, sparse
 
 import unshuffle
 from unshuffle import InputError
@@ -245,14 +244,14 @@ def test_accents_survive_a_c_locale():
 
 @pytest.mark.parametrize("folder", ["out", "fresh"])
 def test_a_second_run_into_one_folder_is_refused_at_once(run, monkeypatch, folder):
-    read_table, second_runs = unshuffle.io.read_table, []
+    read_table, second_runs = unshuffle.io.read_dataset, []
 
     def meanwhile(*arguments):
         command = [*UNSHUFFLE, "discover", "cohort.csv", "-o", Path(folder).resolve()]
         second_runs.append(subprocess.run(command, capture_output=True, text=True))
         return read_table(*arguments)
 
-    monkeypatch.setattr("unshuffle.io.read_table", meanwhile)
+    monkeypatch.setattr("unshuffle.io.read_dataset", meanwhile)
     assert run(*CLUSTER, "-o", folder).exit_code == 0
     assert second_runs[0].returncode == 2
     assert second_runs[0].stderr.startswith("Error: Another run is writing to")
@@ -310,13 +309,13 @@ def test_nor_does_it_cost_predictions(run, monkeypatch):
 
 
 def test_a_file_that_arrives_during_the_work_costs_nothing_either(run, monkeypatch):
-    read_table = unshuffle.io.read_table
+    read_table = unshuffle.io.read_dataset
 
     def meanwhile(*arguments):
         Path("out/notes.txt").write_text("mine")
         return read_table(*arguments)
 
-    monkeypatch.setattr("unshuffle.io.read_table", meanwhile)
+    monkeypatch.setattr("unshuffle.io.read_dataset", meanwhile)
     result = run(*CLUSTER, "-o", "out")
     assert (unshuffle.load("out").k, unshuffle.load(kept_in(result)).k) == (3, 2)
     assert Path("out/notes.txt").read_text() == "mine"

@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 import prediction
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from sklearn.datasets import load_iris
 
 import unshuffle

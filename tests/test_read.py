@@ -5,12 +5,12 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import unshuffle
 from unshuffle import InputError
-from unshuffle.io import Request, read_table
+from unshuffle.io import Request
+from unshuffle.io._read import read_table
 
 CLEAN = "gene,01005,Bär,s#3\nNA,1.5,2,-3.25\nnan,4,,6e2\n007,7.125,8,9\n"
 EXPECTED = pd.DataFrame(

@@ -12,14 +12,13 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
+from hypothesis import HealthCheck, given, settings, strategies as st
 from scipy import sparse
 from sklearn.cluster import KMeans
 
 import unshuffle
-from unshuffle._core.checkpoints import Checkpoints, checkpointing
-from unshuffle._core.digests import digest
+from unshuffle._runtime.checkpoints import Checkpoints, checkpointing
+from unshuffle._runtime.digests import digest
 from unshuffle.discovery import check_settings
 from unshuffle.discovery._runs import resampled_runs
 from unshuffle.nmf import NMF, LiuNMF, WeightedNMF
@@ -135,7 +134,7 @@ def test_a_change_reuses_nothing(tmp_path, saved, change):
 
 def test_nor_does_other_data_beside_the_matrix_or_another_version(tmp_path, saved, monkeypatch):
     for sigma, version in [(1.0, "old"), (2.0, "old"), (2.0, "new")]:
-        monkeypatch.setattr("unshuffle._core.checkpoints.versions", version.lower)
+        monkeypatch.setattr("unshuffle._runtime.checkpoints.versions", version.lower)
         with interrupted(tmp_path):
             WeightedNMF(n_init=1, random_state=0).fit(MATRIX, sigma=MATRIX + sigma)
     assert len(set(saved)) == 3

@@ -5,15 +5,14 @@ import sys
 import numpy as np
 import pytest
 from Bio.Align import PairwiseAligner, substitution_matrices
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.spatial.distance import squareform
 from sklearn.cluster import SpectralClustering
 from sklearn.metrics import adjusted_rand_score
 
 from unshuffle._core.errors import InputError
-from unshuffle.io import read_table
+from unshuffle.io._read import read_table
 from unshuffle.preprocessing import TextFeatures
 from unshuffle.similarity import consensus_sequence, sequence_profile, sequence_similarity
 from unshuffle.similarity._alignment import local_scores, scoring

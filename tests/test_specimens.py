@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import unshuffle
-from unshuffle.io import fingerprint
+from unshuffle._core.manifest import fingerprint
 
 SPECIMENS = Path(__file__).with_name("specimens")
 FOLDERS = ["0.4/discover", "0.4/compare", "0.5/discover"]

@@ -3,8 +3,7 @@
 import numpy as np
 import pytest
 import shapes
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import sparse
 from sklearn import datasets

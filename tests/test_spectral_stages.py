@@ -5,8 +5,7 @@ from itertools import product
 import numpy as np
 import pytest
 import shapes
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import sparse
 from scipy.linalg import eigh, qr, subspace_angles

@@ -15,7 +15,8 @@ from unshuffle._core.shown import Shown
 if TYPE_CHECKING:
     from unshuffle.catalog import method
     from unshuffle.discovery import Discovery, compare, discover
-    from unshuffle.io import load, read, read_annotations, read_edges, save
+    from unshuffle.io import read, read_annotations, read_edges
+    from unshuffle.store.folder import load, save
 
 __version__ = "0.5.1"
 __all__ = [
@@ -39,7 +40,8 @@ _find = lazy_names(
     __name__,
     {"method": "catalog"}
     | dict.fromkeys(["Discovery", "compare", "discover"], "discovery")
-    | dict.fromkeys(["load", "read", "read_annotations", "read_edges", "save"], "io"),
+    | dict.fromkeys(["read", "read_annotations", "read_edges"], "io")
+    | dict.fromkeys(["load", "save"], "store.folder"),
 )
 Shown._artist = partial(import_module, f"{__name__}.report")
 

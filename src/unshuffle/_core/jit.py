@@ -8,7 +8,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 
-from unshuffle._core.digests import source_hash
+from unshuffle._core.build import source_hash
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

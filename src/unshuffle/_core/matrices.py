@@ -28,3 +28,7 @@ def high_baseline(X: Any) -> Floats:
 def stored(X: Any) -> Floats:
     """The values that X holds in memory; not a copy."""
     return X.data if sparse.issparse(X) else X
+
+
+def as_dense(raw: Any) -> Floats:
+    return np.asarray(raw.toarray() if sparse.issparse(raw) else raw, np.float64)

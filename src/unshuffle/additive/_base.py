@@ -12,13 +12,13 @@ from sklearn.utils.extmath import row_norms, safe_sparse_dot
 from sklearn.utils.validation import validate_data
 
 from unshuffle._core.arrays import Floats, Ints, Mask
-from unshuffle._core.counts import check_count
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_EDGES, MAX_K
 from unshuffle._core.matrices import stored
-from unshuffle._core.parallel import one_blas_thread
+from unshuffle._core.parameters import check_count
 from unshuffle._core.seeds import RandomState, as_seed
 from unshuffle._core.wording import check_choice
+from unshuffle._runtime.parallel import one_blas_thread
 from unshuffle.similarity import gaussian_kernel, without_diagonal
 
 ROUNDING = 1e-13  # of the largest cell: a smaller difference is none

@@ -6,14 +6,14 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
-from unshuffle._core.counts import check_count, check_n_clusters
 from unshuffle._core.errors import InputError
 from unshuffle._core.graphs import check_edges
 from unshuffle._core.labels import by_size
 from unshuffle._core.limits import MAX_EDGES
 from unshuffle._core.matrices import dense
-from unshuffle._core.parallel import parallel_map
+from unshuffle._core.parameters import check_count, check_n_clusters
 from unshuffle._core.seeds import stream
+from unshuffle._runtime.parallel import parallel_map
 from unshuffle.additive._base import ROUNDING, PairClusterer, mean_similarity, subtract
 from unshuffle.additive._block_moves import Blocks, Network, cells_in_blocks, settle
 from unshuffle.additive._block_starts import random_start, spectral_starts

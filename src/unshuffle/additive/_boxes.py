@@ -10,12 +10,12 @@ from sklearn.base import BaseEstimator, BiclusterMixin
 from sklearn.utils.validation import validate_data
 
 from unshuffle._core.arrays import Floats, Ints, Mask
-from unshuffle._core.counts import check_count
 from unshuffle._core.errors import InputError
 from unshuffle._core.graphs import as_points
 from unshuffle._core.limits import MAX_EDGES, MAX_K
-from unshuffle._core.parallel import one_blas_thread
+from unshuffle._core.parameters import check_count
 from unshuffle._core.wording import check_choice
+from unshuffle._runtime.parallel import one_blas_thread
 from unshuffle.additive._base import ROUNDING, largest, most_intense
 from unshuffle.additive._box_search import Box, Weighted, best_box
 from unshuffle.preprocessing import chi2_profiles

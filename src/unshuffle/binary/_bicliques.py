@@ -9,9 +9,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
 from unshuffle._core.arrays import Ints, Mask
-from unshuffle._core.counts import check_count, check_number
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_CELLS
+from unshuffle._core.parameters import check_count, check_number
 from unshuffle.binary._blocks import Blocks, as_blocks
 from unshuffle.binary._resolve import Resolve
 from unshuffle.binary._sat import satisfy

@@ -5,7 +5,7 @@ import numpy as np
 from unshuffle._core.arrays import Ints, Mask
 from unshuffle._core.jit import kernel
 from unshuffle._core.lanes import bit_count, lowest_bit
-from unshuffle._core.parallel import in_blocks
+from unshuffle._runtime.parallel import in_blocks
 from unshuffle.binary._bits import Bits
 
 MOST_VERTICES = 40_000

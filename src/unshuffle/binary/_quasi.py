@@ -6,8 +6,8 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from unshuffle._core.arrays import Floats, Ints, Mask
-from unshuffle._core.counts import check_above, check_count, check_number
 from unshuffle._core.errors import InputError
+from unshuffle._core.parameters import check_above, check_count, check_number
 from unshuffle._core.seeds import RandomState, as_seed, stream
 from unshuffle.binary._blocks import Blocks, as_blocks
 

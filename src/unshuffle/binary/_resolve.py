@@ -12,12 +12,12 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from unshuffle._core.arrays import Floats, Ints, Mask
-from unshuffle._core.counts import check_count, check_number
 from unshuffle._core.errors import InputError
 from unshuffle._core.labels import largest_first
-from unshuffle._core.parallel import in_blocks, runs_of
+from unshuffle._core.parameters import check_count, check_number
 from unshuffle._core.seeds import RandomState, as_seed, stream
 from unshuffle._core.wording import check_choice
+from unshuffle._runtime.parallel import in_blocks, runs_of
 from unshuffle.binary import _graph
 from unshuffle.binary._bits import GAP, Bits, Codes, as_bits, as_codes, consensus_of
 from unshuffle.binary._buckets import by_hashing, by_lists, greedy_partition

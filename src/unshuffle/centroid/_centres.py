@@ -10,7 +10,7 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.jit import kernel
 from unshuffle._core.labels import indicators
 from unshuffle._core.matrices import dense
-from unshuffle._core.parallel import runs_of
+from unshuffle._runtime.parallel import runs_of
 
 _CACHED_CELLS = 2**16
 

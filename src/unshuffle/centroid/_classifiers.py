@@ -12,8 +12,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from unshuffle._core.arrays import Floats, Ints, Mask
-from unshuffle._core.counts import check_count, check_number
 from unshuffle._core.errors import InputError
+from unshuffle._core.parameters import check_count, check_number
 
 _FOLDS = 10
 

@@ -12,14 +12,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.centring import frame_of, principal_axes
-from unshuffle._core.counts import (
+from unshuffle._core.jit import kernel
+from unshuffle._core.parameters import (
     check_above,
     check_cells,
     check_count,
     check_distinct_rows,
     check_number,
 )
-from unshuffle._core.jit import kernel
 from unshuffle._core.seeds import RandomState, as_seed, stream
 from unshuffle.centroid._centres import means_of, row_blocks, with_farthest_rows
 from unshuffle.centroid._hartigan import hartigan_kmeans

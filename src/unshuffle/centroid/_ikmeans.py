@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from unshuffle._core.arrays import Ints
 from unshuffle._core.centring import frame_of
-from unshuffle._core.counts import check_cells, check_count, check_distinct_rows
 from unshuffle._core.labels import by_size
+from unshuffle._core.parameters import check_cells, check_count, check_distinct_rows
 from unshuffle.centroid._centres import means_of, nearest, with_farthest_rows
 from unshuffle.centroid._patterns import anomalous_patterns, starting_groups
 

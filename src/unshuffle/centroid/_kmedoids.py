@@ -14,10 +14,10 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.centring import Frame, frame_of
-from unshuffle._core.counts import check_distinct_rows, check_n_clusters
 from unshuffle._core.errors import InputError
 from unshuffle._core.labels import by_size
 from unshuffle._core.limits import MAX_SAMPLES
+from unshuffle._core.parameters import check_distinct_rows, check_n_clusters
 from unshuffle.centroid._pam import build, swap
 
 _FEW_FEATURES = 16  # up to here differences are as quick as products, and exact

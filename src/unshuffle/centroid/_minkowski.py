@@ -10,8 +10,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.centring import frame_of
-from unshuffle._core.counts import check_above, check_distinct_rows
 from unshuffle._core.labels import by_size
+from unshuffle._core.parameters import check_above, check_distinct_rows
 from unshuffle.centroid._centres import with_farthest_rows
 from unshuffle.centroid._patterns import starting_groups
 from unshuffle.centroid._powers import recentre, weighted_distances

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle._core.counts import too_few_distinct
 from unshuffle._core.errors import InputError
 from unshuffle._core.jit import kernel
+from unshuffle._core.parameters import too_few_distinct
 
 
 class Ranking(NamedTuple):

@@ -12,8 +12,8 @@ from sklearn.utils.validation import validate_data
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.centring import frame_of, principal_axes
-from unshuffle._core.counts import check_above, check_count, check_n_clusters
 from unshuffle._core.errors import InputError
+from unshuffle._core.parameters import check_above, check_count, check_n_clusters
 from unshuffle.centroid._cuts import phase_ends
 from unshuffle.centroid._drift import lasting_noise, without_trends
 

@@ -17,10 +17,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.centring import frame_of, principal_axes
-from unshuffle._core.counts import check_above, check_cells, check_count, check_distinct_rows
 from unshuffle._core.errors import InputError
 from unshuffle._core.jit import kernel
 from unshuffle._core.labels import largest_first
+from unshuffle._core.parameters import check_above, check_cells, check_count, check_distinct_rows
 from unshuffle._core.seeds import RandomState, as_seed, stream
 from unshuffle.centroid._centres import means_of, nearest, row_blocks, totals_of
 from unshuffle.centroid._merging import ward_groups

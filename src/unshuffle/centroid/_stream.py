@@ -15,8 +15,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.centring import frame_of
-from unshuffle._core.counts import check_count, check_distinct_rows
 from unshuffle._core.labels import indicators
+from unshuffle._core.parameters import check_count, check_distinct_rows
 from unshuffle._core.seeds import RandomState, as_seed, stream
 from unshuffle.centroid._centres import nearest, row_blocks
 from unshuffle.centroid._merging import ward_groups

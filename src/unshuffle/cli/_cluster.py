@@ -81,14 +81,14 @@ def _command(name: str, summary: str, default_method: str | None) -> Any:
         reading = Reading(samples_in, layer, sheet, ignore, annotations, kind, jobs, [classes])
         inputs = [*files, *(annotations or []), *([uncertainty] if uncertainty else [])]
         with working(out, inputs, scheduler) as work:
-            table, sheets, sets = read_any(files, reading)
+            table = read_any(files, reading)
             sigma = None
             if uncertainty:
-                sigma = io.aligned(read_file(uncertainty, Reading(samples_in))[0], table)
+                sigma = io.aligned(read_file(uncertainty, Reading(samples_in)), table)
             work.begin("Fitting")
             task = task._replace(kind=task.kind or table.kind)
             found = discovery.cluster(
-                given_of(table), task, annotations=sheets, sets=sets, sigma=sigma
+                given_of(table), task, annotations=table.annotations, sets=table.sets, sigma=sigma
             )
             failures = save(found, table, files, reading, work)
         announce(failures, fit_answer(found), out)

@@ -62,7 +62,8 @@ def compare(
     named = [] if truth_file else [truth]
     reading = Reading(samples_in, layer, sheet, ignore, files, kind, jobs, named)
     with working(out, [file, *files], scheduler) as work:
-        table, sheets, _ = read_any([file], reading)
+        table = read_any([file], reading)
+        sheets = list(table.annotations)
         classes = None
         if truth:
             classes = _only_column(sheets.pop(0), truth) if truth_file else _named(sheets, truth)

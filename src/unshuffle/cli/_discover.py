@@ -83,11 +83,11 @@ def discover(
     named = [*(adjust or []), *(technical or []), *survival]
     reading = Reading(samples_in, layer, sheet, ignore, annotations, jobs=jobs, named=named)
     with working(out, [file, *(annotations or [])], scheduler, resumes=True) as work:
-        table, sheets = read_matrix(file, reading, edges=False if scale else None)
+        table = read_matrix(file, reading, edges=False if scale else None)
         found = discovery.discover(
-            table.data,
+            table.frame(),
             scale=scale and scale.value,
-            annotations=sheets,
+            annotations=list(table.annotations),
             adjust=adjust,
             technical=technical,
             survival=(time, event) if time and event else None,

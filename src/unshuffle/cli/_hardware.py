@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from unshuffle._core.errors import ClusterError, InputError
+from unshuffle._core.errors import InputError, SchedulerError
 from unshuffle._core.extras import import_extra
 from unshuffle._core.wording import counted
 from unshuffle.cli._terminal import say
@@ -24,7 +24,7 @@ def on_cluster(address: str | None) -> Iterator[None]:
     distributed = import_extra("distributed", "dask")
     from joblib import parallel_config
 
-    from unshuffle._core.parallel import active_cluster
+    from unshuffle._runtime.parallel import active_cluster
 
     # It logs tracebacks for the losses that we recover from, or report in one line.
     logging.getLogger("distributed.client").disabled = True
@@ -41,7 +41,7 @@ def on_cluster(address: str | None) -> Iterator[None]:
         try:
             cluster = active_cluster()
             threads = cluster.workers() if cluster else {}
-        except ClusterError as error:
+        except SchedulerError as error:
             raise InputError(str(error)) from None
         workers = counted(len(threads), "worker")
         say(f"Using {workers} with {counted(sum(threads.values()), 'thread')} in all.")

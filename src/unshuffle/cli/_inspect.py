@@ -23,10 +23,14 @@ def inspect(
     from unshuffle import io
 
     reading = Reading(samples_in, layer, sheet, ignore, annotations, kind)
-    table, sheets = read_file(file, reading)
+    table = read_file(file, reading)
     if as_json:
-        accept(table, reading)
-        print_lines(json.dumps(io.file_facts(table, sheets), indent=2).splitlines())
-    else:
-        reading.check_ignored(table)
-        print_lines(io.file_summary(table, sheets, kind))
+        accept(table)
+        print_lines(json.dumps(io.file_facts(table), indent=2).splitlines())
+        return
+    lines = io.file_summary(table)
+    if kind in (None, "table") and not (table.source.obstacle or table.kind):
+        from unshuffle.discovery import preview
+
+        lines += preview(table.frame(), list(table.annotations))
+    print_lines(lines)

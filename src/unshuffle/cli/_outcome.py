@@ -11,33 +11,33 @@ from unshuffle.cli._work import Work
 
 if TYPE_CHECKING:
     from unshuffle.cli._input import Reading
+    from unshuffle.data.dataset import Dataset
     from unshuffle.discovery import Clustering, Discovery
-    from unshuffle.io import Table
 
 WRITING = "Writing the report"
 
 
 def save(
     found: "Discovery | Clustering",
-    table: "Table",
+    table: "Dataset",
     files: list[Path],
     reading: "Reading",
     work: Work,
 ) -> list[str]:
     """Say its steps, and save it with what only the command knows. Return what failed."""
-    from unshuffle import io
+    from unshuffle.store.folder import save_to
 
     work.keep(found.samples)
     for step in found.steps:
         say(step)
     whole = replace(
         found,
-        steps=table.notes + found.steps,
+        steps=[*table.notes, *found.steps],
         source=found.source | _identity(files),
-        settings=found.settings | reading.recorded(),
+        settings=found.settings | dict(table.source.options),
     )
     work.begin(WRITING)
-    return found.failures + io.save_to(whole, work.destination)
+    return found.failures + save_to(whole, work.destination)
 
 
 def run_record(
@@ -62,8 +62,8 @@ def announce(failures: list[str], answer: list[str], out: Path) -> None:
 
 def _identity(files: list[Path]) -> dict[str, str]:
     """Their names, and the hash of the first unless it is a folder or a pipe."""
-    from unshuffle import io
+    from unshuffle._core.manifest import fingerprint
 
     paths = [full_path(file) for file in files]
     names = {"name": ", ".join(name_text(path.name) for path in paths)}
-    return names | ({"sha256": io.fingerprint(paths[0])} if paths[0].is_file() else {})
+    return names | ({"sha256": fingerprint(paths[0])} if paths[0].is_file() else {})

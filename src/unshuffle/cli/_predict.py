@@ -29,24 +29,26 @@ def predict(
     sheet: shared.Sheet = None,
 ) -> None:
     """Place new samples in the groups of an earlier result."""
-    from unshuffle import discovery, io
+    from unshuffle import discovery
+    from unshuffle.store.folder import load
+    from unshuffle.store.tables import check_table_destination, save_table
 
-    found = io.load(folder)
+    found = load(folder)
     if isinstance(found, discovery.Clustering):
         found.check_model()
-    path = out and io.check_table_destination(out, [file, folder])
+    path = out and check_table_destination(out, [file, folder])
     if layer is None and file.suffix in (".h5ad", ".npz"):
         layer = found.settings.get("layer")
-    table, _ = read_matrix(
+    table = read_matrix(
         file,
         Reading(samples_in, layer, sheet),
         features=set(map(str, found.centres.index)),
     )
-    placed = found.predict(table.data, details=details)
+    placed = found.predict(table.frame(), details=details)
     for note in placed.attrs["notes"]:
         say(note)
     if path:
-        io.save_table(placed.reset_index(), path)
+        save_table(placed.reset_index(), path)
     else:
         print_table(placed)
 

@@ -17,8 +17,8 @@ from unshuffle.cli._outcome import WRITING, announce, run_record
 from unshuffle.cli._work import working
 
 if TYPE_CHECKING:
+    from unshuffle.data.dataset import Dataset
     from unshuffle.discovery import Resolution
-    from unshuffle.io import Table
 
 _MOST_MISMATCHES = 100
 _MOST_SECONDS = 10_000_000
@@ -65,6 +65,7 @@ def resolve(
     if bool(positive) != bool(negative) or (positive and thresholds):
         raise InputError("Give either --thresholds, or both --positive and --negative.")
     from unshuffle import discovery, io
+    from unshuffle.store.resolved import save_resolution
 
     discovery.check_settings(random_state=seed, n_jobs=jobs)
     reading = Reading(samples_in, layer, sheet, ignore, jobs=jobs)
@@ -72,22 +73,23 @@ def resolve(
     with working(out, [file]) as work:
         loci: list[int] = []
         if thresholds or positive:
-            table = io.read_table(file, request._replace(missing=missing or ()))
+            table = io.read_dataset([file], request._replace(missing=missing or ()))
             require_matrix(file, table)
             table = _called(table, thresholds, positive or [], negative or [], missing or [])
             symbols = ["0", "1"]
         else:
-            table, symbols, loci = io.read_codes(
-                file, request, missing=missing or (), alleles=alleles, diploid=diploid
-            )
+            from unshuffle.data.codes import coded
+
+            table = io.read_dataset([file], request._replace(kind="codes"))
             require_matrix(file, table)
-        accept(table, reading)
+            table, symbols, loci = coded(table, missing or (), alleles=alleles, diploid=diploid)
+        accept(table)
         work.begin("Resolving")
         found = discovery.resolve(
-            table.data, symbols, loci, method, mismatches, time_limit, seed, jobs
+            table.frame(), symbols, loci, method, mismatches, time_limit, seed, jobs
         )
         work.keep(found.samples)
-        settings = reading.recorded() | {
+        settings = dict(table.source.options) | {
             "method": method,
             "mismatches": mismatches,
             "time_limit": time_limit,
@@ -99,10 +101,10 @@ def resolve(
             "negative": negative,
             "seed": seed,
         }
-        n, p = table.data.shape
-        record = run_record(file, table.notes, settings, n_samples=n, n_features=p)
+        n, p = table.frame().shape
+        record = run_record(file, list(table.notes), settings, n_samples=n, n_features=p)
         work.begin(WRITING)
-        failures = io.save_resolution(found, record, work.destination)
+        failures = save_resolution(found, record, work.destination)
     announce(failures, _answer(found, mismatches), out)
 
 
@@ -132,18 +134,18 @@ def _answer(found: "Resolution", mismatches: int) -> list[str]:
 
 
 def _called(
-    table: "Table",
+    table: "Dataset",
     thresholds: str | None,
     positive: list[str],
     negative: list[str],
     missing: list[str],
-) -> "Table":
+) -> "Dataset":
     import pandas as pd
 
     from unshuffle.binary import call_by_controls, call_by_thresholds
 
-    data = table.data.mask(
-        table.data.isin(pd.to_numeric([*missing, "-99", "-999"], errors="coerce"))
+    data = table.frame().mask(
+        table.frame().isin(pd.to_numeric([*missing, "-99", "-999"], errors="coerce"))
     )
     if thresholds:
         limits = pd.to_numeric(thresholds.split(","), errors="coerce")
@@ -161,5 +163,8 @@ def _called(
             "The values were called by the controls, which were then left out.",
         )
     return replace(
-        table, data=pd.DataFrame(calls, data.index, data.columns), notes=[*table.notes, note]
+        table,
+        values=pd.DataFrame(calls, data.index, data.columns),
+        samples=data.index,
+        notes=(*table.notes, note),
     )

@@ -26,6 +26,7 @@ def segment(
         raise InputError(f"k = {k} cannot be used: k is a whole number up to {MAX_SEGMENTS}.")
     from unshuffle import io
     from unshuffle.spectral import segment_image
+    from unshuffle.store.segments import save_segments
 
     with working(out, [file]) as work:
         image, notes = io.read_image(file)
@@ -39,7 +40,7 @@ def segment(
         settings = {"method": "segment", "k": k}
         record = run_record(file, steps, settings, width=width, height=height)
         work.begin(WRITING)
-        table, failures = io.save_segments(image, labels, record, work.destination)
+        table, failures = save_segments(image, labels, record, work.destination)
     shares = listed([f"{share:.1%}" for share in table["share"]], 12)
     answer = f"{counted(len(table), 'segment')}, of {shares} of the image."
     announce(failures, [answer, f"Overlay: {out / 'overlay.png'}"], out)

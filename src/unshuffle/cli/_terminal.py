@@ -27,10 +27,10 @@ def print_lines(lines: Iterable[str]) -> None:
 
 def print_table(table: "pd.DataFrame") -> None:
     """As CSV, with the index."""
-    from unshuffle import io
+    from unshuffle.store.tables import write_table
 
     with _writing(sys.stdout, "Standard output") as stream:
-        io.write_table(table.reset_index(), stream.buffer)
+        write_table(table.reset_index(), stream.buffer)
 
 
 def _print(text: str, stream: TextIO) -> None:

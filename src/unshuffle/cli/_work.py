@@ -12,7 +12,7 @@ from unshuffle.cli._terminal import print_table, progress_bar, say
 if TYPE_CHECKING:
     import pandas as pd
 
-    from unshuffle.io import Destination
+    from unshuffle.store.destination import Destination
 
 
 class Work(NamedTuple):
@@ -29,11 +29,11 @@ def working(
     out: Path, inputs: Sequence[Path], scheduler: str | None = None, *, resumes: bool = False
 ) -> Iterator[Work]:
     """With `resumes`, finished fits are kept beside `out`, and earlier ones are taken up."""
-    from unshuffle import io
-    from unshuffle._core.checkpoints import checkpointing
+    from unshuffle._runtime.checkpoints import checkpointing
+    from unshuffle.store.destination import claimed
 
     with (
-        io.claimed(out, inputs) as destination,
+        claimed(out, inputs) as destination,
         on_cluster(scheduler),
         checkpointing(destination.checkpoints if resumes else None, say),
         _rescuing(destination) as keep,

@@ -5,9 +5,9 @@ import pandas as pd
 
 from unshuffle._core.arrays import Floats
 from unshuffle._core.errors import InputError
-from unshuffle._core.loci import SHORTEST_FRAGMENT, named_pairs
 from unshuffle._core.wording import counted, listed
-from unshuffle.discovery._matrix import Matrix
+from unshuffle.data.loci import SHORTEST_FRAGMENT, named_pairs
+from unshuffle.data.matrix import Matrix
 
 Pairs = dict[str, str]  # the names of each locus's two columns
 

@@ -9,7 +9,7 @@ import pandas as pd
 from unshuffle import catalog
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
-from unshuffle._core.parallel import one_blas_thread
+from unshuffle._runtime.parallel import one_blas_thread
 from unshuffle.discovery._annotations import Known, associate, take_in
 from unshuffle.discovery._clustering import Clustering, overlaps
 from unshuffle.discovery._failures import Failures

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle._core.parallel import parallel_map, resumable_map
 from unshuffle._core.seeds import stream
+from unshuffle._runtime.parallel import parallel_map, resumable_map
 from unshuffle.centroid import hartigan_kmeans
 from unshuffle.discovery._metagenes import non_negative
 from unshuffle.discovery._settings import Settings

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from unshuffle._core.arrays import Floats, Ints
+from unshuffle.data.matrix import Matrix
 from unshuffle.discovery import _tables
 from unshuffle.discovery._annotations import Known, associate, survival_curves
 from unshuffle.discovery._criteria import gap_statistic, residuals
@@ -13,7 +14,6 @@ from unshuffle.discovery._failures import Failures
 from unshuffle.discovery._intake import Intake
 from unshuffle.discovery._large import Census, fit_atlas, layout
 from unshuffle.discovery._markers import group_profiles, named_markers, rank_markers
-from unshuffle.discovery._matrix import Matrix
 from unshuffle.discovery._metagenes import fit_metagenes
 from unshuffle.discovery._prediction import fit_classifier, namesakes_by_size, with_members
 from unshuffle.discovery._result import Discovery

@@ -12,17 +12,17 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from unshuffle._core.checkpoints import checkpointing
 from unshuffle._core.errors import InputError
-from unshuffle._core.frames import input_paths, is_anndata
-from unshuffle._core.parallel import one_blas_thread
 from unshuffle._core.seeds import RandomState
+from unshuffle._runtime.checkpoints import checkpointing
+from unshuffle._runtime.parallel import one_blas_thread
+from unshuffle.data.frames import input_paths, is_anndata
+from unshuffle.data.matrix import Matrix, as_matrix
 from unshuffle.discovery._alleles import allele_pairs, as_allele_counts
 from unshuffle.discovery._annotations import Known, take_in
 from unshuffle.discovery._describe import describe
 from unshuffle.discovery._evidence import ALPHA, DRAWS
 from unshuffle.discovery._intake import take_matrix
-from unshuffle.discovery._matrix import Matrix, as_matrix
 from unshuffle.discovery._result import Discovery
 from unshuffle.discovery._search import search
 from unshuffle.discovery._settings import RESAMPLED_SHARE, Progress, Settings, check_settings

@@ -9,10 +9,10 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import validate_data
 
-from unshuffle._core.counts import check_count
 from unshuffle._core.limits import MIN_SAMPLES
-from unshuffle._core.parallel import one_blas_thread
+from unshuffle._core.parameters import check_count
 from unshuffle._core.seeds import RandomState
+from unshuffle._runtime.parallel import one_blas_thread
 from unshuffle.discovery._intake import take_values
 from unshuffle.discovery._search import search
 from unshuffle.discovery._settings import check_settings

@@ -18,8 +18,8 @@ from typing import NamedTuple
 import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle._core.parallel import resumable_map
 from unshuffle._core.seeds import stream
+from unshuffle._runtime.parallel import resumable_map
 from unshuffle.centroid import hartigan_kmeans
 from unshuffle.discovery._gaps import widest_gaps
 from unshuffle.discovery._rivals import TESTED_COMPONENTS, Draw, rivals

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from unshuffle._core.errors import ClusterError
+from unshuffle._core.errors import SchedulerError
 
 
 class Failures(list[str]):
@@ -13,7 +13,7 @@ class Failures(list[str]):
     def surviving(self, part: str) -> Iterator[None]:
         try:
             yield
-        except ClusterError:  # the checkpoints let a later run do it all
+        except SchedulerError:  # the checkpoints let a later run do it all
             raise
         except Exception as error:
             self.append(f"{part} failed and was left out ({described(error)}).")

@@ -8,8 +8,8 @@ import pandas as pd
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle.centroid import ClaNC, ShrunkenCentroids
+from unshuffle.data.matrix import Matrix
 from unshuffle.discovery._markers import group_profiles, named_markers, rank_markers
-from unshuffle.discovery._matrix import Matrix
 from unshuffle.discovery._prediction import fit_classifier, namesakes_by_size, with_members
 from unshuffle.discovery._tables import centre_table
 from unshuffle.preprocessing import Preparation, Prepared, prepare

@@ -9,10 +9,10 @@ from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.limits import MAX_SAMPLES, MIN_SAMPLES
 from unshuffle._core.seeds import stream
 from unshuffle._core.wording import counted, listed
+from unshuffle.data.matrix import Matrix, as_matrix
 from unshuffle.discovery._annotations import Known, measured_columns, measured_table, take_in
 from unshuffle.discovery._cohort import UNTESTED, Cohort
 from unshuffle.discovery._large import Crowd, Sketch, SketchRoster, survey_crowd
-from unshuffle.discovery._matrix import Matrix, as_matrix
 from unshuffle.discovery._pairwise import pairwise_table, prepare_pairwise
 from unshuffle.discovery._screen import Screen, screen_samples
 from unshuffle.discovery._settings import Settings

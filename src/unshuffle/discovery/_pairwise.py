@@ -7,13 +7,14 @@ from sklearn.metrics.pairwise import nan_euclidean_distances
 
 from unshuffle._core.arrays import Floats
 from unshuffle._core.errors import InputError
-from unshuffle._core.ids import SAMPLE_SPELLINGS, match_ids
 from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle._core.seeds import stream
 from unshuffle._core.wording import counted
-from unshuffle.discovery._matrix import Matrix
+from unshuffle.data.ids import SAMPLE_SPELLINGS, match_ids
+from unshuffle.data.matrix import Matrix
+from unshuffle.data.scales import PAIRWISE_SCALES, SCALES
 from unshuffle.discovery._views import MANY_FEATURES
-from unshuffle.preprocessing import PAIRWISE_SCALES, SCALES, Preparation, Prepared
+from unshuffle.preprocessing import Preparation, Prepared
 from unshuffle.similarity import principal_coordinates
 
 _MOST_ASYMMETRY = 0.5  # of the spread of the values

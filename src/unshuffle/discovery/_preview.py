@@ -4,9 +4,9 @@ import pandas as pd
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import listed
+from unshuffle.data.matrix import as_matrix
 from unshuffle.discovery._alleles import allele_pairs, as_allele_counts
 from unshuffle.discovery._annotations import take_in
-from unshuffle.discovery._matrix import as_matrix
 from unshuffle.discovery._pairwise import pairwise_table, prepare_pairwise
 from unshuffle.preprocessing import prepare, prepare_rows
 

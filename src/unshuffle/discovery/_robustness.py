@@ -11,6 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.seeds import stream
 from unshuffle.centroid import hartigan_kmeans
+from unshuffle.data.scales import PAIRWISE_SCALES
 from unshuffle.discovery._cohort import Cohort
 from unshuffle.discovery._consensus import consensus_of
 from unshuffle.discovery._embedding import plain_points
@@ -20,7 +21,6 @@ from unshuffle.discovery._runs import resampled_runs
 from unshuffle.discovery._search import Search, search
 from unshuffle.discovery._views import FOCUS, wide_count
 from unshuffle.metrics import match_labels
-from unshuffle.preprocessing import PAIRWISE_SCALES
 
 HOLDS_FROM = 0.75  # Jaccard; Hennig (2007) calls a cluster stable from here on
 _MOST_SAMPLES = 1000

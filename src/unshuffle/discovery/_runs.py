@@ -10,9 +10,9 @@ import numpy as np
 from sklearn.base import clone
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle._core.errors import ClusterError
-from unshuffle._core.parallel import resumable_map
+from unshuffle._core.errors import SchedulerError
 from unshuffle._core.seeds import as_seed, stream
+from unshuffle._runtime.parallel import resumable_map
 from unshuffle.catalog import k_name_of
 from unshuffle.centroid import hartigan_kmeans
 from unshuffle.discovery._failures import described
@@ -131,7 +131,7 @@ def restarted_runs(matrix: Floats, k: int, settings: Settings, seed: int) -> Run
             labels = _tree_labels(model, matrix)
         else:
             labels = model.fit(matrix).start_labels_
-    except ClusterError:
+    except SchedulerError:
         raise
     except Exception as error:
         return Runs(np.empty((0, len(matrix)), int), described(error))

@@ -15,8 +15,8 @@ from sklearn.utils.extmath import randomized_svd
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.eigen import highest_pairs
+from unshuffle.data.scales import EXPRESSION_SCALES, PAIRWISE_SCALES
 from unshuffle.discovery._sharpen import sharpened
-from unshuffle.preprocessing import EXPRESSION_SCALES, PAIRWISE_SCALES
 
 FOCUS = (125, 250, 500, 1000)  # each of these top sets of features gets the same total weight
 WIDE = {"binary": 20_000}

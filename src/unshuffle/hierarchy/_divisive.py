@@ -10,8 +10,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from unshuffle._core.arrays import Ints
 from unshuffle._core.centring import frame_of
-from unshuffle._core.counts import check_distinct_rows, too_few_distinct
 from unshuffle._core.labels import by_size
+from unshuffle._core.parameters import check_distinct_rows, too_few_distinct
 from unshuffle.hierarchy._linkage import linkage_of_splits
 from unshuffle.hierarchy._splits import descend, divide
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.frames import read_from
 from unshuffle._core.limits import MAX_ANNOTATION_CELLS
 from unshuffle._core.paths import user_path
+from unshuffle.data.frames import read_from
 from unshuffle.io._formats import h5ad, parquet, workbook
 from unshuffle.io._formats.delimited import has_own_layout, read_text
 from unshuffle.io._formats.sample_sheet import Rows, count_known, laid_out, read_rows

@@ -1,19 +1,16 @@
 """Tables of codes: 0/1 calls, alleles or letters, with gaps. Cells are symbols, not amounts."""
 
 import re
-from collections.abc import Collection
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from unshuffle._core.arrays import Ints, Mask
-from unshuffle._core.id_columns import counts_rows
 from unshuffle._core.paths import user_path
 from unshuffle._core.wording import folded
+from unshuffle.data.id_columns import counts_rows
 from unshuffle.io._formats import arrays, h5ad, parquet, workbook
 from unshuffle.io._formats.code_grid import INDIVIDUAL, Grid, heads_ids, read_grid
 from unshuffle.io._formats.delimited import has_own_layout
@@ -22,7 +19,6 @@ from unshuffle.io._formats.unread import refuse_unread
 from unshuffle.io._names import ABOUT_SAMPLES, FEATURE
 from unshuffle.io._read import read_table
 from unshuffle.io._stream import naming, opened, random_access, starts_with
-from unshuffle.io._symbols import as_symbols
 from unshuffle.io._table import Request, Table
 from unshuffle.io._text import Text, is_missing, is_number
 
@@ -32,42 +28,14 @@ _LOOKED_AT = 50  # columns, for the ids
 _SURELY_IDS = 12  # rows; no locus tells this many apart
 
 
-class CodeTable(NamedTuple):
-    table: Table  # each cell is the place of its symbol, or NaN
-    symbols: list[str]
-    loci: list[int]  # the first column of each diploid pair
-
-
-def read_codes(
-    path: str | PathLike[str],
-    request: Request,
-    *,
-    missing: Collection[str] = (),
-    alleles: bool = False,
-    diploid: bool = False,
-) -> CodeTable:
-    """`missing` has further codes for a gap. With `alleles`, no symbol is taken for a slip."""
+def read_code_table(path: str | PathLike[str], request: Request) -> tuple[Table, list[str] | None]:
+    """Each cell as a place among the texts, or without texts if the format holds only numbers."""
     found = user_path(path)
     with naming(path):
         grid = _read_grid(found, request) if found.is_file() else None
         if grid is not None:
-            table, texts = _laid_out(grid, request)
-    if grid is None:
-        table = read_table(path, request)
-        places, values = pd.factorize(table.data.to_numpy(float).ravel(), use_na_sentinel=False)
-        texts = ["" if np.isnan(value) else f"{value:.15g}" for value in values]
-        table = replace(
-            table,
-            data=pd.DataFrame(
-                places.reshape(table.data.shape), table.data.index, table.data.columns
-            ),
-        )
-    dosages = grid is None and set(texts) <= {"", "0", "1", "2"}
-    with naming(path):
-        data, symbols, notes, loci = as_symbols(
-            table.data, texts, missing, alleles=alleles or dosages, diploid=diploid
-        )
-    return CodeTable(replace(table, data=data, notes=table.notes + notes), symbols, loci)
+            return _laid_out(grid, request)
+    return read_table(path, request), None
 
 
 def _read_grid(path: Path, request: Request) -> Grid | None:

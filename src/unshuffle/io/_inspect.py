@@ -6,15 +6,15 @@ import numpy as np
 import pandas as pd
 
 from unshuffle._core.arrays import Floats
-from unshuffle._core.frames import BY_POSITION
 from unshuffle._core.wording import counted, listed
-from unshuffle.io._table import Table
+from unshuffle.data.dataset import Dataset
+from unshuffle.data.frames import BY_POSITION
 
 _MOST_COLUMNS = 40
 
 
-def file_facts(table: Table, sheets: list[pd.DataFrame]) -> dict[str, Any]:
-    data = table.data
+def file_facts(table: Dataset) -> dict[str, Any]:
+    data = table.frame()
     if data.index.name == BY_POSITION:
         return {"n_samples": len(data), "labels": data.iloc[:, 0].tolist(), "notes": table.notes}
     values = _stored_values(data)
@@ -27,17 +27,17 @@ def file_facts(table: Table, sheets: list[pd.DataFrame]) -> dict[str, Any]:
     return {
         "n_samples": len(data),
         "n_features": data.shape[1],
-        "first_sample": data.index[0] if table.names_samples and len(data) else None,
+        "first_sample": data.index[0] if table.source.names_samples and len(data) else None,
         "first_feature": data.columns[0] if data.shape[1] else None,
         "sum": total,
         "n_missing": int(missing.sum() + _categories(table).isna().sum().sum()),
-        "rows_are": table.rows_are,
-        "annotations": [str(name) for sheet in sheets for name in sheet.columns],
+        "rows_are": table.source.rows_are,
+        "annotations": [str(name) for sheet in table.annotations for name in sheet.columns],
         "notes": table.notes,
     } | _facts_of_kind(table)
 
 
-def _facts_of_kind(table: Table) -> dict[str, Any]:
+def _facts_of_kind(table: Dataset) -> dict[str, Any]:
     if table.strings is not None:
         lengths = list(map(len, table.strings))
         return {
@@ -52,21 +52,21 @@ def _facts_of_kind(table: Table) -> dict[str, Any]:
     return {}
 
 
-def _categories(table: Table) -> pd.DataFrame:
-    return table.data.select_dtypes("category") if table.kind == "mixed" else pd.DataFrame()
+def _categories(table: Dataset) -> pd.DataFrame:
+    return table.frame().select_dtypes("category") if table.kind == "mixed" else pd.DataFrame()
 
 
-def file_summary(table: Table, sheets: list[pd.DataFrame], kind: str | None = None) -> list[str]:
-    data = table.data
+def file_summary(table: Dataset) -> list[str]:
+    data = table.frame()
     if data.index.name == BY_POSITION:
         sizes = data.iloc[:, 0].value_counts(sort=False)
         return [*table.notes, f"They are {listed([f'{c} ({n})' for c, n in sizes.items()], 10)}."]
     if table.strings is not None:
-        return [*table.notes, "", *_describe_strings(table.data.index, table.strings)]
+        return [*table.notes, "", *_describe_strings(table.frame().index, table.strings)]
     if table.kind == "mixed":
         return [*table.notes, "", *map(_describe_column, list(data.items())[:_MOST_COLUMNS])]
-    if table.obstacle:
-        return table.notes
+    if table.source.obstacle:
+        return list(table.notes)
     corner = data.iloc[:5, :4].rename(index=_short, columns=_short)
     corner = pd.DataFrame(corner.to_numpy(), corner.index, corner.columns).map("{:.6g}".format)
     lines = [*table.notes, "", *corner.to_string().splitlines(), ""]
@@ -79,11 +79,7 @@ def file_summary(table: Table, sheets: list[pd.DataFrame], kind: str | None = No
         lines.append(
             f"Values run from {low:.6g} to {high:.6g}, with {counted(missing, 'missing cell')}."
         )
-    if kind not in (None, "table"):  # the preview is of what discover would do
-        return lines
-    from unshuffle.discovery import preview  # slow to import, and the facts do without it
-
-    return lines + preview(data, sheets)
+    return lines
 
 
 def _describe_strings(ids: pd.Index, strings: list[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 
-from unshuffle._core.id_columns import SAMPLE_WORDS
+from unshuffle.data.id_columns import SAMPLE_WORDS
 
 FEATURE = (
     "gene|probe(?:set)?|feature|symbol|hugo|transcript|protein|peptide|metabolite|snp|variant|"

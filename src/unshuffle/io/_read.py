@@ -10,9 +10,9 @@ import pandas as pd
 
 from unshuffle._core.arrays import Sparse
 from unshuffle._core.errors import InputError
-from unshuffle._core.frames import read_from
 from unshuffle._core.paths import user_path
 from unshuffle._core.wording import check_choice, listed
+from unshuffle.data.frames import read_from
 from unshuffle.io._formats import arrays, h5ad, image_sets, parquet, tenx, workbook
 from unshuffle.io._formats.delimited import read_text
 from unshuffle.io._formats.plain import KINDS_IN_ROWS

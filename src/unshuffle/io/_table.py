@@ -1,6 +1,6 @@
 """What a reader is asked for, and what it returns."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
@@ -20,6 +20,7 @@ class Request(NamedTuple):
     samples: Collection[str] = ()
     features: Collection[str] = ()
     about_samples: Collection[str] = ()  # names that are annotations, even if they hold numbers
+    ignore: Sequence[str] = ()  # likewise, and each must be a column of the file
     n_jobs: int | None = -1
     edges: bool | None = None  # whether it is a list of edges, if its header is not to say
     kind: str | None = None  # what the user says it holds, where the format cannot

@@ -5,8 +5,9 @@ import pandas as pd
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
-from unshuffle._core.ids import FEATURE_SPELLINGS, SAMPLE_SPELLINGS, Spelling, match_ids
 from unshuffle._core.wording import counted, listed
+from unshuffle.data.dataset import Dataset
+from unshuffle.data.ids import FEATURE_SPELLINGS, SAMPLE_SPELLINGS, Spelling, match_ids
 from unshuffle.io._table import Table
 
 
@@ -41,15 +42,15 @@ def stacked(tables: list[Table], names: list[str]) -> tuple[Table, Ints]:
     return Table(data, notes, descriptions, annotations.assign(dataset=np.array(names)[sets])), sets
 
 
-def aligned(table: Table, like: Table) -> Floats:
+def aligned(table: Dataset, like: Dataset) -> Floats:
     """The values of `table` at the samples and features of `like`."""
-    rows = _places(like.data.index, table.data.index, SAMPLE_SPELLINGS)
-    columns = _places(like.data.columns, table.data.columns, FEATURE_SPELLINGS)
-    if absent := [*like.data.index[rows < 0], *like.data.columns[columns < 0]]:
+    rows = _places(like.samples, table.samples, SAMPLE_SPELLINGS)
+    columns = _places(like.features, table.features, FEATURE_SPELLINGS)
+    if absent := [*like.samples[rows < 0], *like.features[columns < 0]]:
         raise InputError(
             f"The uncertainties must have the matrix's ids, but lack {listed(absent)}."
         )
-    return table.data.to_numpy(float)[np.ix_(rows, columns)]
+    return table.frame().to_numpy(float)[np.ix_(rows, columns)]
 
 
 def _places(wanted: pd.Index, offered: pd.Index, spellings: tuple[Spelling, ...]) -> Ints:

@@ -21,12 +21,12 @@ from sklearn.utils import check_array, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle._core.counts import check_count, check_n_clusters, check_number
 from unshuffle._core.errors import InputError
 from unshuffle._core.labels import strongest
 from unshuffle._core.matrices import stored
-from unshuffle._core.parallel import one_blas_thread, resumable_map
+from unshuffle._core.parameters import check_count, check_n_clusters, check_number
 from unshuffle._core.seeds import RandomState, as_seed, stream
+from unshuffle._runtime.parallel import one_blas_thread, resumable_map
 from unshuffle.nmf._loop import Factorisation, Factors, Run, Stopping, descend
 from unshuffle.nmf._starts import STARTS, given_start, ica_start, nndsvd_start, random_start
 

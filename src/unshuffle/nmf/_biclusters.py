@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BiclusterMixin
 
 from unshuffle._core.arrays import Floats, Mask
-from unshuffle._core.counts import check_number
+from unshuffle._core.parameters import check_number
 from unshuffle.nmf._nonsmooth import NonsmoothNMF
 
 LEAD = 2.0

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length, column_or_1d
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle._core.counts import check_number
 from unshuffle._core.errors import InputError
+from unshuffle._core.parameters import check_number
 from unshuffle.nmf._base import Factoriser, Starter
 from unshuffle.nmf._divergence import (
     divergence_weights,

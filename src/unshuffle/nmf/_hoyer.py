@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from unshuffle._core.arrays import Floats
-from unshuffle._core.counts import check_number
 from unshuffle._core.errors import InputError
+from unshuffle._core.parameters import check_number
 from unshuffle.metrics import sparseness
 from unshuffle.nmf._base import Factoriser, Starter
 from unshuffle.nmf._loop import FLOOR, Factorisation, Factors, RuleRun, ahead_by_difference

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from unshuffle._core.arrays import Floats
-from unshuffle._core.counts import check_number
 from unshuffle._core.errors import InputError
+from unshuffle._core.parameters import check_number
 from unshuffle.nmf._base import Starter
 from unshuffle.nmf._baseline import AboveBaseline
 from unshuffle.nmf._loop import Factors, RuleRun, ahead_by_difference

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from unshuffle._core.arrays import Floats
-from unshuffle._core.counts import check_number
+from unshuffle._core.parameters import check_number
 from unshuffle.nmf._base import Factoriser, Starter
 from unshuffle.nmf._divergence import (
     divergence_weights,

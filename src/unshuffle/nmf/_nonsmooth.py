@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
 from unshuffle._core.arrays import Floats
-from unshuffle._core.counts import check_number
+from unshuffle._core.parameters import check_number
 from unshuffle.nmf._base import Factoriser, Starter
 from unshuffle.nmf._divergence import divergence_weights, multiplicative_run, new_weights, unit_sum
 from unshuffle.nmf._loop import FLOOR, Factors

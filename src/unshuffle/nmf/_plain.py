@@ -10,7 +10,7 @@ import numpy as np
 from unshuffle._core.arrays import Floats
 from unshuffle._core.devices import check_device
 from unshuffle._core.errors import InputError
-from unshuffle._core.parallel import resumable_map
+from unshuffle._runtime.parallel import resumable_map
 from unshuffle.nmf._base import Batch, Factoriser, Starter
 from unshuffle.nmf._divergence import DivergenceRule, divergence_weights, multiplicative_run
 from unshuffle.nmf._fused import FusedRatios, FusedRun

@@ -7,9 +7,11 @@ from scipy import sparse
 
 from unshuffle._core.arrays import Floats, Ints, Mask, Sparse
 from unshuffle._core.jit import kernel
+from unshuffle._core.matrices import as_dense
+from unshuffle.data.scales import EXPRESSION_SCALES
 from unshuffle.preprocessing._depth import depths, stored_thinned_log
 from unshuffle.preprocessing._disguise import UNLOG
-from unshuffle.preprocessing._prepare import EXPRESSION_SCALES, Preparation
+from unshuffle.preprocessing._prepare import Preparation
 
 
 class Block(NamedTuple):
@@ -82,10 +84,6 @@ def usable_rows(raw: Any, preparation: Preparation) -> Mask:
     )
     gaps = p - filled if preparation.missing_code == 0 else gaps
     return (2 * gaps <= p) & ((filled > 0) | (preparation.scale not in EXPRESSION_SCALES))
-
-
-def as_dense(raw: Any) -> Floats:
-    return np.asarray(raw.toarray() if sparse.issparse(raw) else raw, np.float64)
 
 
 def as_stored(raw: Any) -> Sparse:

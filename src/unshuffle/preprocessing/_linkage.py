@@ -8,7 +8,7 @@ import numpy as np
 
 from unshuffle._core.arrays import Floats, Mask
 from unshuffle._core.wording import counted
-from unshuffle.preprocessing._scales import MAX_TABLE_FEATURES
+from unshuffle.data.scales import MAX_TABLE_FEATURES
 
 _MOST_SAMPLES = 500
 _WINDOW = 128  # kept SNPs

@@ -8,13 +8,12 @@ import numpy as np
 from unshuffle._core.arrays import Floats, Mask
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import counted
+from unshuffle.data.scales import EXPRESSION_SCALES, SCALES
 from unshuffle.preprocessing._depth import depths, randomly_thinned_log, thinned_log
 from unshuffle.preprocessing._disguise import Disguise, find_disguise
 from unshuffle.preprocessing._linkage import linkage_steps, unlinked
-from unshuffle.preprocessing._scales import SCALES, missing_code, recognise_scale
+from unshuffle.preprocessing._scales import missing_code, recognise_scale
 from unshuffle.preprocessing._usable import SHALLOW, too_shallow, usable_part
-
-EXPRESSION_SCALES = ("counts", "linear", "log")
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,14 @@ from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.errors import InputError
 from unshuffle._core.jit import kernel
 from unshuffle._core.limits import MAX_CELLS
-from unshuffle._core.parallel import parallel_map
+from unshuffle._core.matrices import as_dense
 from unshuffle._core.seeds import stream
 from unshuffle._core.wording import counted
-from unshuffle.preprocessing._blocks import Block, as_dense, as_stored, block_depths, prepared_block
+from unshuffle._runtime.parallel import parallel_map
+from unshuffle.data.scales import MAX_TABLE_FEATURES, PAIRWISE_SCALES
+from unshuffle.preprocessing._blocks import Block, as_stored, block_depths, prepared_block
 from unshuffle.preprocessing._linkage import linkage_steps, unlinked
 from unshuffle.preprocessing._prepare import Preparation, prepare, scale_steps
-from unshuffle.preprocessing._scales import MAX_TABLE_FEATURES, PAIRWISE_SCALES
 from unshuffle.preprocessing._usable import NOTHING_VARIES, SHALLOW, dropped_steps
 
 Result = TypeVar("Result")

@@ -3,18 +3,8 @@
 import numpy as np
 
 from unshuffle._core.arrays import Floats
+from unshuffle.data.scales import MAX_TABLE_FEATURES
 
-SCALES = {
-    "counts": "counts",
-    "linear": "intensities on a linear scale",
-    "log": "logs, or measurements that need none",
-    "binary": "0/1 values or genotypes",
-    "table": "a table of measurements in their own units",
-    "similarity": "similarities between the samples",
-    "distance": "distances between the samples",
-}
-PAIRWISE_SCALES = ("similarity", "distance")
-MAX_TABLE_FEATURES = 40
 _CELLS_LOOKED_AT = 2_000_000
 
 

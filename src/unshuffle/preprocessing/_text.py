@@ -14,12 +14,12 @@ from sklearn.utils.extmath import randomized_svd
 from sklearn.utils.validation import check_is_fitted
 
 from unshuffle._core.arrays import Sparse
-from unshuffle._core.counts import check_count
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_CELLS
-from unshuffle._core.parallel import one_blas_thread
+from unshuffle._core.parameters import check_count
 from unshuffle._core.seeds import RandomState, as_seed
 from unshuffle._core.wording import check_choice
+from unshuffle._runtime.parallel import one_blas_thread
 from unshuffle.preprocessing._suffix_tree import AnnotatedSuffixTree, phrase_scores
 from unshuffle.preprocessing._terms import Terms, are_english, are_unspaced, as_texts, plain
 

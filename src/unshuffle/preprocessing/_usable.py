@@ -6,7 +6,8 @@ from unshuffle._core.arrays import Floats, Mask
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle._core.wording import counted
-from unshuffle.preprocessing._scales import MAX_TABLE_FEATURES, recognise_scale
+from unshuffle.data.scales import MAX_TABLE_FEATURES
+from unshuffle.preprocessing._scales import recognise_scale
 
 SHALLOW = 0.01  # of the median depth
 NOTHING_VARIES = "There is nothing to group by: every feature is constant or mostly empty."

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from unshuffle.data.scales import PAIRWISE_SCALES
 from unshuffle.discovery import (
     DOUBTFUL_BELOW,
     HOLDS_FROM,
@@ -10,7 +11,6 @@ from unshuffle.discovery import (
     Discovery,
     Failures,
 )
-from unshuffle.preprocessing import PAIRWISE_SCALES
 from unshuffle.report import _criteria_figure, _evidence_figures, _group_figures, _survival_figure
 from unshuffle.report._annotation_tables import survival_summary
 from unshuffle.report._fit_page import render_fit

@@ -9,7 +9,7 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.extras import import_extra
 from unshuffle._core.jit import kernel
 from unshuffle._core.lanes import WIDTH, at_least, load, store, zeros
-from unshuffle._core.parallel import parallel_map
+from unshuffle._runtime.parallel import parallel_map
 from unshuffle.similarity._letters import other_strand
 
 _ROWS = 2

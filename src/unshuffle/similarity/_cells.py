@@ -3,8 +3,8 @@
 import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle._core.parallel import in_blocks, parallel_map
 from unshuffle._core.seeds import stream
+from unshuffle._runtime.parallel import in_blocks, parallel_map
 
 _MOST_BRANCHES = 32
 _SAMPLED_PER_BRANCH = 64

@@ -6,7 +6,7 @@ import numpy as np
 
 from unshuffle._core.arrays import Floats
 from unshuffle._core.extras import import_extra
-from unshuffle._core.parallel import parallel_map
+from unshuffle._runtime.parallel import parallel_map
 
 # Looser than phmmer's filters: its faint hits hold the far members of a family together.
 _FILTERS = {"F1": 0.1, "F2": 0.02, "F3": 0.005}

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle._core.parallel import in_blocks, parallel_map
+from unshuffle._runtime.parallel import in_blocks, parallel_map
 from unshuffle.similarity import _scan
 from unshuffle.similarity._cells import cut_into_cells, nearest_centres
 from unshuffle.similarity._neighbours import Neighbours, nearest_neighbours

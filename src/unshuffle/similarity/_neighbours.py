@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle._core.parallel import in_blocks
+from unshuffle._runtime.parallel import in_blocks
 
 _BLOCK = 512
 

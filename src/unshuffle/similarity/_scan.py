@@ -7,7 +7,7 @@ import numpy as np
 from unshuffle._core import lanes
 from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.jit import kernel
-from unshuffle._core.parallel import in_blocks
+from unshuffle._runtime.parallel import in_blocks
 
 PANEL = 2 * lanes.WIDTH
 JITTER = 1e-3  # well above the rounding errors of float32 data

@@ -9,8 +9,8 @@ from sklearn.preprocessing import normalize
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
 from unshuffle._core.extras import import_extra
-from unshuffle._core.parallel import in_blocks, thread_count
 from unshuffle._core.wording import check_choice
+from unshuffle._runtime.parallel import in_blocks, thread_count
 from unshuffle.similarity._alignment import local_scores, scoring
 from unshuffle.similarity._hmm import hmm_bits
 from unshuffle.similarity._letters import Sequences, as_sequences, other_strand

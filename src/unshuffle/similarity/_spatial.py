@@ -9,9 +9,9 @@ from scipy.spatial import KDTree
 from sklearn.utils import check_array
 
 from unshuffle._core.arrays import Floats, Ints, Sparse
-from unshuffle._core.counts import check_count
 from unshuffle._core.errors import InputError
 from unshuffle._core.graphs import check_edges
+from unshuffle._core.parameters import check_count
 
 _SLACK = 0.05  # of a grid's step, for coordinates that were rounded
 

@@ -15,11 +15,11 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.utils import check_array
 
 from unshuffle._core.arrays import Floats
-from unshuffle._core.counts import check_above
 from unshuffle._core.errors import InputError
 from unshuffle._core.graphs import clear_diagonal
 from unshuffle._core.limits import MAX_EDGES
 from unshuffle._core.matrices import dense, stored
+from unshuffle._core.parameters import check_above
 
 _ZERO_EIGENVALUE = 1e-8
 

@@ -12,7 +12,7 @@ from unshuffle._core.arrays import Floats
 from unshuffle._core.errors import InputError
 from unshuffle._core.extras import import_extra
 from unshuffle._core.limits import MAX_EDGES
-from unshuffle._core.parallel import thread_count
+from unshuffle._runtime.parallel import thread_count
 
 MAX_STEPS = 10**12  # pairs of time points compared: about an hour on one core
 

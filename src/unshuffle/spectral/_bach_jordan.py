@@ -9,12 +9,12 @@ from scipy.optimize import minimize
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle._core.counts import check_number
 from unshuffle._core.errors import InputError
 from unshuffle._core.graphs import check_edges
 from unshuffle._core.labels import indicators
-from unshuffle._core.parallel import one_blas_thread
+from unshuffle._core.parameters import check_number
 from unshuffle._core.seeds import as_seed, stream
+from unshuffle._runtime.parallel import one_blas_thread
 from unshuffle.spectral._base import Clusterer, Division
 from unshuffle.spectral._graph import as_points, squared_distances
 from unshuffle.spectral._rounding import by_qr, confidences, lloyd

@@ -16,16 +16,16 @@ from sklearn.base import (
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from unshuffle._core.arrays import Floats, Ints, Sparse
-from unshuffle._core.counts import (
+from unshuffle._core.labels import indicators, ranks_by_size, strongest
+from unshuffle._core.parameters import (
     check_cells,
     check_count,
     check_n_clusters,
     too_few_distinct,
 )
-from unshuffle._core.labels import indicators, ranks_by_size, strongest
-from unshuffle._core.parallel import one_blas_thread
 from unshuffle._core.seeds import RandomState, as_seed
 from unshuffle._core.wording import check_choice
+from unshuffle._runtime.parallel import one_blas_thread
 from unshuffle.spectral._embedding import SOLVERS, Embedding
 from unshuffle.spectral._graph import (
     Cloud,

@@ -10,15 +10,15 @@ from sklearn.base import BaseEstimator, BiclusterMixin
 from sklearn.utils.validation import validate_data
 
 from unshuffle._core.arrays import Ints, Sparse
-from unshuffle._core.counts import check_count
 from unshuffle._core.eigen import highest_pairs
 from unshuffle._core.errors import InputError
 from unshuffle._core.graphs import as_weights
 from unshuffle._core.labels import indicators, largest_first
 from unshuffle._core.matrices import dense
-from unshuffle._core.parallel import one_blas_thread
+from unshuffle._core.parameters import check_count
 from unshuffle._core.seeds import RandomState, as_seed
 from unshuffle._core.wording import check_choice, counted
+from unshuffle._runtime.parallel import one_blas_thread
 from unshuffle.spectral._embedding import Embedding, Problem, most_suggested, solve, suggest_k
 from unshuffle.spectral._graph import worth_keeping
 from unshuffle.spectral._rounding import by_qr, confidences, lloyd

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 from unshuffle._core.arrays import Floats, Ints, Mask, Sparse
 from unshuffle._core.labels import indicators
-from unshuffle._core.parallel import one_blas_thread
+from unshuffle._runtime.parallel import one_blas_thread
 from unshuffle.spectral._base import Division, EmbeddingClusterer
 from unshuffle.spectral._embedding import Embedding
 from unshuffle.spectral._rounding import by_directions

@@ -9,10 +9,10 @@ from scipy.stats import entropy, rankdata
 from sklearn.cluster import kmeans_plusplus
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle._core.counts import check_above, check_count
 from unshuffle._core.labels import indicators
-from unshuffle._core.parallel import in_blocks, spread_map
+from unshuffle._core.parameters import check_above, check_count
 from unshuffle._core.seeds import stream
+from unshuffle._runtime.parallel import in_blocks, spread_map
 from unshuffle.spectral._base import Clusterer, Division
 from unshuffle.spectral._coclustering import embed_table
 from unshuffle.spectral._embedding import Problem

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from unshuffle._core.arrays import Sparse
-from unshuffle._core.counts import check_count
+from unshuffle._core.parameters import check_count
 from unshuffle._core.seeds import stream
 from unshuffle._core.wording import check_choice
 from unshuffle.spectral._base import Division, GraphClusterer

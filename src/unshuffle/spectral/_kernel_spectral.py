@@ -9,12 +9,12 @@ from scipy.linalg import lapack, solve
 from sklearn.utils.validation import check_is_fitted
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle._core.counts import check_above, check_count
 from unshuffle._core.eigen import highest_pairs
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_K
-from unshuffle._core.parallel import in_blocks, one_blas_thread
+from unshuffle._core.parameters import check_above, check_count
 from unshuffle._core.seeds import stream
+from unshuffle._runtime.parallel import in_blocks, one_blas_thread
 from unshuffle.spectral._base import Clusterer, Division
 from unshuffle.spectral._graph import squared_distances
 from unshuffle.spectral._source import Source

@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints, Mask, Sparse
-from unshuffle._core.counts import check_number
+from unshuffle._core.parameters import check_number
 from unshuffle._core.wording import check_choice
 from unshuffle.metrics import minimum_cut
 from unshuffle.spectral._base import Division, GraphClusterer

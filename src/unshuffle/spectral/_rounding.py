@@ -9,8 +9,8 @@ from scipy.spatial.distance import pdist, squareform
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.jit import kernel
 from unshuffle._core.labels import indicators, largest_first
-from unshuffle._core.parallel import one_blas_thread
 from unshuffle._core.wording import check_choice
+from unshuffle._runtime.parallel import one_blas_thread
 from unshuffle.spectral._embedding import Embedding
 
 _MOST_STEPS = 100

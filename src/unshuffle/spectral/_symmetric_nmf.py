@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from unshuffle._core.arrays import Floats, Sparse
-from unshuffle._core.counts import check_count, check_number
 from unshuffle._core.labels import indicators
+from unshuffle._core.parameters import check_count, check_number
 from unshuffle.spectral._base import Division, GraphClusterer
 from unshuffle.spectral._rounding import by_directions, highest
 from unshuffle.spectral._source import Source

@@ -9,7 +9,7 @@ from scipy.linalg import lapack
 
 from unshuffle._core.arrays import Floats, Ints, Sparse
 from unshuffle._core.jit import kernel
-from unshuffle._core.parallel import parallel_map, runs_of, spread_map
+from unshuffle._runtime.parallel import parallel_map, runs_of, spread_map
 from unshuffle.subspace._elastic_net import MOST_ACTIVE, elastic_net
 
 _BLOCK = 256

@@ -10,17 +10,17 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from unshuffle._core.arrays import Floats, Ints, Mask, Sparse
-from unshuffle._core.counts import (
-    check_cells,
-    check_n_clusters,
-)
 from unshuffle._core.errors import InputError
 from unshuffle._core.graphs import as_points
 from unshuffle._core.labels import indicators, ranks_by_size, strongest
 from unshuffle._core.limits import MAX_CELLS, MAX_EDGES
-from unshuffle._core.parallel import one_blas_thread
+from unshuffle._core.parameters import (
+    check_cells,
+    check_n_clusters,
+)
 from unshuffle._core.seeds import RandomState, as_seed
 from unshuffle._core.wording import counted
+from unshuffle._runtime.parallel import one_blas_thread
 from unshuffle.spectral import Embedding, embed_graph, round_past_strays, suggest_k
 from unshuffle.subspace._atoms import RIDGE, Atoms
 from unshuffle.subspace._choices import joined, some_atoms, spectrum_size

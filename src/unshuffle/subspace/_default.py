@@ -12,8 +12,8 @@ from scipy.special import softmax
 from unshuffle._core.arrays import Floats, Ints, Sparse
 from unshuffle._core.errors import InputError
 from unshuffle._core.labels import indicators
-from unshuffle._core.parallel import parallel_map
 from unshuffle._core.wording import check_choice
+from unshuffle._runtime.parallel import parallel_map
 from unshuffle.spectral import Embedding, round_embedding, spectral_gaps
 from unshuffle.subspace._atoms import ELASTIC_NET, RIDGE, Atoms, Regression
 from unshuffle.subspace._base import (

@@ -7,7 +7,7 @@ from scipy.special import softmax
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.labels import indicators, places_of
-from unshuffle._core.parallel import in_blocks, one_blas_thread
+from unshuffle._runtime.parallel import in_blocks, one_blas_thread
 from unshuffle.subspace._atoms import ELASTIC_NET, Atoms, Regression
 from unshuffle.subspace._contrast import local_contrast
 from unshuffle.subspace._directions import marks_of, unit_rows

@@ -6,7 +6,7 @@ import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.labels import places_of
-from unshuffle._core.parallel import runs_of
+from unshuffle._runtime.parallel import runs_of
 
 _GRID = 2**20
 _MOST_COMPARED = 10_000

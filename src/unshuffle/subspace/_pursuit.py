@@ -6,11 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from unshuffle._core.arrays import Floats, Ints, Mask, Sparse
-from unshuffle._core.counts import check_count, check_number
 from unshuffle._core.errors import InputError
 from unshuffle._core.jit import kernel
-from unshuffle._core.parallel import runs_of, spread_map
+from unshuffle._core.parameters import check_count, check_number
 from unshuffle._core.seeds import stream
+from unshuffle._runtime.parallel import runs_of, spread_map
 from unshuffle.subspace._base import Samples, SelfExpressive
 
 _BLOCK = 64

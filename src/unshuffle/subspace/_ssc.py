@@ -8,12 +8,12 @@ from scipy import sparse
 from sklearn.utils import check_scalar
 
 from unshuffle._core.arrays import Floats, Ints, Sparse
-from unshuffle._core.counts import check_above, check_count, check_number
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_CELLS
-from unshuffle._core.parallel import parallel_map, runs_of, spread_map
+from unshuffle._core.parameters import check_above, check_count, check_number
 from unshuffle._core.seeds import stream
 from unshuffle._core.wording import check_choice
+from unshuffle._runtime.parallel import parallel_map, runs_of, spread_map
 from unshuffle.subspace._admm import Problem, cold_state, iterate, pose, sliced_state
 from unshuffle.subspace._base import Samples, SelfExpressive
 

@@ -1,15 +1,15 @@
 """What is known about the samples, and how it bears on the groups."""
 
-from unshuffle.discovery._annotations.associations import associate, confounders, related
-from unshuffle.discovery._annotations.join import joined
-from unshuffle.discovery._annotations.known import Known, take_in
-from unshuffle.discovery._annotations.survival import survival_curves
-from unshuffle.discovery._annotations.technical import (
+from unshuffle.analyses.quality import (
     DEPTH,
     MEASURED,
     measured_columns,
     measured_table,
 )
+from unshuffle.data.annotations.checked import Known, take_in
+from unshuffle.data.annotations.join import joined
+from unshuffle.discovery._annotations.associations import associate, confounders, related
+from unshuffle.discovery._annotations.survival import survival_curves
 
 __all__ = [
     "DEPTH",

@@ -8,7 +8,7 @@ from scipy import stats
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.seeds import stream
-from unshuffle.discovery._annotations.endpoints import Endpoint
+from unshuffle.data.annotations.endpoints import Endpoint
 from unshuffle.discovery._annotations.survival import log_rank
 from unshuffle.discovery._evidence import ALPHA
 

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import stats
 
 from unshuffle._core.arrays import Floats, Ints, Mask
-from unshuffle.discovery._annotations.endpoints import Endpoint
+from unshuffle.data.annotations.endpoints import Endpoint
 
 
 def survival_curves(endpoints: list[Endpoint], labels: pd.Series) -> pd.DataFrame:

@@ -12,11 +12,11 @@ import pandas as pd
 from unshuffle import catalog
 from unshuffle._core.arrays import Ints
 from unshuffle._core.errors import InputError
-from unshuffle._core.frames import input_paths
 from unshuffle._core.labels import largest_first
-from unshuffle._core.parallel import one_blas_thread
 from unshuffle._core.seeds import RandomState, as_seed, stream
 from unshuffle._core.wording import counted, listed
+from unshuffle._runtime.parallel import one_blas_thread
+from unshuffle.data.frames import input_paths
 from unshuffle.discovery._annotations import take_in
 from unshuffle.discovery._cluster import check_task, result_of
 from unshuffle.discovery._compare.choice import ranked

@@ -9,12 +9,12 @@ from scipy import sparse
 
 from unshuffle._core.arrays import Ints
 from unshuffle._core.errors import InputError
-from unshuffle._core.frames import BY_POSITION, is_anndata
 from unshuffle._core.graphs import as_graph
 from unshuffle._core.wording import listed
+from unshuffle.data.frames import BY_POSITION, is_anndata
+from unshuffle.data.matrix import as_matrix
 from unshuffle.discovery._annotations import joined
 from unshuffle.discovery._kinds import Given
-from unshuffle.discovery._matrix import as_matrix
 
 _OF_STRINGS = ("text", "sequences")
 

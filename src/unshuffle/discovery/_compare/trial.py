@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 from unshuffle._core.arrays import Ints
-from unshuffle._core.errors import ClusterError, InputError
+from unshuffle._core.errors import InputError, SchedulerError
 from unshuffle._core.seeds import stream
 from unshuffle.discovery._failures import described
 from unshuffle.discovery._fit import Fit, check_size, fit
@@ -34,7 +34,7 @@ def try_method(data: Data, task: Task, deadline: float, *, needed: bool) -> Tria
     """One that is `needed` is fitted whatever the time."""
     try:
         return _tried(data, task, deadline, needed)
-    except ClusterError:
+    except SchedulerError:
         raise
     except InputError as error:
         return Trial(problem=str(error))

@@ -3,6 +3,7 @@
 from unshuffle import catalog
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import check_choice
+from unshuffle.data.matrix import as_matrix
 from unshuffle.discovery._kinds.base import Data, Fitted, Given
 from unshuffle.discovery._kinds.counts import Counts, Flows
 from unshuffle.discovery._kinds.measurements import Measurements, OneUnit, Stream
@@ -11,7 +12,6 @@ from unshuffle.discovery._kinds.pairs import Edges, SquareTable
 from unshuffle.discovery._kinds.series import Phases, Series
 from unshuffle.discovery._kinds.spatial import Spatial
 from unshuffle.discovery._kinds.strings import Sequences, Texts
-from unshuffle.discovery._matrix import as_matrix
 from unshuffle.discovery._pairwise import pairwise_kind, pairwise_table
 from unshuffle.discovery._task import Task
 

@@ -11,10 +11,10 @@ from unshuffle import catalog
 from unshuffle._core.arrays import Floats, Ints, Mask, Sparse
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import check_choice, counted, listed
+from unshuffle.data.matrix import Matrix
 from unshuffle.discovery._discover import source_of
 from unshuffle.discovery._explain import Explanation
 from unshuffle.discovery._graph_tables import coordinate_table
-from unshuffle.discovery._matrix import Matrix
 from unshuffle.discovery._task import Task
 
 ON_POINTS = (

@@ -9,11 +9,11 @@ import pandas as pd
 from unshuffle import catalog, preprocessing
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
-from unshuffle._core.ids import SAMPLE_SPELLINGS, match_ids
 from unshuffle._core.wording import counted
+from unshuffle.data.ids import SAMPLE_SPELLINGS, match_ids
+from unshuffle.data.matrix import as_matrix
 from unshuffle.discovery._explain import Explanation, explain_counts
 from unshuffle.discovery._kinds.base import Data, Fitted, Given, aside_steps, more_starts
-from unshuffle.discovery._matrix import as_matrix
 from unshuffle.discovery._task import Task
 
 

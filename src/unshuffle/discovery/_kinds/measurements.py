@@ -12,16 +12,17 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_SAMPLES, MIN_SAMPLES
 from unshuffle._core.matrices import high_baseline
 from unshuffle._core.wording import counted
+from unshuffle.data.matrix import Matrix, as_matrix
+from unshuffle.data.scales import MAX_TABLE_FEATURES
 from unshuffle.discovery._discover import discover, source_of
 from unshuffle.discovery._explain import Explanation, Units, explain_features
 from unshuffle.discovery._group_features import group_features
 from unshuffle.discovery._kinds.base import ON_POINTS, Data, Fitted, Given
-from unshuffle.discovery._matrix import Matrix, as_matrix
 from unshuffle.discovery._metagenes import FEATURES, non_negative
 from unshuffle.discovery._pictures import picture_table
 from unshuffle.discovery._task import Task
 from unshuffle.discovery._views import most_variable, standardised
-from unshuffle.preprocessing import MAX_TABLE_FEATURES, Prepared, prepare, recognise_scale
+from unshuffle.preprocessing import Prepared, prepare, recognise_scale
 
 _MOST_COORDINATES = 3
 _MOST_BY_CONSENSUS = 10  # groups; past that it is slower than spectral, and no better

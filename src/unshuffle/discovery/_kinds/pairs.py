@@ -10,6 +10,7 @@ from unshuffle import catalog, similarity
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import counted
+from unshuffle.data.matrix import Matrix
 from unshuffle.discovery._discover import source_of
 from unshuffle.discovery._explain import (
     Explanation,
@@ -19,7 +20,6 @@ from unshuffle.discovery._explain import (
 )
 from unshuffle.discovery._graph_tables import ordered_affinities
 from unshuffle.discovery._kinds.base import ON_PAIRS, Data, Fitted, Given
-from unshuffle.discovery._matrix import Matrix
 from unshuffle.discovery._pairwise import prepare_pairwise
 from unshuffle.discovery._task import Task
 

@@ -11,10 +11,10 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
 from unshuffle._core.extras import import_extra
 from unshuffle._core.wording import counted
+from unshuffle.data.matrix import as_matrix
 from unshuffle.discovery._explain import Explanation, Units, explain_features
 from unshuffle.discovery._kinds.base import Data, Fitted, Given
 from unshuffle.discovery._kinds.pairs import Pairs
-from unshuffle.discovery._matrix import as_matrix
 from unshuffle.discovery._task import Task
 
 _SERIES_SHOWN = 25  # of each group

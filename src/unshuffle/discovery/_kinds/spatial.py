@@ -11,11 +11,12 @@ from unshuffle import catalog, preprocessing, similarity
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import folded, listed
+from unshuffle.data.matrix import as_matrix
+from unshuffle.data.scales import MAX_TABLE_FEATURES
 from unshuffle.discovery._explain import Explanation, Units, explain_features
 from unshuffle.discovery._graph_tables import coordinate_table
 from unshuffle.discovery._kinds.base import Data, Fitted, Given, measured
 from unshuffle.discovery._kinds.measurements import Measurements
-from unshuffle.discovery._matrix import as_matrix
 from unshuffle.discovery._task import Task
 
 _LONGITUDES = ("lon", "long", "lng", "longitude", "decimallongitude")
@@ -49,7 +50,7 @@ class Spatial(Data):
             raise InputError("There are only coordinates here. To group them, give --kind points.")
         self.features = self._values.columns
         self._wide = None
-        if len(self.features) > preprocessing.MAX_TABLE_FEATURES:
+        if len(self.features) > MAX_TABLE_FEATURES:
             self._wide = Measurements(Given(self._values), task._replace(kind="table"))
 
     def _scaled(self, name: str) -> Fitted:

@@ -6,8 +6,9 @@ import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.eigen import highest_pairs
+from unshuffle.data.scales import EXPRESSION_SCALES
 from unshuffle.discovery._views import MANY_FEATURES
-from unshuffle.preprocessing import EXPRESSION_SCALES, Block, Rows
+from unshuffle.preprocessing import Block, Rows
 
 _MOST_FEATURES = 2000
 _LEADING = 500

@@ -7,7 +7,7 @@ from sklearn.cluster import kmeans_plusplus
 
 from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.labels import indicators
-from unshuffle._core.parallel import in_blocks
+from unshuffle._runtime.parallel import in_blocks
 
 _MOST_PATCHES = 200
 _FEWEST_IN_PATCH = 60  # on average

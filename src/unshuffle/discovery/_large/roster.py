@@ -8,8 +8,8 @@ import pandas as pd
 from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.jit import kernel
 from unshuffle._core.labels import indicators
-from unshuffle._core.parallel import in_blocks
 from unshuffle._core.wording import counted
+from unshuffle._runtime.parallel import in_blocks
 from unshuffle.discovery._large.crowd import Crowd
 from unshuffle.discovery._large.patches import closeness
 from unshuffle.discovery._tables import Roster

@@ -7,6 +7,7 @@ from scipy.special import log_softmax, softmax
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.seeds import stream
+from unshuffle.data.scales import EXPRESSION_SCALES
 from unshuffle.discovery._prediction.geometry import (
     MEASURES,
     Geometry,
@@ -21,7 +22,6 @@ from unshuffle.discovery._prediction.members import (
     fit_members,
 )
 from unshuffle.discovery._views import MANY_FEATURES, most_variable
-from unshuffle.preprocessing import EXPRESSION_SCALES
 
 _MOST_FEATURES = 10_000
 _MOST_VALIDATED = 400

@@ -7,8 +7,8 @@ import pandas as pd
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
-from unshuffle._core.ids import FEATURE_SPELLINGS, match_ids
 from unshuffle._core.wording import counted, listed
+from unshuffle.data.ids import FEATURE_SPELLINGS, match_ids
 
 LEAST_OVERLAP = 0.5
 

@@ -8,21 +8,17 @@ import pandas as pd
 
 from unshuffle._core.arrays import Floats
 from unshuffle._core.errors import InputError
-from unshuffle._core.frames import is_anndata
-from unshuffle._core.parallel import one_blas_thread
+from unshuffle._core.matrices import as_dense
 from unshuffle._core.wording import counted, listed
+from unshuffle._runtime.parallel import one_blas_thread
+from unshuffle.data.frames import is_anndata
+from unshuffle.data.matrix import Matrix, as_matrix
+from unshuffle.data.scales import EXPRESSION_SCALES, PAIRWISE_SCALES, SCALES
 from unshuffle.discovery._alleles import with_alleles
-from unshuffle.discovery._matrix import Matrix, as_matrix
 from unshuffle.discovery._prediction.features import LEAST_OVERLAP, namesakes_by_size, overlap
 from unshuffle.discovery._prediction.scale_check import ScaleCheck
 from unshuffle.discovery._prediction.subspaces import by_subspaces
-from unshuffle.preprocessing import (
-    EXPRESSION_SCALES,
-    PAIRWISE_SCALES,
-    SCALES,
-    Preparation,
-    as_dense,
-)
+from unshuffle.preprocessing import Preparation
 
 if TYPE_CHECKING:
     from unshuffle.discovery._clustering import Clustering

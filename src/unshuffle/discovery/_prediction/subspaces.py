@@ -7,7 +7,7 @@ import pandas as pd
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import listed
-from unshuffle.discovery._matrix import Matrix
+from unshuffle.data.matrix import Matrix
 from unshuffle.discovery._prediction.features import overlap
 
 

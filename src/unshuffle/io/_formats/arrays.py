@@ -14,9 +14,9 @@ import pandas as pd
 from numpy.lib import format as npy
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.frames import labelled_frame
 from unshuffle._core.limits import MAX_CELLS, MAX_LARGE_SAMPLES, MAX_STORED
 from unshuffle._core.wording import listed
+from unshuffle.data.frames import labelled_frame
 from unshuffle.io._formats.image_sets import of_images
 from unshuffle.io._stream import check_size
 from unshuffle.io._table import Request, Table

@@ -6,8 +6,8 @@ from itertools import islice
 import pandas as pd
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.frames import BY_POSITION
 from unshuffle._core.wording import counted, listed
+from unshuffle.data.frames import BY_POSITION
 from unshuffle.io._names import DESCRIPTION
 from unshuffle.io._table import Request, Table
 from unshuffle.io._text import Text, as_grid, read_body, read_head, records

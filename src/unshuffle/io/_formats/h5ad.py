@@ -10,8 +10,8 @@ import pandas as pd
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.extras import import_extra
-from unshuffle._core.frames import from_anndata, labelled_frame
 from unshuffle._core.limits import MAX_STORED
+from unshuffle.data.frames import from_anndata, labelled_frame
 from unshuffle.io._table import Request, Table
 
 SIGNATURE = b"\x89HDF"

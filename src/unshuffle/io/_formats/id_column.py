@@ -2,8 +2,8 @@
 
 import re
 
-from unshuffle._core.id_columns import counts_rows
 from unshuffle._core.wording import folded
+from unshuffle.data.id_columns import counts_rows
 from unshuffle.io._names import ID_NAME
 from unshuffle.io._table import Request
 from unshuffle.io._text import Body

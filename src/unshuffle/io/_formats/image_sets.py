@@ -13,11 +13,11 @@ import numpy as np
 import pandas as pd
 
 from unshuffle._core.errors import InputError
+from unshuffle._core.folders import data_files
 from unshuffle._core.limits import MAX_CELLS
-from unshuffle._core.parallel import parallel_map
 from unshuffle._core.paths import name_text
 from unshuffle._core.wording import counted, listed
-from unshuffle.io._folders import data_files
+from unshuffle._runtime.parallel import parallel_map
 from unshuffle.io._table import Request, Table
 
 _ENDINGS = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".pgm", ".ppm"}

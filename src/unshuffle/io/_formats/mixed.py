@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.id_columns import counts_rows
 from unshuffle._core.wording import folded, listed
+from unshuffle.data.id_columns import counts_rows
 from unshuffle.io._formats.sample_sheet import best_separator
 from unshuffle.io._formats.times import are_moments
 from unshuffle.io._formats.word_columns import ends_in_id, find_ids, find_word_header, titles

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.id_columns import SAMPLE_WORDS, counts_rows
-from unshuffle._core.ids import FEATURE_SPELLINGS, SAMPLE_SPELLINGS, Spelling, match_ids
 from unshuffle._core.wording import folded, listed
+from unshuffle.data.id_columns import SAMPLE_WORDS, counts_rows
+from unshuffle.data.ids import FEATURE_SPELLINGS, SAMPLE_SPELLINGS, Spelling, match_ids
 from unshuffle.io._formats.id_column import find_id_column
 from unshuffle.io._formats.margins import margin_free
 from unshuffle.io._formats.times import evened, starts_with_classes, time_columns, with_one_column

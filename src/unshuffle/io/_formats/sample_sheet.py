@@ -8,8 +8,8 @@ from itertools import islice
 import pandas as pd
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.id_columns import counts_rows, id_column, match_samples, names_samples
 from unshuffle._core.limits import MAX_ANNOTATION_CELLS
+from unshuffle.data.id_columns import counts_rows, id_column, match_samples, names_samples
 from unshuffle.io._text import SEPARATORS, Text, as_grid, records
 
 Rows = list[list[str]]

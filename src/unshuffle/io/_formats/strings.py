@@ -12,10 +12,10 @@ from statistics import median
 import pandas as pd
 
 from unshuffle._core.errors import InputError
+from unshuffle._core.folders import data_files
 from unshuffle._core.limits import MAX_ANNOTATION_CELLS, MAX_LINE_BYTES
 from unshuffle._core.paths import name_text
 from unshuffle._core.wording import counted, folded, listed
-from unshuffle.io._folders import data_files
 from unshuffle.io._formats.strings_table import NOUNS, strings_table
 from unshuffle.io._formats.word_columns import (
     ends_in_id,

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.frames import labelled_frame
 from unshuffle._core.limits import MAX_SAMPLES, MAX_STORED
 from unshuffle._core.wording import counted, listed
+from unshuffle.data.frames import labelled_frame
 from unshuffle.io._stream import blocks, naming, opened
 from unshuffle.io._table import Request, Table
 from unshuffle.io._text import Text, as_grid

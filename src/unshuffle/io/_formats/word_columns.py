@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Sequence
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.id_columns import SAMPLE_WORDS
 from unshuffle._core.wording import folded
+from unshuffle.data.id_columns import SAMPLE_WORDS
 from unshuffle.io._formats.sample_sheet import read_rows
 from unshuffle.io._text import Head, Text, as_grid, find_header, is_missing, is_number
 

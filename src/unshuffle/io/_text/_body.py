@@ -8,7 +8,7 @@ import pandas as pd
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
-from unshuffle.io._text._cells import Strays, parse_cells
+from unshuffle.data.cell_words import Strays, parse_cells
 
 
 class Body:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from unshuffle.io._text._cells import is_number
+from unshuffle.data.cell_words import is_number
 from unshuffle.io._text._lines import Text
 
 SEPARATORS = "\t;,| "

@@ -5,8 +5,8 @@ from collections import Counter
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import folded
+from unshuffle.data.cell_words import is_missing, is_number
 from unshuffle.io._names import ID_NAME
-from unshuffle.io._text._cells import is_missing, is_number
 from unshuffle.io._text._head import Head, Record
 
 

@@ -18,9 +18,9 @@ import pandas as pd
 from unshuffle._core.arrays import Floats
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_CELLS
-from unshuffle._core.parallel import parallel_map
+from unshuffle._runtime.parallel import parallel_map
+from unshuffle.data.cell_words import MISSING, Strays, is_missing, is_number, parse_cells
 from unshuffle.io._text._body import Body
-from unshuffle.io._text._cells import MISSING, Strays, is_missing, is_number, parse_cells
 from unshuffle.io._text._head import Head
 from unshuffle.io._text._lines import Text
 

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from unshuffle._core.arrays import Floats
 from unshuffle._core.errors import InputError
-from unshuffle._core.parallel import parallel_map
+from unshuffle._runtime.parallel import parallel_map
 from unshuffle.nmf._cuda import kernels
 from unshuffle.nmf._cuda.kernels import Tiling
 from unshuffle.nmf._loop import Descent, Factorisation, Factors, Stopping

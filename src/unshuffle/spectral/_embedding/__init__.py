@@ -7,13 +7,13 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from unshuffle._core.arrays import Floats
-from unshuffle._core.counts import check_count
 from unshuffle._core.graphs import as_graph
 from unshuffle._core.labels import largest_first
 from unshuffle._core.limits import MAX_K
-from unshuffle._core.parallel import one_blas_thread
+from unshuffle._core.parameters import check_count
 from unshuffle._core.seeds import stream
 from unshuffle._core.wording import check_choice
+from unshuffle._runtime.parallel import one_blas_thread
 from unshuffle.spectral._embedding.exact import is_cheap, solve_exactly
 from unshuffle.spectral._embedding.multilevel import solve_multilevel
 from unshuffle.spectral._embedding.problem import LAPLACIANS, Embedding, Problem

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.jit import kernel
-from unshuffle._core.parallel import in_blocks
+from unshuffle._runtime.parallel import in_blocks
 from unshuffle.spectral._embedding.problem import Problem
 
 _STRONG = 0.5

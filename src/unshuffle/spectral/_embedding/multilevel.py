@@ -15,7 +15,7 @@ from scipy.linalg import eigh
 from unshuffle._core import lanes
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.jit import kernel
-from unshuffle._core.parallel import active_cluster, in_blocks
+from unshuffle._runtime.parallel import active_cluster, in_blocks
 from unshuffle.spectral._embedding.coarsening import coarsened
 from unshuffle.spectral._embedding.problem import Problem
 
@@ -89,7 +89,7 @@ def _refined(
     )
     recur: Callable[[Floats, Sequence[_Factors]], tuple[Floats, Floats]]
     if split and (cluster := active_cluster()):
-        from unshuffle._core.row_split import RowSplit  # imports Dask
+        from unshuffle._runtime.row_split import RowSplit  # imports Dask
 
         recur = RowSplit(cluster, partial(_divided, operator)).recur
     else:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from unshuffle._core.arrays import Floats, Ints, Mask, Sparse
-from unshuffle._core.parallel import in_blocks
+from unshuffle._runtime.parallel import in_blocks
 from unshuffle.similarity import Neighbours, neighbour_index
 from unshuffle.spectral._graph.distinct import distinct_rows
 from unshuffle.spectral._graph.edges import Edges, as_matrix, neighbour_edges

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from unshuffle._core.arrays import Floats, Ints, Mask, Sparse
 from unshuffle._core.jit import kernel
-from unshuffle._core.parallel import in_blocks, thread_count
+from unshuffle._runtime.parallel import in_blocks, thread_count
 from unshuffle.similarity import Neighbours
 
 _BLOCK = 2**15

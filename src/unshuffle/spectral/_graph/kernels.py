@@ -7,7 +7,7 @@ from sklearn.neighbors import NearestNeighbors
 
 from unshuffle._core.arrays import Floats, Sparse
 from unshuffle._core.graphs import check_edges
-from unshuffle._core.parallel import runs_of
+from unshuffle._runtime.parallel import runs_of
 
 FAINTEST = 1e-12
 _BLOCK = 500

@@ -1,0 +1,1 @@
+"""From groups to tables, one module for each analysis."""

@@ -1,0 +1,1 @@
+"""The data as a workflow takes them: values, ids and annotations."""

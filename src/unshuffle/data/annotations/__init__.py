@@ -1,0 +1,1 @@
+"""What is known about the samples, joined to them by id."""

@@ -1,0 +1,14 @@
+"""The scales of values that preparation tells apart."""
+
+SCALES = {
+    "counts": "counts",
+    "linear": "intensities on a linear scale",
+    "log": "logs, or measurements that need none",
+    "binary": "0/1 values or genotypes",
+    "table": "a table of measurements in their own units",
+    "similarity": "similarities between the samples",
+    "distance": "distances between the samples",
+}
+EXPRESSION_SCALES = ("counts", "linear", "log")
+PAIRWISE_SCALES = ("similarity", "distance")
+MAX_TABLE_FEATURES = 40

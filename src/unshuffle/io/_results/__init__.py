@@ -1,1 +1,0 @@
-"""Writing results, and opening them again."""

@@ -1,0 +1,71 @@
+"""CSV tables that a spreadsheet can open safely."""
+
+import os
+import re
+import shutil
+from os import PathLike
+from pathlib import Path
+from typing import BinaryIO
+
+import pandas as pd
+
+from unshuffle._core.errors import InputError, NotInPlaceError
+from unshuffle.store.exchange import create_like, flush_to_disk
+from unshuffle.store.outputs import Inputs, check_output, check_writable_folder, output_path
+
+# The second kind starts a cell where a spreadsheet splits at semicolons.
+_FORMULA = re.compile(
+    r"^(?![-+]\d+\.?\d*$)(?=\s*[-+=@]|[\t\r])|(?<=[;\t\r\n])(?=\s*[=@]|[-+]\w*\()"
+)
+_PREDICTION_HEADERS = (b"sample,group,confidence", b"sample,group,confidence,nearest,distance,flag")
+
+
+def write_table(table: pd.DataFrame, target: Path | BinaryIO) -> None:
+    safe = table.set_axis([_as_text(name) for name in table.columns], axis=1)
+    for place, dtype in enumerate(table.dtypes):
+        if dtype.kind not in "biuf":
+            safe.isetitem(place, table.iloc[:, place].map(_as_text, na_action="ignore"))
+    safe.to_csv(
+        target, index=False, float_format="%.6g", lineterminator="\n", errors="backslashreplace"
+    )
+
+
+def _as_text(cell: object) -> str:
+    """Keep a spreadsheet from running a cell as a formula."""
+    return _FORMULA.sub("'", str(cell))
+
+
+def check_table_destination(file: str | PathLike[str], inputs: Inputs) -> Path:
+    """Raise InputError unless predictions from `inputs` may go to `file`; return its full path."""
+    with output_path(file) as path:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{file} is not a file. Give a name such as predicted.csv.")
+        check_writable_folder(file, path.parent)
+        check_output(file, [path] if path.exists() else [], inputs)
+        if path.exists() and not _is_empty_or_prediction(path):
+            raise InputError(
+                f"{file} exists and is not an earlier prediction, so it will not be replaced."
+            )
+    return path
+
+
+def _is_empty_or_prediction(path: Path) -> bool:
+    with path.open("rb") as stream:
+        first_line = stream.readline(200)
+    return not first_line or first_line.strip() in _PREDICTION_HEADERS
+
+
+def save_table(table: pd.DataFrame, path: Path) -> None:
+    """Write the file whole or not at all, with the permissions of the one that it replaces."""
+    draft = path.with_name(f"{path.name}.{os.getpid()}.partial")
+    try:
+        create_like(draft, path)
+        write_table(table, draft)
+        flush_to_disk(draft)
+    except BaseException:
+        draft.unlink(missing_ok=True)
+        raise
+    try:
+        shutil.move(draft, path, shutil.copyfile)  # it copies onto a file that is a mount point
+    except OSError as error:
+        raise NotInPlaceError(draft, path, error) from error
