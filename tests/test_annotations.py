@@ -202,12 +202,34 @@ def test_not_even_if_no_tumour_is_in_the_matrix(tmp_path):
         kinds_of(tmp_path, sample_sheet(TUMOURS), NORMALS)
 
 
+def test_nor_if_only_some_rows_name_their_sample(tmp_path):
+    sheet = sample_sheet(TUMOURS)
+    for barcode in TUMOURS[2:]:
+        sheet = sheet.replace(barcode, "")
+    assert kinds_of(tmp_path, sheet, TUMOURS[:2] + NORMALS) == ["tumour"] * 2 + [""] * 9
+
+
+def test_a_column_of_matched_normals_leaves_it_a_sheet_of_patients(tmp_path):
+    sheet = pd.DataFrame({"patient": PATIENTS, "matched_normal": NORMALS, "kind": "x"})
+    assert kinds_of(tmp_path, sheet.to_csv(index=False), TUMOURS) == ["x"] * 9
+
+
+def test_the_vials_of_a_sample_are_merged(tmp_path):
+    sheet = sample_sheet([barcode + vial for barcode in TUMOURS for vial in "AB"])
+    assert kinds_of(tmp_path, sheet, TUMOURS) == ["tumour"] * 9
+
+
+def test_one_patient_with_two_differing_rows_is_a_mistyped_id(tmp_path):
+    with pytest.raises(InputError, match="differing rows for s4"):
+        understood(tmp_path, CLEAN.replace("Sample ID", "Patient").replace("s5", "s4"))
+
+
 def test_the_rows_of_a_patient_are_merged_where_they_agree(tmp_path):
-    sheet = CLEAN.replace("Sample ID", "Patient") + "s4,F,41,\ns8,M,,2020-11-02\n"
+    sheet = CLEAN.replace("Sample ID", "Patient") + "s4,F,41,\ns8,M,,2020-11-02\ns5,M,51,\n"
     known = understood(tmp_path, sheet)
     assert known.columns.loc["s4"].fillna("").tolist() == ["F", "", "2020-11-02"]
     assert known.columns.loc["s8"].tolist() == ["M", 62, "2020-11-02"]
-    assert "differing rows for 1 sample (s4)" in known.notes[1]
+    assert "differing rows for 2 samples (s4 and s5)" in known.notes[1]
     assert "in 'age'" in known.notes[1]
 
 
@@ -236,7 +258,7 @@ def test_matching_is_one_to_one_exact_first_and_blind_to_order(wanted, offered, 
         (["45%", "5.5 %", "−1"], [45, 5.5, -1]),
         (["1.5", "2,450", "7"], [1.5, np.nan, 7]),
         (["950", "2,450", "7"], [950, 2450, 7]),
-        (["950", "2.450", "7"], [950, 2450, 7]),
+        (["950", "2.450", "7"], [950, 2.45, 7]),
         (["3", "2,450", "7"], [3, np.nan, 7]),
         (["3", "2.450", "7"], [3, 2.45, 7]),
         (["950", "2.450", "1200"], [950, 2.45, 1200]),

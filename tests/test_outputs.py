@@ -15,6 +15,7 @@ from scipy import io as scipy_io, sparse
 
 import unshuffle
 from unshuffle import InputError
+from unshuffle.store.destination import claimed
 
 UNSHUFFLE = [sys.executable, "-m", "unshuffle"]
 CLUSTER = ["cluster", "cohort.csv", "--method", "ward", "--k", "2"]
@@ -162,11 +163,11 @@ def test_so_is_the_group_that_shares_a_folder(run):
     Path("shared").mkdir()
     os.chown("shared", -1, 1234)
     Path("shared").chmod(0o2770)
-    os.chown("out/samples.csv", -1, 4321)
+    os.chown("out/samples.csv", 4321, 4321)
     for folder in ("shared", "out"):
         assert run(*CLUSTER, "-o", folder).exit_code == 0
     assert {path.stat().st_gid for path in Path("shared").rglob("*")} == {1234}
-    assert Path("out/samples.csv").stat().st_gid == 4321
+    assert Path("out/samples.csv").stat().st_gid == Path("out/samples.csv").stat().st_uid == 4321
 
 
 @on_linux
@@ -256,6 +257,13 @@ def test_a_second_run_into_one_folder_is_refused_at_once(run, monkeypatch, folde
     assert second_runs[0].returncode == 2
     assert second_runs[0].stderr.startswith("Error: Another run is writing to")
     assert unshuffle.load(folder).settings["method"] == "ward"
+
+
+@on_linux
+def test_also_if_the_two_have_different_work_folders(run, monkeypatch):
+    with claimed("out"):
+        monkeypatch.setattr("os.path.ismount", lambda _: True)
+        assert_refused(run, *CLUSTER, "-o", "out", because="Another run")
 
 
 def fail(*_, **__):

@@ -49,6 +49,8 @@ def assert_is_the_truth(found, left_out=()):
         ("vital_status", "death_days_to", "last_contact_days_to"),
         ("patient.vitalstatus", "patient.daystodeath", "patient.daystolastfollowup"),
         ("Status", "Time to death", "Follow-up time"),
+        ("Outcome", "Death (days)", "Last follow-up (days)"),
+        ("vital_status.x", "days_until_death.x", "Days from diagnosis to last contact"),
     ],
 )
 def test_the_time_is_that_of_death_for_the_dead_and_of_follow_up_for_the_rest(names, missing):
@@ -69,6 +71,41 @@ def test_also_if_the_user_names_one_of_the_two(time):
 
 def test_without_a_status_those_with_a_time_of_death_are_dead():
     assert_is_the_truth(overall({"days_to_death": DEATH, "days_to_last_followup": FOLLOW_UP}))
+
+
+@pytest.mark.parametrize("name", ["days to death (registry)", "Deceased when"])
+def test_follow_up_never_dates_deaths_beside_a_column_that_may(name):
+    columns = {"status": STATUS, "days_to_last_follow_up": DAYS, name: DEATH}
+    known = take_in([pd.DataFrame(columns)], IDS)
+    assert not known.endpoints
+    assert f"'{name}' may hold the time of death" in known.notes[0]
+    alone = "days_to_last_follow_up,days_to_last_follow_up"
+    assert_is_the_truth(overall(columns, survival=(alone, "status")))
+
+
+def test_an_event_that_is_not_death_keeps_its_own_time():
+    relapse = {"time": DAYS / 2, "event": pd.Series([1, 0] * 6, IDS)}
+    columns = relapse | {"days_to_death": DEATH, "days_to_last_follow_up": FOLLOW_UP}
+    first, second = take_in([pd.DataFrame(columns)], IDS).endpoints
+    assert (first.name, first.happened.tolist()) == ("time", [True, False] * 6)
+    assert_is_the_truth(second)
+
+
+def test_a_time_of_death_for_everyone_does_not_make_everyone_dead():
+    columns = {"days_to_death": DEATH.fillna(0), "days_to_last_follow_up": FOLLOW_UP}
+    assert "does not show who died" in take_in([pd.DataFrame(columns)], IDS).notes[0]
+    assert_is_the_truth(overall(columns | {"Outcome": STATUS}))
+
+
+def test_the_living_with_a_time_of_death_are_named():
+    found = overall(SPLIT | {"days_to_death": DEATH.mask(IDS[1] == IDS, 5)})
+    assert_is_the_truth(found)
+    assert f"without an event in 'vital_status': {IDS[1]}" in found.notes[1]
+
+
+def test_a_vital_status_without_a_time_is_mentioned():
+    known = take_in([pd.DataFrame({"Vital status": STATUS, "Überleben": DAYS})], IDS)
+    assert "No time was recognised for 'Vital status'" in known.notes[0]
 
 
 def test_two_units_become_one():
@@ -141,6 +178,8 @@ def test_dates_give_days_since_diagnosis(spelling, layout):
 def test_dates_of_any_name_can_be_named():
     columns = {"OP": dated(0), "Ende": dated(DAYS), "tot": DEAD}
     assert_is_the_truth(overall(columns, survival=("OP,Ende", "tot")))
+    columns |= {"Date of death": dated(DEATH), "Last seen": dated(FOLLOW_UP)}
+    assert_is_the_truth(overall(columns | {"dead": DEAD}, survival=("OP,Last seen", "dead")))
     with pytest.raises(InputError, match="START,END"):
         overall(columns, survival=("Ende", "tot"))
 
@@ -171,7 +210,8 @@ def test_an_impossible_date_leaves_out_its_patient(date):
 @given(st.randoms(use_true_random=False), st.lists(st.sampled_from(list(IDS)), max_size=30))
 def test_rows_of_earlier_visits_change_nothing_in_any_order(random, patients):
     visits = [
-        (patient, random.randrange(int(DAYS[patient])), None, "Alive") for patient in patients
+        (patient, random.randrange(int(DAYS[patient])), None, "Alive")
+        for patient in [*IDS[:2], *patients]
     ]
     last = pd.DataFrame(SPLIT).itertuples(name=None)
     rows = [*visits, *last]

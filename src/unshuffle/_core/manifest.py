@@ -9,12 +9,14 @@ from unshuffle._core.paths import is_system_file
 
 SUMMARY = "summary.json"
 MODEL = "model.npz"
+WORK_LOCK = "unshuffle-lock"
 WORK_MARK = "unshuffle-work-in-progress"
 
 
 def belongs_to_a_run(folder: Path) -> bool:
     """Whether the folder is a result, or the work in progress towards one."""
-    return bool(_listed_files(folder)) or os.path.lexists(folder / WORK_MARK)
+    is_work = any(os.path.lexists(folder / name) for name in (WORK_LOCK, WORK_MARK))
+    return is_work or bool(_listed_files(folder))
 
 
 def files_in(folder: Path) -> list[str]:

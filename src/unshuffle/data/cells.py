@@ -41,13 +41,16 @@ def as_text(cells: pd.Series, *, verbatim: bool = False) -> pd.Series:
     return pd.Series([text(cell) for cell in cells.astype(object)], cells.index, object)
 
 
-def as_numbers(text: pd.Series) -> pd.Series:
-    """NaN for whatever is not plainly a number, such as 1,200 where no other cell explains it."""
+def as_numbers(text: pd.Series, *, marks: str = ",") -> pd.Series:
+    """NaN for whatever is not plainly a number, such as 1,200 where no other cell explains it.
+
+    The `marks` may be taken to separate thousands by the size of the other numbers alone.
+    """
     written = text.dropna().drop_duplicates()
     cells = written.astype(str).str.replace("−", "-").str.rstrip("% ").reset_index(drop=True)
     plainly = cells.map(ungrouped).dropna()
     for mark in ",.":
-        if _separates_thousands(mark, cells):
+        if _separates_thousands(mark, cells, by_size=mark in marks):
             cells = cells.str.replace(_thousands_or_decimal(mark), r"\1\2", regex=True)
     commas = cells[cells.str.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?")]
     if not commas.str.fullmatch(_thousands_or_decimal(",")).all():
@@ -61,7 +64,7 @@ def _thousands_or_decimal(marks: str) -> str:
     return rf"^([-+]?[1-9]\d{{0,2}})[{marks}](\d{{3}})$"
 
 
-def _separates_thousands(mark: str, cells: pd.Series) -> bool:
+def _separates_thousands(mark: str, cells: pd.Series, *, by_size: bool) -> bool:
     """Whether the other cells show that 1,607 is over a thousand.
 
     1,200,000 does. So do 445 and 902, if no cell has another number of digits after the mark.
@@ -69,7 +72,7 @@ def _separates_thousands(mark: str, cells: pd.Series) -> bool:
     marked = cells[cells.str.contains(mark, regex=False)]
     if marked[marked.str.contains(rf"[{mark}]\d{{3}}[.,]")].map(ungrouped).notna().any():
         return True
-    if marked.empty or not marked.str.fullmatch(_thousands_or_decimal(mark)).all():
+    if not by_size or marked.empty or not marked.str.fullmatch(_thousands_or_decimal(mark)).all():
         return False
     whole = cells[cells.str.fullmatch(r"[-+]?\d+")].astype(float).abs()
     if len(whole) < 2 or whole.max() >= 1000:

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -13,7 +14,7 @@ import pandas as pd
 from filelock import FileLock, Timeout
 
 from unshuffle._core.errors import InputError, NotInPlaceError
-from unshuffle._core.manifest import SUMMARY, WORK_MARK, files_in, foreign_files
+from unshuffle._core.manifest import SUMMARY, WORK_LOCK, WORK_MARK, files_in, foreign_files
 from unshuffle._core.paths import is_litter
 from unshuffle._core.wording import listed
 from unshuffle.store.exchange import exchange, flush_to_disk, is_half_exchanged, settle
@@ -27,7 +28,6 @@ from unshuffle.store.outputs import (
 from unshuffle.store.tables import save_table
 
 # What the work folder can hold.
-_LOCK = "unshuffle-lock"
 _CHECKPOINTS = "unshuffle-checkpoints"
 _LABELS = "samples.csv"
 _DRAFT = "unshuffle-draft"
@@ -110,6 +110,7 @@ def claimed(folder: str | PathLike[str], inputs: Inputs = ()) -> Iterator[Destin
             check_writable_folder(folder, path)
             work = _work_folder(path)
             stack.enter_context(_locked(work, folder, private=path.exists()))
+            stack.enter_context(_folder_locked(path, folder))
             settle(path)
             destination = Destination(folder, path, work, inputs)
             destination.check()
@@ -151,11 +152,9 @@ def _locked(work: Path, name: str | PathLike[str], *, private: bool) -> Iterator
         with suppress(OSError):
             work.chmod(0o700)  # an earlier run may have made it
     try:
-        lock = FileLock(work / _LOCK, timeout=0).acquire()
+        lock = FileLock(work / WORK_LOCK, timeout=0).acquire()
     except Timeout:
-        raise InputError(
-            f"Another run is writing to {name}. Wait for it to end, or name another folder."
-        ) from None
+        raise _busy(name) from None
     try:
         with lock:
             try:
@@ -168,9 +167,30 @@ def _locked(work: Path, name: str | PathLike[str], *, private: bool) -> Iterator
                 folder.rmdir()
 
 
+@contextmanager
+def _folder_locked(path: Path, name: str | PathLike[str]) -> Iterator[None]:
+    """A run in a container and one outside have different work folders, but share this one."""
+    with ExitStack() as stack:
+        if sys.platform != "win32" and path.exists():
+            import fcntl
+
+            descriptor = os.open(path, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            with suppress(OSError):  # network file systems cannot lock a folder
+                try:
+                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    raise _busy(name) from None
+        yield
+
+
+def _busy(name: str | PathLike[str]) -> InputError:
+    return InputError(f"Another run is writing to {name}. Wait for it, or name another folder.")
+
+
 def _remove_if_idle(work: Path) -> None:
     with suppress(OSError):
-        if _entries(work) <= {_LOCK, WORK_MARK}:
+        if _entries(work) <= {WORK_LOCK, WORK_MARK}:
             shutil.rmtree(work)
 
 
@@ -178,7 +198,7 @@ def _is_work_folder(work: Path) -> bool:
     if not work.is_dir():
         return False
     entries = _entries(work)
-    return WORK_MARK in entries or entries <= {_LOCK, _CHECKPOINTS}
+    return WORK_MARK in entries or entries <= {WORK_LOCK, _CHECKPOINTS}
 
 
 def _entries(folder: Path) -> set[str]:

@@ -52,19 +52,22 @@ def is_half_exchanged(folder: Path) -> bool:
 
 
 def create_like(file: Path, predecessor: Path) -> None:
-    """Make an empty file with the mode, ACL and group of the one it will replace, if any."""
+    """Make an empty file with the mode, ACL, group and owner of the one it will replace, if any."""
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(b"")
     if not predecessor.exists():
         return
     with suppress(OSError):  # some network drives have fixed permissions
         shutil.copystat(predecessor, file)
-        if file.stat().st_gid != (group := predecessor.stat().st_gid):
+        earlier = predecessor.stat()
+        if file.stat().st_gid != earlier.st_gid:
             mode = file.stat().st_mode
             # Should the group not be ours to give, its rights must not pass to another.
             file.chmod(mode & ~stat.S_IRWXG)
-            shutil.chown(file, group=group)
+            shutil.chown(file, group=earlier.st_gid)
             file.chmod(mode)
+        if file.stat().st_uid != earlier.st_uid:  # root, as in a container, can keep the owner too
+            shutil.chown(file, user=earlier.st_uid)
 
 
 def flush_to_disk(file: Path) -> None:

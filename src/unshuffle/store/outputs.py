@@ -23,7 +23,8 @@ def output_path(name: str | PathLike[str]) -> Iterator[Path]:
             path.stat()  # `exists` would take a loop of links for a free name
         yield path
     except OSError as error:
-        raise InputError(f"{name} cannot be used: {error.strerror}.") from None
+        where = f" ({error.filename})" if error.filename else ""
+        raise InputError(f"{name} cannot be used: {error.strerror}{where}.") from None
 
 
 def check_output(name: str | PathLike[str], replaced: Sequence[Path], inputs: Inputs) -> None:

@@ -7,13 +7,16 @@ import numpy as np
 import pandas as pd
 
 from unshuffle._core.errors import InputError
+from unshuffle._core.options import option
 from unshuffle._core.wording import counted, listed
 from unshuffle.data.annotations.join import Joined
 from unshuffle.data.annotations.survival_columns import (
     DAYS_IN,
     SurvivalColumns,
     candidates,
+    check_deaths_are_used,
     unit_of,
+    vital_status,
 )
 from unshuffle.data.annotations.technical import words_of
 from unshuffle.data.cells import as_dates, as_numbers, notes_on_thousands
@@ -44,6 +47,7 @@ def recognised_endpoints(annotations: Joined) -> tuple[list[Endpoint], list[str]
         errors = []
         for columns in alternatives:
             try:
+                check_deaths_are_used(columns, annotations)
                 found.append(endpoint(annotations, columns))
                 break
             except InputError as error:
@@ -51,6 +55,11 @@ def recognised_endpoints(annotations: Joined) -> tuple[list[Endpoint], list[str]
                     errors.append(f"Survival was not analysed. {error}")
         else:
             doubts += errors[:1]
+    if not (found or doubts) and (status := vital_status(annotations)):
+        doubts.append(
+            f"Survival was not analysed. No time was recognised for '{status}'; name both with "
+            f"{option('survival')}."
+        )
     return found, doubts
 
 
@@ -79,6 +88,7 @@ def endpoint(annotations: Joined, columns: SurvivalColumns, value: str = "") -> 
     )
     has_cells = by_sample.index.isin(samples[rows.notna().any(axis=1).to_numpy()])
     notes += _notes_on_left_out(by_sample[has_cells], impossible[has_cells], columns.title)
+    notes += _notes_on_contradictions(rows.set_axis(samples), by_sample["happened"], columns)
     return Endpoint(columns.title, columns, time, had_event, [summary, *notes])
 
 
@@ -87,8 +97,13 @@ def _events(rows: pd.DataFrame, columns: SurvivalColumns, value: str) -> tuple[p
     if columns.status is None:
         has_time = rows[list(columns.ends)].notna().any(axis=1)
         happened = rows[columns.event_time].notna().astype(float).where(has_time)
+        if happened.dropna().all():
+            raise InputError(
+                f"'{columns.event_time}' is filled in for everyone, so it does not show who died. "
+                f"Name the status with {option('survival')}."
+            )
         return happened, f"'{columns.event_time}' is filled in"
-    states = rows[columns.status].dropna().astype(str).str.lower()
+    states = rows[columns.status].dropna().astype(str).str.lower().str.rstrip(".")
     states = states.str.replace(r"^(\d)[.,]0$", r"\1", regex=True)
     is_event = _is_event(states, columns.status, value.strip().lower())
     events = [f"'{state}'" for state in sorted(set(states[is_event]))]
@@ -152,7 +167,7 @@ def _durations(
     """The `cells` as numbers in one unit. All `rows` help to show how numbers are written."""
     durations, notes = {}, []
     for name, text in cells.items():
-        numbers = as_numbers(rows[name]).where(text.notna())
+        numbers = as_numbers(rows[name], marks=",.").where(text.notna())
         notes += notes_on_thousands(name, text, numbers)
         infinite = text.isin(["Inf", "-Inf", "inf", "-inf"])  # R's maximum of no follow-up
         numbers = numbers.mask(infinite, text[infinite].astype(float))
@@ -206,11 +221,28 @@ def _check_both_sides_have_times(
         )
 
 
+def _notes_on_contradictions(
+    rows: pd.DataFrame, happened: pd.Series, columns: SurvivalColumns
+) -> list[str]:
+    """Some sheets give everyone a time to death. If only a few of the living have one, say so."""
+    living = happened.index[happened == 0]
+    dated = list(living.intersection(rows[columns.event_time].dropna().index))
+    if columns.event_time in columns.follow_up or len(dated) in (0, len(living)):
+        return []
+    return [
+        f"'{columns.event_time}' was not used for {counted(len(dated), 'sample')} without an event "
+        f"in '{columns.status}': {listed(dated)}."
+    ]
+
+
 def _notes_on_left_out(by_sample: pd.DataFrame, impossible: pd.Series, title: str) -> list[str]:
     time = by_sample["time"]
     happened = by_sample["happened"]
     reasons = {
-        "an impossible time": [f"{name} ({value:g})" for name, value in time[impossible].items()],
+        "an impossible time": [
+            f"{name} ({value:g})" if value < np.inf else name
+            for name, value in time[impossible].items()
+        ],
         "an event but no time": list(time.index[time.isna() & (happened == 1)]),
         "no time of follow-up": list(time.index[time.isna() & (happened == 0)]),
         "an unknown status": list(time.index[happened.isna()]),

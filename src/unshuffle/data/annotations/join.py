@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,8 @@ from unshuffle._core.limits import MAX_ANNOTATIONS
 from unshuffle._core.wording import counted, listed, told_apart
 from unshuffle.data.cells import as_text
 from unshuffle.data.frames import BY_POSITION
-from unshuffle.data.id_columns import id_column, match_samples, names_patients
-from unshuffle.data.ids import Matches
+from unshuffle.data.id_columns import id_column, match_samples, names_patients, names_samples
+from unshuffle.data.ids import Matches, is_tcga_sample
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ def _matching_rows(table: pd.DataFrame, samples: pd.Index) -> tuple[pd.DataFrame
         said = ["The CLS file has no ids; its labels were taken in the order of the samples."]
         return text.set_axis(samples).set_axis(table.columns, axis=1), said
 
-    place, name, ids = _ids(table, samples)
+    place, name, ids, may_repeat = _ids(table, samples)
     text = text.drop(columns=place, errors="ignore")
     text.columns = table.columns[text.columns]
     id_of_row, distinct = pd.factorize(pd.Series(ids))
@@ -96,11 +96,18 @@ def _matching_rows(table: pd.DataFrame, samples: pd.Index) -> tuple[pd.DataFrame
     notes = _notes_on_matches(matches, samples, distinct)
     if name:
         notes.append(f"The annotations were joined by their column '{name}'.")
-    return rows, notes + _notes_on_repeats(rows, name)
+    return rows, notes + _notes_on_repeats(rows, may_repeat)
 
 
-def _ids(table: pd.DataFrame, samples: pd.Index) -> tuple[int, str, list[str]]:
-    """The place, name and cells of the column that names the samples. The index has place -1."""
+class _Ids(NamedTuple):
+    place: int  # of the column; -1 for the index
+    name: str
+    cells: list[str]
+    may_repeat: bool  # they stand for patients, or for samples with several vials
+
+
+def _ids(table: pd.DataFrame, samples: pd.Index) -> _Ids:
+    """The column that names the samples."""
     # pandas' own row numbers are ids only if the samples, too, have nothing but numbers.
     numbered = (
         table.index.dtype.kind == "i"
@@ -117,12 +124,20 @@ def _ids(table: pd.DataFrame, samples: pd.Index) -> tuple[int, str, list[str]]:
         named += candidates
     if numbered and samples.dtype.kind != "i":
         named[0] = "", []
+    as_written = named
+    if is_tcga := any(map(is_tcga_sample, wanted)):
+        # The vials or aliquots of a sample are then several rows of it.
+        length = max(map(len, wanted))
+        named = [(n, [c[:length] if is_tcga_sample(c) else c for c in cells]) for n, cells in named]
     if (chosen := id_column(named, wanted)) is None:
+        nor = ", nor by patient if the annotations are of samples" if is_tcga else ""
         raise InputError(
             f"No sample of the matrix ({listed(wanted, 3)}) is named in the annotations "
-            f"({listed(named[0][1] or named[1][1], 3)}). They are joined by id, never by position."
+            f"({listed(named[0][1] or named[1][1], 3)}). They are joined by id, never by "
+            f"position{nor}."
         )
-    return chosen - 1, *named[chosen]
+    name, ids = named[chosen]
+    return _Ids(chosen - 1, name, ids, names_patients(name) or ids != as_written[chosen][1])
 
 
 def _merged(rows: pd.DataFrame) -> pd.DataFrame:
@@ -136,7 +151,7 @@ def _conflicts(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.groupby(level=0, sort=False).nunique() > 1
 
 
-def _notes_on_repeats(rows: pd.DataFrame, id_name: str) -> list[str]:
+def _notes_on_repeats(rows: pd.DataFrame, may_repeat: bool) -> list[str]:
     """A patient may have a row for each treatment or visit. A sample's second row is a slip."""
     if rows.index.is_unique:
         return []
@@ -145,15 +160,16 @@ def _notes_on_repeats(rows: pd.DataFrame, id_name: str) -> list[str]:
     columns = [f"'{name}'" for name in rows.columns[conflicts.any().to_numpy()]]
     if not samples:
         return []
-    is_the_layout = names_patients(id_name) or len(samples) > len(conflicts) / 2
-    if not is_the_layout:
+    # One id alone that repeats was probably mistyped, unless its rows have ids of their own.
+    are_records = len(samples) > 1 or any(map(names_samples, columns))
+    if not ((may_repeat and are_records) or len(samples) > len(conflicts) / 2):
         raise InputError(
             f"The annotations have differing rows for {listed(samples)}, in {listed(columns)}. "
-            "Keep one row for each sample or, if these are patients, head their ids 'patient'."
+            "Correct the ids, or keep one row for each."
         )
     return [
         f"The annotations have differing rows for {counted(len(samples), 'sample')} "
-        f"({listed(samples, 2)}), which were merged. Cells that differ were not tested, in "
+        f"({listed(samples, 2)}), which were merged. Cells that differ count only for survival, in "
         f"{listed(columns, 8)}."
     ]
 

@@ -65,7 +65,7 @@ def laid_out(rows: Rows, samples: list[str]) -> pd.DataFrame:
     if ids is None:
         ids = max(grid, key=lambda column: names_samples(columns[column][0]))
     _check_lengths(header, body, max(usual, len(header)), ids)
-    has_header = count_known(grid[ids], samples) <= found
+    has_header = count_known(grid[ids], samples) <= count_known(columns[ids][1], samples)
     names = list(grid.iloc[0].str.lstrip("#")) if has_header else [""] * grid.shape[1]
     cells = grid[int(has_header) :]
     cells = cells[cells[ids] != ""]
