@@ -15,10 +15,10 @@ from sklearn.decomposition import PCA, FastICA
 import unshuffle
 from unshuffle.catalog import CATALOG
 from unshuffle.datasets import load_golub
-from unshuffle.discovery._consensus import consensus_of
-from unshuffle.discovery._runs import resampled_runs
-from unshuffle.discovery._settings import check_settings
 from unshuffle.metrics import misplaced
+from unshuffle.search.consensus import consensus_of
+from unshuffle.search.runs import resampled_runs
+from unshuffle.search.settings import check_settings
 
 SEEDS = range(5)
 

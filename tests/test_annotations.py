@@ -11,10 +11,11 @@ from scipy import stats
 
 import unshuffle
 from unshuffle import InputError
+from unshuffle.analyses.associations import associate, related
+from unshuffle.data.annotations.checked import checked_annotations
 from unshuffle.data.annotations.join import joined as join
 from unshuffle.data.cells import as_numbers, as_text
 from unshuffle.data.ids import FEATURE_SPELLINGS, SAMPLE_SPELLINGS, match_ids
-from unshuffle.discovery._annotations import associate, related, take_in
 from unshuffle.metrics import misplaced
 from unshuffle.preprocessing import remove_effects
 
@@ -67,7 +68,7 @@ FORMS = {
 def understood(tmp_path, content, samples=SAMPLES):
     path = tmp_path / "sheet"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return take_in([unshuffle.read_annotations(path, samples)], samples)
+    return checked_annotations([unshuffle.read_annotations(path, samples)], samples)
 
 
 @pytest.mark.parametrize("form", FORMS)
@@ -116,7 +117,7 @@ def test_numeric_ids_win_over_a_running_number(tmp_path, running):
 @pytest.mark.parametrize("samples", [NUMBERS, NUMBERS.astype(int)])
 @pytest.mark.parametrize("sheet", [SHUFFLED, SHUFFLED.sort_values("kind", ascending=False)])
 def test_and_over_the_default_index(samples, sheet):
-    assert take_in([sheet], samples).columns["kind"].tolist() == [*"xxxyyyzzz"]
+    assert checked_annotations([sheet], samples).columns["kind"].tolist() == [*"xxxyyyzzz"]
 
 
 def test_ages_are_never_taken_for_ids(tmp_path):
@@ -146,7 +147,7 @@ def test_removing_a_batch_that_is_the_groups_is_explained(cohort):
 def test_row_numbers_are_never_taken_for_ids():
     samples = pd.Index([str(number) for number in range(1, 10)])
     with pytest.raises(InputError, match="never by position"):
-        take_in([pd.DataFrame({"sex": [*"MFMFMFMFM"]})], samples)
+        checked_annotations([pd.DataFrame({"sex": [*"MFMFMFMFM"]})], samples)
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,10 @@ from unshuffle._core.eigen import highest_pairs
 from unshuffle._runtime.parallel import parallel_map
 from unshuffle.catalog import CATALOG
 from unshuffle.centroid import hartigan_kmeans
-from unshuffle.discovery._consensus import consensus_matrix, consensus_of
-from unshuffle.discovery._gaps import widest_gaps
-from unshuffle.discovery._survey import eigengaps
 from unshuffle.metrics import cophenetic, dispersion, misplaced, pac, silhouettes
+from unshuffle.search.consensus import consensus_matrix, consensus_of
+from unshuffle.search.gaps import widest_gaps
+from unshuffle.search.survey import eigengaps
 from unshuffle.similarity import nearest_neighbours
 
 rngs = st.integers(0, 10_000).map(np.random.default_rng)

@@ -11,7 +11,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import unshuffle
 from unshuffle.centroid import KMedoids
-from unshuffle.discovery._compare import trial
+from unshuffle.discovery.comparison import trial
 
 RINGS, RING = make_circles(200, noise=0.04, factor=0.4, random_state=0)
 FEW = ["kmeans", "spectral", "kmedoids"]
@@ -89,7 +89,7 @@ def test_a_fit_that_would_overrun_is_not_begun(monkeypatch):
 
     monkeypatch.setattr(KMedoids, "fit", slow)
     monkeypatch.setattr(trial, "perf_counter", lambda: clock[0])
-    monkeypatch.setattr("unshuffle.discovery._compare.contest.perf_counter", lambda: clock[0])
+    monkeypatch.setattr("unshuffle.discovery.comparison.workflow.perf_counter", lambda: clock[0])
     X = make_blobs(3000, random_state=0)[0]
     table = unshuffle.compare(X, 3, methods=["kmeans", "kmedoids", "ward"], budget=60).methods
     assert "more than was left" in table.loc["kmedoids", "problem"]

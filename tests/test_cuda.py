@@ -17,10 +17,10 @@ from sklearn.base import clone
 import unshuffle
 from unshuffle import InputError
 from unshuffle._runtime.checkpoints import checkpointing
-from unshuffle.discovery import check_settings
-from unshuffle.discovery._runs import restarted_runs
 from unshuffle.nmf import NMF, FrobeniusNMF, _cuda
 from unshuffle.nmf._cuda import kernels
+from unshuffle.search.runs import restarted_runs
+from unshuffle.search.settings import check_settings
 
 SIMULATED = bool(numba.config.ENABLE_CUDASIM)
 HAS_EXTRA = find_spec("numba_cuda") is not None

@@ -264,7 +264,7 @@ def test_a_scheduler_without_workers_is_refused(shared, run, monkeypatch):
 
 
 def test_an_unreachable_scheduler_is_refused(run, monkeypatch):
-    monkeypatch.setattr("unshuffle.cli._hardware._CONNECT_SECONDS", 0.5)
+    monkeypatch.setattr("unshuffle._runtime.scheduler._CONNECT_SECONDS", 0.5)
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"

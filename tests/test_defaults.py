@@ -12,9 +12,9 @@ from sklearn.datasets import make_blobs, make_circles
 from sklearn.metrics import adjusted_rand_score
 
 import unshuffle
-from unshuffle.discovery import Given, Task, cluster, has_groups
-from unshuffle.discovery._isolation import find_pieces
+from unshuffle.discovery import has_groups
 from unshuffle.preprocessing import prepare, prepare_rows
+from unshuffle.search.isolation import find_pieces
 
 
 @pytest.fixture
@@ -158,13 +158,13 @@ def test_sparse_nmf_finds_groups_in_logs(rng, name):
 
 def test_the_default_fit_finds_groups_in_logs(rng):
     X, groups = logs_on_a_high_level(rng)
-    found = cluster(Given(pd.DataFrame(X)), Task(None, 3, {}))
+    found = unshuffle.cluster(X, 3)
     assert adjusted_rand_score(groups, found.labels) == 1
 
 
 def test_a_fit_by_anomalous_patterns_is_given_a_k():
     X, groups = make_blobs(600, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
-    found = cluster(Given(pd.DataFrame(X)), Task("ikmeans", None, {}, kind="points"))
+    found = unshuffle.cluster(X, method="ikmeans", kind="points")
     assert adjusted_rand_score(groups, found.labels) == 1
 
 

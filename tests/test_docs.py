@@ -1,9 +1,11 @@
+import pkgutil
 import re
 import shlex
 import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from example_files import write_missing
 from sklearn.utils.estimator_checks import check_estimator
@@ -11,12 +13,20 @@ from typer.main import get_command
 
 import unshuffle
 from unshuffle import catalog, centroid
+from unshuffle.analyses.registry import ANALYSES
 from unshuffle.cli import app
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # The examples of this page need a cluster or a GPU; test_dask.py and test_cuda.py run their like.
 NEEDS_HARDWARE = "scaling.md"
+CONTRIBUTED = dict(
+    re.findall(
+        r'```python title="(.*?)"\n(.*?)```',
+        (ROOT / "docs/contributing.md").read_text("utf-8"),
+        re.S,
+    )
+)
 
 
 def examples(page):
@@ -67,11 +77,9 @@ def test_the_readme_quotes_the_real_verdict(golub_found):
 
 
 def test_a_method_takes_one_module_and_one_row(run, tmp_path, monkeypatch, cohort):
-    page = (ROOT / "docs" / "contributing.md").read_text("utf-8")
-    blocks = dict(re.findall(r'```python title="(.*?)"\n(.*?)```', page, re.S))
-    (tmp_path / "_farthest.py").write_text(blocks["_farthest.py"])
+    (tmp_path / "_farthest.py").write_text(CONTRIBUTED["_farthest.py"])
     monkeypatch.setattr(centroid, "__path__", [*centroid.__path__, str(tmp_path)])
-    [(name, row)] = eval("{" + blocks["catalog.py"] + "}", vars(catalog)).items()
+    [(name, row)] = eval("{" + CONTRIBUTED["catalog.py"] + "}", vars(catalog)).items()
     monkeypatch.setitem(catalog.CATALOG, name, row)
 
     check_estimator(unshuffle.method(name))
@@ -81,6 +89,40 @@ def test_a_method_takes_one_module_and_one_row(run, tmp_path, monkeypatch, cohor
         assert run(command, "cohort.csv", "--method", name, "-k", 2, "-o", command).exit_code == 0
         found = unshuffle.load(command)
         assert (found.settings["method"], list(found.sizes)) == (name, [18, 12])
+    radii = unshuffle.load("cluster").radii
+    assert list(radii.index) == [1, 2]
+    assert pd.read_csv("cluster/radii.csv")["radius"].tolist() == pytest.approx(
+        radii["radius"], 1e-5
+    )
+    assert "<h2>Radii</h2>" in Path("cluster/report.html").read_text("utf-8")
+
+
+def test_an_analysis_takes_one_module_and_one_row(run, monkeypatch, cohort):
+    names = {}
+    exec(CONTRIBUTED["least_sure.py"], names)
+    [(title, row)] = eval("{" + CONTRIBUTED["registry.py"] + "}", names).items()
+    monkeypatch.setitem(ANALYSES, title, row)
+
+    cohort.T.to_csv("cohort.csv")
+    assert run("discover", "cohort.csv", "-o", "out").exit_code == 0
+    found = unshuffle.load("out")
+    lowest = found.confidence.groupby(found.labels).min()
+    assert found.least_sure["confidence"].tolist() == lowest.tolist()
+    assert Path("out/least_sure.csv").exists()
+    assert "<h2>Least sure</h2>" in Path("out/report.html").read_text("utf-8")
+
+
+def documented_names():
+    text = "".join(page.read_text("utf-8") for page in PAGES if page.name != "contributing.md")
+    names = set(re.findall(r"\bunshuffle(?:\.[A-Za-z_]+)+", text))
+    for module, imported in re.findall(r"^from (unshuffle\S*) import (.*)", text, re.M):
+        names |= {f"{module}.{name}" for name in imported.split(", ")}
+    return sorted(names | {entry.estimator for entry in catalog.CATALOG.values()})
+
+
+@pytest.mark.parametrize("name", documented_names())
+def test_every_documented_name_can_be_imported(name):
+    assert pkgutil.resolve_name(name) is not None
 
 
 def test_the_site_builds_with_every_method(tmp_path):

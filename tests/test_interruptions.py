@@ -15,7 +15,7 @@ from unshuffle import InputError
 TRUTH = [1] * 18 + [2] * 12
 KILL = """
 import os, pathlib, sys
-import unshuffle.discovery._describe, unshuffle.report
+import unshuffle.analyses.metagenes, unshuffle.report
 from unshuffle.cli import main
 
 def die(*_, **__):
@@ -44,7 +44,7 @@ def earlier(cohort, golub_found, run, tmp_path):
 @pytest.mark.parametrize(
     ("moment", "k"),
     [
-        ("unshuffle.discovery._describe.fit_metagenes = die", 3),
+        ("unshuffle.analyses.metagenes.NMF = die", 3),
         ("unshuffle.report.render_report = die", 3),
         ("pathlib.Path.rename = dying_on_a_move_of('out/summary.json')", 3),
         ("pathlib.Path.rename = dying_on_a_move_of('out/model.npz')", 2),
@@ -90,7 +90,7 @@ def test_with_no_room_at_all_the_labels_are_printed(earlier, run, tmp_path, monk
 
 
 def test_a_page_that_fails_leaves_the_tables_and_the_model(earlier, run, monkeypatch):
-    monkeypatch.setattr("unshuffle.report._page.methods_paragraph", lambda _: 1 / 0)
+    monkeypatch.setattr("unshuffle.report._pages.methods_paragraph", lambda _: 1 / 0)
     result = run("discover", "cohort.csv", "-o", "out")
     assert "The report failed" in result.stderr
     assert unshuffle.load("out").labels.tolist() == TRUTH

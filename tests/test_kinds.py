@@ -18,7 +18,8 @@ from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.mixture import GaussianMixture
 
 import unshuffle
-from unshuffle.discovery._explain import Units, explain_distances, explain_features
+from unshuffle.analyses.pair_scatter import explain_distances
+from unshuffle.analyses.scatter import Units, explain_features
 from unshuffle.metrics import misplaced
 
 IRIS = load_iris()

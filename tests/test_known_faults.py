@@ -113,9 +113,17 @@ def test_failed_fits_are_named_and_left_out_of_the_scores(cohort):
         unshuffle.discover(cohort, k=4, method=Fragile(), runs=5)
 
 
-@pytest.mark.parametrize("part", ["fit_metagenes", "nested_splits", "robustness", "fit_classifier"])
+@pytest.mark.parametrize(
+    "part",
+    [
+        "analyses.metagenes.NMF",
+        "analyses.subgroups._splits",
+        "analyses.robustness._agreement",
+        "prediction.predict.fit_classifier",
+    ],
+)
 def test_a_failure_after_the_search_keeps_the_labels(cohort, tmp_path, monkeypatch, part):
-    monkeypatch.setattr(f"unshuffle.discovery._describe.{part}", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(f"unshuffle.{part}", lambda *_, **__: 1 / 0)
     assert unshuffle.save(unshuffle.discover(cohort), tmp_path / "out") == []
     assert unshuffle.load(tmp_path / "out").labels.tolist() == TRUTH
     assert "ZeroDivisionError" in (tmp_path / "out/report.html").read_text("utf-8")

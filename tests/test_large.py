@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,9 +11,11 @@ from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 import unshuffle
 from unshuffle import InputError
+from unshuffle.data.annotations.checked import checked_annotations
 from unshuffle.data.matrix import as_matrix
-from unshuffle.discovery._large import survey_crowd
 from unshuffle.preprocessing import prepare_rows
+from unshuffle.search.embed import embed
+from unshuffle.search.settings import check_settings
 
 SHARES = [30, 20, 15, 10, 8, 5, 4, 3, 2, 1.2, 1, 0.8]
 QUICK = {"runs": 10, "n_jobs": 1}
@@ -27,9 +31,10 @@ def found(cells):
     return unshuffle.discover(cells[0], **QUICK)
 
 
-def islands(X):
-    rows = prepare_rows(X, None, 1).rows
-    return survey_crowd(rows, np.empty((len(rows), 0)), None, 0)[0]
+def density(X):
+    matrix = replace(as_matrix(X, in_blocks=True), large=True)
+    nothing = checked_annotations([], matrix.samples)
+    return embed(matrix, None, nothing, check_settings(n_jobs=1)).density
 
 
 def test_rare_kinds_are_found_past_the_usual_range_of_k(cells, found):
@@ -104,29 +109,29 @@ def test_blocks_are_prepared_as_a_whole_matrix_is(form, seed):
     "design", [{"depth": 1}, {"burst": 4}, {"programmes": 6}, {"path": 0.5}, {"path": 0.1}], ids=str
 )
 def test_many_cells_without_kinds_make_one_island(design):
-    assert not islands(single_cells(15_000, 400, density=0.2, **design)[0]).islands.any()
+    assert not density(single_cells(15_000, 400, density=0.2, **design)[0]).modes.any()
 
 
 @pytest.mark.parametrize(("apart", "count"), [(2.5, 1), (5, 2)])
 def test_a_slight_dip_makes_no_groups_however_significant(apart, count):
     X = np.random.default_rng(0).normal(size=(60_000, 3))
     X[::2, 0] += apart
-    assert islands(X).islands.max() + 1 == count
+    assert density(X).modes.max() + 1 == count
 
 
 def test_doublets_make_no_group_and_are_marked():
     X, kinds = single_cells(8000, 800, [1] * 5, density=0.2, fold=8, depth=0.2)
     pairs = X[kinds == 0][:200] + X[kinds == 1][:200]
-    crowd = islands(sparse.vstack([pairs, X], format="csr"))
-    assert crowd.islands.max() == 4
+    crowd = density(sparse.vstack([pairs, X], format="csr"))
+    assert crowd.modes.max() == 4
     assert crowd.blended[:200].mean() > 0.7 > 0.02 > crowd.blended[200:].mean()
 
 
 def test_kinds_too_rare_for_an_axis_are_found_within_their_island():
     X, kinds = single_cells(9000, 6000, [40, 30, 26, 1.5, 1.5, 1], density=0.05, markers=60)
-    crowd = islands(X)
-    assert crowd.islands.max() == 5
-    assert adjusted_rand_score(kinds[crowd.rows.samples], crowd.islands) > 0.97
+    crowd = density(X)
+    assert crowd.modes.max() == 5
+    assert adjusted_rand_score(kinds[crowd.rows.samples], crowd.modes) > 0.97
 
 
 def test_no_groups_but_a_fixed_k_is_honoured():

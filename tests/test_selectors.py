@@ -10,11 +10,11 @@ from sklearn.neighbors import NearestCentroid
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import unshuffle
+from unshuffle.analyses.criteria import gap_statistic, residuals
 from unshuffle.centroid import ClaNC, ShrunkenCentroids
-from unshuffle.discovery._criteria import gap_statistic, residuals
-from unshuffle.discovery._settings import check_settings
 from unshuffle.metrics import dunn_index
 from unshuffle.nmf import metagene_features
+from unshuffle.search.settings import check_settings
 
 
 @parametrize_with_checks([ShrunkenCentroids(), ClaNC(), ClaNC(None)])

@@ -6,8 +6,8 @@ from scipy import stats
 
 import unshuffle
 from unshuffle import InputError
-from unshuffle.discovery._annotations import take_in
-from unshuffle.discovery._annotations.survival import log_rank
+from unshuffle.analyses.survival import log_rank
+from unshuffle.data.annotations.checked import checked_annotations
 
 TIMES = [5, 8, 12, 20, 33, 41]
 HAPPENED = [True, False, True, True, False, True]
@@ -32,7 +32,7 @@ def test_for_three_groups_it_is_that_of_r():
 
 def endpoints(columns, **options):
     sheet = pd.DataFrame(columns, [f"s{i}" for i in range(6)])
-    return take_in([sheet], sheet.index, **options)
+    return checked_annotations([sheet], sheet.index, **options)
 
 
 @pytest.mark.parametrize(

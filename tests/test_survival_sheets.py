@@ -7,7 +7,7 @@ from hypothesis import given, strategies as st
 
 import unshuffle
 from unshuffle import InputError
-from unshuffle.discovery._annotations import take_in
+from unshuffle.data.annotations.checked import checked_annotations
 
 IDS = pd.Index([f"TCGA-ZZ-A0{number:02}" for number in range(12)])
 DAYS = pd.Series([445, 1607, 90, 2283, 718, 1990, 30, 902, 1754, 365, 640, 1210], IDS, float)
@@ -20,7 +20,7 @@ DIAGNOSIS = pd.Series(pd.date_range("2012-01-05", periods=12, freq="47D"), IDS)
 
 
 def overall(columns, **options):
-    known = take_in([pd.DataFrame(columns)], IDS, **options)
+    known = checked_annotations([pd.DataFrame(columns)], IDS, **options)
     assert known.endpoints, known.notes
     return known.endpoints[0]
 
@@ -76,7 +76,7 @@ def test_without_a_status_those_with_a_time_of_death_are_dead():
 @pytest.mark.parametrize("name", ["days to death (registry)", "Deceased when"])
 def test_follow_up_never_dates_deaths_beside_a_column_that_may(name):
     columns = {"status": STATUS, "days_to_last_follow_up": DAYS, name: DEATH}
-    known = take_in([pd.DataFrame(columns)], IDS)
+    known = checked_annotations([pd.DataFrame(columns)], IDS)
     assert not known.endpoints
     assert f"'{name}' may hold the time of death" in known.notes[0]
     alone = "days_to_last_follow_up,days_to_last_follow_up"
@@ -86,14 +86,14 @@ def test_follow_up_never_dates_deaths_beside_a_column_that_may(name):
 def test_an_event_that_is_not_death_keeps_its_own_time():
     relapse = {"time": DAYS / 2, "event": pd.Series([1, 0] * 6, IDS)}
     columns = relapse | {"days_to_death": DEATH, "days_to_last_follow_up": FOLLOW_UP}
-    first, second = take_in([pd.DataFrame(columns)], IDS).endpoints
+    first, second = checked_annotations([pd.DataFrame(columns)], IDS).endpoints
     assert (first.name, first.happened.tolist()) == ("time", [True, False] * 6)
     assert_is_the_truth(second)
 
 
 def test_a_time_of_death_for_everyone_does_not_make_everyone_dead():
     columns = {"days_to_death": DEATH.fillna(0), "days_to_last_follow_up": FOLLOW_UP}
-    assert "does not show who died" in take_in([pd.DataFrame(columns)], IDS).notes[0]
+    assert "does not show who died" in checked_annotations([pd.DataFrame(columns)], IDS).notes[0]
     assert_is_the_truth(overall(columns | {"Outcome": STATUS}))
 
 
@@ -104,7 +104,7 @@ def test_the_living_with_a_time_of_death_are_named():
 
 
 def test_a_vital_status_without_a_time_is_mentioned():
-    known = take_in([pd.DataFrame({"Vital status": STATUS, "Überleben": DAYS})], IDS)
+    known = checked_annotations([pd.DataFrame({"Vital status": STATUS, "Überleben": DAYS})], IDS)
     assert "No time was recognised for 'Vital status'" in known.notes[0]
 
 
@@ -132,7 +132,9 @@ def test_so_is_an_impossible_time(time):
 
 
 def test_a_typo_in_one_of_two_columns_never_leaves_the_other_to_stand_alone():
-    known = take_in([pd.DataFrame(SPLIT | {"days_to_death": DEATH.replace(90, "9o")})], IDS)
+    known = checked_annotations(
+        [pd.DataFrame(SPLIT | {"days_to_death": DEATH.replace(90, "9o")})], IDS
+    )
     assert not known.endpoints
     assert f"it is '9o' for '{IDS[2]}'" in known.notes[0]
 
@@ -144,7 +146,7 @@ def test_thousands_may_be_marked(mark):
 
 
 def test_where_nothing_shows_what_a_comma_is_the_cell_is_named():
-    known = take_in(
+    known = checked_annotations(
         [pd.DataFrame({"time": (DAYS + 1000).map("{:,.0f}".format), "event": DEAD})], IDS
     )
     assert "it is '1,445'" in known.notes[0]
@@ -152,7 +154,7 @@ def test_where_nothing_shows_what_a_comma_is_the_cell_is_named():
 
 def test_a_medical_history_is_not_taken_for_survival():
     columns = {"PANCREATITIS": DEAD, "PANCREATITIS_DAYS_TO": -DEATH, "OS_DAYS": DAYS, "OS": DEAD}
-    known = take_in([pd.DataFrame(columns)], IDS)
+    known = checked_annotations([pd.DataFrame(columns)], IDS)
     assert [each.name for each in known.endpoints] == ["OS_DAYS"]
     assert "not analysed" not in " ".join(known.notes)
 
@@ -194,7 +196,7 @@ def test_dates_of_any_name_can_be_named():
 )
 def test_dates_that_are_in_doubt_are_never_guessed(ends, cause):
     sheet = pd.DataFrame({"diagnosis date": dated(0), "last seen": ends, "status": STATUS})
-    known = take_in([sheet], IDS)
+    known = checked_annotations([sheet], IDS)
     assert not known.endpoints
     assert cause in known.notes[0]
 
@@ -217,20 +219,20 @@ def test_rows_of_earlier_visits_change_nothing_in_any_order(random, patients):
     rows = [*visits, *last]
     random.shuffle(rows)
     sheet = pd.DataFrame(rows, columns=["bcr_patient_barcode", *SPLIT])
-    assert_is_the_truth(take_in([sheet], IDS).endpoints[0])
+    assert_is_the_truth(checked_annotations([sheet], IDS).endpoints[0])
 
 
 def test_of_several_relapses_the_first_counts():
     first = pd.DataFrame({"RFS_DAYS": DAYS, "RFS_STATUS": DEAD.astype(int)})
     later = first[DEAD].assign(RFS_DAYS=3000)
     sheet = pd.concat([later, first, later.assign(RFS_STATUS=0)]).rename_axis("patient")
-    assert_is_the_truth(take_in([sheet], IDS).endpoints[0])
+    assert_is_the_truth(checked_annotations([sheet], IDS).endpoints[0])
 
 
 def test_time_and_status_may_come_from_two_sheets():
     sheet = pd.DataFrame(SPLIT)
     sheets = [sheet[["vital_status"]][::-1], sheet.drop(columns="vital_status")]
-    assert_is_the_truth(take_in(sheets, IDS).endpoints[0])
+    assert_is_the_truth(checked_annotations(sheets, IDS).endpoints[0])
 
 
 def by_pandas(shared_data, name):
@@ -271,7 +273,7 @@ def test_published_sheets_give_what_pandas_computes(shared_data, name, barcode_e
     expected = by_pandas(shared_data, f"more_files/{name}")
     samples = expected[0][0].index + barcode_end
     sheet = unshuffle.read_annotations(shared_data / "more_files" / name, samples)
-    known = take_in([sheet], samples)
+    known = checked_annotations([sheet], samples)
     assert "not analysed" not in " ".join(known.notes)
     for found, (time, happened), count in zip(known.endpoints, expected, counts, strict=True):
         timed = time.notna().to_numpy()

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from difflib import get_close_matches
-from importlib import import_module
+from functools import partial
+from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from unshuffle._core.errors import InputError
@@ -31,6 +32,9 @@ class Entry(NamedTuple):
     k_name: str = "n_clusters"  # its word for the number of groups
     overcounts: bool = False  # left to itself it finds too many groups, so `cluster` gives it a k
     most_samples: int | None = None  # where it holds all pairs
+    finds: tuple[str, ...] = ()  # functions from a FittedModel to Findings, by path in unshuffle
+    may_find_none: bool = False  # a proof that there is no partition is an answer
+    orders_groups: bool = False  # it numbers and counts them itself; or else they go by size
     when_scaled: dict[str, Any] = {}  # noqa: RUF012 (settings for values that a kind has scaled)
 
     @property
@@ -86,12 +90,25 @@ def _family(package: str, **usual: Any) -> Callable[..., Entry]:
     return row
 
 
-_nmf = _family("nmf", takes="amounts")
-_spectral = _family("spectral", takes="similarities")
-_subspace = _family("subspace", takes="values", discovers=False)
-_binary = _family("binary", takes="values", discovers=False)
+def _structures(*names: str) -> tuple[str, ...]:
+    return tuple(f"analyses.structures.{name}" for name in names)
+
+
+_FACTORS = ("analyses.factors.factors",)
+_ABOVE_BASELINE = (*_FACTORS, "analyses.factors.baseline")
+_SPECTRUM = _structures("confidence", "spectrum")
+_GRAPH = (*_SPECTRUM, *_structures("graph"))
+_PROVEN = _structures("confidence", "proof")
+_BICLIQUES = ("analyses.blocks.bicliques", *_structures("proof"))
+_OVERLAPS = _structures("overlaps", "explained")
+
+_nmf = _family("nmf", takes="amounts", finds=_FACTORS, orders_groups=True)
+_spectral = _family("spectral", takes="similarities", finds=_GRAPH, orders_groups=True)
+_subspace = _family("subspace", takes="values", discovers=False, finds=_GRAPH, orders_groups=True)
+_binary = _family("binary", takes="values", discovers=False, finds=_PROVEN, orders_groups=True)
+_bicliques = partial(_binary, biclusters=True, finds=_BICLIQUES)
 _centroid = _family("centroid")
-_additive = _family("additive", takes="similarities", discovers=False)
+_additive = _family("additive", takes="similarities", discovers=False, orders_groups=True)
 _LINKAGE = "sklearn.cluster.AgglomerativeClustering"
 _TREE: dict[str, Any] = {"compute_distances": True}
 
@@ -102,9 +119,14 @@ CATALOG = {
     "snmf-hoyer-constrained": _nmf("SparsenessNMF", "NMF at a fixed sparseness", "Hoyer 2004"),
     "snmf-liu": _nmf("LiuNMF", "sparse NMF with the divergence", "Liu et al. 2003"),
     "snmf-gao-church": _nmf(
-        "GaoChurchNMF", "sparse NMF by ridge regression", "Gao and Church 2005"
+        "GaoChurchNMF",
+        "sparse NMF by ridge regression",
+        "Gao and Church 2005",
+        finds=_ABOVE_BASELINE,
     ),
-    "snmf-kim-park": _nmf("KimParkNMF", "SNMF/R or SNMF/L", "Kim and Park 2007"),
+    "snmf-kim-park": _nmf(
+        "KimParkNMF", "SNMF/R or SNMF/L", "Kim and Park 2007", finds=_ABOVE_BASELINE
+    ),
     "nsnmf": _nmf("NonsmoothNMF", "non-smooth NMF", "Pascual-Montano et al. 2006"),
     "hnmf": _nmf("HierarchicalNMF", "hierarchical NMF", "after Li et al. 2013"),
     "convex-nmf": _nmf("ConvexNMF", "convex NMF, for signed data", "Ding et al. 2010"),
@@ -161,19 +183,25 @@ CATALOG = {
         "MarginSpectral", "margin-based spectral clustering", "Zhang and Jordan 2008"
     ),
     "spectral-ensemble": _spectral(
-        "SpectralEnsemble", "a bagged spectral ensemble", "after Jia et al. 2011", takes="points"
+        "SpectralEnsemble",
+        "a bagged spectral ensemble",
+        "after Jia et al. 2011",
+        takes="points",
+        finds=_SPECTRUM,
     ),
     "kernel-kmeans": _spectral("KernelKMeans", "weighted kernel k-means", "Dhillon et al. 2004"),
     "kernel-spectral": _spectral(
         "KernelSpectral",
         "sparse kernel spectral clustering",
         "Alzate and Suykens 2011",
+        finds=_SPECTRUM,
         takes="points",
     ),
     "bach-jordan": _spectral(
         "BachJordan",
         "spectral clustering with a learnt similarity",
         "Bach and Jordan 2004",
+        finds=_SPECTRUM,
         needs="examples",
         takes="points",
         discovers=False,
@@ -182,12 +210,16 @@ CATALOG = {
         "Coclustering",
         "spectral co-clustering",
         "Dhillon 2001",
+        finds=("analyses.blocks.coclusters", *_structures("confidence")),
         takes="amounts",
         biclusters=True,
         discovers=False,
     ),
     "subspace": _subspace(
-        "SubspaceClustering", "ridge or elastic-net self-expression", "after Lu et al. 2012"
+        "SubspaceClustering",
+        "ridge or elastic-net self-expression",
+        "after Lu et al. 2012",
+        finds=(*_GRAPH, *_structures("subspace_choice")),
     ),
     "ssc": _subspace("SparseSubspace", "sparse subspace clustering", "Elhamifar and Vidal 2013"),
     "ssc-blocks": _subspace(
@@ -203,34 +235,26 @@ CATALOG = {
         "Resolve", "the fewest compatible groups, with a bound", "after Figueroa et al. 2004"
     ),
     "resolve-gcp": _binary(
-        "GreedyCliques", "greedy clique partition", "after Figueroa et al. 2004"
+        "GreedyCliques",
+        "greedy clique partition",
+        "after Figueroa et al. 2004",
+        finds=_structures("confidence"),
     ),
     "resolve-lp": _binary(
         "RoundedCover", "rounding of the set-cover programme", "after Vazirani 2001"
     ),
-    "biclique-partition": _binary(
+    "biclique-partition": _bicliques(
         "BicliquePartition",
         "an exact partition into all-ones blocks",
         "after Bein et al. 2008",
-        biclusters=True,
+        may_find_none=True,
     ),
-    "biclique-cover": _binary(
-        "BicliqueCover",
-        "the fewest all-ones blocks that hold every 1",
-        "after Ene et al. 2008",
-        biclusters=True,
+    "biclique-cover": _bicliques(
+        "BicliqueCover", "the fewest all-ones blocks that hold every 1", "after Ene et al. 2008"
     ),
-    "quasi-biclique": _binary(
-        "QuasiBiclique",
-        "the largest dense block",
-        "our definition",
-        biclusters=True,
-    ),
-    "quasi-biclique-partition": _binary(
-        "QuasiBicliquePartition",
-        "a partition into dense blocks",
-        "our definition",
-        biclusters=True,
+    "quasi-biclique": _bicliques("QuasiBiclique", "the largest dense block", "our definition"),
+    "quasi-biclique-partition": _bicliques(
+        "QuasiBicliquePartition", "a partition into dense blocks", "our definition"
     ),
     "kmeans": Entry("sklearn.cluster.KMeans", "Lloyd's k-means", "Lloyd 1982", {"n_init": 3}),
     "ikmeans": _centroid(
@@ -240,33 +264,45 @@ CATALOG = {
         "MinkowskiKMeans",
         "Minkowski k-means with feature weights",
         "de Amorim and Mirkin 2012",
+        finds=_structures("feature_weights"),
         overcounts=True,
     ),
     "kmedoids": _centroid(
         "KMedoids",
         "partitioning around medoids",
         "Kaufman and Rousseeuw 1990",
+        finds=_structures("medoids"),
         takes="distances",
         most_samples=MAX_SAMPLES,
     ),
-    "fuzzy-cmeans": _centroid("FuzzyCMeans", "fuzzy c-means", "Bezdek 1981"),
+    "fuzzy-cmeans": _centroid(
+        "FuzzyCMeans", "fuzzy c-means", "Bezdek 1981", finds=_structures("memberships")
+    ),
     "mixture": Entry(
         "sklearn.mixture.GaussianMixture",
         "a mixture of Gaussians",
         "Dempster et al. 1977",
         {"n_init": 5},
         k_name="n_components",
+        finds=_structures("memberships"),
     ),
-    "som": _centroid("SelfOrganisingMap", "a self-organising map", "Kohonen 2001"),
+    "som": _centroid(
+        "SelfOrganisingMap", "a self-organising map", "Kohonen 2001", finds=_structures("units")
+    ),
     "stream-kmeans": _centroid(
         "StreamKMeans",
         "k-means in one pass",
         "after Sculley 2010",
+        finds=_structures("explained"),
         discovers=False,
         when_scaled={"standardise": False},
     ),
     "phases": _centroid(
-        "Phases", "the stable phases of one series", "Killick et al. 2012", discovers=False
+        "Phases",
+        "the stable phases of one series",
+        "Killick et al. 2012",
+        discovers=False,
+        orders_groups=True,
     ),
     "ward": Entry(
         _LINKAGE,
@@ -274,6 +310,7 @@ CATALOG = {
         "Ward 1963",
         _TREE | {"linkage": "ward"},
         most_samples=MAX_LINKED,
+        finds=_structures("tree"),
     ),
     "average-linkage": Entry(
         _LINKAGE,
@@ -282,25 +319,42 @@ CATALOG = {
         _TREE | {"linkage": "average"},
         takes="distances",
         most_samples=MAX_LINKED,
+        finds=_structures("tree"),
     ),
     "divisive": Entry(
-        "unshuffle.hierarchy.Divisive", "splitting by principal directions", "after Boley 1998"
+        "unshuffle.hierarchy.Divisive",
+        "splitting by principal directions",
+        "after Boley 1998",
+        finds=_structures("tree"),
     ),
     "single-cluster": _additive(
-        "SingleCluster", "one tight cluster at a time", "after Mirkin 1987"
+        "SingleCluster", "one tight cluster at a time", "after Mirkin 1987", finds=_OVERLAPS
     ),
-    "adclus": _additive("Adclus", "overlapping additive clusters", "Shepard and Arabie 1979"),
+    "adclus": _additive(
+        "Adclus", "overlapping additive clusters", "Shepard and Arabie 1979", finds=_OVERLAPS
+    ),
     "block-model": _additive(
-        "BlockModel", "groups and the links between them", "after Mirkin 2011"
+        "BlockModel",
+        "groups and the links between them",
+        "after Mirkin 2011",
+        finds=_structures("links", "explained"),
+        orders_groups=False,
     ),
     "box-biclusters": _additive(
-        "BoxBiclusters", "additive boxes", "Mirkin et al. 1995", takes="amounts", biclusters=True
+        "BoxBiclusters",
+        "additive boxes",
+        "Mirkin et al. 1995",
+        takes="amounts",
+        biclusters=True,
+        finds=("analyses.blocks.boxes", *_structures("explained")),
     ),
     "consensus": Entry(
         "unshuffle.discovery.ConsensusKMeans",
         "the groups of discover at a given k",
         "after Monti et al. 2003",
         takes="measurements",
+        finds=_structures("confidence"),
+        orders_groups=True,
         discovers=False,
     ),
 }
@@ -320,13 +374,22 @@ def method(name: str, **parameters: Any) -> Any:
     `random_state` is accepted for every method, and ignored by those that draw nothing.
     """
     entry = lookup(name)
-    module, _, class_name = entry.estimator.rpartition(".")
-    estimator = getattr(import_module(module), class_name)(**entry.parameters)
+    estimator = _imported(entry.estimator)(**entry.parameters)
     if "random_state" not in estimator.get_params():
         parameters.pop("random_state", None)
     if "n_clusters" in parameters:
         parameters[entry.k_name] = parameters.pop("n_clusters")
     return estimator.set_params(**parameters)
+
+
+def finders(name: str) -> list[Callable[[Any], Any]]:
+    """The functions that read what this method finds beside its labels."""
+    paths = (*lookup(name).finds, *_structures("convergence"))
+    return [_imported(f"unshuffle.{path}") for path in paths]
+
+
+def _imported(path: str) -> Any:
+    return resolve_name(":".join(path.rsplit(".", 1)))
 
 
 def k_name_of(estimator: Any) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from unshuffle._core.errors import InputError
 
@@ -12,8 +13,8 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def listed(items: Sequence[object], most: int = 5) -> str:
-    """Return "a, b and c", or "a, b and 7 more" past `most` items."""
+def listed(items: Any, most: int = 5) -> str:
+    """Return "a, b and c", or "a, b and 7 more" past `most` items of a list or an Index."""
     words = [str(item) for item in items[:most]]
     if len(items) > most:
         words.append(f"{len(items) - most:,} more")

@@ -7,6 +7,7 @@ a journey to Dask's workers, and `resumable_map` for such work that is also wort
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
+from contextvars import copy_context
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -15,6 +16,7 @@ from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 
 from unshuffle._runtime import checkpoints
+from unshuffle._runtime.context import current_context
 
 if TYPE_CHECKING:
     from unshuffle._runtime.dask_cluster import Cluster
@@ -127,6 +129,7 @@ def _in_order(finished: Iterator[tuple[int, Result]]) -> Iterator[Result]:
     early: dict[int, Result] = {}
     due = 0
     for place, result in finished:
+        current_context().check()
         early[place] = result
         while due in early:
             yield early.pop(due)
@@ -138,20 +141,26 @@ def parallel_map(
 ) -> Iterator[Result]:
     """Yield `function(task)` in the order of `tasks`; `n_jobs` counts as in joblib."""
     workers = min(thread_count(n_jobs), len(tasks)) if len(tasks) > 1 else 1
+    context = current_context()
+
+    def run(task: Task) -> Result:
+        context.check()
+        return function(task)
+
     if workers <= 1:
-        yield from map(function, tasks)
+        yield from map(run, tasks)
         return
     # joblib.Parallel polls for results every 10 ms, which is longer than most tasks here.
     pool = ThreadPoolExecutor(workers - 1)
     try:
-        futures = [pool.submit(function, task) for task in tasks]
+        futures = [pool.submit(copy_context().run, run, task) for task in tasks]
         unclaimed = iter(range(len(tasks)))
         own: dict[int, Result] = {}
         for index, future in enumerate(futures):
             # This thread is a worker too: rather than wait, it takes over a task not yet begun.
             while not future.done() and (spare := next(unclaimed, None)) is not None:
                 if futures[spare].cancel():
-                    own[spare] = function(tasks[spare])
+                    own[spare] = run(tasks[spare])
             yield own.pop(index) if index in own else future.result()
     finally:
         pool.shutdown(cancel_futures=True)

@@ -8,15 +8,20 @@ import typer
 from typer.core import TyperGroup
 
 from unshuffle import __version__
-from unshuffle.cli._cluster import bicluster, cluster
-from unshuffle.cli._compare import compare
-from unshuffle.cli._discover import discover
+from unshuffle._core.options import speaking
+from unshuffle.cli._commands import (
+    bicluster,
+    cluster,
+    compare,
+    discover,
+    inspect,
+    methods,
+    predict,
+    resolve,
+    segment,
+)
 from unshuffle.cli._help import SectionedCommand
-from unshuffle.cli._inspect import inspect
-from unshuffle.cli._methods import methods
-from unshuffle.cli._predict import predict
-from unshuffle.cli._resolve import resolve
-from unshuffle.cli._segment import segment
+from unshuffle.cli._options import Flags
 from unshuffle.cli._terminal import plain_errors, print_lines
 
 
@@ -24,7 +29,7 @@ class _Commands(TyperGroup):
     """The errors that users can act on become messages here, for every command and its help."""
 
     def main(self, *arguments: Any, **options: Any) -> Any:
-        with plain_errors():
+        with plain_errors(), speaking(Flags()):
             return super().main(*arguments, **options)
 
 

@@ -1,21 +1,19 @@
 """A result in a few lines."""
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 from unshuffle._core.wording import counted, listed
 
-if TYPE_CHECKING:
-    from unshuffle.discovery import Clustering, Discovery
-
 _LINE = 150  # characters of a description
+_MEASURES = ("stability", "cohesion", "silhouette", "agreement", "seconds", "ari", "nmi")
 
 
-def fit_answer(found: "Clustering") -> list[str]:
+def fit_answer(found: Any) -> list[str]:
     lines = _groups(found)
     if len(found.descriptions):
         if len(lines) == 1 or found.source["n_features"] <= 40:
             lines[1:] = [
-                f"  Group {group}: {text[:_LINE]}{'…' * (len(text) > _LINE)}"
+                f"  Group {group}: {text[:_LINE]}{'…' if len(text) > _LINE else ''}"
                 for group, text in found.descriptions["description"].items()
                 if text
             ]
@@ -23,16 +21,16 @@ def fit_answer(found: "Clustering") -> list[str]:
     return [*lines, *(_associations(found) if len(found.associations) else [])]
 
 
-def _groups(found: "Discovery | Clustering") -> list[str]:
+def _groups(found: Any) -> list[str]:
     lines = [found.verdict]
-    of_pixels = len(getattr(found, "pictures", ())) > 0
+    of_pixels = len(found.tables.get("pictures", ())) > 0
     telling = len(found.markers) > 0 and found.source["n_features"] > 3 and not of_pixels
     for group, markers in found.markers.groupby("group") if telling else ():
         lines.append(f"  Group {group} is marked by {listed(list(markers['feature'][:3]))}.")
     return lines
 
 
-def search_answer(found: "Discovery") -> list[str]:
+def search_answer(found: Any) -> list[str]:
     lines = _groups(found)
     if len(found.splits):
         groups = [parent for parent in found.splits["parent"] if parent.isdecimal()]
@@ -55,8 +53,8 @@ def search_answer(found: "Discovery") -> list[str]:
     return lines
 
 
-def _associations(found: "Discovery | Clustering") -> list[str]:
-    from unshuffle.discovery import related
+def _associations(found: Any) -> list[str]:
+    from unshuffle.analyses.associations import related
 
     table = found.associations
     survival, others = (table[(table["kind"] == "survival") == side] for side in (True, False))
@@ -70,3 +68,33 @@ def _associations(found: "Discovery | Clustering") -> list[str]:
         tested = listed(list(others["annotation"]))
         return [f"No annotation goes with the groups (tested: {tested}).", *lines]
     return lines
+
+
+def comparison_answer(found: Any) -> list[str]:
+    columns = [name for name in _MEASURES if name in found.methods]
+    width = max(len("method"), *map(len, found.methods.index))
+    lines = ["  ".join([f"{'method':{width}}", *(f"{name:>5}" for name in columns)])]
+    for method, row in found.methods.iterrows():
+        cells = [f"{row[name]:{max(len(name), 5)}.2f}" for name in columns]
+        lines.append(
+            "  ".join([f"{method:{width}}", *([row["problem"]] if row["problem"] else cells)])
+        )
+    return [*lines, "", found.reason, *fit_answer(found)]
+
+
+def resolution_answer(found: Any) -> list[str]:
+    if not found.settings["mismatches"]:
+        return [found.verdict]
+    counts = [
+        f"{k:,}{'' if proven else ' or fewer'} at {allowed}"
+        for allowed, k, _, proven in found.survey.itertuples()
+    ]
+    return [found.verdict, f"By the mismatches allowed: {listed(counts, len(counts))}."]
+
+
+def prediction_answer(placed: Any) -> str:
+    sizes = placed["group"].value_counts().sort_index()
+    parts = [f"{size:,} in group {group}" for group, size in sizes.items()]
+    if left := placed["group"].isna().sum():
+        parts.append(f"{left:,} unassigned")
+    return f"{counted(len(placed), 'sample')}: {listed(parts, 60)}."

@@ -2,14 +2,15 @@
 
 import json
 import re
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_args
 
 from typer import Argument, Option
 
 from unshuffle._core.errors import InputError
+from unshuffle._core.options import Terms
 from unshuffle.cli._help import ANNOTATIONS, READING, RUNNING
+from unshuffle.data.kinds import Kind
 
 DEFAULT_OUT = Path("unshuffle-result")
 _DATA = (
@@ -17,36 +18,9 @@ _DATA = (
     "folder of 10x files, counts or images."
 )
 _ANY_DATA = f"{_DATA} Also FASTA, texts and lists of edges."
+_FLAGS = {"random_state": "--seed", "n_jobs": "--jobs", "survival": "--time and --event"}
 _K = "The number of groups. By default it is chosen for you."
 _METHOD = "A name from 'unshuffle methods'. By default, what suits the data."
-
-
-class Side(StrEnum):
-    rows = "rows"
-    columns = "columns"
-
-
-class Kind(StrEnum):
-    table = "table"
-    points = "points"
-    mixed = "mixed"
-    one_unit = "one-unit"
-    counts = "counts"
-    flows = "flows"
-    similarity = "similarity"
-    distance = "distance"
-    edges = "edges"
-    sequences = "sequences"
-    text = "text"
-    spatial = "spatial"
-    series = "series"
-    phases = "phases"
-    stream = "stream"
-
-
-class Processor(StrEnum):
-    cpu = "cpu"
-    cuda = "cuda"
 
 
 def option(metavar: str, text: str, section: str | None = None, *names: str) -> Any:
@@ -85,30 +59,62 @@ Annotations = Annotated[
     repeatable("FILE", "A sample sheet or CLS file, to test against the groups.", ANNOTATIONS),
 ]
 
+Time = Annotated[
+    str | None,
+    option("COLUMN", "The survival time, if not recognised. Dates: START,END.", ANNOTATIONS),
+]
+Event = Annotated[
+    str | None, option("COLUMN", "Its event. COLUMN=VALUE says which value marks one.", ANNOTATIONS)
+]
+
 KindOfData = Annotated[
     Kind | None,
-    option("KIND", f"What the file holds, if not as recognised: {', '.join(Kind)}.", READING),
+    option(
+        "KIND", f"What the file holds, if not as recognised: {', '.join(get_args(Kind))}.", READING
+    ),
 ]
 Ignore = Annotated[
     list[str] | None, repeatable("COLUMN", "Take this for an annotation, not a feature.", READING)
 ]
 SamplesIn = Annotated[
-    Side | None, option("rows|columns", "Where the samples are, if not as recognised.", READING)
+    Literal["rows", "columns"] | None,
+    option("rows|columns", "Where the samples are, if not as recognised.", READING),
 ]
 Layer = Annotated[
     str | None, option("NAME", "The matrix to take from an h5ad or .npz file.", READING)
 ]
 Sheet = Annotated[str | None, option("NAME", "The sheet of a workbook.", READING)]
 
-Seed = Annotated[int, option("N", "The same seed gives the same answer.", RUNNING)]
-Jobs = Annotated[int, option("N", "Threads; -1 uses every core.", RUNNING)]
+Seed = Annotated[int, option("N", "The same seed gives the same answer.", RUNNING, "--seed")]
+Jobs = Annotated[int, option("N", "Threads; -1 uses every core.", RUNNING, "--jobs")]
 Device = Annotated[
-    Processor, option("cpu|cuda", "cuda runs nmf and nmf-frobenius on an NVIDIA GPU.", RUNNING)
+    Literal["cpu", "cuda"],
+    option("cpu|cuda", "cuda runs nmf and nmf-frobenius on an NVIDIA GPU.", RUNNING),
 ]
 Scheduler = Annotated[
     str | None,
     option("ADDRESS", "Spread the fits over a Dask cluster, as in tcp://host:8786.", RUNNING),
 ]
+
+
+class Flags(Terms):
+    """Messages name an option as it is typed here."""
+
+    def option(self, name: str, value: object) -> str:
+        flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
+        return flag if value is None or value is True else f"{flag} {value}"
+
+    def setting(self, name: str, value: object) -> str:
+        return f"--set {name}={'VALUE' if value is None else value}"
+
+    def command(self, name: str) -> str:
+        return f"unshuffle {name}"
+
+
+def parsed_survival(time: str | None, event: str | None) -> tuple[str, str] | None:
+    if (time is None) != (event is None):
+        raise InputError("Survival takes both --time and --event.")
+    return (time, event) if time and event else None
 
 
 def parsed_k(text: str | None) -> int | range | list[int] | None:

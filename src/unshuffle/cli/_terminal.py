@@ -2,12 +2,13 @@
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, TextIO
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import printable
+from unshuffle._runtime.context import Context, Event, Labels, Note
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,19 +66,34 @@ def plain_errors() -> Iterator[None]:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """Yield a callback that draws a bar on a terminal, and logs each step elsewhere."""
+def watching() -> Iterator[Context]:
+    """Yield a context whose progress is a bar on a terminal, and a line for each step elsewhere."""
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+    from rich.progress import (
+        BarColumn,
+        Progress as Bar,
+        SpinnerColumn,
+        TextColumn,
+        TimeElapsedColumn,
+    )
 
     console = Console(stderr=True)
-    if not console.is_terminal:
-        yield lambda step, done, _: say(f"{step} ...") if done == 0 else None
-        return
     columns = SpinnerColumn(), TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
-    with Progress(*columns, console=console, transient=True) as bar:
-        task = bar.add_task("Starting")
-        # One part more than the step has, or the clock would stop when it ends.
-        yield lambda step, done, parts: bar.update(
-            task, description=step, completed=done, total=parts + 0.01
-        )
+    bar = Bar(*columns, console=console, transient=True, redirect_stdout=False)
+    task = bar.add_task("Starting")
+
+    def show(event: Event) -> None:
+        if isinstance(event, Note):
+            say(event.text)
+        elif isinstance(event, Labels):
+            if event.unsaved:
+                say("The result could not be saved. The labels follow on standard output.")
+                print_table(event.samples)
+        elif console.is_terminal:
+            # One part more than the step has, or the clock would stop when it ends.
+            bar.update(task, description=event.step, completed=event.done, total=event.total + 0.01)
+        elif event.done == 0:
+            say(f"{event.step} ...")
+
+    with bar if console.is_terminal else nullcontext():
+        yield Context((show,))

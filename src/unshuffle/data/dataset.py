@@ -50,6 +50,8 @@ class Dataset:
         If each sample is an image.
     sets : array or None
         If several matrices were stacked, the one that each sample is from.
+    large : bool
+        Set by `as_matrix` if the values are to be read in blocks of rows.
     """
 
     values: Any
@@ -65,6 +67,7 @@ class Dataset:
     image_shape: tuple[int, ...] | None = None
     sets: Ints | None = None
     source: Source = Source()
+    large: bool = False
 
     def frame(self) -> pd.DataFrame:
         """The values under their ids. Sparse ones become a sparse DataFrame, which is slow."""

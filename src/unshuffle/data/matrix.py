@@ -1,7 +1,8 @@
-"""Taking in the user's matrix, whatever holds it."""
+"""From a matrix in any container to a Dataset of checked numbers."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,58 +19,62 @@ from unshuffle._core.limits import (
     MIN_SAMPLES,
 )
 from unshuffle._core.matrices import as_dense
+from unshuffle._core.options import option
 from unshuffle._core.wording import counted, listed
-from unshuffle.data.frames import from_anndata, is_anndata
+from unshuffle.data.dataset import Dataset, Source
+from unshuffle.data.frames import from_anndata, input_paths, is_anndata
 from unshuffle.data.scales import MAX_TABLE_FEATURES
 
 _MANY_CELLS = 5000  # from here on, a matrix like that of single cells is large
 _FEWEST_IN_BLOCKS = 2000
 
 
-class Matrix(NamedTuple):
-    values: Any  # samples × features; never written to. A float64 array unless `large`
-    samples: pd.Index
-    features: pd.Index
-    descriptions: list[str] | None = None
-    notes: Sequence[str] = ()
-    large: bool = False  # then the values are as they came, or CSR, and are read in blocks
-
-
-def as_matrix(
-    data: Any, layer: str | None = None, *, to_group: bool = False, in_blocks: bool = False
-) -> Matrix:
-    """Check a DataFrame, array, sparse matrix or AnnData with samples in rows.
-
-    Only one `to_group` or to be read `in_blocks` may be large.
-    """
-    descriptions, notes, ids = None, [], None
+def as_dataset(data: Any, layer: str | None = None) -> Dataset:
+    """A DataFrame, array, sparse matrix or AnnData with samples in rows. Nothing is copied."""
+    if isinstance(data, Dataset):
+        return data
     if is_anndata(data):
-        data, samples, features, note, descriptions = from_anndata(data, layer)
-        notes, ids = [note], (samples, features)
-    elif layer is not None:
+        values, samples, features, note, descriptions = from_anndata(data, layer)
+        source = Source(options={"layer": layer})
+        return Dataset(values, samples, features, descriptions, (data.obs,), (note,), source=source)
+    if layer is not None:
         raise InputError("A layer was asked for, but only an AnnData has layers.")
-    elif isinstance(data, pd.DataFrame):
-        ids = _ids(data.index), _ids(data.columns)
-    elif not sparse.issparse(data):
-        data = np.asanyarray(data)
-    if data.ndim != 2:
+    if isinstance(data, pd.DataFrame):
+        source = Source(other_files=tuple(map(Path, input_paths(data))))
+        return Dataset(data, plain_ids(data.index), plain_ids(data.columns), source=source)
+    values = data if sparse.issparse(data) else np.asanyarray(data)
+    if values.ndim != 2:
         raise InputError(
             "The data must be a matrix of samples × features. A file is read by unshuffle.read."
         )
-    n, p = data.shape
-    in_blocks = (in_blocks or to_group) and n > _FEWEST_IN_BLOCKS
+    n, p = values.shape
+    source = Source(names_samples=False)
+    return Dataset(values, pd.Index(np.arange(n)), pd.Index(np.arange(p)), source=source)
+
+
+def as_matrix(data: Any, *, to_group: bool = False, in_blocks: bool = False) -> Dataset:
+    """Check that the values are numbers, and make them a float64 array unless they are `large`.
+
+    Only those `to_group` or to be read `in_blocks` may be large. They stay an array or CSR matrix.
+    """
+    dataset = as_dataset(data)
+    in_blocks = (in_blocks or to_group) and len(dataset.samples) > _FEWEST_IN_BLOCKS
     limits = (MIN_SAMPLES, MAX_LARGE_SAMPLES) if to_group else (1, MAX_CELLS)
-    _check_size(data.shape, ids[0] if ids else None, *limits, in_blocks)
-    samples, features = ids or (pd.Index(np.arange(n)), pd.Index(np.arange(p)))
+    _check_size(dataset, *limits, in_blocks)
+    check_unique(dataset.samples)
+
+    values = _uncopied(dataset.values) if in_blocks else dataset.values
+    large = in_blocks and _is_large(values)
+    if not large:
+        frame = pd.DataFrame(values.toarray() if sparse.issparse(values) else values, copy=False)
+        values = np.ascontiguousarray(_numbers(frame))
+    _check_magnitudes(values, dataset.samples, dataset.features)
+    return replace(dataset, values=values, large=large)
+
+
+def check_unique(samples: pd.Index) -> None:
     if repeated := list(samples[samples.duplicated()].unique()):
         raise InputError(f"Each sample needs an id of its own; these repeat: {listed(repeated)}.")
-
-    data = _uncopied(data) if in_blocks else data
-    if not (large := in_blocks and _is_large(data)):
-        frame = pd.DataFrame(data.toarray() if sparse.issparse(data) else data, copy=False)
-        data = np.ascontiguousarray(_numbers(frame))
-    _check_magnitudes(data, samples, features)
-    return Matrix(data, samples, features, descriptions, notes, large)
 
 
 def _is_large(values: Any) -> bool:
@@ -149,21 +154,21 @@ def _check_magnitudes(values: Any, samples: pd.Index, features: pd.Index) -> Non
     )
 
 
-def _ids(index: pd.Index) -> pd.Index:
+def plain_ids(index: pd.Index) -> pd.Index:
     """Whole numbers stay numbers; anything else becomes text."""
     if pd.api.types.is_integer_dtype(index) and not index.hasnans:
         return pd.Index(index.to_numpy(np.int64))
     return pd.Index([str(label) for label in index], dtype=str)
 
 
-def _check_size(
-    size: tuple[int, int], samples: pd.Index | None, fewest: int, most: int, in_blocks: bool
-) -> None:
-    n, p = size
-    named = f" ({listed(list(samples), 4)})" if samples is not None and n else ""
+def _check_size(dataset: Dataset, fewest: int, most: int, in_blocks: bool) -> None:
+    n, p = dataset.values.shape
+    named = f" ({listed(dataset.samples, 4)})" if dataset.source.names_samples and n else ""
     shape = f"The matrix has {counted(n, 'sample')}{named} and {counted(p, 'feature')}"
-    hint = " If they are the other way round, transpose it (--samples-in on the command line)."
-    hint *= fewest <= p <= most
+    hint = ""
+    if fewest <= p <= most:
+        remedy = f"give {option('samples_in')}" if dataset.source.files else "transpose it"
+        hint = f" If they are the other way round, {remedy}."
     if n == 0 or p == 0:
         raise InputError(f"{shape}.")
     if n < fewest:

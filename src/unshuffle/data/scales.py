@@ -12,3 +12,4 @@ SCALES = {
 EXPRESSION_SCALES = ("counts", "linear", "log")
 PAIRWISE_SCALES = ("similarity", "distance")
 MAX_TABLE_FEATURES = 40
+MANY_FEATURES = 50  # from here on a sample's noise can be told from its signal

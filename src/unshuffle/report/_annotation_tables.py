@@ -5,14 +5,15 @@ from typing import Any
 import pandas as pd
 
 from unshuffle._core.wording import counted
-from unshuffle.discovery import ALPHA, Clustering, Discovery
+from unshuffle.discovery import Discovery, Result
 from unshuffle.report._style import in_order, number_text
+from unshuffle.search.evidence import ALPHA
 
 _MOST_DETAILED = 4
 _MOST_LEVELS = 12
 
 
-def breakdowns(found: Discovery | Clustering) -> list[dict[str, Any]]:
+def breakdowns(found: Result) -> list[dict[str, Any]]:
     """For the clearest associations, a table with a column per group."""
     if found.associations.empty:
         return []

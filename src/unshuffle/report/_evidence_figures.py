@@ -26,10 +26,10 @@ def evidence(found: Discovery) -> Figure:
 
     _against_null(separation, by_statistic.get_group("separation"))
     separation.set(title="(a) Tighter than chance?", xlabel="Number of groups, k")
-    separation.set_ylabel("Separation beyond a cloud")
+    separation.set_ylabel("Separation beyond the unimodal null")
     _against_null(gap, by_statistic.get_group("gap"))
     gap.set(title="(b) Is there a gap?", xlabel="Components searched")
-    gap.set_ylabel("Gap beyond a cloud")
+    gap.set_ylabel("Gap beyond the unimodal null")
     figure.legend(*separation.get_legend_handles_labels(), loc="lower left", ncols=3)
 
     ks = found.survey["k"]
@@ -47,7 +47,7 @@ def _against_null(axes: Axes, rows: pd.DataFrame) -> None:
     axes.use_sticky_edges = False
     axes.plot(steps, cloud["observed"] - zero, "o-", color=colour(1), ms=4, lw=1, label="Your data")
     for null, side, fill, label in [
-        (cloud, -0.18, GREY, "One cloud (95% of draws)"),
+        (cloud, -0.18, GREY, "Unimodal (95% of draws)"),
         (hardest, 0.18, "#f1d9a6", "The hardest continuum"),
     ]:
         low, high = null["null_low"].to_numpy() - zero, null["null_high"].to_numpy() - zero

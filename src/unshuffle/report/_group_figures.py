@@ -7,7 +7,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from unshuffle.discovery import DOUBTFUL_BELOW, Clustering, Discovery
+from unshuffle.discovery import Discovery, Result
+from unshuffle.discovery.discover import DOUBTFUL_BELOW
 from unshuffle.report import _tracks
 from unshuffle.report._style import GREY, INK, WIDTH, colour, ink_on, shape, shortened
 
@@ -24,7 +25,7 @@ def samples(found: Discovery) -> Figure:
     return scatter(found, found.coordinates, ["First axis", "Second axis"])
 
 
-def scatter(found: Discovery | Clustering, coordinates: pd.DataFrame, names: list[str]) -> Figure:
+def scatter(found: Result, coordinates: pd.DataFrame, names: list[str]) -> Figure:
     figure = Figure(figsize=(WIDTH, 3.8))
     axes = figure.add_axes((0.08, 0.12, 0.62, 0.85))
     points = coordinates.join(found.samples[["group", "confidence"]])

@@ -3,11 +3,26 @@
 from unshuffle._core.wording import listed
 from unshuffle.catalog import CATALOG
 from unshuffle.discovery import Discovery
+from unshuffle.search.embedding import EMPTY, OUTLIER, TOO_FEW_COUNTS
 
+NULL_NAMES = {
+    "cloud": "unimodal distribution with the same covariance",
+    "gentle curve": "cubic gradient",
+    "winding curve": "principal curve",
+    "blend": "Dirichlet mixture of sources",
+    "thin line": "uniform line",
+}
+_EXCLUDED = {EMPTY: "empty", TOO_FEW_COUNTS: "having too small a library", OUTLIER: "outlying"}
 _CHOICE = {
     "user": "The number of groups was fixed in advance at {k}.",
     "gaps": "The number of groups, {k}, was that of the sets of samples separated by "
     "significant gaps.",
+    "isolation": "The number of groups, {k}, was that of the significantly isolated pieces of the "
+    "mutual nearest-neighbour graph, divided further at any significant gap.",
+    "replicates": "The number of groups, {k}, was that of the tight sets of replicates, divided "
+    "further at any significant gap.",
+    "density": "The number of groups, {k}, was that of the modes of the density that were "
+    "separated by significant dips.",
     "score": "The number of groups, {k}, maximised the eigengap of the nearest-neighbour graph "
     "multiplied by the mean consensus within groups.",
     "cophenetic": "Among the values of k whose cophenetic coefficient was within 0.02 of the "
@@ -18,10 +33,10 @@ _CHOICE = {
 
 def methods_paragraph(found: Discovery) -> str:
     settings, source = found.settings, found.source
-    nulls = listed([f"a {null}" for null in found.evidence["null"].unique()], 10)
-    also = ", the isolation of pieces of the neighbour graph" * (
-        "isolation" in set(found.evidence["statistic"])
-    )
+    nulls = listed([f"a {NULL_NAMES[null]}" for null in found.evidence["null"].unique()], 10)
+    also = ""
+    if "isolation" in set(found.evidence["statistic"]):
+        also = ", the isolation of pieces of the neighbour graph"
     sentences = [
         f"Samples were clustered with unshuffle {source['versions']['unshuffle']} "
         f"(seed {settings['seed']}), from a matrix of {source['n_samples']:,} samples and "
@@ -52,23 +67,29 @@ def methods_paragraph(found: Discovery) -> str:
         runs = f"{settings['runs']} resamples of {share} of the samples (Monti et al. 2003)"
     ks = settings["k"]
     tried = f"{ks[0]} to {ks[-1]}" if ks[-1] - ks[0] == len(ks) - 1 > 1 else listed(ks, len(ks))
-    sentences += [
-        f"A sketch of {sketch or 0:,} samples, stratified by those sets, was clustered, and every "
-        "other sample joined the majority of its nearest neighbours in it." * bool(sketch),
+    if sketch:
+        sentences.append(
+            f"A sketch of {sketch:,} samples, stratified by those sets, was clustered, and every "
+            "other sample joined the majority of its nearest neighbours in it."
+        )
+    sentences.append(
         f"For k = {tried}, {method} was run on {runs}, and the consensus matrix was cut by "
-        "average linkage.",
-        _CHOICE[found.chosen_by].format(k=found.best_k),
-        "Each group was tested again in the same way for subgroups."
-        * (not settings.get("tangled")),
-        "Markers were ranked by the score of nearest shrunken centroids (Tibshirani et al. 2002)."
-        * bool(len(found.markers)),
-        (
+        "average linkage."
+    )
+    sentences.append(_CHOICE[found.chosen_by].format(k=found.best_k))
+    if not settings.get("non_convex"):
+        sentences.append("Each group was tested again in the same way for subgroups.")
+    if len(found.markers):
+        sentences.append(
+            "Markers were ranked by the score of nearest shrunken centroids (Tibshirani et al. "
+            "2002)."
+        )
+    if len(found.metagenes):
+        sentences.append(
             "Metagenes were fitted by non-negative matrix factorisation under the Kullback-Leibler "
             f"divergence (Lee and Seung 2001) to {len(found.metagenes):,} features."
         )
-        * bool(len(found.metagenes)),
-        _associations(found),
-    ]
+    sentences.append(_associations(found))
     return " ".join(filter(None, sentences))
 
 
@@ -105,12 +126,7 @@ def _associations(found: Discovery) -> str:
 
 
 def _exclusions(found: Discovery) -> str:
-    kinds = found.samples["flag"].str.partition(" ")[0].value_counts()
-    names = {
-        "empty": "empty",
-        "too": "too shallow",
-        "outlier": "outlying",
-        "repeat": "repeating another sample",
-    }
-    parts = [f"{kinds[kind]} as {name}" for kind, name in names.items() if kind in kinds]
+    counts = {reason: (found.samples["flag"] == flag).sum() for flag, reason in _EXCLUDED.items()}
+    counts["repeating another sample"] = found.repeats.sum()
+    parts = [f"{count} as {reason}" for reason, count in counts.items() if count]
     return f"Samples were left out of the search: {listed(parts)}." if parts else ""

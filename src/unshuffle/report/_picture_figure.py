@@ -3,7 +3,8 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from unshuffle.discovery import DOUBTFUL_SHOWN, TYPICAL_SHOWN, Clustering
+from unshuffle.analyses.figure_data import DOUBTFUL_SHOWN, TYPICAL_SHOWN
+from unshuffle.discovery import Clustering
 from unshuffle.report._style import WIDTH, colour, ink_on
 
 

@@ -1,7 +1,6 @@
-"""From a template and its drawings to one page that needs no network, and its figures as files."""
+"""From a result to one page that needs no network, to a notebook's view, and to single figures."""
 
 from base64 import b64encode
-from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -9,56 +8,79 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
+from unshuffle._core.errors import InputError
 from unshuffle._core.wording import counted, listed
-from unshuffle.discovery import ALPHA, Clustering, Discovery, Failures, related
+from unshuffle._runtime.context import Failures
+from unshuffle.analyses.associations import related
+from unshuffle.discovery import Comparison, Result
 from unshuffle.report._annotation_tables import breakdowns
+from unshuffle.report._pages import Drawings, page_of
 from unshuffle.report._style import colour, ink_on, number_text, p_text, styled, svg_of
+from unshuffle.search.evidence import ALPHA
 
-Draw = Callable[[Any], Figure]
-Drawings = Mapping[str, Draw]
-
-
-def applying(**drawings: tuple[Draw, bool]) -> Drawings:
-    return {name: draw for name, (draw, applies) in drawings.items() if applies}
+_GLANCE = ("series", "phases", "overlaps", "boxes", "pictures", "samples", "affinity", "matrix")
 
 
-def rendered(
-    template: str, found: Discovery | Clustering, drawings: Drawings, gaps: Failures, **values: Any
-) -> dict[str, str]:
-    """Like `page_of`, with what the pages of a search and of a fit share."""
-    return page_of(
-        template,
-        {name: partial(draw, found) for name, draw in drawings.items()},
-        gaps,
-        found.failures,
-        found=found,
-        source=found.source,
-        breakdowns=breakdowns(found),
-        alpha=ALPHA,
-        clear=related(found.associations),
-        **values,
-    )
+def render_report(found: Result, failures: Failures) -> dict[str, str | bytes]:
+    """The content of `report.html` and the figures, by path. What fails is added to `failures`."""
+    page = page_of(found)
+    figures = _drawn(found, page.drawings(found), failures)
+    values = page.values(found)
+    further = {name: t for name, t in found.csv_tables().items() if name not in found.TABLES}
+    html = _filled(page.template, found, figures, failures, further_tables=further, **values)
+    files = {f"figures/{name}.svg": svg for name, svg in figures.items()}
+    return {**files, **values.get("files", {}), "report.html": html}
 
 
-def page_of(
-    template: str,
-    drawings: Mapping[str, Callable[[], Figure]],
-    gaps: Failures,
-    earlier: Sequence[str] = (),
-    **values: Any,
-) -> dict[str, str]:
-    """The text of each file, by its path. A figure that fails is added to `gaps`."""
+def notebook_view(found: Result) -> str:
+    drawings = page_of(found).drawings(found)
+    first = [name for name in _GLANCE if name in drawings][:1]
+    failures = Failures()
+    figures = _drawn(found, {name: drawings[name] for name in first}, failures)
+    return _filled("notebook.html", found, figures, failures, names=list(drawings))
+
+
+def figure_names(found: Result) -> list[str]:
+    return list(page_of(found).drawings(found))
+
+
+def figure(found: Result, name: str) -> Figure:
+    drawings = page_of(found).drawings(found)
+    if name not in list(drawings):
+        raise InputError(f"This result has no figure {name!r}, only {listed(list(drawings), 20)}.")
+    with styled():
+        drawn: Any = drawings[name](found)
+        drawn.draw_without_rendering()  # ticks take their style when they are first drawn
+    # A notebook shows a figure by itself only once pyplot has been used.
+    drawn._repr_svg_ = partial(svg_of, drawn)
+    return drawn
+
+
+def _drawn(found: Result, drawings: Drawings, failures: Failures) -> dict[str, str]:
     figures = {}
     for name, draw in drawings.items():
-        with gaps.surviving(f"The figure '{name}'"), styled():
-            figures[name] = svg_of(draw())
-    failures = [*earlier, *gaps]
-    inline = {
-        name: "data:image/svg+xml;base64," + b64encode(svg.encode()).decode()
-        for name, svg in figures.items()
+        with failures.surviving(f"The figure '{name}'"), styled():
+            figures[name] = svg_of(draw(found))
+    return figures
+
+
+def _filled(
+    template: str, found: Result, figures: dict[str, str], failures: Failures, **values: Any
+) -> str:
+    shared = {
+        "found": found,
+        "source": found.source,
+        "figures": {
+            name: "data:image/svg+xml;base64," + b64encode(svg.encode()).decode()
+            for name, svg in figures.items()
+        },
+        "failures": [*found.failures, *failures],
+        "compared": isinstance(found, Comparison),
+        "breakdowns": breakdowns(found),
+        "alpha": ALPHA,
+        "clear": related(found.associations),
     }
-    page = _environment().get_template(template).render(figures=inline, failures=failures, **values)
-    return {f"figures/{name}.svg": svg for name, svg in figures.items()} | {"report.html": page}
+    return _environment().get_template(template).render(shared | values)
 
 
 @cache

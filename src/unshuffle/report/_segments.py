@@ -5,43 +5,37 @@ from io import BytesIO
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from PIL import Image, ImageColor
 from scipy import ndimage
 
-from unshuffle._core.arrays import Ints
-from unshuffle.discovery import Failures
-from unshuffle.report._render import page_of
+from unshuffle.discovery import Segmentation
 from unshuffle.report._style import colour
 
 _TINT = 0.35
 _PAGE_SIZE = 1400, 1400
 
 
-def label_image(labels: Ints) -> Image.Image:
-    """Each pixel's segment, from 1, as the index into a palette."""
-    numbered = Image.fromarray((labels + 1).astype(np.uint8))
-    numbered.putpalette(_palette(int(labels.max()) + 1))
-    return numbered
+def values(found: Segmentation) -> dict[str, Any]:
+    numbered = Image.fromarray(found.labels)
+    numbered.putpalette(_palette(found.k))
+    picture = Image.fromarray(_as_bytes(found.image)).convert("RGB")
+    overlay = picture if found.tinted else _tinted(picture, numbered)
+    files = {"labels.png": _encoded(numbered, "PNG"), "overlay.png": _encoded(overlay, "PNG")}
+    return {"files": files, "overlay": _inline(overlay), "picture": _inline(picture)}
 
 
-def render_segments(
-    image: Any, labels: Ints, table: pd.DataFrame, record: dict[str, Any], gaps: Failures
-) -> dict[str, str | bytes]:
-    """The content of each file, by its name."""
-    numbered = label_image(labels)
-    picture = Image.fromarray(_as_bytes(image)).convert("RGB")
+def _tinted(picture: Image.Image, numbered: Image.Image) -> Image.Image:
     overlay = Image.blend(picture, numbered.convert("RGB"), _TINT)
-    numbers, width = np.asarray(numbered), 2 + max(labels.shape) // 1200
+    numbers = np.asarray(numbered)
+    width = 2 + max(numbers.shape) // 1200
     borders = ndimage.maximum_filter(numbers, width) != ndimage.minimum_filter(numbers, width)
     overlay.paste("white", mask=Image.fromarray(borders))
-    full_size = _encoded(overlay, "PNG")
-    shown = {}
-    for name, each in (("overlay", overlay), ("picture", picture)):
-        each.thumbnail(_PAGE_SIZE)
-        shown[name] = "data:image/jpeg;base64," + b64encode(_encoded(each, "JPEG")).decode()
-    values = {"source": record["input"], "record": record, "table": table}
-    return {"overlay.png": full_size, **page_of("segments.html", {}, gaps, **values, **shown)}
+    return overlay
+
+
+def _inline(image: Image.Image) -> str:
+    image.thumbnail(_PAGE_SIZE)
+    return "data:image/jpeg;base64," + b64encode(_encoded(image, "JPEG")).decode()
 
 
 def _palette(k: int) -> list[int]:

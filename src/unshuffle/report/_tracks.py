@@ -11,7 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from unshuffle._core.wording import counted
-from unshuffle.discovery import MEASURED, Clustering, Discovery
+from unshuffle.discovery import Result
+from unshuffle.preprocessing import MEASURED
 from unshuffle.report._style import WIDTH, in_order, number_text, shortened
 
 # Paul Tol's muted and light colours: none is that of one of the first groups.
@@ -39,7 +40,7 @@ class Track(NamedTuple):
     key: list[tuple[str, tuple[float, ...]]]
 
 
-def tracks(found: Discovery | Clustering, most: int) -> list[Track]:
+def tracks(found: Result, most: int) -> list[Track]:
     """The annotations that the groups follow most. Depth and the like only if they do."""
     names = list(found.annotations)
     if len(found.associations):

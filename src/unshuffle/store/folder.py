@@ -1,62 +1,94 @@
-"""The result folder."""
+"""A result as a folder, whichever command it comes from."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import partial
 from os import PathLike
 from pathlib import Path
-from typing import Any
-
-import pandas as pd
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.manifest import MODEL, SUMMARY
+from unshuffle._core.manifest import MODEL, SUMMARY, fingerprints
 from unshuffle._core.paths import full_path
-from unshuffle.discovery import Clustering, Comparison, Discovery, Failures
+from unshuffle._runtime.context import Failures
+from unshuffle.discovery import Result
 from unshuffle.store.destination import Destination, claimed, whole_result
-from unshuffle.store.model import FORMAT, read_model, write_model
-from unshuffle.store.writer import write_result
-
-Result = Discovery | Clustering
-_OF_ANY = ("metagenes", "features", "associations", "descriptions", "contributions", "scatter")
-_OF_A_FIT: tuple[str, ...] = (
-    *("markers", "weights", "biclusters", "cuts"),
-    *("tree", "memberships", "units", "blocks", "levels", "feature_weights"),
-)
+from unshuffle.store.format1 import FORMAT, read_model, write_model
+from unshuffle.store.tables import write_table
 
 
 def save(found: Result, folder: str | PathLike[str]) -> list[str]:
-    """Write the tables, figures, report and model to `folder`; return what could not be drawn.
+    """Write a result's tables, figures, report and model to a folder.
 
-    An earlier result there is replaced, and the folder keeps its permissions. InputError is raised
-    if the folder holds any other file or one that the data were read from, lies inside another
-    result, or is being written by another run.
+    Parameters
+    ----------
+    found : Result
+        Of any command.
+    folder : str or path
+        An earlier result there is replaced, and the folder keeps its permissions.
+
+    Returns
+    -------
+    list of str
+        What could not be drawn.
+
+    Raises
+    ------
+    InputError
+        If the folder holds any other file or one that the data were read from, lies inside another
+        result, or is being written by another run.
     """
     with claimed(folder, found.input_paths) as destination:
-        destination.keep_labels(found.samples)
+        if "samples" in found.tables:
+            destination.keep_labels(found.samples)
         return save_to(found, destination)
 
 
 def save_to(found: Result, destination: Destination) -> list[str]:
-    """Like `save`, for a folder that was claimed before the work began."""
-    return write_result(
-        destination,
-        _tables(found),
-        _summary(found),
-        partial(_report, found),
-        lambda work: write_model(found, work / MODEL),
-    )
+    """Like `save`, for a folder that was claimed before the work. A failed report costs no more."""
+    from unshuffle import report  # loading a result should not load Matplotlib
 
-
-def _report(found: Result, gaps: Failures) -> dict[str, str]:
-    from unshuffle.report import render_report  # loading a result should not load Matplotlib
-
-    return render_report(found, gaps)
+    failures = Failures()
+    files: Mapping[str, str | bytes] = {}
+    with destination.replacing() as draft:
+        for name, table in found.csv_tables().items():
+            with_ids = table.reset_index(allow_duplicates=True) if table.index.name else table
+            write_table(with_ids, draft / f"{name}.csv")
+        write_model(found, draft / MODEL)
+        with failures.surviving("The report"):
+            files = report.render_report(found, failures)
+        for name, content in files.items():
+            (draft / name).parent.mkdir(exist_ok=True)
+            if isinstance(content, str):
+                content = content.encode(errors="backslashreplace")
+            (draft / name).write_bytes(content)
+        summary = {
+            "format": FORMAT,
+            "k": found.k,
+            "verdict": found.verdict,
+            **found.headline(),
+            "steps": found.steps,
+            "settings": found.settings,
+            "input": {name: fact for name, fact in found.source.items() if name != "versions"},
+            "versions": found.source["versions"],
+            "failures": [*found.failures, *failures],
+            "files": fingerprints(draft),
+        }
+        (draft / SUMMARY).write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+    return list(failures)
 
 
 def load(folder: str | PathLike[str]) -> Result:
-    """Open what `save` or a command wrote."""
+    """Open what `save` or a command wrote, in this or any earlier version.
+
+    Parameters
+    ----------
+    folder : str or path
+
+    Returns
+    -------
+    Result
+        A Discovery, Clustering, Comparison, Resolution or Segmentation.
+    """
     path = full_path(folder)
     if not path.is_dir():
         what = (
@@ -74,7 +106,7 @@ def load(folder: str | PathLike[str]) -> Result:
             f"{folder} has format {summary['format']}; it takes a newer unshuffle to open it."
         )
     if not has_model:
-        raise InputError(f"{folder} is from resolve or a segmented image, and holds no model.")
+        raise InputError(f"{folder} holds no model: resolve and segment store one from 0.6 on.")
     with _reporting_damage(folder, "Run the command again."):
         return read_model(path / MODEL)
 
@@ -92,34 +124,3 @@ def _reporting_damage(folder: str | PathLike[str], advice: str) -> Iterator[None
         raise InputError(f"{folder} cannot be read: {error.strerror}.") from None
     except Exception as error:  # a flipped byte can surface as nearly any kind
         raise InputError(f"The result in {folder} is damaged ({error!r}). {advice}") from None
-
-
-def _tables(found: Result) -> dict[str, pd.DataFrame]:
-    is_fit = isinstance(found, Clustering)
-    always = ["samples"] if is_fit else ["samples", "markers", "survey"]
-    own = _OF_A_FIT if is_fit else ("survival", "robustness")
-    own += ("methods", "agreement") * isinstance(found, Comparison)
-    tables = {name: getattr(found, name) for name in [*always, *own, *_OF_ANY]}
-    return {name: table for name, table in tables.items() if name in always or len(table)}
-
-
-def _summary(found: Result) -> dict[str, Any]:
-    source = dict(found.source)
-    versions = source.pop("versions")
-    tested = ("structure", "p_value", "best_k", "chosen_by") if isinstance(found, Discovery) else ()
-    return {
-        "k": found.k,
-        "verdict": found.verdict,
-        **{name: getattr(found, name) for name in tested},
-        **found.settings.get("proof", {}),
-        **({"recommended": found.recommended} if isinstance(found, Comparison) else {}),
-        "confounders": found.confounders,
-        "group_sizes": found.sizes.tolist(),
-        "scale": found.preparation and found.preparation.scale,
-        "steps": found.steps,
-        "settings": found.settings,
-        "seed": found.settings["seed"],
-        "input": source,
-        "versions": versions,
-        "failures": found.failures,
-    }

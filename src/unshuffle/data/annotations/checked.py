@@ -1,6 +1,6 @@
 """The user's annotations, checked and typed before the search starts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
@@ -27,15 +27,19 @@ _EPOCH = pd.Timestamp("1970-01-01")
 
 
 @dataclass(frozen=True)
-class Known:
+class Annotations:
+    """The columns that can be tested, those to be removed, and the survival endpoints."""
+
     columns: pd.DataFrame  # by sample; floats are quantities, and text is categories
     technical: list[str]
     adjusted: pd.DataFrame  # likewise, the columns to be removed
     endpoints: list[Endpoint]
     notes: list[str]
 
-    def design(self, samples: Mask) -> tuple[Floats, Ints]:
+    def design(self, samples: Mask) -> tuple[Floats, Ints | None]:
         """The `adjusted` columns as a design matrix, and as one batch number per sample."""
+        if self.adjusted.columns.empty:
+            return np.empty((samples.sum(), 0)), None
         adjusted = self.adjusted[samples]
         quantities = adjusted.select_dtypes("number")
         categories = adjusted.drop(columns=quantities.columns)
@@ -48,15 +52,15 @@ class Known:
         return np.column_stack([*parts, scaled]).astype(float), batches.factorize()[0]
 
 
-def take_in(
-    tables: list[Any],
+def checked_annotations(
+    tables: Sequence[Any],
     samples: pd.Index,
     *,
     adjust: str | Iterable[str] | None = None,
     technical: str | Iterable[str] | None = None,
     survival: tuple[str, str] | None = None,
-) -> Known:
-    annotations = joined(tables, samples)
+) -> Annotations:
+    annotations = joined(list(tables), samples)
     text = annotations.cells
     removed, marked = (
         [_column(name, text) for name in _names(given)] for given in (adjust, technical)
@@ -83,7 +87,7 @@ def take_in(
             f"Annotations that are constant, or differ in nearly every sample, were not tested: "
             f"{listed(skipped, 8)}."
         )
-    return Known(
+    return Annotations(
         pd.DataFrame(columns, samples),
         [name for name in columns if name in removed or name in marked or is_technical(name)],
         pd.DataFrame({name: _removable(name, text[name]) for name in removed}, samples),
@@ -124,18 +128,18 @@ def _column(name: str, text: pd.DataFrame) -> str:
 
 def _typed(name: str, text: pd.Series) -> tuple[pd.Series, list[str]]:
     numbers = as_numbers(text)
-    strays = text[numbers.isna() & text.notna()]
+    unread = text[numbers.isna() & text.notna()]
     is_coded = (numbers.dropna() % 1 == 0).all() and (
         numbers_batches(name) or numbers.nunique() <= min(_MOST_CODES, max(2, numbers.count() / 3))
     )
     if numbers.count() and is_coded:
         return as_categories(text.where(numbers.isna(), numbers.map("{:.0f}".format))), []
-    if numbers.count() > 2 * len(strays):
+    if numbers.count() > 2 * len(unread):
         note = (
-            f"In '{name}', {counted(len(strays), 'cell')} could not be read as a number and "
-            f"counted as missing ({listed([repr(cell) for cell in strays.unique()], 3)})."
+            f"In '{name}', {counted(len(unread), 'cell')} could not be read as a number and "
+            f"counted as missing ({listed([repr(cell) for cell in unread.unique()], 3)})."
         )
-        return numbers, [note] * bool(len(strays)) + notes_on_thousands(name, text, numbers)
+        return numbers, ([note] if len(unread) else []) + notes_on_thousands(name, text, numbers)
     try:
         dates = as_dates(text.to_frame())[name]
     except InputError:

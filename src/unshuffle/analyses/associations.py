@@ -1,0 +1,136 @@
+"""Testing each annotation against the groups."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.seeds import stream
+from unshuffle.analyses.groups import Groups, Tables
+from unshuffle.analyses.survival import log_rank
+from unshuffle.data.annotations.endpoints import Endpoint
+from unshuffle.search.evidence import ALPHA
+
+_SHUFFLES = 20_000
+_SLIGHT = 0.1
+_STRONG = 0.6
+_STRONG_AUC = 0.9
+
+
+class Outcome(NamedTuple):
+    test: str
+    p_value: float
+    strength: float = np.nan  # from 0 to 1
+    strong: bool = False  # for the groups as a whole, or for one of them
+
+
+def annotation_tables(groups: Groups) -> Tables:
+    """The annotations and the matrix's own measures of quality, tested against the groups."""
+    known = groups.annotations
+    quality = groups.embedding.quality.drop(columns=known.columns.columns, errors="ignore")
+    columns = known.columns.join(quality).rename_axis("sample")
+    if groups.selection.k == 1:
+        return {"annotations": columns}
+    technical = [*known.technical, *quality]
+    tests = associate(columns, technical, known.endpoints, groups.independent, groups.settings.seed)
+    return {"annotations": columns, "associations": tests}
+
+
+def associate(
+    columns: pd.DataFrame,
+    technical: list[str],
+    endpoints: list[Endpoint],
+    labels: pd.Series,
+    seed: int,
+) -> pd.DataFrame:
+    """One row per column or endpoint that varies among the `labels`, the clearest first."""
+    rows = []
+    times = {endpoint.name: endpoint for endpoint in endpoints}
+    for name, cells in [*columns.items(), *((name, e.time) for name, e in times.items())]:
+        cells = cells[labels.index].dropna()
+        groups = pd.factorize(labels[cells.index])[0]
+        if len(set(groups)) < 2 or cells.nunique() < 2:
+            continue
+        if name in times:
+            happened = times[name].happened[cells.index].to_numpy()
+            kind = "survival"
+            outcome = Outcome("log-rank", log_rank(cells.to_numpy(), happened, groups)[1])
+        elif cells.dtype.kind == "f":
+            kind = "quantity"
+            outcome = _of_quantity(cells.to_numpy(), groups)
+        else:
+            kind = "category"
+            outcome = _of_category(pd.factorize(cells)[0], groups, seed)
+        row = {"annotation": name, "kind": kind, "technical": name in technical, "n": len(cells)}
+        rows.append(row | outcome._asdict())
+    if not rows:
+        return pd.DataFrame()
+    table = pd.DataFrame(rows)
+    table.insert(6, "q_value", stats.false_discovery_control(table["p_value"]))
+    table["followed"] = table.pop("strong") & (table["q_value"] <= ALPHA)
+    order = table.assign(chance=table["q_value"] > ALPHA).sort_values(
+        ["chance", "strength", "p_value"], ascending=[True, False, True], kind="stable"
+    )
+    return table.loc[order.index].reset_index(drop=True)
+
+
+def _of_quantity(values: Floats, groups: Ints) -> Outcome:
+    n, sizes = len(values), np.bincount(groups)
+    result = stats.kruskal(*(values[groups == group] for group in range(len(sizes))))
+    explained = max(0, (result.statistic - len(sizes) + 1) / max(n - len(sizes), 1))
+    auc = (np.bincount(groups, stats.rankdata(values)) / sizes - (sizes + 1) / 2) / (n - sizes)
+    one_apart = any((np.maximum(auc, 1 - auc) >= _STRONG_AUC)[sizes >= 5])
+    strength = min(1.0, explained**0.5)
+    return Outcome("Kruskal-Wallis", result.pvalue, strength, one_apart or strength >= _STRONG)
+
+
+def _of_category(levels: Ints, groups: Ints, seed: int) -> Outcome:
+    table = stats.contingency.crosstab(groups, levels).count
+    n, sizes, totals = len(levels), table.sum(axis=1), table.sum(axis=0)
+    expected = np.outer(sizes, totals) / n
+    parts = np.sum((table - expected) ** 2 / expected, axis=1)
+    freedom = (len(sizes) - 1) * (len(totals) - 1)
+    if table.shape == (2, 2):
+        test, p_value = "Fisher's exact", stats.fisher_exact(table).pvalue
+    elif expected.min() >= 5:
+        test, p_value = "chi-square", stats.chi2.sf(parts.sum(), freedom)
+    else:
+        test, p_value = "chi-square, by shuffling", _by_shuffling(table, expected, seed)
+
+    # Cramér's V less what chance gives (Bergsma 2013), then the same for each group on its own.
+    fewest = min(side - (side - 1) ** 2 / (n - 1) for side in table.shape)
+    strength = min(1.0, max(0, parts.sum() / n - freedom / (n - 1)) / max(fewest - 1, 1e-9)) ** 0.5
+    unexplained = (1 - parts / (n - sizes)) * (n - 1) / max(n - len(totals), 1)
+    one_apart = (1 - unexplained >= 0.5)[sizes >= 3].any()
+    return Outcome(test, p_value, strength, one_apart or strength >= _STRONG)
+
+
+def _by_shuffling(table: Ints, expected: Floats, seed: int) -> float:
+    """Draw tables with the same totals, and stop early once many were as uneven as this one."""
+    draws, observed = (
+        stats.random_table(table.sum(axis=1), table.sum(axis=0)),
+        np.sum(table**2 / expected),
+    )
+    rng, batch = stream(seed, "shuffle"), int(np.clip(2_000_000 // table.size, 10, 1000))
+    drawn = hits = 0
+    while drawn < min(_SHUFFLES, 100 * batch) and hits < 200:
+        tables = draws.rvs(batch, method="patefield", random_state=rng)
+        hits += int(np.sum(np.sum(tables**2 / expected, axis=(1, 2)) >= observed * (1 - 1e-12)))
+        drawn += batch
+    return (hits + 1) / (drawn + 1)
+
+
+def related(associations: pd.DataFrame) -> list[str]:
+    """Those that go with the groups. Among very many samples, a trifle is significant too."""
+    return [
+        row.annotation
+        for row in associations.itertuples()
+        if row.q_value <= ALPHA and (row.followed or not row.strength < _SLIGHT)
+    ]
+
+
+def confounders(associations: pd.DataFrame) -> list[str]:
+    """The technical annotations that the groups follow."""
+    return [row.annotation for row in associations.itertuples() if row.technical and row.followed]

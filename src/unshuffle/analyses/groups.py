@@ -1,0 +1,46 @@
+"""What every analysis of `discover` is given."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import pandas as pd
+
+from unshuffle._runtime.context import Context, Failures
+from unshuffle.data.annotations.checked import Annotations
+from unshuffle.data.dataset import Dataset
+from unshuffle.search.embedding import Embedding
+from unshuffle.search.selection import Selection
+from unshuffle.search.settings import Settings
+
+Tables = dict[str, pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The data, the groups that were selected, and the `tables` of the analyses so far."""
+
+    matrix: Dataset
+    annotations: Annotations
+    embedding: Embedding
+    selection: Selection
+    context: Context
+    failures: Failures
+    tables: Tables = field(default_factory=dict)
+
+    @property
+    def settings(self) -> Settings:
+        return self.embedding.tests.settings
+
+    @property
+    def features(self) -> pd.Index:
+        """The ids of the prepared features."""
+        return self.matrix.features[self.embedding.columns].rename("feature")
+
+    @cached_property
+    def independent(self) -> pd.Series:
+        """By id, the group from 1 of each sample that counts in a test."""
+        return self.embedding.independent(self.selection.labels) + 1
+
+
+def group_names(k: int) -> list[str]:
+    return [f"group_{number}" for number in range(1, k + 1)]

@@ -1,0 +1,45 @@
+"""NMF at the chosen k: the metagenes, and a second opinion on every label."""
+
+import numpy as np
+import pandas as pd
+
+from unshuffle._core.seeds import stream
+from unshuffle.analyses.groups import Groups, Tables
+from unshuffle.metrics import match_labels
+from unshuffle.nmf import NMF
+from unshuffle.preprocessing import non_negative
+
+
+def metagene_tables(groups: Groups) -> Tables:
+    """Metagene g best matches group g. The starts are random, and owe the groups nothing."""
+    embedding = groups.embedding
+    selection = groups.selection
+    if selection.k == 1:
+        return {}
+    groups.context.progress("Trying other features and methods", 0, 2)
+    if embedding.pairs is not None or selection.non_convex:
+        return {}
+    matrix, columns = non_negative(embedding.tests.values, embedding.tests.scale)
+    random_state = stream(groups.settings.seed, "metagenes")
+    starts = 10 if len(matrix) <= 2000 else 4  # in a large cohort they would take most time
+    model = NMF(
+        selection.k, n_init=starts, n_jobs=groups.settings.n_jobs, random_state=random_state
+    )
+    if not embedding.exhaustive:  # the many groups of a sketch would take longer than all the rest
+        model.set_params(n_init=2, tol=1e-4, max_iter=250)
+    weights = model.fit_transform(matrix).astype(np.float64)
+    weights[~weights.any(axis=1)] = 1  # a sample at the minimum of every feature favours none
+    order = match_labels(selection.labels, weights.argmax(axis=1), selection.k)
+    shares = weights[:, order] / weights.sum(axis=1, keepdims=True)
+
+    names = metagene_names(selection.k)
+    features = groups.features[embedding.searched_columns[columns]]
+    return {
+        "metagenes": pd.DataFrame(model.components_[order].T, features, names, float),
+        "metagene_shares": pd.DataFrame(shares, embedding.searched, names),
+        "samples": embedding.own(shares.argmax(axis=1) + 1).astype("Int64").to_frame("nmf_group"),
+    }
+
+
+def metagene_names(k: int) -> list[str]:
+    return [f"metagene_{number}" for number in range(1, k + 1)]

@@ -1,0 +1,69 @@
+"""Data of any kind in memory, as `cluster` and `compare` take them."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from unshuffle._core.errors import InputError
+from unshuffle._core.graphs import as_graph
+from unshuffle.data.dataset import Dataset
+from unshuffle.data.frames import is_anndata
+from unshuffle.data.matrix import as_dataset, check_unique
+
+_OF_STRINGS = ("text", "sequences")
+
+
+def of_any_kind(data: Any, kind: str | None, layer: str | None = None) -> Dataset:
+    """A matrix, a table with words, a graph, or one string, image or series for each sample."""
+    if kind == "edges":
+        dataset = _graph(data)
+    elif is_anndata(data) or sparse.issparse(data):
+        dataset = as_dataset(data, layer)
+    elif isinstance(data, pd.DataFrame) and not (kind in _OF_STRINGS and data.shape[1] == 1):
+        has_words = not all(map(pd.api.types.is_numeric_dtype, data.dtypes))
+        dataset = replace(as_dataset(data, layer), kind="mixed" if has_words else None)
+    elif isinstance(data, pd.DataFrame):
+        dataset = _of_items(data.iloc[:, 0], kind)
+    else:
+        dataset = _of_items(
+            _from_list(data, kind) if isinstance(data, list | tuple) else data, kind
+        )
+    check_unique(dataset.samples)
+    return dataset
+
+
+def _of_items(items: Any, kind: str | None) -> Dataset:
+    if np.ndim(items) in (3, 4):
+        images = np.asarray(items)
+        return replace(as_dataset(images.reshape(len(images), -1)), image_shape=images.shape[1:])
+    if np.ndim(items) != 1:
+        return as_dataset(items)
+    cells = items if isinstance(items, pd.Series) else pd.Series(items)
+    if pd.api.types.infer_dtype(cells.dropna().astype(object)) != "string":
+        return as_dataset(cells.to_frame())
+    if kind not in _OF_STRINGS:
+        raise InputError("Say what the strings are: kind='text' or kind='sequences'.")
+    strings = list(cells.astype(object).fillna(""))
+    return replace(as_dataset(cells.to_frame().iloc[:, :0]), strings=strings)
+
+
+def _from_list(items: Any, kind: str | None) -> Any:
+    if any(isinstance(item, str) for item in items):  # NumPy would pad all to the longest
+        return pd.Series(items, dtype=object)
+    if len({np.shape(item) for item in items}) <= 1:
+        return np.asarray(items)
+    if kind != "series":
+        raise InputError("The samples differ in size. Only with kind='series' may they.")
+    return pd.DataFrame(map(list, items)).to_numpy(float)
+
+
+def _graph(data: Any) -> Dataset:
+    if len(shape := np.shape(data)) != 2 or shape[0] != shape[1]:
+        raise InputError(
+            "kind='edges' takes the square matrix of a graph's weights, as read_edges returns it."
+        )
+    ids = data.index if isinstance(data, pd.DataFrame) else range(shape[0])
+    return replace(as_dataset(pd.DataFrame(index=ids)), graph=as_graph(data))

@@ -1,0 +1,7 @@
+from .cluster import Clustering as Clustering
+from .comparison.workflow import Comparison as Comparison
+from .discover import Discovery as Discovery
+from .estimator import ConsensusKMeans as ConsensusKMeans, has_groups as has_groups
+from .resolve import Resolution as Resolution
+from .result import Result as Result
+from .segment import Segmentation as Segmentation

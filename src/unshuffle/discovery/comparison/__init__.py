@@ -1,0 +1,1 @@
+"""Trying several methods, and recommending one."""

@@ -1,0 +1,260 @@
+"""The main job: whether there are groups, how many, and what marks them."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from unshuffle._core.errors import InputError
+from unshuffle._core.wording import listed
+from unshuffle._runtime.context import Context, Failures, Labels
+from unshuffle._runtime.parallel import one_blas_thread
+from unshuffle.analyses.factors import feature_table
+from unshuffle.analyses.groups import Groups
+from unshuffle.analyses.partitions import consensus_tables
+from unshuffle.analyses.registry import analyse
+from unshuffle.analyses.scatter import Explanation, explain_centres
+from unshuffle.data.annotations.checked import checked_annotations
+from unshuffle.data.dataset import Dataset
+from unshuffle.discovery.anndata import write_to_anndata
+from unshuffle.discovery.result import Result, record
+from unshuffle.discovery.verdicts import search_verdict
+from unshuffle.prediction.predict import fit_predictor
+from unshuffle.preprocessing import (
+    Preparation,
+    pairwise_table,
+    prepare,
+    prepare_pairwise,
+    prepare_rows,
+)
+from unshuffle.search.embed import embed, matrix_to_search
+from unshuffle.search.embedding import REPEAT
+from unshuffle.search.evidence import ALPHA, DRAWS
+from unshuffle.search.selection import select
+from unshuffle.search.settings import RESAMPLED_SHARE, Settings
+
+DOUBTFUL_BELOW = 0.8
+_DERIVED = ("features", "descriptions", "contributions", "scatter")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Discovery(Result):
+    """The groups in a matrix, and the evidence for them. The attributes of a Result are here too.
+
+    Attributes
+    ----------
+    k : int
+        The number of groups; 1 means that there are none.
+    structure : {"groups", "continuum", "none"}
+        What the test found, whether or not k was fixed.
+    p_value : float
+        Of the test for groups.
+    best_k : int
+        The k that would be chosen given that there are groups.
+    chosen_by : {"user", "replicates", "isolation", "gaps", "density", "cophenetic", "score"}
+        The rule that gave `best_k`.
+    samples : DataFrame
+        By sample: group, confidence, the group at each k, subgroup, nmf_group and flag.
+    survey : DataFrame
+        One row per k tried.
+    markers : DataFrame
+        For each group, its features in order of rank.
+    evidence : DataFrame
+        Each statistic beside each null, at each k or number of components.
+    splits : DataFrame
+        The groups that split again: parent, k, p_value.
+    consensus : dict of DataFrame
+        By k, the share of runs that put two samples together (of at most 1,000 samples).
+    coordinates : DataFrame
+        The samples in two dimensions.
+    marker_values : DataFrame
+        The prepared values of the leading markers, samples × features.
+    metagenes, metagene_shares : DataFrame
+        The NMF factors at k: features × metagenes, and samples × metagenes.
+    centres : DataFrame
+        The mean prepared value of each feature in each group, and the `spread` within groups.
+    annotations : DataFrame
+        By sample, the annotations that were tested, and depth and the like from the matrix.
+    associations : DataFrame
+        Each annotation tested against the groups.
+    survival : DataFrame
+        The Kaplan-Meier curve of each endpoint and group.
+    robustness : DataFrame
+        How well the groups come back with other features and other methods.
+    """
+
+    TABLES = (*Result.TABLES, *_DERIVED, "survey", "markers", "metagenes", "survival", "robustness")
+    INNER_TABLES = (*Result.INNER_TABLES, "evidence", "splits", "marker_values", "metagene_shares")
+
+    structure: str
+    p_value: float
+    best_k: int
+    chosen_by: str
+    consensus: dict[int, pd.DataFrame]
+    preparation: Preparation
+
+    @property
+    def disagreements(self) -> pd.DataFrame:
+        """The samples that NMF puts in another group."""
+        return self.samples[(self.samples["nmf_group"] != self.labels).fillna(False)]
+
+    @property
+    def doubtful(self) -> pd.DataFrame:
+        """The samples with a low confidence, another group by NMF, or a flag; worst first."""
+        doubted = (self.confidence < DOUBTFUL_BELOW) | (self.samples["flag"] != "")
+        doubted |= self.samples.index.isin(self.disagreements.index)
+        return self.samples[doubted].sort_values("confidence", kind="stable")
+
+    @property
+    def features(self) -> pd.DataFrame:
+        """By feature of `metagenes`: its Kim-Park score, and whether it is selected or shared."""
+        return feature_table(self.metagenes) if len(self.metagenes) else pd.DataFrame()
+
+    @cached_property
+    def _explanation(self) -> Explanation:
+        if self.k == 1 or self.centres.empty:
+            return Explanation(pd.DataFrame())
+        sizes = self.labels[~self.repeats].value_counts().sort_index().to_numpy(int)
+        return explain_centres(self.centres, sizes, self.preparation)
+
+    @property
+    def descriptions(self) -> pd.DataFrame:
+        """By group: its share of the prepared values' scatter, and what it is like."""
+        return self._explanation.descriptions
+
+    @property
+    def contributions(self) -> pd.DataFrame:
+        """The features that set each group apart, with their means."""
+        return self._explanation.contributions
+
+    @property
+    def scatter(self) -> pd.DataFrame:
+        """By feature: its share of the scatter, and how much of that the groups explain."""
+        return self._explanation.scatter
+
+    @property
+    def repeats(self) -> pd.Series:
+        """By sample, whether it repeats another and so did not count."""
+        return self.samples["flag"].str.startswith(REPEAT)
+
+    @property
+    def verdict(self) -> str:
+        """The answer in plain words."""
+        return search_verdict(self)
+
+    def csv_tables(self) -> dict[str, pd.DataFrame]:
+        derived = {name: table for name in _DERIVED if len(table := getattr(self, name))}
+        return super().csv_tables() | derived | {"markers": self.markers}
+
+    def headline(self) -> dict[str, Any]:
+        test = {
+            name: getattr(self, name) for name in ("structure", "p_value", "best_k", "chosen_by")
+        }
+        return test | super().headline()
+
+    def write_to(self, adata: Any, key: str = "unshuffle") -> None:
+        """Add the result to an AnnData's `obs[key]`, `obsm["X_" + key]` and `uns[key]`, by id."""
+        write_to_anndata(self, adata, key)
+
+
+class Question(NamedTuple):
+    """What `discover` is told about the data, beside the settings of its search."""
+
+    scale: str | None = None
+    adjust: Any = None
+    technical: Any = None
+    survival: tuple[str, str] | None = None
+
+
+def run_discover(
+    dataset: Dataset, question: Question, settings: Settings, context: Context
+) -> Discovery:
+    matrix, loci = matrix_to_search(dataset, question.scale)
+    settings.ks_for(len(matrix.samples))
+    annotations = checked_annotations(
+        matrix.annotations,
+        matrix.samples,
+        adjust=question.adjust,
+        technical=question.technical,
+        survival=question.survival,
+    )
+    with one_blas_thread(), warnings.catch_warnings():
+        # A resample may hold fewer distinct points than k. The survey shows what came of it.
+        warnings.filterwarnings("ignore", "Number of distinct clusters")
+        warnings.filterwarnings("ignore", ".* components lead in no sample")
+        context.progress("Preparing the data", 0, 1)
+        embedding = embed(matrix, question.scale, annotations, settings)
+        context.progress("Preparing the data", 1, 1)
+        selection = select(embedding, context)
+        context.emit(Labels(embedding.label_table(selection.labels, selection.confidence)))
+
+        failures = Failures(selection.failures)
+        groups = Groups(matrix, annotations, embedding, selection, context, failures)
+        analyse(groups)
+        predictor = None
+        with failures.surviving("The model for new samples"):
+            predictor = fit_predictor(embedding, selection, groups.features)
+    recorded = _recorded(groups, question) | ({"alleles": loci} if loci else {})
+    return Discovery(
+        k=selection.k,
+        structure=selection.structure,
+        p_value=selection.p_value,
+        best_k=selection.best_k,
+        chosen_by=selection.rule,
+        tables=groups.tables,
+        consensus=consensus_tables(groups),
+        preparation=embedding.preparation,
+        predictor=predictor,
+        failures=list(failures),
+        **record(matrix, [*annotations.notes, *embedding.steps], recorded),
+    )
+
+
+def _recorded(groups: Groups, question: Question) -> dict[str, Any]:
+    settings = groups.settings
+    recorded = {
+        "k": list(groups.selection.ks),
+        "method": settings.method,
+        "consensus_over": "starts" if settings.factorises else "resamples",
+        "scale": question.scale,
+        "adjust": list(groups.annotations.adjusted),
+        "technical": groups.annotations.technical,
+        "survival": [[each.name, each.columns.status] for each in groups.annotations.endpoints],
+        "runs": settings.runs,
+        "resampled_share": RESAMPLED_SHARE,
+        "null_draws": DRAWS,
+        "alpha": ALPHA,
+        "seed": settings.seed,
+    }
+    if not groups.embedding.exhaustive:
+        recorded["sketch"] = len(groups.embedding.searched)
+    if groups.selection.non_convex:
+        recorded["non_convex"] = True
+    return recorded
+
+
+def preview(dataset: Dataset, question: Question) -> list[str]:
+    """What `run_discover` would make of the data and the annotations, without the search."""
+    annotations = checked_annotations(
+        dataset.annotations, dataset.samples, survival=question.survival
+    )
+    try:
+        matrix, _ = matrix_to_search(dataset, None)
+        if matrix.large:
+            steps = prepare_rows(matrix.values, None, -1).steps
+        elif (pairs := pairwise_table(matrix, None)) is None:
+            steps = prepare(matrix.values).steps
+        else:
+            steps = prepare_pairwise(pairs, None).steps
+        lines = [*matrix.notes[len(dataset.notes) :], *steps]
+    except InputError as error:
+        lines = [f"It cannot be grouped. {error}"]
+    kinds = []
+    for name, cells in annotations.columns.items():
+        kind = "numbers" if cells.dtype.kind == "f" else f"{cells.nunique()} categories"
+        kinds.append(f"{name} ({kind}{', technical' if name in annotations.technical else ''})")
+    if kinds:
+        lines.append(f"Annotations to be tested: {listed(kinds, 20)}.")
+    return lines + annotations.notes

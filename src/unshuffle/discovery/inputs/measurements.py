@@ -1,0 +1,336 @@
+"""Matrices of numbers: tables, points, images, values in one unit, and streams."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from unshuffle import catalog, preprocessing
+from unshuffle._core.arrays import Floats, Ints, Mask
+from unshuffle._core.errors import InputError
+from unshuffle._core.limits import MAX_SAMPLES, MIN_SAMPLES
+from unshuffle._core.matrices import high_baseline
+from unshuffle._core.options import option, setting
+from unshuffle._core.wording import counted
+from unshuffle._runtime.context import Context
+from unshuffle.analyses.figure_data import picture_table
+from unshuffle.analyses.markers import centre_table, named_markers, rank_markers, selected_markers
+from unshuffle.analyses.scatter import Explanation, Units, explain_features
+from unshuffle.data.dataset import Dataset
+from unshuffle.data.matrix import as_matrix
+from unshuffle.data.scales import MAX_TABLE_FEATURES
+from unshuffle.discovery.inputs.base import ON_POINTS, Data, GroupModel, MethodInput
+from unshuffle.discovery.task import Task
+from unshuffle.prediction.predict import fit_centroids
+from unshuffle.preprocessing import (
+    HIGHLY_VARIABLE,
+    Preparation,
+    Prepared,
+    most_variable,
+    non_negative,
+    prepare,
+    recognise_scale,
+    standardised,
+)
+from unshuffle.search.embed import embed_bare
+from unshuffle.search.embedding import GroupStatistics
+from unshuffle.search.selection import select
+from unshuffle.search.settings import check_settings
+
+_MOST_COORDINATES = 3
+_MOST_BY_CONSENSUS = 10  # groups; past that it is slower than spectral, and no better
+_ONE_UNIT = 10  # the most that the spreads of features in one unit differ by
+
+
+def _how_to_fill() -> str:
+    return f"With {option('kind', 'table')} they are filled"
+
+
+class Measurements(Data):
+    draws_matrix = True
+
+    def __init__(self, dataset: Dataset, task: Task) -> None:
+        super().__init__(dataset, task)
+        self.matrix = as_matrix(dataset)
+        self._all_columns = np.arange(len(self.features))
+        self.image_shape = task.parameters.get("image_shape", dataset.image_shape)
+        self.kind = task.kind or ("points" if self.image_shape or self._like_points else "table")
+
+    @property
+    def _like_points(self) -> bool:
+        X = self.matrix.values
+        if X.shape[1] > MAX_TABLE_FEATURES or np.isnan(X).any():
+            return False
+        spreads = X.std(axis=0)[np.ptp(X, axis=0) > 0]
+        named = {str(name).lower() for name in self.features} <= set("xyz")
+        alike = len(spreads) and spreads.max() <= _ONE_UNIT * spreads.min()
+        return named or bool(alike and recognise_scale(X) != "counts")
+
+    @property
+    def _is_wide(self) -> bool:
+        return len(self.features) > MAX_TABLE_FEATURES
+
+    @property
+    def title(self) -> str:  # type: ignore[override]
+        return "images" if self.image_shape else f"{'many' if self._is_wide else 'a few'} features"
+
+    @property
+    def default_method(self) -> str:  # type: ignore[override]
+        if self.image_shape:
+            return "subspace"
+        signed_table = not self._is_wide and (self.matrix.values < 0).any()
+        many = self.task.kind != "points" and len(self.features) > _MOST_COORDINATES
+        if not self.task.prepare and (not many or signed_table):
+            return "spectral"
+        # NMF would refuse negative and missing values, which consensus prepares.
+        refused = self.task.kind in (None, "table") and not (self.matrix.values >= 0).all()
+        return "consensus" if refused and not self.task.prepare else "nmf"
+
+    def candidates(self, k: int) -> tuple[str, ...]:
+        if self.image_shape:
+            return "subspace", "spectral", "kmeans", "ward", "kmedoids", "ssc-omp"
+        for_consensus = self._is_wide and self.kind == "table" and k <= _MOST_BY_CONSENSUS
+        for_nmf = self.default_method == "nmf" and np.nanmin(self.matrix.values) >= 0
+        for_subspace = self._is_wide and not np.isnan(self.matrix.values).any()
+        suits = {"consensus": for_consensus, "spectral": True, "subspace": for_subspace}
+        suits |= dict.fromkeys(ON_POINTS, True) | {"nmf": bool(for_nmf)}
+        return tuple(name for name in suits if suits[name])
+
+    @cached_property
+    def _prepared(self) -> Prepared:
+        if (n := len(self.samples)) < MIN_SAMPLES:
+            raise InputError(
+                f"Preparing a table takes {MIN_SAMPLES} samples, and there are {n}. To group so "
+                f"few, give {option('kind', 'points')} or {option('kind', 'mixed')}. If they "
+                f"are the other way round, transpose the table ({option('samples_in')})."
+            )
+        return prepare(self.matrix.values)
+
+    def _keeps_values(self, name: str) -> bool:
+        """Whether the method works on the values as points, with nothing done to them."""
+        entry = catalog.lookup(name)
+        if entry.takes in ("amounts", "measurements") or self.task.prepare:
+            return False
+        told = self.task.kind or self.image_shape
+        return entry.takes == "values" or (self.kind != "table" and bool(told or entry.spectral))
+
+    def points(self, name: str) -> MethodInput:
+        if self.task.parameters.get("affinity") == "precomputed":
+            raise InputError("A precomputed affinity takes a square table of similarities.")
+        if self._keeps_values(name):
+            step = "The values were clustered as they are."
+            if self.kind == "points" and len(self.features) <= MAX_TABLE_FEATURES:
+                step += f" If their units differ, {option('kind', 'table')} evens them out."
+            return self._as_they_are(name, step, _how_to_fill())
+        return self._most_variable
+
+    @cached_property
+    def _most_variable(self) -> MethodInput:
+        values, scale = self._prepared.values, self._prepared.preparation.scale
+        kept = most_variable(values, HIGHLY_VARIABLE)
+        values = standardised(values[:, kept], scale) if scale == "table" else values[:, kept]
+        return self._of_prepared(values, kept, "clustered")
+
+    def amounts(self, name: str) -> MethodInput:
+        if self.task.prepare:
+            prepared = self._prepared
+            scale = prepared.preparation.scale
+            least_squares = catalog.lookup(name).factorises and catalog.method(name).least_squares
+            values, kept = non_negative(prepared.values, scale, least_squares=least_squares)
+            return self._of_prepared(values, kept, "made non-negative")
+        factorises = catalog.lookup(name).factorises
+        verb = "factorised" if factorises else "clustered"
+        advice = f"Add {option('prepare', True)}"
+        if self.task.kind not in (None, "table"):
+            advice = f"Give {option('prepare', True)} in place of {option('kind', self.task.kind)}"
+        fitted = self._as_they_are(name, f"The values were {verb} as they are.", advice)
+        # Above a high common level, very different factors fit equally well.
+        if self.task.method is None and factorises and (least := high_baseline(fitted.X)).any():
+            step = "The values lie on a high baseline, so each feature's minimum was subtracted."
+            return replace(fitted, X=np.maximum(fitted.X - least, 0), steps=[step])
+        return fitted
+
+    def values(self, name: str) -> MethodInput:
+        if self.task.prepare or self.task.kind not in (None, "points"):
+            raise InputError(
+                f"{name} takes the values as they are, so leave out {option('prepare')} and "
+                f"{option('kind')}."
+            )
+        entry, X = catalog.lookup(name), self.matrix.values
+        fitted = self._as_they_are(
+            name, "The values were clustered as they are.", "Fill them first"
+        )
+        if entry.biclusters and self.task.parameters.get("binarize") is None:
+            advice = f"To count what is above a threshold as 1, give it as {setting('binarize')}"
+            self._refuse_cells((X != 0) & (X != 1), name, "non-binary", advice)
+        return fitted
+
+    def measurements(self, name: str) -> MethodInput:
+        step = "The values were prepared and clustered as discover does it."
+        return MethodInput(self.matrix.values, self.everyone, [step], self._all_columns)
+
+    def _of_prepared(self, values: Floats, kept: Ints, how: str) -> MethodInput:
+        prepared = self._prepared
+        step = f"The {counted(len(kept), 'most variable feature')} were {how}."
+        columns = np.flatnonzero(prepared.features)[kept]
+        rows = np.flatnonzero(prepared.samples)
+        return MethodInput(values, rows, [*prepared.steps, step], columns)
+
+    def _as_they_are(self, name: str, step: str, advice: str) -> MethodInput:
+        X, factorises = self.matrix.values, catalog.lookup(name).factorises
+        tags = catalog.method(name).__sklearn_tags__().input_tags
+        if not np.nan_to_num(X).any():
+            raise InputError("There is nothing to group by: every value is zero or missing.")
+        if not tags.allow_nan:
+            self._refuse_cells(
+                np.isnan(X), name, "missing", f"{advice}, or use ls-nmf" if factorises else advice
+            )
+        if tags.positive_only:
+            self._refuse_cells(
+                X < 0, name, "negative", f"{advice}, or use convex-nmf" if factorises else advice
+            )
+        settings = {"image_shape": self.image_shape} if self.image_shape else {}
+        return MethodInput(X, self.everyone, [step], self._all_columns, settings)
+
+    def _refuse_cells(self, cells: Mask, name: str, what: str, advice: str) -> None:
+        if cells.any():
+            row, column = np.unravel_index(cells.argmax(), cells.shape)
+            raise InputError(
+                f"{name} takes no {what} values, but there are {cells.sum():,}, the first in "
+                f"sample '{self.samples[row]}' at '{self.features[column]}'. {advice}."
+            )
+
+    def suggested_k(self) -> tuple[int, str]:
+        testable = MIN_SAMPLES <= len(self.samples) <= MAX_SAMPLES
+        if self.task.kind in ("points", "stream") or self.image_shape or not testable:
+            return super().suggested_k()
+        settings = check_settings(random_state=self.task.seed, n_jobs=self.task.n_jobs)
+        found = select(embed_bare(self.matrix, None, settings), Context())
+        test = {
+            "groups": "Its test finds groups",
+            "continuum": "No groups: by its test the samples look like a continuum",
+            "none": "No groups: its test finds none",
+        }
+        return found.best_k, (
+            f"No k was given, so {found.best_k} was used, the best by discover. "
+            f"{test[found.structure]} (p = {found.p_value:.2f})."
+        )
+
+    def yardstick(self, most: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
+        if self.kind != "one-unit" and self._keeps_values("kmedoids"):
+            missing = np.isnan(self.matrix.values)
+            self._refuse_cells(missing, "compare", "missing", _how_to_fill())
+        return super().yardstick(most, rng)
+
+    def explain(self, name: str, labels: Ints, k: int) -> Explanation:
+        X = self.matrix.values
+        if self._keeps_values(name) or len(X) < MIN_SAMPLES:
+            units = None if self.image_shape else Units(X, self.features)
+            return explain_features(X, labels, k, units)
+        seen, preparation = self._most_variable, self._prepared.preparation
+        units = Units.of_prepared(X[seen.rows], self.features, seen.columns, preparation)
+        return explain_features(seen.X, labels[seen.rows], k, units)
+
+    def drawn(
+        self, name: str, fitted: MethodInput, labels: Ints, confidence: Floats
+    ) -> dict[str, Any]:
+        if self.image_shape and not self.task.prepare:
+            X, shape = self.matrix.values, self.image_shape
+            return {"pictures": picture_table(X, shape, labels, confidence, self.samples)}
+        if catalog.lookup(name).takes == "measurements":  # it groups them only once prepared
+            fitted = self._most_variable
+        return super().drawn(name, fitted, labels, confidence)
+
+    def modelled(self, name: str, labels: Ints) -> GroupModel:
+        """Unless they are points, the values are prepared as by `discover`."""
+        entry = catalog.lookup(name)
+        grouped = labels >= 0
+        if entry.takes == "values" or grouped.sum() < MIN_SAMPLES:
+            return GroupModel({})
+        as_points = self._keeps_values(name)
+        prepared = (_unchanged if as_points else prepare)(self._modelled_values(name)[grouped])
+        scale = prepared.preparation.scale
+        numbers, groups = np.unique(labels[grouped][prepared.samples], return_inverse=True)
+        columns = np.flatnonzero(prepared.features)
+        statistics = GroupStatistics(prepared.values, groups)
+        if self.task.select and len(numbers) > 1:
+            markers = selected_markers(self.task.select, prepared.values, groups)
+        else:
+            markers = rank_markers(statistics, one_unit=scale != "table")
+        markers = named_markers(markers, self.matrix, columns)
+        markers["group"] = numbers[markers["group"] - 1] + 1
+        if numbers[-1] >= len(numbers):  # a metagene that leads in no sample has no centre
+            return GroupModel({"markers": markers})
+        features = self.features[columns].rename("feature")
+        voting_scale = ("points" if as_points else scale) if entry.spectral else None
+        predictor = fit_centroids(
+            prepared.values,
+            groups,
+            features,
+            prepared.preparation,
+            self.task.seed,
+            voting_scale=voting_scale,
+        )
+        tables = {"markers": markers, "centres": centre_table(statistics.profiles, features)}
+        return GroupModel(tables, prepared.preparation, predictor)
+
+    def _modelled_values(self, name: str) -> Floats:
+        return self.matrix.values
+
+
+def _unchanged(X: Floats) -> Prepared:
+    varies = np.ptp(X, axis=0) > 0
+    everyone = np.ones(len(X), bool)
+    preparation = Preparation("table", X.mean(axis=0)[varies], np.zeros(varies.sum(), bool))
+    return Prepared(X[:, varies], everyone, varies, preparation, [], ~everyone)
+
+
+class OneUnit(Measurements):
+    """Ratings or levels: differences between the columns mean something, so none is rescaled."""
+
+    title = "values in one unit"
+    default_method = "kmeans"
+
+    def candidates(self, k: int) -> tuple[str, ...]:
+        return self.default_method, *ON_POINTS
+
+    def points(self, name: str) -> MethodInput:
+        rows, steps = self.set_aside(np.isnan(self.matrix.values))
+        X = self.matrix.values[rows]
+        scaler = preprocessing.TableScaler(one_unit=True)
+        steps.append("The grand mean was subtracted from all values. No column was rescaled.")
+        if missing := int(np.isnan(X).sum()):
+            steps.append(f"Filled {counted(missing, 'missing value')} with the grand mean.")
+        return MethodInput(scaler.fit_transform(X), rows, steps, self._all_columns)
+
+    def _modelled_values(self, name: str) -> Floats:
+        X = self.matrix.values
+        return np.where(np.isnan(X), np.nanmean(X), X) if self._keeps_values(name) else X
+
+    def explain(self, name: str, labels: Ints, k: int) -> Explanation:
+        fitted = self.points(name)
+        units = Units(self.matrix.values[fitted.rows], self.features)
+        return explain_features(fitted.X, labels[fitted.rows], k, units)
+
+
+class Stream(Measurements):
+    title = "a stream"
+    default_method = "stream-kmeans"
+
+    def candidates(self, k: int) -> tuple[str, ...]:
+        return self.default_method, "kmeans", "mixture", "fuzzy-cmeans", "ikmeans"
+
+    def points(self, name: str) -> MethodInput:
+        fitted = self._as_they_are(
+            name, "Each feature was divided by its range.", "Fill them first"
+        )
+        if name != self.default_method:
+            return replace(fitted, X=preprocessing.TableScaler().fit_transform(fitted.X))
+        step = "The rows were taken in batches, each feature divided by its range in the first."
+        return replace(fitted, steps=[step], settings={"standardise": True})
+
+    def explain(self, name: str, labels: Ints, k: int) -> Explanation:
+        X = self.matrix.values
+        scaled = preprocessing.TableScaler().fit_transform(X)
+        return explain_features(scaled, labels, k, Units(X, self.features))

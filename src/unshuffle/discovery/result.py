@@ -1,0 +1,228 @@
+"""What every command returns, and what `save` and `load` take."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from unshuffle._core.errors import InputError
+from unshuffle._core.manifest import fingerprint
+from unshuffle._core.paths import name_text
+from unshuffle.analyses.associations import confounders
+from unshuffle.data.dataset import Dataset
+from unshuffle.data.frames import is_anndata
+from unshuffle.data.matrix import as_dataset, as_matrix
+from unshuffle.data.scales import PAIRWISE_SCALES, SCALES
+from unshuffle.prediction.base import Predictor, Reference
+from unshuffle.prediction.predict import check_unnamed_features, predictions
+from unshuffle.preprocessing import Preparation, with_alleles
+
+_PACKAGES = ("unshuffle", "numpy", "scipy", "scikit-learn", "pandas", "numba")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Result:
+    """The answer of a command, and a record of how it came about.
+
+    Attributes
+    ----------
+    k : int
+        The number of groups.
+    tables : dict of DataFrame
+        Each is also an attribute under its name, and is empty where it does not apply.
+    steps : list of str
+        What was done to the data.
+    settings : dict
+        Every setting, the seed included.
+    source : dict
+        The input's name, size and SHA-256, and the versions of the software.
+    failures : list of str
+        The parts of the work that failed and were left out.
+    preparation : Preparation or None
+        How samples are brought to the scale of the table `centres`.
+    predictor : Predictor or None
+        What `predict` uses.
+    input_paths : tuple of Path
+        The files that were read, which `save` will not replace. They are not stored.
+    """
+
+    # The tables that the report knows. `save` writes these and any others as CSV files,
+    TABLES: ClassVar[tuple[str, ...]] = ("samples", "associations")
+    # but not these, which serve the figures and the predictor.
+    INNER_TABLES: ClassVar[tuple[str, ...]] = ("annotations", "centres", "coordinates")
+
+    k: int
+    tables: Mapping[str, pd.DataFrame]
+    steps: list[str]
+    settings: dict[str, Any]
+    source: dict[str, Any]
+    failures: list[str] = field(default_factory=list)
+    preparation: Preparation | None = None
+    predictor: Predictor | None = None
+    input_paths: tuple[Path, ...] = ()
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        if name in (tables := vars(self).get("tables", ())):
+            return tables[name]
+        if name in (*self.TABLES, *self.INNER_TABLES):
+            return pd.DataFrame()
+        raise AttributeError(f"{type(self).__name__} has no attribute or table '{name}'")
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *{*self.TABLES, *self.INNER_TABLES, *self.tables}]
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__}: {self.verdict}>"
+
+    @property
+    def labels(self) -> Any:
+        """A Series of groups from 1, by sample id; missing for a sample without a group."""
+        return self.samples["group"]
+
+    @property
+    def confidence(self) -> pd.Series:
+        """How firmly each sample belongs to its group, from 0 to 1. Not a probability."""
+        return self.samples["confidence"]
+
+    @property
+    def sizes(self) -> pd.Series:
+        return self.labels.value_counts().reindex(range(1, self.k + 1), fill_value=0)
+
+    @property
+    def confounders(self) -> list[str]:
+        """The technical annotations that the groups follow."""
+        return confounders(self.associations)
+
+    @property
+    def verdict(self) -> str:
+        """The answer in plain words."""
+        raise NotImplementedError
+
+    def csv_tables(self) -> dict[str, pd.DataFrame]:
+        """The tables of the result folder."""
+        tables = self.tables.items()
+        return {name: t for name, t in tables if len(t) and name not in self.INNER_TABLES}
+
+    def headline(self) -> dict[str, Any]:
+        """What `summary.json` says beside k, the verdict and the record."""
+        return {
+            "confounders": self.confounders,
+            "group_sizes": self.sizes.tolist(),
+            "scale": self.preparation and self.preparation.scale,
+            "seed": self.settings["seed"],
+        }
+
+    def predict(
+        self, data: Any, *, layer: str | None = None, details: bool = False
+    ) -> pd.DataFrame:
+        """Place new samples, given in the same form as the first ones.
+
+        Parameters
+        ----------
+        data : DataFrame, Series, array, sparse matrix or AnnData
+        layer : str, optional
+            An AnnData's layer. By default, the one that the groups were found in.
+        details : bool, default=False
+            Add the `nearest` group, the `distance` from it (1 at the limit) and a `flag`.
+
+        Returns
+        -------
+        DataFrame
+            By sample, `group` (missing where none fits) and `confidence`. `attrs["notes"]` says
+            how many features were matched.
+        """
+        predictor = self.checked_predictor()
+        if layer is None and is_anndata(data):
+            layer = self.settings.get("layer")
+        dataset = as_dataset(data.to_frame().T if isinstance(data, pd.Series) else data, layer)
+        if loci := self.settings.get("alleles"):
+            matrix = with_alleles(as_matrix(dataset), loci, self.centres.index)
+        else:
+            matrix = as_matrix(dataset, in_blocks=True)
+        check_unnamed_features(matrix, self.centres.index, self.source["n_features"])
+        reference = Reference(self.centres, self.preparation)
+        table = predictions(predictor, matrix, reference)
+        if self.k == 1:
+            note = "The model has no groups, so group 1 only says that a sample is like its cohort."
+            table.attrs["notes"].append(note)
+        return table if details else table[["group", "confidence"]]
+
+    def checked_predictor(self) -> Predictor:
+        """Raise InputError, with the reason, if new samples cannot be placed."""
+        if self.predictor is None:
+            raise InputError(self._why_no_predictor())
+        return self.predictor
+
+    def _why_no_predictor(self) -> str:
+        if self.preparation and self.preparation.scale in PAIRWISE_SCALES:
+            return (
+                f"These groups came from {SCALES[self.preparation.scale]}, so there are no "
+                "features to place new samples by."
+            )
+        return (
+            "This result holds no model for new samples. Making one takes a matrix of six samples, "
+            "and members in every group; a result of version 0.1 without groups must be made again."
+        )
+
+    @property
+    def figures(self) -> list[str]:
+        """The names of its figures."""
+        return _report().figure_names(self)
+
+    def figure(self, name: str) -> Any:
+        """Return one of `figures` as a Matplotlib figure, to show, change or save."""
+        return _report().figure(self, name)
+
+    def _repr_html_(self) -> str:
+        return _report().notebook_view(self)
+
+
+def _report() -> Any:
+    """Drawing belongs to a higher layer, and loads Matplotlib, so it is looked up when needed."""
+    return import_module("unshuffle.report")
+
+
+def record(dataset: Dataset, steps: list[str], settings: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a Result that say how it came about."""
+    files = dataset.source.files
+    source = {
+        "name": ", ".join(name_text(file.name) for file in files),
+        "sha256": fingerprint(files[0]) if files and files[0].is_file() else _digest(dataset),
+        "n_samples": len(dataset.samples),
+        "n_features": len(dataset.features),
+        "versions": {package: version(package) for package in _PACKAGES},
+    }
+    if dataset.graph is not None:
+        source["n_edges"] = dataset.graph.nnz // 2
+    return {
+        "steps": [*dataset.notes, *steps],
+        "settings": settings | dict(dataset.source.options),
+        "source": source,
+        "input_paths": (*files, *dataset.source.other_files),
+    }
+
+
+def _digest(dataset: Dataset) -> str:
+    """Of data that are no single file."""
+    values = dataset.values if dataset.graph is None else dataset.graph
+    if dataset.strings is not None:
+        values = pd.Series(dataset.strings, dtype=object)
+    if isinstance(values, pd.DataFrame | pd.Series):
+        values = pd.util.hash_pandas_object(values).to_numpy()
+    if sparse.issparse(values):
+        values = sparse.csr_array(values)
+    digest = hashlib.sha256()
+    for part in (
+        (values.data, values.indices, values.indptr) if sparse.issparse(values) else [values]
+    ):
+        step = 1 + 2**22 * len(part) // max(part.size, 1)
+        for first in range(0, len(part), step):
+            digest.update(np.ascontiguousarray(part[first : first + step]).data)
+    return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""Each command as a function, and as a job that a front end can run, watch and cancel."""

@@ -1,0 +1,523 @@
+"""The commands as functions. Each checks its options, loads its data and runs a workflow."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unshuffle import catalog, io
+from unshuffle._core.errors import InputError
+from unshuffle._core.limits import MAX_SEGMENTS
+from unshuffle._core.options import option
+from unshuffle._core.paths import full_path
+from unshuffle._core.seeds import RandomState
+from unshuffle._core.wording import check_choice
+from unshuffle._runtime.checkpoints import checkpointing
+from unshuffle._runtime.context import Event, Labels, Progress, current_context
+from unshuffle.data.containers import of_any_kind
+from unshuffle.data.dataset import Dataset, Source
+from unshuffle.discovery.cluster import Clustering, check_task, run_cluster
+from unshuffle.discovery.comparison.truth import truth_by_id
+from unshuffle.discovery.comparison.workflow import Comparison, check_comparison, run_compare
+from unshuffle.discovery.discover import Discovery, Question, run_discover
+from unshuffle.discovery.resolve import Resolution, Resolving, run_resolve
+from unshuffle.discovery.result import Result
+from unshuffle.discovery.segment import Segmentation, run_segment
+from unshuffle.discovery.task import Task
+from unshuffle.jobs.inputs import (
+    accepted,
+    as_list,
+    is_path,
+    loaded,
+    named_column,
+    names_a_file,
+    only_column,
+    request_for,
+    survival_names,
+)
+from unshuffle.search.settings import check_settings
+from unshuffle.store.folder import load
+from unshuffle.store.tables import check_table_destination, save_table
+
+Names = str | Sequence[str] | None
+Location = str | PathLike[str]
+
+
+def discover(
+    data: Any,
+    k: int | Iterable[int] | None = None,
+    *,
+    method: Any = None,
+    scale: str | None = None,
+    runs: int | None = None,
+    random_state: RandomState = 0,
+    n_jobs: int | None = -1,
+    device: str = "cpu",
+    checkpoints: Location | None = None,
+    annotations: Any = None,
+    adjust: str | Iterable[str] | None = None,
+    technical: str | Iterable[str] | None = None,
+    survival: tuple[str, str] | None = None,
+    samples_in: str | None = None,
+    layer: str | None = None,
+    sheet: str | None = None,
+    ignore: Names = None,
+    descriptions: Sequence[str] | None = None,
+    progress: Callable[[str, int, int], object] | None = None,
+    on_labels: Callable[[pd.DataFrame], object] | None = None,
+) -> Discovery:
+    """Say whether the samples fall into groups, how many, and what marks them.
+
+    Parameters
+    ----------
+    data : path, DataFrame, array, sparse matrix or AnnData
+        Samples × features, with values as they were measured or saved. NaN marks a missing cell.
+    k : int or iterable of int, optional
+        One number fixes k; several are the candidates. By default 2 to 10, fewer in a small
+        cohort, and in a large one also the number that it shows. Unless k is fixed, "no groups"
+        is always a candidate.
+    method : str or estimator, optional
+        A name in the catalog, or any scikit-learn clusterer with `n_clusters`. By default
+        k-means with Hartigan's moves.
+    scale : {"counts", "linear", "log", "binary", "table", "similarity", "distance"}, optional
+        The kind of values. By default it is recognised.
+    runs : int, optional
+        Resamples per k (100), or for NMF random starts per k (30).
+    random_state : int, default=0
+    n_jobs : int, default=-1
+        Threads; -1 uses every core. The result does not depend on it.
+    device : {"cpu", "cuda"}, default="cpu"
+        Where NMF runs.
+    checkpoints : str or path, optional
+        A folder in which finished fits are kept, so that the same call goes on where it stopped.
+    annotations : path, DataFrame, Series or a list of them, optional
+        What is known about the samples, by id. Each column is tested against the groups. An
+        AnnData's `obs` is used too.
+    adjust : str or iterable of str, optional
+        Annotations, such as a batch, whose effect is removed before the search.
+    technical : str or iterable of str, optional
+        Annotations to count as technical, beside those whose names say so.
+    survival : (str, str), optional
+        The annotations that hold the time and the event, if their names do not say so. Write
+        "status=2" to say which value marks an event. A time in several columns is
+        "event_time,follow_up" or, for dates, "start,end" or "start,event_date,last_contact".
+    samples_in : {"rows", "columns"}, optional
+        Where a file has its samples, if not as recognised.
+    layer : str, optional
+        The matrix to take from an AnnData, an h5ad or an npz file.
+    sheet : str, optional
+        The sheet of a workbook.
+    ignore : str or list of str, optional
+        Columns that are annotations, not features.
+    descriptions : sequence of str, optional
+        One per feature, to be shown beside the markers.
+    progress : callable, optional
+        Called with a step's name, its parts done and its parts in all.
+    on_labels : callable, optional
+        Called with the groups and confidences as soon as they are known.
+
+    Returns
+    -------
+    Discovery
+    """
+    settings = check_settings(
+        k=k, method=method, runs=runs, random_state=random_state, n_jobs=n_jobs, device=device
+    )
+    named = [*as_list(adjust), *as_list(technical), *survival_names(survival)]
+    request = request_for(
+        samples_in=samples_in,
+        layer=layer,
+        sheet=sheet,
+        ignore=ignore,
+        about_samples=named,
+        n_jobs=n_jobs,
+        edges=False if scale else None,
+    )
+    dataset = accepted(loaded(data, request, annotations))
+    if descriptions is not None:
+        if len(descriptions) != len(dataset.features):
+            raise InputError(
+                f"There are {len(descriptions)} descriptions for {len(dataset.features)} features."
+            )
+        dataset = replace(dataset, descriptions=list(descriptions))
+
+    def call_back(event: Event) -> None:
+        if progress and isinstance(event, Progress):
+            progress(*event)
+        elif on_labels and isinstance(event, Labels):
+            on_labels(event.samples)
+
+    question = Question(scale, adjust, technical, survival)
+    with checkpointing(checkpoints):
+        return run_discover(dataset, question, settings, current_context().listening(call_back))
+
+
+def cluster(
+    data: Any,
+    k: int | None = None,
+    *,
+    method: str | None = None,
+    kind: str | None = None,
+    select: str | None = None,
+    annotations: Any = None,
+    prepare: bool = False,
+    uncertainty: Any = None,
+    classes: str | None = None,
+    biclusters: bool = False,
+    random_state: RandomState = 0,
+    n_jobs: int = -1,
+    device: str = "cpu",
+    samples_in: str | None = None,
+    layer: str | None = None,
+    sheet: str | None = None,
+    ignore: Names = None,
+    settings: Mapping[str, Any] | None = None,
+    **more_settings: Any,
+) -> Clustering:
+    """Fit one method once, without the test for groups.
+
+    Parameters
+    ----------
+    data : path, DataFrame, array, sparse matrix, AnnData or strings
+        Samples in rows; or one image, text or sequence per sample. For joint-nmf, a list of paths
+        or of matrices.
+    k : int, optional
+        The number of groups. By default it is chosen from the data.
+    method : str, optional
+        A name in the catalog. By default, the one that suits the data.
+    kind : str, optional
+        What the data are, such as "mixed", "edges" or "text". By default it is recognised.
+    select : {"pam", "clanc"}, optional
+        Keep only the markers that this classifier uses.
+    annotations : optional
+        As in `discover`.
+    prepare : bool, default=False
+        For NMF: prepare the values as `discover` does.
+    uncertainty : path or matrix, optional
+        For ls-nmf: each cell's standard deviation.
+    classes : str, optional
+        For fisher-nmf and bach-jordan: the annotation with the known classes.
+    biclusters : bool, default=False
+        Read the factors of an NMF as biclusters.
+    random_state : int, default=0
+    n_jobs : int, default=-1
+    device : {"cpu", "cuda"}, default="cpu"
+    samples_in, layer, sheet, ignore : optional
+        How the data are read, as in `discover`.
+    settings : dict, optional
+    **more_settings
+        Parameters of the method's estimator or of the kind of data, as `--set` gives them.
+
+    Returns
+    -------
+    Clustering
+    """
+    entry = catalog.lookup(method or "nmf")
+    is_several = (
+        isinstance(data, list)
+        and len(data) > 1
+        and (entry.needs == "sets" or isinstance(data[0], PathLike))
+    )
+    if is_several and entry.needs != "sets":
+        raise InputError("Only joint-nmf takes several files.")
+    if uncertainty is not None and entry.needs != "sigma":
+        raise InputError(f"Only ls-nmf takes {option('uncertainty')}.")
+    if select is not None:
+        check_choice("select", select, ["pam", "clanc"])
+    parameters = {**(settings or {}), **more_settings}
+    if device != "cpu":
+        method = method or "nmf"
+        check_settings(method=method, device=device)
+        parameters["device"] = device
+    seed = check_settings(random_state=random_state, n_jobs=n_jobs).seed
+    task = Task(
+        method,
+        k,
+        parameters,
+        seed,
+        n_jobs,
+        prepare,
+        biclusters or entry.biclusters,
+        select,
+        classes,
+        kind,
+    )
+    check_task(task)
+
+    if is_several:
+        data = [Path(each) if is_path(each) else each for each in data]
+    request = request_for(
+        kind,
+        ignore,
+        samples_in=samples_in,
+        layer=layer,
+        sheet=sheet,
+        about_samples=as_list(classes),
+        n_jobs=n_jobs,
+    )
+    dataset = loaded(data, request, annotations, lambda data, layer: of_any_kind(data, kind, layer))
+    dataset = accepted(dataset, numbers_only=False)
+    sigma = None
+    if uncertainty is not None:
+        deviations = loaded(
+            uncertainty, request_for(samples_in=samples_in if is_path(uncertainty) else None)
+        )
+        sigma = io.aligned(deviations, dataset)
+    return run_cluster(dataset, task, sigma, current_context())
+
+
+def bicluster(
+    data: Any, k: int | None = None, *, method: str | None = None, **options: Any
+) -> Clustering:
+    """Find blocks of samples and features.
+
+    Parameters
+    ----------
+    data, k : optional
+        As in `cluster`.
+    method : str, default="nsnmf-biclusters"
+        Any NMF, or a method for biclusters.
+    **options
+        Those of `cluster`.
+
+    Returns
+    -------
+    Clustering
+        Its table `biclusters` has the members.
+    """
+    return cluster(data, k, method=method or "nsnmf-biclusters", biclusters=True, **options)
+
+
+def compare(
+    data: Any,
+    k: int | None = None,
+    *,
+    truth: Any = None,
+    kind: str | None = None,
+    methods: Iterable[str] | None = None,
+    budget: float = 120,
+    annotations: Any = None,
+    random_state: RandomState = 0,
+    n_jobs: int = -1,
+    samples_in: str | None = None,
+    layer: str | None = None,
+    sheet: str | None = None,
+    ignore: Names = None,
+    settings: Mapping[str, Any] | None = None,
+    **more_settings: Any,
+) -> Comparison:
+    """Run the methods that suit the data, and recommend one.
+
+    Parameters
+    ----------
+    data : path, DataFrame, array, sparse matrix, AnnData or strings
+        Samples in rows; or one image, text or sequence per sample.
+    k : int, optional
+        The number of groups, the same for all methods. By default it is chosen from the data.
+    truth : Series by sample id, one class per sample, a file or an annotation's name, optional
+        Each method is scored against it. It plays no part in k or in the recommendation.
+    kind : str, optional
+        What the data are, as in `unshuffle cluster --kind`. By default it is recognised.
+    methods : iterable of str, optional
+        Names in the catalog, in place of those that suit the kind.
+    budget : float, default=120
+        Seconds. A method that would not end within them is left out; one always runs.
+    annotations : optional
+        As in `discover`.
+    random_state : int, default=0
+    n_jobs : int, default=-1
+    samples_in, layer, sheet, ignore : optional
+        How the data are read, as in `discover`.
+    settings : dict, optional
+    **more_settings
+        Those of the kind of data, such as `image_shape` or `window`.
+
+    Returns
+    -------
+    Comparison
+    """
+    parameters = {**(settings or {}), **more_settings}
+    image_shape = parameters.pop("image_shape", None)
+    seed = check_settings(random_state=random_state, n_jobs=n_jobs).seed
+    task = Task(None, k, parameters, seed, n_jobs, kind=kind)
+    given = [methods] if isinstance(methods, str) else methods or ()
+    names = [name.strip() for each in given for name in each.split(",")]
+    check_comparison(task, names, budget)
+
+    named = [truth] if isinstance(truth, str) and not names_a_file(truth) else []
+    request = request_for(
+        kind,
+        ignore,
+        samples_in=samples_in,
+        layer=layer,
+        sheet=sheet,
+        about_samples=named,
+        n_jobs=n_jobs,
+    )
+    sheets = [truth, *as_list(annotations)] if names_a_file(truth) else annotations
+    dataset = loaded(data, request, sheets, lambda data, layer: of_any_kind(data, kind, layer))
+    dataset = accepted(dataset, numbers_only=False)
+    tables = list(dataset.annotations)
+    if names_a_file(truth):
+        first_file = sum(not is_path(sheet) for sheet in sheets)
+        truth = only_column(tables.pop(first_file), truth)
+    elif is_path(truth):
+        truth = named_column(tables, str(truth))
+    elif truth is not None:
+        truth = truth_by_id(truth, dataset.samples)
+    dataset = replace(
+        dataset, annotations=tuple(tables), image_shape=image_shape or dataset.image_shape
+    )
+    return run_compare(dataset, task, truth, names, budget, current_context())
+
+
+def resolve(
+    data: Any,
+    *,
+    mismatches: int = 0,
+    method: str | None = None,
+    time_limit: float = 60,
+    missing: Names = None,
+    alleles: bool = False,
+    diploid: bool = False,
+    thresholds: str | float | tuple[float, float] | None = None,
+    positive: Names = None,
+    negative: Names = None,
+    random_state: RandomState = 0,
+    n_jobs: int = -1,
+    samples_in: str | None = None,
+    layer: str | None = None,
+    sheet: str | None = None,
+    ignore: Names = None,
+) -> Resolution:
+    """Find the fewest individuals among genotypes with gaps.
+
+    Parameters
+    ----------
+    data : path, DataFrame or array
+        Samples × loci: 0/1 calls, alleles or letters. NaN and the usual codes mark a gap.
+    mismatches : int, default=0
+        Allow for typing errors: the alleles in which two samples of a group may differ.
+    method : {"resolve", "resolve-gcp", "resolve-lp"}, default="resolve"
+    time_limit : float, default=60
+        Seconds after which the search ends, with the best answer so far.
+    missing : str or list of str, optional
+        Further codes for a gap.
+    alleles : bool, default=False
+        Take every symbol for an allele, however rare.
+    diploid : bool, default=False
+        Each two columns are one locus.
+    thresholds : float or (float, float), optional
+        The values are intensities: 0 below, 1 above, and a gap between.
+    positive, negative : str or list of str, optional
+        The values are intensities, and these samples are the controls that call them.
+    random_state : int, default=0
+    n_jobs : int, default=-1
+    samples_in, layer, sheet, ignore : optional
+        How the data are read, as in `discover`.
+
+    Returns
+    -------
+    Resolution
+    """
+    asked = Resolving(
+        method=(method or "resolve").lower(),
+        mismatches=mismatches,
+        time_limit=time_limit,
+        missing=list(map(str, as_list(missing))),
+        alleles=alleles,
+        diploid=diploid,
+        thresholds=",".join(map(str, as_list(thresholds))) or None,
+        positive=as_list(positive),
+        negative=as_list(negative),
+        seed=check_settings(random_state=random_state, n_jobs=n_jobs).seed,
+    )
+    asked.check()
+    request = request_for(
+        None, ignore, samples_in=samples_in, layer=layer, sheet=sheet, n_jobs=n_jobs, edges=False
+    )
+    if asked.of_intensities:
+        request = request._replace(missing=asked.missing)
+    else:
+        request = request._replace(kind="codes")
+    return run_resolve(accepted(loaded(data, request)), asked, n_jobs, current_context())
+
+
+def segment(data: Any, k: int | None = None) -> Segmentation:
+    """Divide an image into regions.
+
+    Parameters
+    ----------
+    data : path or array of shape (height, width) or (height, width, 3)
+    k : int, optional
+        The number of segments. By default the graph's eigenvalues suggest one.
+
+    Returns
+    -------
+    Segmentation
+    """
+    if k is not None and not 1 <= k <= MAX_SEGMENTS:
+        raise InputError(f"k = {k} cannot be used: k is a whole number up to {MAX_SEGMENTS}.")
+    image, notes = io.read_image(data) if is_path(data) else (np.asarray(data), [])
+    if image.ndim not in (2, 3):
+        raise InputError("An image is an array of height × width, or × 3 for colour.")
+    dataset = Dataset(
+        image.reshape(1, -1),
+        pd.RangeIndex(1),
+        pd.RangeIndex(image.size),
+        notes=tuple(notes),
+        image_shape=image.shape,
+        source=Source((full_path(data),) if is_path(data) else ()),
+    )
+    return run_segment(dataset, k, current_context())
+
+
+def predict(
+    result: Result | Location,
+    data: Any,
+    *,
+    out: Location | None = None,
+    details: bool = False,
+    samples_in: str | None = None,
+    layer: str | None = None,
+    sheet: str | None = None,
+) -> pd.DataFrame:
+    """Place new samples in the groups of an earlier result.
+
+    Parameters
+    ----------
+    result : Result or path
+        What `discover`, `cluster` or `compare` returned or wrote.
+    data : path, DataFrame, array, sparse matrix or AnnData
+        In the same form as the first samples.
+    out : path, optional
+        A CSV file to write the table to.
+    details : bool, default=False
+        Add the nearest group, the distance from it, and a flag.
+    samples_in, layer, sheet : optional
+        How the data are read, as in `discover`.
+
+    Returns
+    -------
+    DataFrame
+        As from `Result.predict`.
+    """
+    found = result if isinstance(result, Result) else load(result)
+    found.checked_predictor()
+    inputs: list[Any] = list(filter(is_path, [data, result]))
+    path = check_table_destination(out, inputs) if out else None
+    if is_path(data):
+        if layer is None and Path(data).suffix in (".h5ad", ".npz"):
+            layer = found.settings.get("layer")
+        features = set(map(str, found.centres.index))
+        request = request_for(samples_in=samples_in, layer=layer, sheet=sheet, features=features)
+        data = accepted(loaded(data, request))
+    placed = found.predict(data, layer=layer, details=details)
+    current_context().notes(placed.attrs["notes"])
+    if path:
+        save_table(placed.reset_index(), path)
+    return placed

@@ -1,0 +1,68 @@
+"""How a file is read. The search is slow to import, and only the preview needs it."""
+
+from os import PathLike
+from typing import Any, NamedTuple
+
+from unshuffle import io
+from unshuffle.data.dataset import Dataset
+from unshuffle.jobs.inputs import loaded, request_for, survival_names
+
+
+class Inspection(NamedTuple):
+    """`facts()` is for programs, and `lines()` for people."""
+
+    dataset: Dataset
+    kind: str | None
+    survival: tuple[str, str] | None
+
+    def facts(self) -> dict[str, Any]:
+        return io.file_facts(self.dataset)
+
+    def lines(self) -> list[str]:
+        """The first cells and, for a matrix, what `discover` would make of it."""
+        lines = io.file_summary(self.dataset)
+        if self.kind not in (None, "table") or self.dataset.kind or self.dataset.source.obstacle:
+            return lines
+        from unshuffle.discovery.discover import Question, preview
+
+        return lines + preview(self.dataset, Question(survival=self.survival))
+
+    def __repr__(self) -> str:
+        return "\n".join(self.lines())
+
+
+def inspect(
+    data: str | PathLike[str],
+    *,
+    annotations: Any = None,
+    survival: tuple[str, str] | None = None,
+    kind: str | None = None,
+    samples_in: str | None = None,
+    layer: str | None = None,
+    sheet: str | None = None,
+    ignore: Any = None,
+) -> Inspection:
+    """Say how a file is read, without searching it.
+
+    Parameters
+    ----------
+    data : path
+    annotations, survival, samples_in, layer, sheet, ignore : optional
+        As in `discover`.
+    kind : str, optional
+        As in `cluster`.
+
+    Returns
+    -------
+    Inspection
+        Print it to read it. `facts()` is a dict.
+    """
+    request = request_for(
+        kind,
+        ignore,
+        samples_in=samples_in,
+        layer=layer,
+        sheet=sheet,
+        about_samples=survival_names(survival),
+    )
+    return Inspection(loaded(data, request, annotations), kind, survival)

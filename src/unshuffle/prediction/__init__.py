@@ -1,0 +1,1 @@
+"""Placing new samples in the groups."""

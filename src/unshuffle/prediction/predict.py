@@ -1,0 +1,101 @@
+"""Fitting the model for new samples, and turning its answers into a table."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.errors import InputError
+from unshuffle._core.wording import counted
+from unshuffle._runtime.parallel import one_blas_thread
+from unshuffle.data.dataset import Dataset
+from unshuffle.prediction.base import Predictor, Reference
+from unshuffle.prediction.centroids import fit_classifier, with_members
+from unshuffle.prediction.features import namesakes_by_size
+from unshuffle.prediction.micro_clusters import fit_micro_clusters
+from unshuffle.preprocessing import Preparation
+from unshuffle.search.embedding import Embedding
+from unshuffle.search.large.embedding import SketchEmbedding
+from unshuffle.search.selection import Selection
+
+_UNLIKE = "like no group"
+
+
+def fit_predictor(
+    embedding: Embedding, selection: Selection, features: pd.Index
+) -> Predictor | None:
+    """New samples are placed in the space in which the first ones were."""
+    if isinstance(embedding, SketchEmbedding):
+        labels = embedding.independent(selection.labels).to_numpy()
+        return fit_micro_clusters(embedding.density, labels, embedding.shifts)
+    if embedding.pairs is not None:
+        return None
+    settings = embedding.tests.settings
+    any_shape = settings.spectral or selection.pieces is not None
+    return fit_centroids(
+        embedding.tests.values,
+        selection.labels,
+        features,
+        embedding.preparation,
+        settings.seed,
+        shifts=embedding.shifts,
+        voting_scale=embedding.preparation.scale if any_shape else None,
+    )
+
+
+def fit_centroids(
+    values: Floats,
+    labels: Ints,
+    features: pd.Index,
+    preparation: Preparation,
+    seed: int,
+    *,
+    shifts: Floats | None = None,
+    voting_scale: str | None = None,
+) -> Predictor:
+    """With a `voting_scale`, nearest neighbours decide if centres do not fit the groups."""
+    ordered = namesakes_by_size(values, features, preparation.means)
+    classifier = fit_classifier(ordered, labels, preparation.scale, seed, shifts)
+    if voting_scale is None:
+        return classifier
+    return with_members(classifier, ordered, labels, voting_scale, seed)
+
+
+def predictions(predictor: Predictor, matrix: Dataset, reference: Reference) -> pd.DataFrame:
+    """By sample: group, confidence, nearest, distance and flag. `attrs` has the notes."""
+    with one_blas_thread():
+        placed = predictor.place_all(matrix, reference)
+    compared = placed.flag == ""
+    fits = compared & ~(placed.distance > 1)
+    nearest = pd.Series(placed.nearest + 1, matrix.samples.rename("sample"), "Int64")
+    columns: dict[str, Any] = {
+        "group": nearest.where(fits),
+        "confidence": np.where(fits, placed.chance, 0).astype(float),
+        "nearest": nearest.where(compared),
+        "distance": np.where(compared, placed.distance, np.nan),
+        "flag": np.where(compared & ~fits, _UNLIKE, placed.flag),
+    }
+    table = pd.DataFrame(columns).astype({"flag": str})
+    notes = [*matrix.notes, *placed.notes]
+    if len(table) >= 5 and np.mean(compared & ~fits) > 0.5:
+        notes.append(
+            "Most samples resemble no group. They may be of another kind, or come from another "
+            "platform, batch or normalisation than the model."
+        )
+    table.attrs["notes"] = notes
+    return table
+
+
+def check_unnamed_features(matrix: Dataset, ours: pd.Index, n_features: int) -> None:
+    """Raise InputError if the features have no ids, and cannot be taken in their order."""
+    columns = len(matrix.features)
+    if not matrix.features.equals(pd.RangeIndex(columns)):
+        return
+    if ours.dtype.kind != "i":
+        raise InputError("Features are matched by id, so give a DataFrame with the ids as columns.")
+    if columns != n_features:
+        raise InputError(
+            f"The new data have {counted(columns, 'feature')} and the model {n_features:,}. "
+            "Without ids they must be the same ones, in order."
+        )

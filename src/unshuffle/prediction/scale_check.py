@@ -1,0 +1,85 @@
+"""Whether a new sample's values are plainly of another kind than the model's.
+
+Only the sample's own distribution is looked at. One that has the right kind of values in the wrong
+features is on the right scale, and merely resembles no group.
+"""
+
+import numpy as np
+import pandas as pd
+
+from unshuffle._core.arrays import Floats
+from unshuffle._core.errors import InputError
+from unshuffle.data.scales import MANY_FEATURES, SCALES
+from unshuffle.preprocessing import Preparation
+
+_MOST_RATIO = 2.2
+
+
+class ScaleCheck:
+    def __init__(self, preparation: Preparation, centres: pd.DataFrame) -> None:
+        self._preparation = preparation
+        self._centres = centres.drop(columns="spread").to_numpy().T
+        self._within = centres["spread"].to_numpy()
+
+    def refuse_most(self, faults: list[str], checked: int) -> None:
+        """Raise InputError if most of the samples that were checked have a fault."""
+        if len(faults) <= checked / 2:
+            return
+        scale = SCALES[self._preparation.scale]
+        if saved := self._preparation.disguise:
+            scale = "rescaled counts" if saved.log == "none" else f"{saved.log} of counts"
+        raise InputError(
+            f"The new data are on another scale. The model was made from {scale}, but the new "
+            f"values {max(sorted(faults), key=faults.count)}. Give them in the same form."
+        )
+
+    def fault(self, sample: Floats) -> str:
+        """What is wrong with the values of one sample, or nothing. NaN marks a missing cell."""
+        preparation = self._preparation
+        seen = ~preparation.missing(sample)
+        if fault := _out_of_range(sample[seen], preparation):
+            return fault
+        if preparation.scale == "binary":
+            return ""
+        values = preparation.rescaled(sample[None])[0][seen].astype(float)
+        centres, within = self._centres[:, seen], self._within[seen]
+        if preparation.scale == "table" or len(values) < MANY_FEATURES:
+            z = np.abs(values - centres.mean(axis=0)) / (within + np.ptp(centres, axis=0) + 1e-12)
+            return "lie far outside the model's range" if np.median(z) > 4 else ""
+        return _misshapen(values, centres, within, is_counts=preparation.scale == "counts")
+
+
+def _out_of_range(values: Floats, preparation: Preparation) -> str:
+    disguise, negative = preparation.disguise, np.mean(values < 0)
+    if preparation.scale == "binary":
+        return (
+            "are not 0/1 values or genotypes" if np.mean(np.abs(values - 0.5) > 1.5) > 0.1 else ""
+        )
+    if disguise and disguise.log != "none":
+        if values.max() > 50:
+            return "are too large to be logs"
+        negative *= (disguise.floor or 0) > 0.9  # with a smaller pseudo-count, logs can be
+    if preparation.scale in ("counts", "linear"):
+        most = 0.45 if preparation.scale == "linear" else 0.1
+        return "are often negative, like centred values" if negative > most else ""
+    return ""
+
+
+def _misshapen(values: Floats, centres: Floats, within: Floats, *, is_counts: bool) -> str:
+    widths = np.sqrt(centres.var(axis=1) + np.mean(within**2))
+    if values.std() > _MOST_RATIO * widths.max():
+        return "are spread far more widely than the model's, as if they were not logs"
+    # Among counts the zeros keep the spread up, and a log shows only at the top.
+    squeezed = is_counts and _top_span(values) < min(map(_top_span, centres)) / _MOST_RATIO
+    if values.std() < widths.min() / _MOST_RATIO or (squeezed and (values > 0).mean() > 0.1):
+        return "are spread far less widely than the model's, as if they were logs"
+    # Centring each feature leaves values around 0 that no longer follow the features' means.
+    means = centres.mean(axis=0)
+    if means.mean() > means.std() > 0.5 * widths.mean() and abs(values.mean()) < means.mean() / 4:
+        slope = np.cov(values, means)[0, 1] / means.var()
+        return "look like z-scores or log ratios" if slope < 0.3 else ""
+    return ""
+
+
+def _top_span(values: Floats) -> float:
+    return float(np.ptp(np.quantile(values, [0.8, 0.995])))

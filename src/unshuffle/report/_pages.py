@@ -1,0 +1,130 @@
+"""For each type of result: its template, its figures, and what else the template is given."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from matplotlib.figure import Figure
+
+from unshuffle.analyses.robustness import HOLDS_FROM
+from unshuffle.catalog import CATALOG
+from unshuffle.data.scales import PAIRWISE_SCALES
+from unshuffle.discovery import Clustering, Comparison, Discovery, Resolution, Result, Segmentation
+from unshuffle.discovery.discover import DOUBTFUL_BELOW
+from unshuffle.preprocessing import MEASURED
+from unshuffle.report import (
+    _comparison_figure,
+    _criteria_figure,
+    _evidence_figures,
+    _fit_figures,
+    _graph_figures,
+    _group_figures,
+    _picture_figure,
+    _resolution,
+    _segments,
+    _series_figures,
+    _structure_figures,
+    _survival_figure,
+)
+from unshuffle.report._annotation_tables import survival_summary
+from unshuffle.report._methods import NULL_NAMES, methods_paragraph
+
+Drawings = dict[str, Callable[[Any], Figure]]
+
+_TELLING_AUC = 0.9
+
+
+class Page(NamedTuple):
+    template: str
+    drawings: Callable[[Any], Drawings]
+    values: Callable[[Any], dict[str, Any]]  # under "files", further ones for the result folder
+
+
+def page_of(found: Result) -> Page:
+    return _PAGES[type(found)]
+
+
+def _applying(**drawings: tuple[Callable[[Any], Figure], bool]) -> Drawings:
+    return {name: draw for name, (draw, applies) in drawings.items() if applies}
+
+
+def _search_drawings(found: Discovery) -> Drawings:
+    return _applying(
+        evidence=(_evidence_figures.evidence, True),
+        criteria=(_criteria_figure.criteria, "gap" in found.survey),
+        consensus=(_evidence_figures.consensus, True),
+        samples=(_group_figures.samples, True),
+        markers=(_group_figures.markers, found.k > 1),
+        metagenes=(_group_figures.metagenes, len(found.metagenes) > 0),
+        survival=(_survival_figure.survival, len(found.survival) > 0),
+    )
+
+
+def _search_values(found: Discovery) -> dict[str, Any]:
+    p_values = found.evidence.groupby(["null", "statistic"], sort=False)["p_value"].first()
+    return {
+        "pairwise": found.preparation.scale in PAIRWISE_SCALES,
+        "survival": survival_summary(found),
+        "measured": MEASURED,
+        "holds_from": HOLDS_FROM,
+        "groups": [_describe(found, group) for group in range(1, found.k + 1) if found.k > 1],
+        "p_values": p_values.unstack().rename(NULL_NAMES),
+        "doubtful_below": DOUBTFUL_BELOW,
+        "methods": methods_paragraph(found),
+    }
+
+
+def _describe(found: Discovery, group: int) -> dict[str, Any]:
+    members = found.samples[found.labels.eq(group).fillna(False)]
+    markers = found.markers[found.markers["group"] == group]
+    return {
+        "number": group,
+        "members": members,
+        "subgroups": members["subgroup"].value_counts().sort_index(),
+        "markers": markers,
+        "has_telling_marker": ((markers["auc"] - 0.5).abs() >= _TELLING_AUC - 0.5).any(),
+    }
+
+
+def _fit_drawings(found: Clustering) -> Drawings:
+    factorised = len(found.weights) > 0
+    additive = len(found.levels) > 0
+    return _applying(
+        agreement=(_comparison_figure.agreement, len(found.tables.get("agreement", ())) > 1),
+        series=(_series_figures.curves, not found.curves.empty),
+        phases=(_series_figures.timeline, not found.timeline.empty),
+        tree=(_structure_figures.tree, len(found.tree) > 0),
+        map=(_structure_figures.unit_map, len(found.units) > 0),
+        blocks=(_structure_figures.block_graph, len(found.blocks) > 0),
+        memberships=(
+            _structure_figures.memberships,
+            len(found.memberships) > 0 and not additive,
+        ),
+        overlaps=(_structure_figures.overlaps, additive and found.boxed.empty),
+        boxes=(_structure_figures.boxes, not found.boxed.empty),
+        pictures=(_picture_figure.pictures, not found.pictures.empty),
+        samples=(_graph_figures.points, not found.coordinates.empty),
+        affinity=(_graph_figures.affinity, not found.affinity.empty),
+        spectrum=(_graph_figures.spectrum, len(found.spectrum) > 2),
+        matrix=(_fit_figures.matrix, not found.shown.empty),
+        weights=(_fit_figures.weights, factorised),
+        metagenes=(_fit_figures.metagenes, factorised and not found.shown.empty),
+    )
+
+
+def _fit_values(found: Clustering) -> dict[str, Any]:
+    return {
+        "entry": CATALOG[found.settings["method"]],
+        "groups": [{"number": number} for number in range(1, found.k + 1)],
+        "survival": [],
+    }
+
+
+_PAGES: dict[type, Page] = {
+    Discovery: Page("report.html", _search_drawings, _search_values),
+    Clustering: Page("fit.html", _fit_drawings, _fit_values),
+    Comparison: Page("fit.html", _fit_drawings, _fit_values),
+    Resolution: Page(
+        "resolution.html", lambda _: {"matrix": _resolution.matrix}, _resolution.values
+    ),
+    Segmentation: Page("segments.html", lambda _: {}, _segments.values),
+}

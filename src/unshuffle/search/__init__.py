@@ -1,0 +1,1 @@
+"""From an Embedding to a Selection: the test for groups, resampling and the choice of k."""

@@ -1,0 +1,1 @@
+"""A large matrix: the density of all its samples is tested, and a sketch of them is searched."""

@@ -1,0 +1,166 @@
+"""Every command as a Python function, and as a job that a front end watches and cancels."""
+
+import inspect
+import re
+import threading
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from example_files import write_missing
+from PIL import Image
+from scipy import sparse
+from sklearn.datasets import make_circles
+from typer.main import get_command
+
+import unshuffle
+from unshuffle import InputError
+from unshuffle._runtime.context import Cancelled, Context, Labels, Note, Progress
+from unshuffle._runtime.parallel import parallel_map
+from unshuffle.cli import app
+from unshuffle.jobs.job import Job
+
+CASES = {
+    "discover": ("cohort.csv", ["--k", 3, "--seed", 4], {"k": 3, "random_state": 4}),
+    "cluster": ("cohort.csv", ["--k", 3, "--method", "ward"], {"k": 3, "method": "ward"}),
+    "bicluster": ("cohort.csv", ["--k", 3, "--set", "n_init=2"], {"k": 3, "n_init": 2}),
+    "compare": ("points.csv", ["--method", "ward,kmeans"], {"methods": ["ward", "kmeans"]}),
+    "resolve": ("genotypes.csv", ["--mismatches", 1], {"mismatches": 1}),
+    "segment": ("photo.jpg", ["--k", 2], {"k": 2}),
+}
+
+
+def tables(folder):
+    read = {path.name: pd.read_csv(path) for path in Path(folder).glob("*.csv")}
+    return {name: table.drop(columns="seconds", errors="ignore") for name, table in read.items()}
+
+
+def assert_same_tables(first, second):
+    assert tables(first).keys() == tables(second).keys()
+    for name, table in tables(first).items():
+        pd.testing.assert_frame_equal(table, tables(second)[name])
+
+
+@pytest.mark.parametrize("command", CASES)
+def test_the_function_gives_the_commands_answer_and_is_stored_whole(run, command):
+    file, flags, keywords = CASES[command]
+    write_missing([file])
+    assert run(command, file, *flags, "-o", "command").exit_code == 0
+    in_memory = np.asarray(Image.open(file)) if command == "segment" else unshuffle.read(file)
+    for data in (file, in_memory):
+        found = getattr(unshuffle, command)(data, **keywords)
+        assert unshuffle.save(found, "function") == []
+        assert_same_tables("command", "function")
+
+    loaded = unshuffle.load("command")
+    assert (type(loaded), loaded.verdict) == (type(found), found.verdict)
+    assert pd.DataFrame(loaded.labels).equals(pd.DataFrame(found.labels))
+    assert found.verdict in loaded._repr_html_()
+    assert unshuffle.save(loaded, "again") == []
+    assert_same_tables("command", "again")
+    for picture in Path("command").glob("*.png"):
+        assert picture.read_bytes() == Path("again", picture.name).read_bytes()
+
+
+@pytest.mark.parametrize("command", [*CASES, "predict", "inspect"])
+def test_the_function_has_and_explains_the_commands_options(command):
+    function = getattr(unshuffle, "cluster" if command == "bicluster" else command)
+    keywords = set(inspect.signature(function).parameters)
+    options = {option.name for option in get_command(app).commands[command].params}
+    of_the_front_end = {"out", "scheduler", "example", "as_json", "time", "event"}
+    assert options - of_the_front_end <= keywords
+    assert all(keyword in function.__doc__ for keyword in keywords)
+
+
+def test_codes_in_memory_may_be_words():
+    codes = pd.DataFrame([["AA", "CT", None], ["AA", None, "GG"], ["AT", "CC", "GG"]], [*"abc"])
+    found = unshuffle.resolve(codes)
+    assert found.labels.tolist() == [1, 1, 2]
+    assert found.filled.loc["a"].tolist() == ["AA", "CT", "GG"]
+
+
+def test_an_error_names_an_option_as_its_caller_would_give_it(run, cohort):
+    (cohort - 8).to_csv("signed.csv")
+    assert "Try --kind one-unit." in run("cluster", "signed.csv", "--kind", "counts").stderr
+    with pytest.raises(InputError, match=r"Try kind='one-unit'\."):
+        unshuffle.cluster("signed.csv", kind="counts")
+
+
+def test_no_message_outside_the_command_line_spells_out_a_flag():
+    flags = {
+        name
+        for command in get_command(app).commands.values()
+        for option in command.params
+        for name in option.opts
+        if name.startswith("--")
+    }
+    package = Path(unshuffle.__file__).parent
+    for module in set(package.rglob("*.py")) - set(package.glob("cli/*.py")):
+        words = set(re.findall(r"(?<![`\w])--[a-z-]+", module.read_text("utf-8")))
+        assert not words & flags, module
+
+
+def test_a_job_tells_its_listener_what_happens(run, cohort):
+    events = []
+    found = Job("discover", {"data": cohort}, "out").run(Context((events.append,)))
+    steps = [event.step for event in events if isinstance(event, Progress)]
+    assert (steps[0], steps[-1]) == ("Preparing the data", "Writing the report")
+    assert [event.text for event in events if isinstance(event, Note)] == found.steps
+    (labels,) = [event.samples for event in events if isinstance(event, Labels)]
+    assert labels["group"].equals(unshuffle.load("out").labels)
+
+
+def test_a_job_can_be_cancelled_from_another_thread_and_then_resumes(run, cohort):
+    def cancel_while_clustering(event):
+        if event == Progress("Clustering at each k", 1, 6):
+            canceller = threading.Thread(target=context.cancel)
+            canceller.start()
+            canceller.join()
+
+    context = Context((cancel_while_clustering,))
+    job = Job("discover", {"data": cohort}, "out")
+    with pytest.raises(Cancelled):
+        job.run(context)
+    assert not Path("out").exists()
+
+    events = []
+    assert job.run(Context((events.append,))).k == 2
+    assert any(event.text.startswith("Resuming") for event in events if isinstance(event, Note))
+
+
+@pytest.mark.parametrize("n_jobs", [1, 2])
+def test_cancelling_reaches_the_tasks_inside_a_fit(n_jobs):
+    context = Context()
+    done = []
+    with context.active(), pytest.raises(Cancelled):
+        list(parallel_map(lambda task: (done.append(task), context.cancel()), range(50), n_jobs))
+    assert len(done) <= n_jobs
+
+
+def replicated(rng):
+    return np.repeat(rng.normal(8, 1, (7, 300)), 3, axis=0) + rng.normal(0, 0.3, (21, 300))
+
+
+def rings(rng):
+    return make_circles(400, noise=0.03, factor=0.4, random_state=0)[0]
+
+
+@pytest.mark.parametrize(
+    ("make", "rule", "words"),
+    [(rings, "isolation", "isolated pieces"), (replicated, "replicates", "sets of replicates")],
+)
+def test_the_rule_that_really_chose_k_is_named(tmp_path, make, rule, words):
+    found = unshuffle.discover(make(np.random.default_rng(0)), runs=10)
+    assert found.chosen_by == rule
+    unshuffle.save(found, tmp_path / "out")
+    page = (tmp_path / "out/report.html").read_text("utf-8")
+    assert words in page
+    assert "separated by significant gaps" not in page
+
+
+def test_sparse_files_reach_the_search_without_a_dataframe(run, counts, monkeypatch):
+    anndata = pytest.importorskip("anndata")
+    anndata.AnnData(sparse.csr_matrix(counts)).write_h5ad("cells.h5ad")
+    monkeypatch.setattr("pandas.DataFrame.sparse", None)
+    assert unshuffle.discover("cells.h5ad", runs=5).k == 2
