@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
 from hypothesis.extra.numpy import arrays
-from scipy import sparse
+from scipy import optimize, sparse
 from sklearn.base import clone
+from sklearn.exceptions import NotFittedError
+from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer
@@ -118,6 +120,44 @@ def test_awkward_matrices_give_finite_factors_or_a_clear_error(model, X, k, init
         assert np.isfinite(values).all()
     assert model.weights_.min() >= 0
     assert (model.labels_[~X.any(axis=1)] == -1).all()
+
+
+@every_model
+@pytest.mark.parametrize("baseline", [0, 5])
+def test_the_score_is_the_explained_sum_of_squares(model, counts, baseline, monkeypatch):
+    monkeypatch.setattr("unshuffle.nmf._base._SCORED_CELLS", 200)
+    model = clone(model).set_params(n_clusters=3).fit(counts[:18] + baseline, CLASSES[:18])
+    new = counts[18:] + baseline
+    fit = model.transform(new) @ getattr(model, "smoothing_", np.eye(3)) @ model.components_
+    errors = new - fit - getattr(model, "baseline_", 0)
+    assert model.score(new) == pytest.approx(1 - np.sum(errors**2) / np.sum(new**2))
+    if get_tags(model).input_tags.sparse:
+        assert model.score(sparse.csr_array(new)) == pytest.approx(model.score(new), abs=1e-4)
+
+
+@pytest.mark.parametrize(("name", "missing"), [("nmf-frobenius", 0), ("ls-nmf", 0.2)])
+def test_the_score_is_that_of_scipys_least_squares_on_the_known_cells(counts, name, missing):
+    model = unshuffle.method(name, n_clusters=3, random_state=0).fit(counts[:18])
+    known = np.random.default_rng(0).random((6, 60)) >= missing
+    residual = sum(
+        optimize.nnls(model.components_.T[cells], sample[cells])[1] ** 2
+        for sample, cells in zip(counts[18:], known, strict=True)
+    )
+    expected = 1 - residual / np.sum(counts[18:][known] ** 2)
+    assert model.score(np.where(known, counts[18:], np.nan)) == pytest.approx(expected)
+
+
+def test_the_score_needs_a_fit_and_survives_zeros(counts):
+    model = unshuffle.method("nmf-frobenius", random_state=0)
+    with pytest.raises(NotFittedError):
+        model.score(counts)
+    assert model.fit(counts).score(np.zeros((2, 60))) == 1
+
+
+@every_model
+def test_a_grid_search_prefers_enough_components(model, counts):
+    search = GridSearchCV(model, {"n_clusters": [1, 3, 2]}, cv=2, error_score="raise")
+    assert search.fit(counts, CLASSES).best_params_ == {"n_clusters": 3}
 
 
 @every_model

@@ -9,6 +9,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import maximum_bipartite_matching
 
 from unshuffle._core.arrays import Ints, Mask
+from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_CELLS
 from unshuffle._core.parameters import check_count, check_number
@@ -17,25 +18,42 @@ from unshuffle.binary._resolve import Resolve
 from unshuffle.binary._sat import satisfy
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class BicliquePartition(Blocks):
-    """Puts every row and every column in exactly one of k all-ones blocks, by a SAT solver.
+    """Puts every row and every column of a 0/1 matrix in exactly one of k all-ones blocks.
 
-    Cells outside the blocks may be anything.
+    Cells outside the blocks may be anything. A SAT solver finds the partition, or proves that there
+    is none.
 
     Parameters
     ----------
     n_clusters : int or None, default=None
-        None finds the smallest k.
-    time_limit : float, default=60
+        The number of blocks. None finds the smallest that is possible.
+    time_limit : float, default=60.0
+        In seconds.
 
     Attributes
     ----------
     feasible_ : bool or None
-        False if it is proven that there is no such partition, and None if the time ran out. There
-        are then no blocks.
+        False if it is proven that there is no such partition, and None if the time ran out before
+        one was found. There are then no blocks.
     lower_bound_ : int
-        No smaller k is possible.
+        With `n_clusters=None`, it is proven that fewer blocks are impossible.
+
+    References
+    ----------
+    After Bein et al. (2008).
+
+    Examples
+    --------
+    >>> from unshuffle.binary import BicliquePartition
+    >>> X = [[1, 1, 0], [1, 1, 0], [0, 0, 1]]
+    >>> model = BicliquePartition().fit(X)
+    >>> model.row_labels_.tolist(), model.column_labels_.tolist()
+    ([0, 0, 1], [0, 0, 1])
+    >>> model.optimal_
+    True
     """
 
     n_clusters: int | None = None
@@ -74,19 +92,34 @@ def _stars(ones: Mask) -> Ints:
     return np.append(of_rows, of_columns)
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class BicliqueCover(Blocks):
-    """The fewest all-ones blocks, which may overlap, that hold every 1.
+    """The fewest all-ones blocks, which may overlap, that cover every 1 of a 0/1 matrix.
 
-    Each 1 becomes a row with gaps, for `Resolve`.
+    Each 1 becomes a row with missing values, and each group that `Resolve` finds is a block.
 
     Parameters
     ----------
-    time_limit : float, default=30
+    time_limit : float, default=30.0
+        In seconds. A cover that it ends is valid, but may not be the smallest.
 
     Attributes
     ----------
     lower_bound_ : int
+        It is proven that fewer blocks are impossible.
+
+    References
+    ----------
+    After Ene et al. (2008).
+
+    Examples
+    --------
+    >>> from unshuffle.binary import BicliqueCover
+    >>> X = [[1, 1, 0], [1, 1, 1], [0, 1, 1]]
+    >>> model = BicliqueCover().fit(X)
+    >>> model.n_clusters_, model.optimal_
+    (2, True)
     """
 
     time_limit: float = 30.0

@@ -18,18 +18,31 @@ class Blocks(BiclusterMixin, BaseEstimator):
 
     Parameters
     ----------
-    binarize : float, optional
-        Values above it count as 1. By default any value but 0 and 1 is refused.
+    binarize : float or None, default=None
+        Values above it count as 1. None refuses any value but 0 and 1.
 
     Attributes
     ----------
-    rows_, columns_ : ndarray of bool, with one row per block
-        The block with the most rows comes first.
-    labels_, row_labels_, column_labels_ : ndarray
-        The first block of each row or column, or -1.
+    rows_ : ndarray of bool, of shape (n_clusters_, n_samples)
+        The rows of each block. The block with the most rows comes first.
+    columns_ : ndarray of bool, of shape (n_clusters_, n_features)
+        The columns of each block.
+    biclusters_ : tuple of two ndarrays
+        `rows_` and `columns_`.
+    row_labels_ : ndarray of shape (n_samples,)
+        The first block of each row, or -1.
+    column_labels_ : ndarray of shape (n_features,)
+        The first block of each column, or -1.
+    labels_ : ndarray of shape (n_samples,)
+        The same as `row_labels_`.
     n_clusters_ : int
+        The number of blocks.
     optimal_ : bool
         Whether the answer is proven.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names. Set only if X has column names that are all strings.
     """
 
     binarize: float | None = None

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from unshuffle._core.arrays import Floats, Ints, Mask
+from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
 from unshuffle._core.parameters import check_above, check_count, check_number
 from unshuffle._core.seeds import RandomState, as_seed, stream
@@ -15,21 +16,39 @@ _MOST_ENUMERATED = 20  # rows and columns together
 _SLACK = 1e-9
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class QuasiBiclique(Blocks):
-    """The block with the most ones in which every row and every column has the given density.
+    """The largest dense block of a 0/1 matrix: the one with the most ones.
 
-    Exact up to 20 rows and columns in all; otherwise the best of some local searches.
+    Every row and every column of the block must have the given density. The answer is exact up to
+    20 rows and columns in all, and otherwise the best of several local searches.
 
     Parameters
     ----------
     density : float, default=0.8
+        The least fraction of ones in each row and each column of the block; above 0, at most 1.
     n_init : int, default=100
+        The number of local searches.
     random_state : int, RandomState, Generator or None, default=0
+        Seeds their starts.
 
     Attributes
     ----------
     n_ones_ : int
+        The number of ones in the block.
+
+    References
+    ----------
+    The definition is ours. At `density=1` it is the maximum-edge biclique of Peeters (2003).
+
+    Examples
+    --------
+    >>> from unshuffle.binary import QuasiBiclique
+    >>> X = [[1, 1, 1, 0], [1, 0, 1, 0], [1, 1, 1, 0], [0, 0, 0, 1]]
+    >>> model = QuasiBiclique(density=0.6).fit(X)
+    >>> model.row_labels_.tolist(), model.n_ones_
+    ([0, 0, 0, -1], 8)
     """
 
     density: float = 0.8
@@ -114,23 +133,43 @@ def _searched(
     return inside[0], inside[1]
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class QuasiBicliquePartition(Blocks):
-    """Puts every row and every column in one of k blocks, with few zeros inside and ones outside.
+    """Puts every row and every column of a 0/1 matrix in one of k blocks that are mostly ones.
 
-    The best of some starts, each of which moves the rows and the columns in turn.
+    It minimises the zeros inside the blocks plus the ones outside them, by a local search that
+    reassigns the rows and the columns in turn.
 
     Parameters
     ----------
     n_clusters : int, default=2
-    outside : float, default=1
-        What a 1 outside the blocks costs, where a 0 inside costs 1. At 0, thin blocks win.
+        The number of blocks; at most the number of rows, and of columns.
+    outside : float, default=1.0
+        The cost of a 1 outside the blocks, where a 0 inside costs 1. At 0, thin blocks win.
     n_init : int, default=50
+        The number of starts. The one with the lowest cost is kept.
     random_state : int, RandomState, Generator or None, default=0
+        Seeds the starts.
 
     Attributes
     ----------
+    optimal_ : bool
+        Whether the cost is 0. The search proves nothing else.
     objective_ : float
+        The cost of the partition.
+
+    References
+    ----------
+    The definition is ours. It relaxes the biclique partition of Bein et al. (2008).
+
+    Examples
+    --------
+    >>> from unshuffle.binary import QuasiBicliquePartition
+    >>> X = [[1, 1, 1, 0], [1, 0, 1, 0], [1, 1, 1, 0], [0, 0, 0, 1]]
+    >>> model = QuasiBicliquePartition(n_clusters=2).fit(X)
+    >>> model.row_labels_.tolist(), model.objective_
+    ([0, 0, 0, 1], 1.0)
     """
 
     n_clusters: int = 2

@@ -12,6 +12,7 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from unshuffle._core.arrays import Floats, Ints, Mask
+from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
 from unshuffle._core.labels import largest_first
 from unshuffle._core.parameters import check_count, check_number
@@ -32,30 +33,39 @@ _MOST_VARIABLES = 200_000
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Resolver(ClusterMixin, BaseEstimator):
-    """Groups rows that agree wherever both are known. X holds whole codes, and NaN for a gap.
+    """Groups rows that agree wherever both are known.
 
     Parameters
     ----------
-    missing : number, optional
-        A further code for a gap, such as -99.
-    binarize : float or (low, high), optional
-        Turn intensities into 0 and 1, with a gap between two thresholds. By default nothing is
-        thresholded.
+    missing : float or None, default=None
+        A code for a missing value, such as -99. NaN is always one.
+    binarize : float, (low, high) or None, default=None
+        Turn intensities into 0 and 1 at this threshold. With two, values between them count as
+        missing. None takes X as it is.
     diploid : bool or list of int, default=False
-        Each two columns are the alleles of one locus, in any order; or the first column of each
-        such pair. A locus with one allele missing is not compared.
+        True if each two columns are the alleles of one locus, in any order; or the first column of
+        each such pair. A locus with one allele missing is not compared.
 
     Attributes
     ----------
     labels_ : ndarray of shape (n_samples,)
-        The largest group first.
+        The groups, the largest first.
     n_clusters_ : int
-    consensus_ : ndarray of shape (n_clusters, n_features)
-        NaN where no member is known.
+        The number of groups.
+    consensus_ : ndarray of shape (n_clusters_, n_features)
+        Each group's commonest value in each column. NaN where no member is known, or on a tie.
     filled_ : ndarray of shape (n_samples, n_features)
-        X with its gaps read from the consensus.
-    n_fitting_, ambiguous_, confidence_ : ndarray of shape (n_samples,)
-        How many groups each row could be in; whether that is several; and one over it.
+        X with its missing values imputed from the consensus.
+    n_fitting_ : ndarray of shape (n_samples,)
+        The number of groups that each row is compatible with.
+    ambiguous_ : ndarray of bool, of shape (n_samples,)
+        Whether a row is compatible with several groups.
+    confidence_ : ndarray of shape (n_samples,)
+        1 / `n_fitting_`.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names. Set only if X has column names that are all strings.
     """
 
     missing: float | None = None
@@ -145,31 +155,69 @@ class Resolver(ClusterMixin, BaseEstimator):
         return tags
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class Resolve(Resolver):
-    """The fewest groups, with a lower bound that says whether they are proven the fewest.
+class BoundedResolver(Resolver):
+    """A `Resolver` that also bounds the number of groups.
 
-    It has the parameters and attributes of `Resolver`.
+    Attributes
+    ----------
+    lower_bound_ : int
+        It is proven that fewer groups are impossible.
+    optimal_ : bool
+        Whether `n_clusters_` equals that bound.
+    """
+
+    def _set_bound(self, lower_bound: int, labels: Ints) -> None:
+        self.lower_bound_ = lower_bound
+        self.optimal_ = bool(labels.max() + 1 == lower_bound)
+
+
+@documented
+@dataclass(eq=False, repr=False, kw_only=True)
+class Resolve(BoundedResolver):
+    """The fewest groups of rows that agree wherever they are known, with a proof or a bound.
+
+    It tells which fingerprints or genotypes can be from one clone or individual, and imputes their
+    missing values. This is a minimum clique partition of the graph of compatible rows.
+    X holds whole-number codes, such as 0 and 1 or allele sizes, and NaN for a missing value.
 
     Parameters
     ----------
     mismatches : int, default=0
         Two rows of a group may differ in this many known columns, or alleles of diploid loci. The
         consensus is then a vote.
-    time_limit : float, default=60
-        In seconds. A search that it ends may give another answer on another run.
+    time_limit : float, default=60.0
+        In seconds. A search that it ends is valid, but may give another answer on another run.
     n_jobs : int or None, default=-1
+        Threads that compare the rows; -1 uses every core.
     random_state : int, RandomState, Generator or None, default=0
+        Seeds the local searches.
 
     Attributes
     ----------
-    lower_bound_ : int
-    optimal_ : bool
-    witness_ : ndarray
+    witness_ : ndarray of int
         Rows that conflict pairwise, and so need a group each.
     witness_weights_ : ndarray of shape (n_samples,)
         No possible group weighs over 1, so their sum is a bound too, and may be a higher one. A
         `lower_bound_` above both comes from an exhaustive search.
+
+    References
+    ----------
+    Figueroa, Borneman and Jiang (2004), for the problem.
+
+    Gao et al. (2015), for the local search over set covers.
+
+    Examples
+    --------
+    >>> from math import nan
+    >>> from unshuffle.binary import Resolve
+    >>> X = [[0, 1, nan], [0, nan, 1], [nan, 1, 1], [1, 0, 0], [1, nan, 0]]
+    >>> model = Resolve().fit(X)
+    >>> model.labels_.tolist()
+    [0, 0, 0, 1, 1]
+    >>> model.consensus_.tolist()
+    [[0.0, 1.0, 1.0], [1.0, 0.0, 0.0]]
+    >>> model.lower_bound_, model.optimal_
+    (2, True)
     """
 
     mismatches: int = 0
@@ -205,16 +253,34 @@ class Resolve(Resolver):
         return counts[copies]
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class GreedyCliques(Resolver):
-    """Greedy clique partition (GCP; after Figueroa, Borneman and Jiang 2004).
+    """Greedy clique partition (GCP): few groups of rows that agree wherever they are known.
 
-    A row in only one maximal clique takes that clique; failing such a row, the largest goes.
+    A row that is in only one maximal clique takes that clique; failing such a row, the largest
+    clique is taken. It lists every resolution, or way of filling in a row, so rows may have only a
+    few missing values. Unlike `Resolve`, it gives no bound.
+    X holds whole-number codes, such as 0 and 1 or allele sizes, and NaN for a missing value.
 
     Parameters
     ----------
     buckets : {"lists", "hash"}, default="lists"
-        How the rows that share each resolution are found.
+        How the rows that share each resolution are found: by splitting lists column by column, or
+        in a hash table.
+
+    References
+    ----------
+    After Figueroa, Borneman and Jiang (2004).
+
+    Examples
+    --------
+    >>> from math import nan
+    >>> from unshuffle.binary import GreedyCliques
+    >>> X = [[0, 1, nan], [0, nan, 1], [nan, 1, 1], [1, 0, 0], [1, nan, 0]]
+    >>> model = GreedyCliques().fit(X)
+    >>> model.labels_.tolist()
+    [0, 0, 0, 1, 1]
     """
 
     buckets: str = "lists"
@@ -226,20 +292,36 @@ class GreedyCliques(Resolver):
         )
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
-class RoundedCover(Resolver):
-    """Randomised rounding of the linear programme that covers the rows with resolutions.
+class RoundedCover(BoundedResolver):
+    """Few groups of rows that agree wherever they are known, by rounding a linear programme.
+
+    The programme covers the rows with resolutions, or ways of filling in a row. Its solution is
+    rounded at random, and its value is a lower bound. Rows may have only a few missing values.
+    X holds whole-number codes, such as 0 and 1 or allele sizes, and NaN for a missing value.
 
     Parameters
     ----------
     prune : bool, default=True
-        Drop the resolutions that others make needless.
+        Drop the resolutions that others make redundant.
     random_state : int, RandomState, Generator or None, default=0
+        Seeds the rounding.
 
-    Attributes
+    References
     ----------
-    lower_bound_ : int
-    optimal_ : bool
+    After Vazirani (2001), for the randomised rounding of set cover.
+
+    Examples
+    --------
+    >>> from math import nan
+    >>> from unshuffle.binary import RoundedCover
+    >>> X = [[0, 1, nan], [0, nan, 1], [nan, 1, 1], [1, 0, 0], [1, nan, 0]]
+    >>> model = RoundedCover().fit(X)
+    >>> model.labels_.tolist()
+    [0, 0, 0, 1, 1]
+    >>> model.lower_bound_
+    2
     """
 
     prune: bool = True

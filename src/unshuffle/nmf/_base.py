@@ -23,10 +23,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
 from unshuffle._core.labels import strongest
-from unshuffle._core.matrices import stored
+from unshuffle._core.matrices import as_dense, stored
 from unshuffle._core.parameters import check_count, check_n_clusters, check_number
 from unshuffle._core.seeds import RandomState, as_seed, stream
-from unshuffle._runtime.parallel import one_blas_thread, resumable_map
+from unshuffle._runtime.parallel import one_blas_thread, resumable_map, runs_of
 from unshuffle.nmf._loop import Factorisation, Factors, Run, Stopping, descend
 from unshuffle.nmf._starts import STARTS, given_start, ica_start, nndsvd_start, random_start
 
@@ -34,46 +34,57 @@ Starter = Callable[[Factors], Run]
 Batch = tuple[Ints, Floats, Floats, float, int]  # every start's labels, then the best Factorisation
 
 _MOST_BATCHES = 256  # each has its best factors sent back and checkpointed
+_SCORED_CELLS = 2**20  # at a time, so that a sparse matrix is never dense as a whole
 
 
 # A dataclass writes the `__init__` that scikit-learn asks for: one that only stores.
 @dataclass(eq=False, repr=False)
 class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
-    """Finds X ≈ weights @ components_, and clusters samples by their heaviest component.
+    """The base of the NMF estimators: X ≈ weights_ @ components_.
+
+    Each sample's cluster is its dominant component. A subclass supplies the update rule.
 
     Parameters
     ----------
     n_clusters : int, default=2
-        The number of components, and so of clusters.
+        The number of components, and so of clusters. At most the number of samples.
     init : {"random", "nndsvd", "ica"} or (weights, components), default="random"
-        NNDSVD and given factors are one start, whatever `n_init` says.
+        The initial factors: uniform draws, the non-negative parts of an SVD, independent
+        components, or your own. NNDSVD and given factors are one start, whatever `n_init` says.
     n_init : int, default=10
-        Starts; the one with the lowest objective is kept.
+        The number of starts. The one with the lowest objective is kept.
     max_iter : int, default=2000
         The most iterations that one start may take.
     tol : float, default=1e-5
-        A start ends when ten iterations change the objective by less than this share.
+        A start ends when ten iterations change the objective by less than this fraction.
         0 never stops early.
     momentum : bool, default=True
         Extrapolate between updates, which needs several times fewer of them. False gives the
-        published rule.
+        plain updates.
     n_jobs : int or None, default=-1
         Threads that share the starts; -1 uses every core. The result does not depend on it.
     random_state : int, RandomState, Generator or None, default=None
+        Seeds the starts. Give an int for the same result in every run.
 
     Attributes
     ----------
     components_ : ndarray of shape (n_clusters, n_features)
         The metagenes, each summing to 1, those with the most samples first.
     weights_ : ndarray of shape (n_samples, n_clusters)
+        How much of each component each sample holds, in the units of X.
     labels_ : ndarray of shape (n_samples,)
-        -1 for a sample that is all zero, or that a penalty leaves no weight.
+        The component with the largest weight. -1 for a sample that is all zero, or that a
+        penalty leaves no weight.
     objective_ : float
-        What the variant minimises, in the units of X.
+        The final value of what the method minimises, in the units of X.
     n_iter_ : int
-        Iterations taken by the start that was kept.
-    start_labels_ : ndarray of shape (n_init, n_samples)
+        The iterations of the start that was kept.
+    start_labels_ : ndarray of shape (n_starts, n_samples)
         The clusters of every start, for a consensus.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names. Set only if X has column names that are all strings.
     """
 
     n_clusters: int = 2
@@ -99,7 +110,7 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Factorise X, of shape (n_samples, n_features)."""
-        return self._fit(self._validated(X, reset=True), self._starter)
+        return self._fit(self._prepared(X, reset=True), self._starter)
 
     def fit_transform(self, X: ArrayLike, y: object = None, **data: Any) -> Floats:
         """Factorise X and return the weights, of shape (n_samples, n_clusters)."""
@@ -108,10 +119,9 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
     def transform(self, X: ArrayLike) -> Floats:
         """Return the weights of new samples on the fitted components."""
         check_is_fitted(self)
-        matrix = self._validated(X, reset=False)
-        return self._in_own_units(
-            self._weights(matrix.astype(float) / self._unit, self._components), matrix
-        )
+        matrix = self._prepared(X, reset=False)
+        weights = self._weights(matrix.astype(float) / self._unit, self._components)
+        return self._in_own_units(weights, matrix)
 
     def inverse_transform(self, X: ArrayLike) -> Floats:
         """Return the samples that the weights X stand for."""
@@ -121,6 +131,25 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
     def predict(self, X: ArrayLike, **data: Any) -> Ints:
         """Return the heaviest component of each new sample."""
         return strongest(np.asarray(self.transform(X, **data)))
+
+    def score(self, X: ArrayLike, y: object = None) -> float:
+        """Return the fraction of the sum of squares of X that the fitted components explain.
+
+        That is 1 − Σ(X − fit)² / ΣX² over the cells that are not missing, where the fit is
+        `inverse_transform(transform(X))`. Higher is better, and 1 is exact. It holds no penalty
+        term, so it compares settings and variants. More components nearly always score higher,
+        even on new samples: it does not choose `n_clusters`.
+        """
+        weights = np.asarray(self.transform(X), float)
+        matrix = self._validated(X, reset=False)
+        residual = total = 0.0
+        for rows in runs_of(len(weights), 1 + _SCORED_CELLS // matrix.shape[1]):
+            block = as_dense(matrix[rows])
+            residual += np.nansum((block - self.inverse_transform(weights[rows])) ** 2)
+            total += np.nansum(block**2)
+        if total == 0:
+            return 1.0 if residual == 0 else 0.0
+        return float(1 - residual / total)
 
     def _fit(self, X: Any, starter: Callable[[Any, float], Starter]) -> Self:
         self._check_parameters(X.shape)
@@ -209,6 +238,10 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         has_data = abs(X) @ np.ones(X.shape[1]) > 0 if sparse.issparse(X) else X.any(axis=1)
         weights = weights * self._masses(self._components) * self._unit
         return (weights * has_data[:, None]).astype(X.dtype)
+
+    def _prepared(self, X: ArrayLike, *, reset: bool) -> Any:
+        """The matrix that is factorised."""
+        return self._validated(X, reset=reset)
 
     def _validated(self, X: ArrayLike, *, reset: bool) -> Any:
         tags = self.__sklearn_tags__().input_tags

@@ -13,18 +13,18 @@ from unshuffle.nmf._base import Factoriser
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class AboveBaseline(Factoriser):
-    """A `Factoriser` that finds X ≈ baseline_ + weights @ components_.
+    """A `Factoriser` that finds X ≈ baseline_ + weights_ @ components_.
 
     Parameters
     ----------
     baseline : bool, default=True
-        If the features' least values hold over half of X, as in logs, factorise what lies above
-        them. The penalty would otherwise leave one component for those, to lead in every sample.
+        If the features' minima make up over half of X, as on a log scale, subtract them first.
+        Otherwise the penalty leaves one component to model them, which dominates every sample.
 
     Attributes
     ----------
     baseline_ : ndarray of shape (n_features,)
-        All 0 if nothing was taken off.
+        What was subtracted from each feature; all 0 if nothing was.
     """
 
     baseline: bool = True
@@ -33,8 +33,8 @@ class AboveBaseline(Factoriser):
         """Return the samples that the weights X stand for."""
         return super().inverse_transform(X) + self.baseline_
 
-    def _validated(self, X: ArrayLike, *, reset: bool) -> Any:
-        matrix = super()._validated(X, reset=reset)
+    def _prepared(self, X: ArrayLike, *, reset: bool) -> Any:
+        matrix = self._validated(X, reset=reset)
         if reset:
             self.baseline_ = high_baseline(matrix) * bool(self.baseline)
         return np.maximum(dense(matrix) - self.baseline_, 0) if self.baseline_.any() else matrix

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import BiclusterMixin
 
 from unshuffle._core.arrays import Floats, Mask
+from unshuffle._core.docstrings import documented
 from unshuffle._core.parameters import check_number
 from unshuffle.nmf._nonsmooth import NonsmoothNMF
 
@@ -30,23 +31,41 @@ def leading_runs(factor: Floats, lead: float = LEAD) -> Mask:
     return members
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class NonsmoothBiclustering(BiclusterMixin, NonsmoothNMF):
-    """One bicluster per component of `NonsmoothNMF` (Carmona-Saez et al. 2006).
+    """Biclusters of samples and features: one for each component of non-smooth NMF.
 
-    It has the samples and the features that weigh most in the component, for as long as they
-    weigh more in it than in any other. Noise gives such blocks too.
+    A bicluster takes samples and features in order of their weight in its component, and stops
+    at the first that belongs to another component. Noise gives such blocks too.
 
     Parameters
     ----------
-    lead : float, default=2
-        A member weighs this many times as much as in any other component. 1 gives the published
-        rule, which takes in background, and which one bright shared feature can cut short.
+    lead : float, default=2.0
+        A member weighs over this many times as much as in any other component. 1 gives the
+        published rule, which takes in background, and which one large shared feature can cut short.
 
     Attributes
     ----------
     rows_ : ndarray of bool, of shape (n_clusters, n_samples)
+        The samples of each bicluster.
     columns_ : ndarray of bool, of shape (n_clusters, n_features)
+        The features of each bicluster.
+    biclusters_ : tuple of two ndarrays
+        `rows_` and `columns_`.
+
+    References
+    ----------
+    Carmona-Saez et al. (2006).
+
+    Examples
+    --------
+    >>> from unshuffle.nmf import NonsmoothBiclustering
+    >>> X = [[5, 4, 0], [4, 5, 1], [6, 5, 0], [0, 1, 5], [1, 0, 6]]
+    >>> model = NonsmoothBiclustering(2, random_state=0).fit(X)
+    >>> samples, features = model.get_indices(0)
+    >>> samples.tolist(), features.tolist()
+    ([0, 1, 2], [0, 1])
     """
 
     lead: float = LEAD

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from unshuffle._core.arrays import Floats
+from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_SAMPLES
 from unshuffle._core.matrices import dense
@@ -43,21 +44,39 @@ def _times_root(factor: Floats, above: Floats, below: Floats) -> Floats:
     return np.maximum(factor * np.sqrt(above / (below + 1e-300)), FLOOR)
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class ConvexNMF(Factoriser):
-    """Each component is a weighted mean of samples (Ding, Li and Jordan 2010), so X may be signed.
+    """Convex NMF: each component is a weighted mean of samples, so X may have negative values.
 
-    Time and memory grow with the square of the number of samples. See `Factoriser` for the rest.
+    It minimises the squared error of X ≈ weights_ @ mixtures_ @ X. Time and memory grow with the
+    square of the number of samples.
 
     Parameters
     ----------
     init : "random" or (weights, mixtures), default="random"
-        A random start is a run of k-means, as in the paper.
+        A random start is a run of k-means, as in the paper. Given factors are one start.
 
     Attributes
     ----------
+    components_ : ndarray of shape (n_clusters, n_features)
+        `mixtures_ @ X`, those with the most samples first.
+    weights_ : ndarray of shape (n_samples, n_clusters)
+        How much of each component each sample holds.
     mixtures_ : ndarray of shape (n_clusters, n_samples)
-        Rows that sum to 1, with components_ = mixtures_ @ X.
+        Each sample's share in each component. The rows sum to 1.
+
+    References
+    ----------
+    Ding, Li and Jordan (2010).
+
+    Examples
+    --------
+    >>> from unshuffle.nmf import ConvexNMF
+    >>> X = [[5, -4, 0], [4, -5, 1], [6, -5, 0], [0, 1, -5], [-1, 0, -6]]
+    >>> model = ConvexNMF(2, random_state=0).fit(X)
+    >>> model.labels_.tolist()
+    [0, 0, 0, 1, 1]
     """
 
     def _starter(self, X: Any, unit: float) -> Starter:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_consistent_length, column_or_1d
 
 from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
 from unshuffle._core.parameters import check_number
 from unshuffle.nmf._base import Factoriser, Starter
@@ -57,18 +58,39 @@ class FisherRule:
         return self._ratios.divergence(weights, components) + self._strength * (within - between)
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class FisherNMF(Factoriser):
-    """The divergence, plus the scatter of the weights within classes, less that between them.
+    """Supervised NMF, which makes features for a classifier. `fit` needs the classes, as y.
 
-    After Wang et al. (2004). It needs the classes, and `labels_` echoes them even in noise. It
-    makes features for a classifier. See `Factoriser` for the rest.
+    It minimises the Kullback-Leibler divergence, plus the scatter of the weights within classes,
+    minus their scatter between classes. `labels_` follows the classes even in pure noise.
 
     Parameters
     ----------
     alpha : float, default=0.02
-        The say of the scatters, for weights as shares of the mean sample's total, beside the
-        divergence as a share of X's total; less if the classes are unequal. 0 is plain NMF.
+        The strength of the scatter terms; 0 is plain NMF. It does not depend on the units of X:
+        weights count as fractions of the mean sample's total, and the divergence as a fraction of
+        the total of X. It is scaled down if the classes differ in size.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The distinct values of y.
+
+    References
+    ----------
+    After Wang et al. (2004).
+
+    Examples
+    --------
+    >>> from unshuffle.nmf import FisherNMF
+    >>> X = [[5, 4, 0], [4, 5, 1], [6, 5, 0], [0, 1, 5], [1, 0, 6]]
+    >>> model = FisherNMF(2, random_state=0).fit(X, ["a", "a", "a", "b", "b"])
+    >>> model.labels_.tolist()
+    [0, 0, 0, 1, 1]
+    >>> model.transform([[0, 0, 9]]).shape
+    (1, 2)
     """
 
     alpha: float = 0.02

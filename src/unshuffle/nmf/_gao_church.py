@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from unshuffle._core.arrays import Floats
+from unshuffle._core.docstrings import documented
 from unshuffle._core.parameters import check_number
 from unshuffle.nmf._base import Starter
 from unshuffle.nmf._baseline import AboveBaseline
@@ -33,12 +34,32 @@ class GaoChurchRule(NamedTuple):
         return self.squares.error(weights, components) + self.penalty * float(np.sum(weights**2))
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class GaoChurchNMF(AboveBaseline):
-    """The squared error plus `penalty` times the squared weights (Gao and Church 2005).
+    """Sparse NMF that minimises the squared error plus a ridge penalty on the weights.
 
-    The weights are a ridge regression with its negatives set to zero, so the objective can rise,
-    and `momentum` is not used. See `AboveBaseline` and `Factoriser` for the rest.
+    The weights are a ridge regression whose negative values are set to zero. That is not an
+    exact minimum, so the objective can rise.
+
+    Parameters
+    ----------
+    momentum : bool, default=True
+        Ignored by this method.
+    penalty : float, default=0.01
+        The factor on the sum of squared weights, for components of length 1.
+
+    References
+    ----------
+    Gao and Church (2005).
+
+    Examples
+    --------
+    >>> from unshuffle.nmf import GaoChurchNMF
+    >>> X = [[5, 4, 0], [4, 5, 1], [6, 5, 0], [0, 1, 5], [1, 0, 6]]
+    >>> model = GaoChurchNMF(2, random_state=0).fit(X)
+    >>> model.labels_.tolist()
+    [0, 0, 0, 1, 1]
     """
 
     penalty: float = 0.01

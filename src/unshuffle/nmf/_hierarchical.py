@@ -10,6 +10,7 @@ from scipy.special import xlogy
 from sklearn.utils.validation import check_is_fitted
 
 from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
 from unshuffle._core.matrices import stored
 from unshuffle._core.seeds import as_seed, stream
@@ -25,26 +26,52 @@ class Split(NamedTuple):
     gain: float
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class HierarchicalNMF(Factoriser):
-    """Rank-2 NMF splits a cluster in two; least squares then refits all sources (Li et al. 2013).
+    """Hierarchical NMF: clusters are split in two by rank-2 NMF, again and again.
 
-    The paper's method is for spectra and has two levels. Here the cluster whose split explains
-    most goes next. An early split is final. See `Factoriser` for the rest.
+    The cluster whose split lowers the divergence most is split next, and a split is never undone.
+    At the end, least squares refits the weights on all components. The paper's method is for
+    spectra, and has two levels.
 
     Parameters
     ----------
     n_clusters : int, default=2
         The most clusters. There are fewer if none can be split.
-    split_test : callable, optional
-        Given a cluster's rows of X, says whether it may be split.
+    init : {"random", "nndsvd", "ica"}, default="random"
+        The initial factors of each split, as in `NMF`. NNDSVD is one start.
+    split_test : callable or None, default=None
+        Given a cluster's rows of X, says whether it may be split, as
+        `unshuffle.discovery.has_groups` does. None allows every split.
 
     Attributes
     ----------
-    start_labels_
-        Not set: the starts are made for each split.
+    components_ : ndarray of shape (n_splits + 1, n_features)
+        One metagene for each cluster, summing to 1.
+    weights_ : ndarray of shape (n_samples, n_splits + 1)
+    labels_ : ndarray of shape (n_samples,)
+        Each sample's leaf of the tree. -1 for a sample that is all zero.
+    objective_ : float
+        The sum of squared errors of the final fit.
+    n_iter_ : int
+        The most iterations that a split took.
+    start_labels_ : not set
+        Each split has starts of its own.
     levels_ : ndarray of shape (n_splits + 1, n_samples)
         The nested partitions into 1, 2, 3 and more clusters. The last is `labels_`.
+
+    References
+    ----------
+    After Li et al. (2013).
+
+    Examples
+    --------
+    >>> from unshuffle.nmf import HierarchicalNMF
+    >>> X = [[5, 4, 0], [4, 5, 1], [6, 5, 0], [0, 1, 5], [1, 0, 6]]
+    >>> model = HierarchicalNMF(2, random_state=0).fit(X)
+    >>> model.levels_.tolist()
+    [[0, 0, 0, 0, 0], [0, 0, 0, 1, 1]]
     """
 
     split_test: Callable[[Any], bool] | None = None

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from unshuffle._core.arrays import Floats
+from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
 from unshuffle._core.parameters import check_number
 from unshuffle.metrics import sparseness
@@ -80,17 +81,32 @@ class ExactSparseCodingRule(SparseCodingRule):
         return nnls(components @ components.T, products, weights), components
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class SparseCodingNMF(Factoriser):
-    """Half the squared error plus `penalty` times the sum of the weights (Hoyer 2002).
+    """Non-negative sparse coding, which explains each sample by few components.
 
-    The penalty applies to X over its mean, and to components of length 1. See `Factoriser` for
-    the rest.
+    It minimises half the squared error plus an L1 penalty on the weights.
 
     Parameters
     ----------
+    penalty : float, default=0.1
+        The factor on the sum of the weights, for X divided by its mean and components of length 1.
     solver : {"exact", "gradient"}, default="exact"
-        Exact updates, or the paper's steps, which are far slower and do not use `momentum`.
+        Exact updates, or the paper's projected gradient steps, which are far slower and ignore
+        `momentum`.
+
+    References
+    ----------
+    Hoyer (2002).
+
+    Examples
+    --------
+    >>> from unshuffle.nmf import SparseCodingNMF
+    >>> X = [[5, 4, 0], [4, 5, 1], [6, 5, 0], [0, 1, 5], [1, 0, 6]]
+    >>> model = SparseCodingNMF(2, random_state=0).fit(X)
+    >>> model.labels_.tolist()
+    [0, 0, 0, 1, 1]
     """
 
     penalty: float = 0.1
@@ -183,19 +199,35 @@ def _nearest(factor: Floats, target: float) -> Floats:
     return direction * np.maximum(np.sum(direction * factor, axis=1, keepdims=True), FLOOR)
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class SparsenessNMF(Factoriser):
-    """The squared error, with the sparseness of one factor or both held fixed (Hoyer 2004).
+    """Least-squares NMF with the sparseness of the components, the weights or both held fixed.
 
-    `momentum` is not used. See `Factoriser` for the rest.
+    Sparseness runs from 0, for a vector of equal entries, to 1, for one with a single non-zero.
 
     Parameters
     ----------
-    component_sparseness, weight_sparseness : float from 0 to 1, or None
-        Of each component across the features, and of its weights across the samples (free).
-        The first is "auto" by default: a tenth more than without the constraint, since a value far
-        from that wrecks the fit. `transform` treats samples one by one, so the second holds for
-        `weights_` only.
+    momentum : bool, default=True
+        Ignored by this method.
+    component_sparseness : float, "auto" or None, default="auto"
+        That of each component across the features; None leaves it free. "auto" is a tenth more
+        than in an unconstrained fit, since a value far from that fits badly.
+    weight_sparseness : float or None, default=None
+        That of each component's weights across the samples; None leaves it free. It holds for
+        `weights_` only, since `transform` treats samples one by one.
+
+    References
+    ----------
+    Hoyer (2004).
+
+    Examples
+    --------
+    >>> from unshuffle.nmf import SparsenessNMF
+    >>> X = [[5, 4, 0], [4, 5, 1], [6, 5, 0], [0, 1, 5], [1, 0, 6]]
+    >>> model = SparsenessNMF(2, random_state=0).fit(X)
+    >>> model.labels_.tolist()
+    [0, 0, 0, 1, 1]
     """
 
     component_sparseness: Any = "auto"

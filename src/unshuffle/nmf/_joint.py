@@ -9,22 +9,41 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
 from unshuffle.nmf._plain import FrobeniusNMF
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class JointNMF(FrobeniusNMF):
-    """Simultaneous NMF (Badea 2008): each matrix's squared error counts over its sum of squares.
+    """Simultaneous NMF: one set of components for several matrices with the same features.
 
-    So every matrix has the same say, whatever its size and units. `weights_` and `labels_` run
-    through the matrices in order, and `objective_` has no unit.
-    See `FrobeniusNMF` for the rest.
+    Each matrix's squared error is divided by its sum of squares, so that all count equally,
+    whatever their size and units. Call `fit([X1, X2])`, or `fit(X, sets=)` with a label for each
+    sample. `weights_` and `labels_` run through the matrices in order.
 
     Attributes
     ----------
+    objective_ : float
+        The sum of the matrices' relative squared errors. It has no unit.
     sets_ : ndarray of shape (n_samples,)
         The matrix that each sample is from.
+
+    References
+    ----------
+    After Badea (2008).
+
+    Examples
+    --------
+    >>> from unshuffle.nmf import JointNMF
+    >>> first = [[5, 4, 0], [4, 5, 1], [0, 1, 5]]
+    >>> second = [[600, 500, 0], [100, 0, 600]]
+    >>> model = JointNMF(2, random_state=0).fit([first, second])
+    >>> model.labels_.tolist()
+    [0, 0, 1, 0, 1]
+    >>> model.sets_.tolist()
+    [0, 0, 0, 1, 1]
     """
 
     def fit(self, X: Any, y: object = None, sets: ArrayLike | None = None) -> Self:

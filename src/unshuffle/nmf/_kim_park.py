@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from unshuffle._core.arrays import Floats
+from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
 from unshuffle._core.parameters import check_number
 from unshuffle.nmf._base import Starter
@@ -40,20 +41,34 @@ class KimParkRule(NamedTuple):
         return self.squares.error(weights, components) + float(penalties.sum())
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class KimParkNMF(AboveBaseline):
-    """Alternating non-negative least squares with one sparse factor (Kim and Park 2007).
+    """Sparse NMF by alternating non-negative least squares, with exact zeros in one factor.
 
-    See `AboveBaseline` and `Factoriser` for the rest.
+    It minimises the squared error, plus a squared L1 penalty on the sparse factor and a ridge
+    penalty on the other.
 
     Parameters
     ----------
     sparse : {"weights", "components"}, default="weights"
-        SNMF/R or SNMF/L.
+        The factor that is made sparse: SNMF/R or SNMF/L.
     beta : float, default=0.01
         The penalty on the squared sum of each sample's weights, or of each feature's loadings.
-    eta : float, optional
-        Its square is the penalty on the squares of the other factor. By default the largest value.
+    eta : float or None, default=None
+        Its square is the ridge penalty on the other factor. None takes the largest value of X.
+
+    References
+    ----------
+    Kim and Park (2007).
+
+    Examples
+    --------
+    >>> from unshuffle.nmf import KimParkNMF
+    >>> X = [[5, 4, 0], [4, 5, 1], [6, 5, 0], [0, 1, 5], [1, 0, 6]]
+    >>> model = KimParkNMF(2, random_state=0).fit(X)
+    >>> model.labels_.tolist()
+    [0, 0, 0, 1, 1]
     """
 
     sparse: str = "weights"

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from unshuffle._core.arrays import Floats
+from unshuffle._core.docstrings import documented
 from unshuffle._core.parameters import check_number
 from unshuffle.nmf._base import Factoriser, Starter
 from unshuffle.nmf._divergence import (
@@ -31,12 +32,30 @@ class LiuRule(NamedTuple):
         return self.ratios.divergence(weights, components) + self.penalty * weights.sum(dtype=float)
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class LiuNMF(Factoriser):
-    """The divergence plus `penalty` times the sum of the weights (Liu, Zheng and Lu 2003).
+    """NMF that minimises the Kullback-Leibler divergence plus an L1 penalty on the weights.
 
     With components that sum to 1, the penalty only divides the weights by 1 + penalty, so the
-    clusters are those of `NMF`. See `Factoriser` for the rest.
+    clusters are those of `NMF`.
+
+    Parameters
+    ----------
+    penalty : float, default=0.1
+        The factor on the sum of the weights.
+
+    References
+    ----------
+    Liu, Zheng and Lu (2003).
+
+    Examples
+    --------
+    >>> from unshuffle.nmf import LiuNMF
+    >>> X = [[5, 4, 0], [4, 5, 1], [6, 5, 0], [0, 1, 5], [1, 0, 6]]
+    >>> model = LiuNMF(2, random_state=0).fit(X)
+    >>> model.labels_.tolist()
+    [0, 0, 0, 1, 1]
     """
 
     penalty: float = 0.1

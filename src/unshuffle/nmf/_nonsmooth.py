@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_array
 
 from unshuffle._core.arrays import Floats
+from unshuffle._core.docstrings import documented
 from unshuffle._core.parameters import check_number
 from unshuffle.nmf._base import Factoriser, Starter
 from unshuffle.nmf._divergence import divergence_weights, multiplicative_run, new_weights, unit_sum
@@ -31,16 +32,35 @@ class NonsmoothRule(NamedTuple):
         return self.ratios.divergence(weights @ self.smoothing, components)
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class NonsmoothNMF(Factoriser):
-    """X ≈ weights @ smoothing_ @ components_ (Pascual-Montano et al. 2006).
+    """Non-smooth NMF (nsNMF), which gives short lists of features and clear memberships.
 
-    To undo the smoothing, both factors become sparser. See `Factoriser` for the rest.
+    It fits X ≈ weights_ @ smoothing_ @ components_ under the Kullback-Leibler divergence. To make
+    up for the smoothing, both factors become sparser.
 
     Parameters
     ----------
-    theta : float from 0 to 1, default=0.5
-        How much is smoothed. 0 is plain NMF.
+    theta : float, default=0.5
+        The amount of smoothing, from 0 to 1. 0 is plain NMF.
+
+    Attributes
+    ----------
+    smoothing_ : ndarray of shape (n_clusters, n_clusters)
+        The identity times 1 − theta, plus theta / n_clusters in every cell.
+
+    References
+    ----------
+    Pascual-Montano et al. (2006).
+
+    Examples
+    --------
+    >>> from unshuffle.nmf import NonsmoothNMF
+    >>> X = [[5, 4, 0], [4, 5, 1], [6, 5, 0], [0, 1, 5], [1, 0, 6]]
+    >>> model = NonsmoothNMF(2, random_state=0).fit(X)
+    >>> model.labels_.tolist()
+    [0, 0, 0, 1, 1]
     """
 
     theta: float = 0.5

@@ -9,6 +9,7 @@ import numpy as np
 
 from unshuffle._core.arrays import Floats
 from unshuffle._core.devices import check_device
+from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
 from unshuffle._runtime.parallel import resumable_map
 from unshuffle.nmf._base import Batch, Factoriser, Starter
@@ -27,6 +28,14 @@ from unshuffle.nmf._squares import HalsRule, LeeSeungRule, Squares, least_square
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class _OnAnyDevice(Factoriser):
+    """A `Factoriser` that can also run on a GPU.
+
+    Parameters
+    ----------
+    device : {"cpu", "cuda"}, default="cpu"
+        "cuda" fits all starts as one batch on an NVIDIA GPU, and needs the extra of that name.
+    """
+
     device: str = "cpu"
 
     def _cuda_solver(self) -> str:
@@ -52,17 +61,32 @@ class _OnAnyDevice(Factoriser):
         return resumable_map(solve, [numbers], 1, spread=False)
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class NMF(_OnAnyDevice):
-    """NMF under the Kullback-Leibler divergence (Lee and Seung 2001; Brunet et al. 2004).
+    """Non-negative matrix factorisation under the Kullback-Leibler divergence.
 
-    The updates run in float32. The first fit at each `n_clusters` compiles a kernel, which is then
-    cached. See `Factoriser` for the other parameters and the attributes.
+    It finds X ≈ weights_ @ components_, and puts each sample in the cluster of its dominant
+    component. The usual choice for counts and intensities. X may be sparse.
 
-    Parameters
+    The multiplicative updates run in float32. The first fit at each `n_clusters` compiles a
+    kernel, which is then cached.
+
+    References
     ----------
-    device : {"cpu", "cuda"}, default="cpu"
-        "cuda" fits all starts as one batch on an NVIDIA GPU, and needs the extra of that name.
+    Lee and Seung (2001), for the updates.
+
+    Brunet et al. (2004), for clustering by metagenes.
+
+    Examples
+    --------
+    >>> from unshuffle.nmf import NMF
+    >>> X = [[5, 4, 0], [4, 5, 1], [6, 5, 0], [0, 1, 5], [1, 0, 6]]
+    >>> model = NMF(2, random_state=0).fit(X)
+    >>> model.labels_.tolist()
+    [0, 0, 0, 1, 1]
+    >>> model.predict([[0, 0, 9]]).tolist()
+    [1]
     """
 
     least_squares = False
@@ -80,16 +104,34 @@ class NMF(_OnAnyDevice):
         return divergence_weights(X, components)
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class FrobeniusNMF(_OnAnyDevice):
-    """NMF that minimises the sum of squared errors. See `Factoriser` for the rest.
+    """Non-negative matrix factorisation that minimises the sum of squared errors.
+
+    It finds X ≈ weights_ @ components_, and puts each sample in the cluster of its dominant
+    component. It suits noise of constant variance; features with large values dominate the fit.
 
     Parameters
     ----------
     solver : {"hals", "mu"}, default="hals"
-        Hierarchical alternating least squares, or Lee and Seung's (2001) multiplicative updates.
-    device : {"cpu", "cuda"}, default="cpu"
-        As in `NMF`.
+        Hierarchical alternating least squares, or multiplicative updates.
+
+    References
+    ----------
+    Cichocki and Phan (2009), and Gillis and Glineur (2012), for HALS.
+
+    Lee and Seung (2001), for the multiplicative updates.
+
+    Examples
+    --------
+    >>> from unshuffle.nmf import FrobeniusNMF
+    >>> X = [[5, 4, 0], [4, 5, 1], [6, 5, 0], [0, 1, 5], [1, 0, 6]]
+    >>> model = FrobeniusNMF(2, random_state=0).fit(X)
+    >>> model.labels_.tolist()
+    [0, 0, 0, 1, 1]
+    >>> round(model.score(X), 2)
+    0.99
     """
 
     solver: str = "hals"

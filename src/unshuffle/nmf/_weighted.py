@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted, check_non_negative
 
 from unshuffle._core.arrays import Floats
+from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
 from unshuffle.nmf._base import Factoriser, Starter
 from unshuffle.nmf._divergence import multiplicative_run
@@ -42,12 +43,32 @@ def _times(factor: Floats, above: Floats, below: Floats) -> Floats:
     return np.maximum(factor * above / (below + 1e-30), FLOOR)
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class WeightedNMF(Factoriser):
-    """LS-NMF: minimises the sum of ((X − fit) / sigma)² (Wang, Kossenkov and Ochs 2006).
+    """Least-squares NMF (LS-NMF), for cells that are missing or have their own uncertainty.
 
-    NaN in X or in sigma marks a missing cell, which `inverse_transform` fills. See `Factoriser`
-    for the parameters and attributes.
+    It minimises the sum of ((X − fit) / sigma)², where `fit(X, sigma=)` takes each cell's standard
+    deviation. NaN in X or in sigma marks a missing cell, which `inverse_transform` imputes. X must
+    be dense.
+
+    Attributes
+    ----------
+    objective_ : float
+        The final sum of ((X − fit) / sigma)².
+
+    References
+    ----------
+    Wang, Kossenkov and Ochs (2006).
+
+    Examples
+    --------
+    >>> from unshuffle.nmf import WeightedNMF
+    >>> from math import nan
+    >>> X = [[5, 4, 0], [4, 5, 1], [6, nan, 0], [0, 1, 5], [1, 0, 6]]
+    >>> model = WeightedNMF(2, random_state=0).fit(X, sigma=[1, 1, 2])
+    >>> model.labels_.tolist()
+    [0, 0, 0, 1, 1]
     """
 
     def fit(self, X: ArrayLike, y: object = None, sigma: ArrayLike | None = None) -> Self:

@@ -64,26 +64,36 @@ class Division(NamedTuple):
 class SelfExpressive(ClusterMixin, BaseEstimator):
     """Writes each sample as a combination of the others, and cuts the graph of the coefficients.
 
-    Do not centre X: the subspaces pass through the origin. Multiples of one sample count once.
-
     Parameters
     ----------
     n_clusters : int or None, default=None
-        None takes the number that the graph's eigenvalues suggest.
+        The number of subspaces. None takes it from the largest eigengap of the graph.
     n_jobs : int or None, default=-1
         Threads; -1 uses every core. The result does not depend on it.
     random_state : int, RandomState, Generator or None, default=0
+        Seeds every random draw of samples.
 
     Attributes
     ----------
     labels_ : ndarray of shape (n_samples,)
-        The largest cluster first. -1 for a sample that is all zero, and so lies in every subspace.
+        The clusters, the largest first. Multiples of one sample share a label. -1 for a sample that
+        is all zero, and so lies in every subspace.
     confidence_ : ndarray of shape (n_samples,)
+        How clearly each sample belongs to its cluster, from 0 to 1.
     n_clusters_ : int
-    coefficients_, affinity_matrix_ : sparse array of shape (n_samples, n_samples)
-        Row i of the first rebuilds sample i. That of a repeated sample is empty.
+        The number of clusters found.
+    coefficients_ : sparse array of shape (n_samples, n_samples)
+        Row i reconstructs sample i from the others. Of multiples of one sample, only one has a row.
+    affinity_matrix_ : sparse array of shape (n_samples, n_samples)
+        The symmetric graph that was cut.
+    spectrum_ : ndarray
+        The smallest eigenvalues of the graph's Laplacian. Set only if they chose `n_clusters_`.
     dictionary_ : Dictionary
-        The model for new samples.
+        The labelled samples by which `predict` and `memberships` place new ones.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names. Set only if X has column names that are all strings.
     """
 
     n_clusters: int | None = None

@@ -10,6 +10,7 @@ from scipy import sparse
 from scipy.special import softmax
 
 from unshuffle._core.arrays import Floats, Ints, Sparse
+from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
 from unshuffle._core.labels import indicators
 from unshuffle._core.wording import check_choice
@@ -54,28 +55,57 @@ class _Candidate(NamedTuple):
         return float(values[k] ** 0.15 - values[1:k].mean() ** 0.15) if 1 < k < len(values) else 0.0
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class SubspaceClustering(SelfExpressive):
-    """Ridge or elastic-net self-expression, whichever graph falls apart most clearly.
+    """Clusters that lie near linear subspaces, found without tuning.
+
+    Each sample is written as a combination of the others, by ridge regression and by the elastic
+    net. The graph of coefficients with the clearest eigengap is cut by spectral clustering.
+    Do not centre X: the subspaces pass through the origin.
 
     Past 3,000 samples, all are written in terms of a random 3,000, so time and memory grow in
-    proportion to their number. Many samples in few dimensions are relabelled by a model of each
-    subspace, if they are indeed flat.
-
-    It has the parameters and attributes of `SelfExpressive`.
+    proportion to their number. Many samples in few dimensions are relabelled by a mixture model,
+    if it finds every cluster to be a subspace.
 
     Parameters
     ----------
-    image_shape : (height, width) or (height, width, channels), optional
-        The rows are images. Their local contrast, which does not change with the light, is then
-        tried as well.
+    image_shape : (height, width), (height, width, channels) or None, default=None
+        Says that the rows are images. Their local contrast, which does not change with the
+        lighting, is then tried as well.
     features : {"auto", "raw", "contrast"}, default="auto"
+        The values as given, or their local contrast. "auto" tries both if there is an
+        `image_shape`.
     regression : {"auto", "ridge", "elastic-net"}, default="auto"
+        How the coefficients are found. "auto" tries both.
 
     Attributes
     ----------
     choice_ : dict
-        The `features`, `regression` and `strength` that won, and whether `flats` were fitted.
+        The `features`, `regression` and `strength` that were chosen, and under `flats` whether the
+        mixture model gave the labels.
+
+    References
+    ----------
+    After Lu et al. (2012), for ridge self-expression.
+
+    You, Li, Robinson and Vidal (2016), for the elastic net.
+
+    Tyler (1987), for the angular Gaussians of the mixture.
+
+    Examples
+    --------
+    Samples from two planes in ten dimensions:
+
+    >>> import numpy as np
+    >>> from unshuffle.subspace import SubspaceClustering
+    >>> rng = np.random.default_rng(0)
+    >>> X = np.vstack([rng.normal(size=(n, 2)) @ rng.normal(size=(2, 10)) for n in (30, 20)])
+    >>> model = SubspaceClustering(n_clusters=2).fit(X)
+    >>> model.labels_.tolist() == [0] * 30 + [1] * 20
+    True
+    >>> model.predict([X[0] + X[1], X[-1] + X[-2]]).tolist()
+    [0, 1]
     """
 
     image_shape: Any = None

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from unshuffle._core.arrays import Floats, Ints, Mask, Sparse
+from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
 from unshuffle._core.jit import kernel
 from unshuffle._core.parameters import check_count, check_number
@@ -131,14 +132,35 @@ def _substitute(factor: Floats, count: int, values: Floats) -> None:
         values[row] /= factor[row, row]
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class PursuitSubspace(SelfExpressive):
-    """SSC-OMP: orthogonal matching pursuit on rows of unit length (You, Robinson and Vidal 2016).
+    """Sparse subspace clustering by orthogonal matching pursuit (SSC-OMP).
+
+    Each sample, scaled to unit length, greedily picks a few others that reconstruct it. Spectral
+    clustering cuts the graph of the coefficients.
+    Do not centre X: the subspaces pass through the origin.
 
     Parameters
     ----------
     n_atoms : int, default=5
-        The samples that rebuild each one; about the dimension of the subspaces.
+        The most samples that reconstruct each one; about the dimension of the subspaces.
+
+    References
+    ----------
+    You, Robinson and Vidal (2016).
+
+    Examples
+    --------
+    Samples from two planes in ten dimensions:
+
+    >>> import numpy as np
+    >>> from unshuffle.subspace import PursuitSubspace
+    >>> rng = np.random.default_rng(0)
+    >>> X = np.vstack([rng.normal(size=(n, 2)) @ rng.normal(size=(2, 10)) for n in (30, 20)])
+    >>> model = PursuitSubspace(n_clusters=2).fit(X)
+    >>> model.labels_.tolist() == [0] * 30 + [1] * 20
+    True
     """
 
     n_atoms: int = 5
@@ -152,24 +174,48 @@ class PursuitSubspace(SelfExpressive):
         return pursue(samples.rows, everyone, self.n_atoms, 0.0, 1, 0.0, self.n_jobs)[0]
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class StochasticSubspace(PursuitSubspace):
-    """S3COMP-C: pursuits on random parts of the samples, drawn to agree (Chen, Li and You 2020).
+    """Stochastic sparse subspace clustering (S3COMP-C).
+
+    Matching pursuits on random subsets of the samples are pulled towards their mean, which gives
+    a better connected graph than one pursuit does.
+    Do not centre X: the subspaces pass through the origin.
 
     Parameters
     ----------
     n_subsets : int, default=15
+        The number of random subsets.
     dropout : float, default=0.3
-        The share of the samples that each subset leaves out.
+        The fraction of the samples that each subset leaves out; below 1.
     damping : float, default=0.05
         The penalty on a subset's departure from the consensus.
     max_iter : int, default=10
-        Rounds of consensus; 1 gives plain S3COMP.
+        The most rounds of consensus; 1 gives plain S3COMP.
     tol : float, default=0.01
+        A sample is done when a round changes its coefficients by no more than this fraction.
 
     Attributes
     ----------
     n_iter_ : int
+        The most rounds that a sample took.
+
+    References
+    ----------
+    Chen, Li and You (2020). The defaults are ours.
+
+    Examples
+    --------
+    Samples from two planes in ten dimensions:
+
+    >>> import numpy as np
+    >>> from unshuffle.subspace import StochasticSubspace
+    >>> rng = np.random.default_rng(0)
+    >>> X = np.vstack([rng.normal(size=(n, 2)) @ rng.normal(size=(2, 10)) for n in (30, 20)])
+    >>> model = StochasticSubspace(n_clusters=2).fit(X)
+    >>> model.labels_.tolist() == [0] * 30 + [1] * 20
+    True
     """
 
     n_subsets: int = 15

@@ -8,6 +8,7 @@ from scipy import sparse
 from sklearn.utils import check_scalar
 
 from unshuffle._core.arrays import Floats, Ints, Sparse
+from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_CELLS
 from unshuffle._core.parameters import check_above, check_count, check_number
@@ -20,28 +21,50 @@ from unshuffle.subspace._base import Samples, SelfExpressive
 _BAND = 128
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class SparseSubspace(SelfExpressive):
-    """The sparsest coefficients that rebuild each sample, by ADMM (Elhamifar and Vidal 2013).
+    """Sparse subspace clustering (SSC).
 
-    The defaults are their settings for faces. Theirs for motion are `errors="noise"`,
+    ADMM finds the coefficients of least L1 norm that reconstruct each sample from the others, and
+    spectral clustering cuts their graph. Do not centre X, unless `affine` is set.
+
+    The defaults are the paper's settings for faces. Those for motion are `errors="noise"`,
     `affine=True` and `alpha=800`.
 
     Parameters
     ----------
-    alpha : float, default=20
-        How much errors cost beside coefficients; above 1.
+    alpha : float, default=20.0
+        The cost of reconstruction errors relative to coefficients; above 1.
     errors : {"outliers", "noise", "both"}, default="outliers"
         A few large errors in each sample, small ones everywhere, or both.
     affine : bool, default=False
-        The subspaces need not pass through the origin.
+        Whether the subspaces may miss the origin.
     max_iter : int, default=150
-        As published, this usually ends the iteration, and raises no warning.
+        The most ADMM iterations. As published, this usually ends the fit, and raises no warning.
     tol : float, default=2e-4
+        ADMM stops earlier once the norm of its primal residual is this small.
 
     Attributes
     ----------
     n_iter_ : int
+        The most iterations that one run of ADMM took.
+
+    References
+    ----------
+    Elhamifar and Vidal (2013), "Sparse subspace clustering: algorithm, theory, and applications".
+
+    Examples
+    --------
+    Samples from two planes in ten dimensions:
+
+    >>> import numpy as np
+    >>> from unshuffle.subspace import SparseSubspace
+    >>> rng = np.random.default_rng(0)
+    >>> X = np.vstack([rng.normal(size=(n, 2)) @ rng.normal(size=(2, 10)) for n in (30, 20)])
+    >>> model = SparseSubspace(n_clusters=2).fit(X)
+    >>> model.labels_.tolist() == [0] * 30 + [1] * 20
+    True
     """
 
     alpha: float = 20.0
@@ -88,17 +111,40 @@ class SparseSubspace(SelfExpressive):
         return self._in_bands(solve, len(samples.rows))
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class BlockSubspace(SparseSubspace):
-    """The mean of the sparse coefficients on random subsets (Zhang et al. 2022).
+    """Sparse subspace clustering in random blocks.
+
+    It solves the problem of `SparseSubspace` on random subsets of the samples, and cuts the graph
+    of the mean coefficients. Do not centre X, unless `affine` is set.
 
     Parameters
     ----------
     n_blocks : int, default=8
+        The number of subsets.
     block_share : float, default=0.85
+        The fraction of the samples in each.
     warm_steps : int or None, default=45
-        Each block takes this many steps, from where two thirds of `max_iter` steps on all samples
-        lead. None solves each from zero, which takes over twice as long.
+        The iterations of each block, which starts from the result of two thirds of `max_iter`
+        iterations on all samples. None solves each from zero, which takes over twice as long.
+
+    References
+    ----------
+    After Zhang, Zheng, Zhang and Zhou (2022), "Sparse subspace clustering method based on random
+    blocking".
+
+    Examples
+    --------
+    Samples from two planes in ten dimensions:
+
+    >>> import numpy as np
+    >>> from unshuffle.subspace import BlockSubspace
+    >>> rng = np.random.default_rng(0)
+    >>> X = np.vstack([rng.normal(size=(n, 2)) @ rng.normal(size=(2, 10)) for n in (30, 20)])
+    >>> model = BlockSubspace(n_clusters=2).fit(X)
+    >>> model.labels_.tolist() == [0] * 30 + [1] * 20
+    True
     """
 
     n_blocks: int = 8
