@@ -26,7 +26,7 @@ plugins:
             docstring_style: numpy
             docstring_options: {warnings: false}
             docstring_section_style: list
-            extensions: [docs/_choices.py]
+            extensions: [docs/_composed.py, docs/_choices.py]
             heading_level: 3
             members: false
             show_root_heading: true

@@ -17,12 +17,6 @@ FAMILIES = {
     "binary": "Binary data",
     "discovery": "Consensus",
 }
-BASES = {
-    "nmf": ["Factoriser"],
-    "spectral": ["EmbeddingClusterer", "GraphClusterer", "Clusterer"],
-    "subspace": ["SelfExpressive"],
-    "additive": ["PairClusterer"],
-}
 
 
 def home() -> str:
@@ -40,7 +34,7 @@ def method_table() -> str:
 
 
 def estimators() -> str:
-    """By family: each class with its names, then the base classes that hold their parameters."""
+    """By family, each class with its names in the catalog."""
     parts = []
     for family, title in FAMILIES.items():
         parts.append(f"## {title}")
@@ -50,11 +44,6 @@ def estimators() -> str:
                 names[entry.estimator].append(f"`{name}`")
         for path, known_as in names.items():
             parts += [f"::: {path}", f"By name: {', '.join(known_as)}."]
-        parts += [
-            f"::: unshuffle.{family}._base.{base}\n"
-            f"    options: {{heading: 'Shared parameters: {base}'}}"
-            for base in BASES.get(family, ())
-        ]
     return "\n\n".join(parts)
 
 

@@ -145,11 +145,12 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         residual = total = 0.0
         for rows in runs_of(len(weights), 1 + _SCORED_CELLS // matrix.shape[1]):
             block = as_dense(matrix[rows])
-            residual += np.nansum((block - self.inverse_transform(weights[rows])) ** 2)
-            total += np.nansum(block**2)
+            errors = block - self.inverse_transform(weights[rows])
+            residual += float(np.nansum(errors**2))
+            total += float(np.nansum(block**2))
         if total == 0:
             return 1.0 if residual == 0 else 0.0
-        return float(1 - residual / total)
+        return 1 - residual / total
 
     def _fit(self, X: Any, starter: Callable[[Any, float], Starter]) -> Self:
         self._check_parameters(X.shape)

@@ -1,0 +1,5 @@
+"""`catalog.method`, for which `_method.pyi` gives editors the names and the class of each."""
+
+from unshuffle.catalog import method
+
+__all__ = ["method"]
