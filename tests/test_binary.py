@@ -116,7 +116,7 @@ def test_the_search_on_any_graph(seed, n, density):
     maximal = subsets[((subsets @ clash) != subsets).all(axis=1)]
     assert sorted(map(tuple, sets.toarray() > 0)) == sorted(map(tuple, maximal))
     assert exact_cover(sets, 60)[1] == search_cover(sets, least, 50, np.inf, rng).sum() == least
-    found = _solver._Part(graph, rng).solved(_solver.perf_counter() + 60)
+    found = _solver._ComponentSearch(graph, rng).solved(_solver.perf_counter() + 60)
     assert found.lower_bound == found.labels.max() + 1 == least
 
 

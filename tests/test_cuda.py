@@ -162,7 +162,7 @@ def test_every_launch_compiles_for_an_h100(monkeypatch, tmp_path):
     monkeypatch.setattr(cuda, "is_available", lambda: True)
     monkeypatch.setattr(cuda, "to_device", lambda array: array.view(OnHost))
     monkeypatch.setattr(cuda, "device_array", lambda *layout: np.empty(*layout).view(OnHost))
-    monkeypatch.setattr(type(kernels.look_ahead(True)), "__getitem__", launcher)
+    monkeypatch.setattr(type(kernels.extrapolation(True)), "__getitem__", launcher)
     for method, k in [("kl", 5), ("hals", 5), ("mu", 5), ("kl", _cuda.MAX_RANK)]:
         fitted(method, matrix(70, 9), "cuda", n_clusters=k, n_init=2, max_iter=2)
 

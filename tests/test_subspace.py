@@ -122,8 +122,8 @@ def test_what_cannot_be_done_is_refused_first(name, shape, parameters, cause):
 )
 def test_the_iterates_are_the_textbook_s(seed, shape, errors, affine, steps):
     points = 7 * flats.subspaces(shape[0], 2, 3, shape[1], 0.1, seed)[0]
-    problem = _admm.pose(points, 20, errors, affine, np.float64)
-    state = _admm.cold_state(problem, len(points))
+    problem = _admm.make_problem(points, 20, errors, affine, np.float64)
+    state = _admm.zero_state(problem, len(points))
     _admm.iterate(problem, state, np.arange(len(points)), steps, 0)
     expected = textbook_coefficients(points, 20, errors, affine, steps)
     np.testing.assert_allclose(state.coefficients, expected, atol=1e-10)

@@ -1,4 +1,4 @@
-"""Codes with gaps: the fewest groups, with proof; and blocks of ones."""
+"""Codes with missing values: the fewest groups, with proof; and blocks of ones."""
 
 from unshuffle.binary._bicliques import BicliqueCover, BicliquePartition
 from unshuffle.binary._calls import call_by_controls, call_by_thresholds

@@ -1,8 +1,7 @@
-"""Blocks of ones: an exact partition, and the least cover."""
+"""Blocks of ones: an exact partition, and a minimum cover."""
 
 from dataclasses import KW_ONLY, dataclass
 from time import perf_counter
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -61,33 +60,54 @@ class BicliquePartition(Blocks):
     time_limit: float = 60.0
 
     def _blocks(self, ones: Mask) -> tuple[Mask, Mask]:
-        if (k := self.n_clusters) is not None:
+        k = self.n_clusters
+        if k is not None:
             check_count("n_clusters", k)
         deadline = perf_counter() + check_number("time_limit", self.time_limit)
         self.lower_bound_ = 1
         self.optimal_ = True
-        labels = _stars(ones)
-        self.feasible_: bool | None = labels.min() >= 0 and (k or 0) <= labels.max() + 1
+        labels = _finest_partition(ones)
         most = int(labels.max()) + 1
-        for tried in ([k] if k else range(1, most)) if self.feasible_ and k != most else ():
-            answer, found = satisfy(ones, int(tried), deadline)
-            self.optimal_ = answer is not None
-            self.feasible_ = answer if k else True
-            if answer is not False:
-                labels = found if answer else labels
+        self.feasible_: bool | None = (k or 1) <= most
+        if self.feasible_ and k is None:
+            labels = self._fewest_blocks(ones, labels, deadline)
+        elif self.feasible_ and k is not None and k < most:
+            self.feasible_, labels = self._try(ones, int(k), deadline)
+        if not self.feasible_:
+            labels = np.full(sum(ones.shape), -1)
+        return as_blocks(labels, len(ones))
+
+    def _fewest_blocks(self, ones: Mask, finest: Ints, deadline: float) -> Ints:
+        """The labels at the smallest k that works; `finest` if none does, or time runs out."""
+        for k in range(1, finest.max() + 1):
+            feasible, labels = self._try(ones, k, deadline)
+            if feasible:
+                return labels
+            if feasible is None:
                 break
-            self.lower_bound_ = int(tried) + 1
-        return as_blocks(labels if self.feasible_ else np.full(len(labels), -1), len(ones))
+        return finest
+
+    def _try(self, ones: Mask, k: int, deadline: float) -> tuple[bool | None, Ints]:
+        """Call the SAT solver, and record what it proved."""
+        feasible, labels = satisfy(ones, k, deadline)
+        self.optimal_ = feasible is not None
+        if feasible is False:
+            self.lower_bound_ = k + 1
+        return feasible, labels
 
 
-def _stars(ones: Mask) -> Ints:
-    """The partition with the most blocks: a maximum matching, which the rest join. -1 if empty."""
+def _finest_partition(ones: Mask) -> Ints:
+    """The partition with the most blocks: a maximum matching, which the rest join.
+
+    All -1 if a row or a column has no 1, so that there is no partition.
+    """
     partners = maximum_bipartite_matching(sparse.csr_array(ones), "column")
     rows = np.flatnonzero(partners >= 0)
     columns = partners[partners >= 0]
     if not ones.any(axis=0).all() or not ones.any(axis=1).all():
         return np.full(sum(ones.shape), -1)
-    of_rows, of_columns = ones[:, columns].argmax(axis=1), ones[rows].argmax(axis=0)
+    of_rows = ones[:, columns].argmax(axis=1)
+    of_columns = ones[rows].argmax(axis=0)
     of_rows[rows] = of_columns[columns] = np.arange(len(rows))
     return np.append(of_rows, of_columns)
 
@@ -135,8 +155,9 @@ class BicliqueCover(Blocks):
         if len(rows):
             cells = np.where(distinct, np.nan, 0).astype(np.float32)[rows]
             cells[np.arange(len(rows)), columns] = 1
-            found: Any = Resolve(time_limit=self.time_limit).fit(cells)
+            found = Resolve(time_limit=self.time_limit).fit(cells)
             self.lower_bound_ = found.lower_bound_
             self.optimal_ = found.optimal_
             blocks = (found.consensus_ != 0)[:, places]
-        return blocks.astype(np.float32) @ ~ones.T == 0, blocks
+        zeros_inside = blocks.astype(np.float32) @ ~ones.T
+        return zeros_inside == 0, blocks

@@ -1,5 +1,6 @@
-"""Rows of codes with gaps, as sets of bits: one bit for each value of each column."""
+"""Rows of codes with missing values, as sets of bits: one bit for each value of each column."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,19 +9,22 @@ from numpy.typing import NDArray
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
 from unshuffle._core.jit import kernel
+from unshuffle._core.options import setting
 
 Words = NDArray[np.uint64]
-GAP = -1
+MISSING = -1
 _MOST_WORDS = 2**27
 
 
 class Codes(NamedTuple):
-    cells: Ints  # (rows, columns): the place of each value among its column's, or GAP
+    cells: Ints  # (rows, columns): the place of each value among its column's, or MISSING
     values: Floats  # those of each column, end to end
     starts: Ints  # of each column in `values`, then their number
 
     def decoded(self, cells: Ints) -> Floats:
-        return np.append(self.values, np.nan)[np.where(cells == GAP, -1, self.starts[:-1] + cells)]
+        return np.append(self.values, np.nan)[
+            np.where(cells == MISSING, -1, self.starts[:-1] + cells)
+        ]
 
     @property
     def is_binary(self) -> bool:
@@ -28,13 +32,13 @@ class Codes(NamedTuple):
 
 
 class Bits(NamedTuple):
-    """Both of shape (words, rows). Two rows conflict where one has what the other bars."""
+    """Both of shape (words, rows). Two rows conflict where one has what the other excludes."""
 
     has: Words
-    bars: Words
+    excludes: Words
 
     def at(self, rows: Any) -> "Bits":
-        return Bits(self.has.take(rows, axis=1), self.bars.take(rows, axis=1))
+        return Bits(self.has.take(rows, axis=1), self.excludes.take(rows, axis=1))
 
 
 def as_codes(X: Floats) -> Codes:
@@ -44,16 +48,17 @@ def as_codes(X: Floats) -> Codes:
     values = []
     for column, given in enumerate(X.T):
         known = ~np.isnan(given)
-        if (fractions := known & (given != np.round(given))).any():
+        fractions = known & (given != np.round(given))
+        if fractions.any():
             row = int(fractions.argmax())
             raise InputError(
                 f"Row {row}, column {column} holds {given[row]:g}, which is no code. Give whole "
-                "numbers and NaN, or a threshold by `binarize`."
+                f"numbers and NaN, or a threshold such as {setting('binarize', 0.5)}."
             )
         distinct, places = np.unique(given[known], return_inverse=True)
         if len(distinct) >= 2**15:
             raise InputError(f"Column {column} has {len(distinct):,} values, too many for codes.")
-        cells[:, column] = GAP
+        cells[:, column] = MISSING
         cells[known, column] = places
         values.append(distinct)
     return Codes(cells, np.concatenate(values).astype(float), np.cumsum([0, *map(len, values)]))
@@ -61,20 +66,21 @@ def as_codes(X: Floats) -> Codes:
 
 @kernel
 def _read_binary(X: Floats, cells: Ints) -> bool:
+    """Fill `cells` as if X held only 0, 1 and NaN; return whether it does."""
     others = 0
     given = X.reshape(-1)
     places = cells.reshape(-1)
     for cell in range(len(given)):
         zero = given[cell] == 0
         one = given[cell] == 1
-        gap = np.isnan(given[cell])
-        places[cell] = np.int16(one) - np.int16(gap)
-        others += not (zero | one | gap)
+        missing = np.isnan(given[cell])
+        places[cell] = np.int16(one) - np.int16(missing)
+        others += not (zero | one | missing)
     return others == 0
 
 
 def as_bits(cells: Ints, starts: Ints) -> Bits:
-    shape = max(-(-int(starts[-1]) // 64), 1), len(cells)
+    shape = max(math.ceil(starts[-1] / 64), 1), len(cells)
     if shape[0] * shape[1] > _MOST_WORDS:
         raise InputError(
             f"{len(cells):,} rows with {starts[-1]:,} alleles in all would take over 2 GB."
@@ -85,7 +91,7 @@ def as_bits(cells: Ints, starts: Ints) -> Bits:
 
 
 @kernel
-def _pack(cells: Ints, starts: Ints, has: Words, bars: Words) -> None:
+def _pack(cells: Ints, starts: Ints, has: Words, excludes: Words) -> None:
     for first in range(0, len(cells), 1024):  # rows that stay in the cache
         for column in range(cells.shape[1]):
             for bit in range(starts[column], starts[column + 1]):
@@ -95,19 +101,15 @@ def _pack(cells: Ints, starts: Ints, has: Words, bars: Words) -> None:
                 for row in range(np.uint64(first), np.uint64(min(first + 1024, len(cells)))):
                     cell = cells[row, column]
                     has[word, row] |= np.uint64(cell == value) << shift
-                    bars[word, row] |= np.uint64((cell != value) & (cell != GAP)) << shift
+                    excludes[word, row] |= np.uint64((cell != value) & (cell != MISSING)) << shift
 
 
 def consensus_of(cells: Ints, labels: Ints, starts: Ints) -> Ints:
-    """Each group's commonest known value in each column; a gap if there is none, or a tie."""
+    """Each group's commonest known value in each column; MISSING if there is none, or a tie."""
     consensus = np.empty((labels.max() + 1, cells.shape[1]), np.int16)
-    _vote(
-        cells,
-        labels.argsort(kind="stable"),
-        np.append(0, np.bincount(labels).cumsum()),
-        starts,
-        consensus,
-    )
+    order = labels.argsort(kind="stable")
+    firsts = np.append(0, np.bincount(labels).cumsum())
+    _vote(cells, order, firsts, starts, consensus)
     return consensus
 
 
@@ -118,11 +120,13 @@ def _vote(cells: Ints, order: Ints, firsts: Ints, starts: Ints, consensus: Ints)
         votes[:] = 0
         for row in order[firsts[group] : firsts[group + 1]]:
             for column in range(cells.shape[1]):
-                if cells[row, column] != GAP:
+                if cells[row, column] != MISSING:
                     votes[starts[column] + cells[row, column]] += 1
         for column in range(cells.shape[1]):
-            best, most = GAP, 0
+            best = MISSING
+            most = 0
             for bit in range(starts[column], starts[column + 1]):
                 if votes[bit] >= most:
-                    best, most = bit - starts[column] if votes[bit] > most else GAP, votes[bit]
+                    best = bit - starts[column] if votes[bit] > most else MISSING
+                    most = votes[bit]
             consensus[group, column] = best

@@ -10,6 +10,7 @@ from sklearn.utils.validation import validate_data
 
 from unshuffle._core.arrays import Ints, Mask
 from unshuffle._core.errors import InputError
+from unshuffle._core.options import setting
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -57,23 +58,27 @@ class Blocks(BiclusterMixin, BaseEstimator):
             row, column = np.unravel_index(others.argmax(), others.shape)
             raise InputError(
                 f"Row {row}, column {column} holds {values[row, column]:g}. Give 0 and 1, "
-                "or a threshold by `binarize`."
+                f"or a threshold such as {setting('binarize', 0.5)}."
             )
         rows, columns = self._blocks(values > (self.binarize or 0))
         order = np.argsort(-rows.sum(axis=1), kind="stable")
         self.rows_ = rows[order]
         self.columns_ = columns[order]
         self.n_clusters_ = len(order)
-        self.row_labels_, self.column_labels_ = (
-            np.vstack([~side.any(axis=0), side]).argmax(axis=0) - 1
-            for side in (self.rows_, self.columns_)
-        )
+        self.row_labels_ = _first_blocks(self.rows_)
+        self.column_labels_ = _first_blocks(self.columns_)
         self.labels_ = self.row_labels_
         return self
 
     def fit_predict(self, X: ArrayLike, y: object = None) -> Ints:
         """Find the blocks and return the labels of the rows."""
         return self.fit(X).labels_
+
+
+def _first_blocks(members: Mask) -> Ints:
+    """For each column of `members`, the first block that holds it, or -1."""
+    in_none = ~members.any(axis=0)
+    return np.vstack([in_none, members]).argmax(axis=0) - 1
 
 
 def as_blocks(labels: Ints, n_rows: int) -> tuple[Mask, Mask]:

@@ -1,11 +1,14 @@
-"""The rows that share each resolution, by lists or a hash table; and the greedy partition."""
+"""The rows that share each resolution, by lists or a hash table; and the greedy partition.
+
+A resolution of a row is one way of filling in its missing values.
+"""
 
 import numpy as np
 
 from unshuffle._core.arrays import Ints
 from unshuffle._core.errors import InputError
 from unshuffle._core.jit import kernel
-from unshuffle.binary._bits import GAP, Bits, Codes, Words
+from unshuffle.binary._bits import MISSING, Bits, Codes, Words
 from unshuffle.binary._scans import compatible
 
 _MOST_RESOLUTIONS = 50_000_000
@@ -13,11 +16,11 @@ _MOST_RESOLUTIONS = 50_000_000
 
 def count_resolutions(codes: Codes, most: int = _MOST_RESOLUTIONS) -> int:
     with np.errstate(over="ignore"):
-        total = np.exp2((codes.cells == GAP) @ np.log2(np.diff(codes.starts).clip(1))).sum()
+        total = np.exp2((codes.cells == MISSING) @ np.log2(np.diff(codes.starts).clip(1))).sum()
     if total > most:
         raise InputError(
-            f"The gaps can be filled in {total:.2g} ways, and this method lists all; the limit "
-            f"is {most:,}. The method 'resolve' takes any number of gaps."
+            f"The missing values can be filled in {total:.2g} ways, and this method lists all; "
+            f"the limit is {most:,}. The method 'resolve' takes any number of them."
         )
     return round(total)
 
@@ -68,7 +71,7 @@ def _split(
             for place in range(starts[each], starts[each + 1]):
                 cell = cells[members[place]]
                 new_members[size] = members[place]
-                size += (cell == value) | (cell == GAP)
+                size += (cell == value) | (cell == MISSING)
                 known += cell == value
             if maximal and known == 0 and (count > before or value < values - 1):
                 size = new_starts[count]
@@ -82,30 +85,38 @@ def by_hashing(codes: Codes) -> tuple[Ints, Ints]:
     """Enter every resolution of every row in a table. Returns the same lists in another order."""
     total = count_resolutions(codes)
     # A resolution is known by the XOR of 64 random bits for each of its values.
-    marks = np.random.default_rng(0).integers(2**63, size=codes.starts[-1])
+    value_hashes = np.random.default_rng(0).integers(2**63, size=codes.starts[-1])
     slots = 1 << (total + total // 3).bit_length()
     keys = np.empty(slots, np.int64)
     buckets = np.full(slots, -1, np.int32)
     rows, entries = np.empty((2, total), np.int32)
-    count = _enter(codes.cells, codes.starts, marks, keys, buckets, rows, entries)
+    count = _insert_resolutions(
+        codes.cells, codes.starts, value_hashes, keys, buckets, rows, entries
+    )
     del keys, buckets
     return inverted(entries, rows, count)
 
 
 @kernel
-def _enter(
-    cells: Ints, starts: Ints, marks: Ints, keys: Ints, buckets: Ints, rows: Ints, entries: Ints
+def _insert_resolutions(
+    cells: Ints,
+    starts: Ints,
+    value_hashes: Ints,
+    keys: Ints,
+    buckets: Ints,
+    rows: Ints,
+    entries: Ints,
 ) -> int:
     count = size = 0
-    gaps = np.empty(cells.shape[1], np.int64)
+    missing = np.empty(cells.shape[1], np.int64)
     digits = np.zeros(cells.shape[1], np.int64)
     for row in range(len(cells)):
-        key = n_gaps = 0
+        key = n_missing = 0
         for column in range(cells.shape[1]):
             if starts[column + 1] > starts[column]:
-                key ^= marks[starts[column] + max(cells[row, column], 0)]
-                gaps[n_gaps] = column
-                n_gaps += cells[row, column] == GAP
+                key ^= value_hashes[starts[column] + max(cells[row, column], 0)]
+                missing[n_missing] = column
+                n_missing += cells[row, column] == MISSING
         carry = False
         while not carry:
             slot = key & (len(keys) - 1)
@@ -119,12 +130,13 @@ def _enter(
             entries[size] = buckets[slot]
             size += 1
             carry = True
-            for place in range(n_gaps):
-                first, last = starts[gaps[place]], starts[gaps[place] + 1]
-                key ^= marks[first + digits[place]]
+            for place in range(n_missing):
+                first = starts[missing[place]]
+                last = starts[missing[place] + 1]
+                key ^= value_hashes[first + digits[place]]
                 carry = first + digits[place] + 1 == last
                 digits[place] = 0 if carry else digits[place] + 1
-                key ^= marks[first + digits[place]]
+                key ^= value_hashes[first + digits[place]]
                 if not carry:
                     break
     return count
@@ -148,18 +160,17 @@ def inverted(owners: Ints, items: Ints, count: int) -> tuple[Ints, Ints]:
 def greedy_partition(bits: Bits, starts: Ints, members: Ints) -> Ints:
     n = bits.has.shape[1]
     sizes = np.diff(starts)
-    links = inverted(
-        members[: starts[-1]], np.repeat(np.arange(len(sizes), dtype=np.int32), sizes), n
-    )
+    list_numbers = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+    row_starts, lists = inverted(members[: starts[-1]], list_numbers, n)
     labels = np.full(n, -1)
-    _partition(*bits, starts, members, *links, sizes, labels)
+    _partition(*bits, starts, members, row_starts, lists, sizes, labels)
     return labels
 
 
 @kernel
 def _partition(
     has: Words,
-    bars: Words,
+    excludes: Words,
     starts: Ints,
     members: Ints,
     row_starts: Ints,
@@ -172,30 +183,35 @@ def _partition(
     degrees = np.empty(n, np.int64)
     stale = np.ones(n, np.bool_)
     for row in range(n):
-        degrees[row] = compatible(has, n, bars, row, found, n + 1)
+        degrees[row] = compatible(has, n, excludes, row, found, n + 1)
     largest = sizes.max()
-    place = label = row = quiet = 0
+    place = label = row = unchanged = 0
     while largest:
         taken = -1
-        if quiet < n:  # a row whose neighbours all lie in one of its lists is in one maximal clique
+        if unchanged < n:
+            # A row whose neighbours all lie in one of its lists is in one maximal clique.
             if stale[row] and labels[row] < 0:
                 for each in lists[row_starts[row] : row_starts[row + 1]]:
-                    taken = each if taken < 0 and sizes[each] == degrees[row] else taken
+                    if taken < 0 and sizes[each] == degrees[row]:
+                        taken = each
             stale[row] = False
             row = (row + 1) % n
-            quiet += 1
+            unchanged += 1
         elif sizes[place] == largest:
             taken = place
+        elif place + 1 < len(sizes):
+            place += 1
         else:
-            place, largest = (place + 1, largest) if place + 1 < len(sizes) else (0, largest - 1)
+            place = 0
+            largest -= 1
         if taken >= 0:
             for member in members[starts[taken] : starts[taken + 1]]:
                 if labels[member] < 0:
                     labels[member] = label
                     for each in lists[row_starts[member] : row_starts[member + 1]]:
                         sizes[each] -= 1
-                    for other in found[: compatible(has, n, bars, member, found, n + 1)]:
+                    for other in found[: compatible(has, n, excludes, member, found, n + 1)]:
                         degrees[other] -= 1
                         stale[other] = True
             label += 1
-            quiet = 0
+            unchanged = 0

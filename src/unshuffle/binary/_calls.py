@@ -1,4 +1,4 @@
-"""Turning intensities into 0, 1 and gaps."""
+"""Turning intensities into 0, 1 and missing values."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,7 +12,8 @@ def call_by_thresholds(X: ArrayLike, low: ArrayLike, high: ArrayLike | None = No
 
     Each is a number, or one per column.
     """
-    X, low = np.asarray(X, float), np.asarray(low, float)
+    X = np.asarray(X, float)
+    low = np.asarray(low, float)
     if high is None:
         return np.where(low < X, 1, np.where(low >= X, 0, np.nan))
     if not np.all(low <= np.asarray(high, float)):
@@ -23,18 +24,19 @@ def call_by_thresholds(X: ArrayLike, low: ArrayLike, high: ArrayLike | None = No
 def call_by_controls(X: ArrayLike, positive: ArrayLike, negative: ArrayLike) -> Floats:
     """Call what lies beyond both the lowest `positive` control and the highest `negative` one.
 
-    The controls are samples × features, like X. One that is exactly at a limit that parts the
-    two kinds is called as its kind.
+    The controls are samples × features, like X. Where the two kinds do not overlap, a value
+    that equals one of these two controls is called as that control.
     """
     lowest = np.fmin.reduce(np.atleast_2d(positive))
     highest = np.fmax.reduce(np.atleast_2d(negative))
-    if (lacking := np.isnan(lowest - highest)).any():
+    lacking = np.isnan(lowest - highest)
+    if lacking.any():
         raise InputError(f"Column {lacking.argmax()} needs a positive and a negative control.")
     low = np.minimum(lowest, highest)
     high = np.maximum(lowest, highest)
-    apart = highest < lowest
+    separated = highest < lowest
     return call_by_thresholds(
         X,
-        np.where(apart, np.nextafter(low, high), low),
-        np.where(apart, np.nextafter(high, low), high),
+        np.where(separated, np.nextafter(low, high), low),
+        np.where(separated, np.nextafter(high, low), high),
     )

@@ -1,4 +1,4 @@
-"""Covering rows with the fewest of some sets: a local search, the linear bound, and HiGHS."""
+"""Minimum set cover: the linear relaxation and its rounding, a local search, and HiGHS."""
 
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -18,6 +18,14 @@ class Relaxed(NamedTuple):
     @property
     def bound(self) -> int:
         return int(np.ceil(self.weights.sum() - 1e-6))
+
+
+class SearchState(NamedTuple):
+    scores: Ints  # by set: the weight of the rows that adding or removing it would change
+    stamps: Ints  # by set: the step at which it last moved
+    weights: Ints  # by row: it grows while the row is uncovered
+    covers: Ints  # by row: the number of chosen sets that hold it
+    sums: Ints  # by row: the sum of their numbers, which names the set if there is only one
 
 
 def as_sets(starts: Ints, members: Ints, n: int) -> Sparse:
@@ -49,11 +57,35 @@ def exact_cover(sets: Sparse, seconds: float) -> tuple[Mask | None, float]:
         constraints=LinearConstraint(sets.T, lb=1),
         options=options,
     )
-    bound = np.inf if found.status == 2 else found.get("mip_dual_bound") or 0
-    return None if found.x is None else found.x > 0.5, float(np.ceil(np.fmax(bound, 0) - 1e-6))
+    is_infeasible = found.status == 2
+    bound = np.inf if is_infeasible else (found.get("mip_dual_bound") or 0)
+    chosen = None if found.x is None else found.x > 0.5
+    return chosen, float(np.ceil(np.fmax(bound, 0) - 1e-6))
+
+
+def rounded_cover(sets: Sparse, amounts: Floats, rng: np.random.Generator) -> Mask:
+    """Draw each set with its amount as the chance, in log(4n) rounds, until a draw is good."""
+    rounds = int(np.ceil(np.log(4 * sets.shape[1])))
+    while True:
+        chosen = rng.random(len(amounts)) >= (1 - amounts) ** rounds
+        if (chosen @ sets).all() and chosen.sum() <= 4 * rounds * amounts.sum():
+            return chosen
+
+
+def pruned_cover(sets: Sparse, chosen: Mask, amounts: Floats) -> Mask:
+    """Drop the sets that others make redundant, those with the least amount first."""
+    kept = chosen.copy()
+    covers = chosen @ sets
+    for each in np.flatnonzero(chosen)[amounts[chosen].argsort()]:
+        rows = sets.indices[sets.indptr[each] : sets.indptr[each + 1]]
+        if covers[rows].min() > 1:
+            kept[each] = False
+            covers[rows] -= 1
+    return kept
 
 
 def labels_of(sets: Sparse, chosen: Any) -> Ints:
+    """Each row joins the first chosen set that holds it."""
     return np.unique(sets[chosen].argmax(axis=0), return_inverse=True)[1]
 
 
@@ -63,26 +95,22 @@ def search_cover(
     """Row-weighting local search (Gao et al. 2015), until the cover has `target` sets."""
     by_row = sets.T.tocsr()
     m, n = sets.shape
-    starts, members, row_starts, holders = [
-        a.astype(np.int32) for a in (sets.indptr, sets.indices, by_row.indptr, by_row.indices)
-    ]
+    starts = sets.indptr.astype(np.int32)
+    members = sets.indices.astype(np.int32)
+    row_starts = by_row.indptr.astype(np.int32)
+    holders = by_row.indices.astype(np.int32)
     best = np.ones(m, bool)
     chosen = np.zeros(m, bool)
-    by_set = np.array([np.diff(sets.indptr), np.zeros(m)], np.int64)
-    rows = np.array([np.ones(n), np.zeros(n), np.zeros(n)], np.int64)
+    state = SearchState(
+        scores=np.diff(sets.indptr).astype(np.int64),
+        stamps=np.zeros(m, np.int64),
+        weights=np.ones(n, np.int64),
+        covers=np.zeros(n, np.int64),
+        sums=np.zeros(n, np.int64),
+    )
     for _ in range(rounds):
-        _search(
-            starts,
-            members,
-            row_starts,
-            holders,
-            rng.integers(2**31, size=2000),
-            target,
-            chosen,
-            best,
-            by_set,
-            rows,
-        )
+        draws = rng.integers(2**31, size=2000)
+        _search(starts, members, row_starts, holders, draws, target, chosen, best, *state)
         if best.sum() <= target or (perf_counter() > deadline and best.sum() <= n):
             break
     return best
@@ -98,12 +126,15 @@ def _search(
     target: int,
     chosen: Mask,
     best: Mask,
-    by_set: Ints,
-    by_row: Ints,
+    scores: Ints,
+    stamps: Ints,
+    weights: Ints,
+    covers: Ints,
+    sums: Ints,
 ) -> None:
-    scores, stamps = by_set[0], by_set[1]  # a score is the weight that a set would cover or uncover
-    weights, covers, sums = by_row[0], by_row[1], by_row[2]
-    inside, bare = np.empty(len(chosen), np.int64), np.empty(len(weights), np.int64)
+    """Add or remove one set for each of the `draws`, and keep the smallest cover in `best`."""
+    inside = np.empty(len(chosen), np.int64)
+    uncovered = np.empty(len(weights), np.int64)
     size = 0
     least = best.sum()
     clock = stamps.max()
@@ -112,15 +143,16 @@ def _search(
         inside[size] = each
         size += chosen[each]
     for draw in draws:
-        n_bare = 0
+        n_uncovered = 0
         for row in range(len(weights)):
-            bare[n_bare] = row
-            n_bare += covers[row] == 0
-        if n_bare == 0 and size < least:
-            best[:], least = chosen, size
+            uncovered[n_uncovered] = row
+            n_uncovered += covers[row] == 0
+        if n_uncovered == 0 and size < least:
+            best[:] = chosen
+            least = size
             if least <= target:
                 return
-        if size and (n_bare == 0 or size + 1 >= least):
+        if size and (n_uncovered == 0 or size + 1 >= least):
             place = -1
             for other in range(size):
                 each = inside[other]
@@ -134,11 +166,12 @@ def _search(
             inside[place] = inside[size]
             sign = -1
         else:
-            row = bare[draw % n_bare]
+            row = uncovered[draw % n_uncovered]
             moved = -1
             most = -1
             for each in holders[row_starts[row] : row_starts[row + 1]]:
-                worth = scores[each] * (stamps[each] + 3 < clock or stamps[each] == 0)
+                is_allowed = stamps[each] + 3 < clock or stamps[each] == 0  # not tabu
+                worth = scores[each] if is_allowed else 0
                 if (worth, -stamps[each]) > (most, -stamps[moved]):
                     moved = np.int64(each)
                     most = worth
@@ -159,7 +192,9 @@ def _search(
                     scores[each] -= sign * weights[row] * (each != moved)
             elif others == 1:
                 scores[other] -= sign * weights[row]
-        for row in bare[: n_bare * (sign > 0 and least < len(chosen))]:
+        if sign < 0 or least >= len(chosen):
+            continue
+        for row in uncovered[:n_uncovered]:
             if covers[row] == 0:
                 weights[row] += 1
                 for each in holders[row_starts[row] : row_starts[row + 1]]:

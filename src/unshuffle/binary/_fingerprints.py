@@ -1,4 +1,4 @@
-"""Made-up rows of 0, 1 and gaps, whose groups are known."""
+"""Simulated rows of 0, 1 and missing values, whose groups are known."""
 
 import numpy as np
 
@@ -22,7 +22,8 @@ def make_fingerprints(
     The clones are uniform, or each is an earlier one with `step` bits flipped. `errors` is the
     share of bits that are flipped in the copies. The fewest groups may be under `n_clones`.
     """
-    possible = 2 ** (length - (step is not None and step % 2 == 0))
+    keeps_parity = step is not None and step % 2 == 0
+    possible = 2 ** (length - 1) if keeps_parity else 2**length
     if not (
         1 <= n_clones <= min(n_samples, possible)
         and 0 <= gaps <= length
@@ -30,8 +31,8 @@ def make_fingerprints(
     ):
         raise InputError("There cannot be that many clones, gaps or flipped bits.")
     rng = stream(as_seed(random_state), "fingerprints")
-    clones = list[Ints]()
-    seen = set[bytes]()
+    clones: list[Ints] = []
+    seen: set[bytes] = set()
     while len(clones) < n_clones:
         if step and clones:
             clone = clones[rng.integers(len(clones))] ^ (rng.permutation(length) < step)

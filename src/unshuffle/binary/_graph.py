@@ -1,5 +1,7 @@
 """The graph of compatible rows, as one set of bits per row, and the searches on it."""
 
+import math
+
 import numpy as np
 
 from unshuffle._core.arrays import Ints, Mask
@@ -13,24 +15,26 @@ MOST_VERTICES = 40_000
 
 def compatibility(bits: Bits, mismatches: int, n_jobs: int | None) -> Ints:
     """(rows, words), as signed words. Each row is compatible with itself."""
-    has, bars = (np.ascontiguousarray(side.T).view(np.int64) for side in bits)
-    graph = np.zeros((len(has), -(-len(has) // 64)), np.int64)
-    in_blocks(
-        lambda rows: _compare(has, bars, mismatches, rows.start, rows.stop, graph),
-        len(has),
-        1024,
-        n_jobs,
-    )
+    has = np.ascontiguousarray(bits.has.T).view(np.int64)
+    excludes = np.ascontiguousarray(bits.excludes.T).view(np.int64)
+    graph = np.zeros((len(has), math.ceil(len(has) / 64)), np.int64)
+
+    def compare(rows: slice) -> None:
+        _compare(has, excludes, mismatches, rows.start, rows.stop, graph)
+
+    in_blocks(compare, len(has), 1024, n_jobs)
     return graph
 
 
 @kernel
-def _compare(has: Ints, bars: Ints, mismatches: int, first: int, last: int, graph: Ints) -> None:
+def _compare(
+    has: Ints, excludes: Ints, mismatches: int, first: int, last: int, graph: Ints
+) -> None:
     for row in range(first, last):
         for other in range(len(has)):
             count = 0
             for word in range(has.shape[1]):
-                count += bit_count(has[other, word] & bars[row, word])
+                count += bit_count(has[other, word] & excludes[row, word])
                 if count > mismatches:
                     break
             graph[row, other >> 6] |= np.int64(count <= mismatches) << (other & 63)
@@ -38,9 +42,9 @@ def _compare(has: Ints, bars: Ints, mismatches: int, first: int, last: int, grap
 
 def as_set(members: Mask) -> Ints:
     packed = np.packbits(members, axis=-1, bitorder="little")
-    return np.pad(packed, [(0, 0)] * (packed.ndim - 1) + [(0, -packed.shape[-1] % 8)]).view(
-        np.int64
-    )
+    padding = [(0, 0)] * packed.ndim
+    padding[-1] = (0, -packed.shape[-1] % 8)  # to whole words
+    return np.pad(packed, padding).view(np.int64)
 
 
 def as_mask(sets: Ints, n: int) -> Mask:
@@ -56,6 +60,7 @@ def subgraph(graph: Ints, vertices: Ints) -> Ints:
 
 @kernel
 def _members(bits: Ints, within: Ints, found: Ints) -> int:
+    """List in `found` the vertices that are in both sets; return their number."""
     count = 0
     for word in range(len(bits)):
         rest = bits[word] & within[word]
@@ -67,8 +72,8 @@ def _members(bits: Ints, within: Ints, found: Ints) -> int:
 
 
 @kernel
-def dominate(graph: Ints, live: Ints, first: int, last: int, leaders: Ints) -> int:
-    """Let each neighbour of these vertices follow it, if it fits wherever the vertex does."""
+def dominate(graph: Ints, live: Ints, first: int, last: int, representatives: Ints) -> int:
+    """Remove the neighbours that fit wherever one of these vertices does; return how many."""
     found = np.empty(len(graph), np.int64)
     removed = 0
     for vertex in range(first, last):
@@ -81,7 +86,7 @@ def dominate(graph: Ints, live: Ints, first: int, last: int, leaders: Ints) -> i
                     word += 1
                 if word == len(live) and other != vertex:
                     live[other >> 6] &= ~(1 << (other & 63))
-                    leaders[other] = vertex
+                    representatives[other] = vertex
                     removed += 1
     return removed
 
@@ -119,7 +124,7 @@ def greedy_cliques(graph: Ints, labels: Ints) -> None:
         degrees[vertex] = _members(graph[vertex], full, found)
     for label in range(n):
         vertex = int(degrees.argmin())
-        options = left.copy()
+        candidates = left.copy()
         if degrees[vertex] > n:
             return
         while vertex >= 0:
@@ -129,19 +134,21 @@ def greedy_cliques(graph: Ints, labels: Ints) -> None:
             for other in found[: _members(graph[vertex], left, found)]:
                 degrees[other] -= 1
             for word in range(len(left)):
-                options[word] &= graph[vertex, word] & left[word]
-            vertex, most = -1, -1
-            for other in found[: min(_members(options, full, found), 200)]:
+                candidates[word] &= graph[vertex, word] & left[word]
+            vertex = -1
+            most = -1
+            for other in found[: min(_members(candidates, full, found), 200)]:
                 kept = 0
                 for word in range(len(left)):
-                    kept += bit_count(options[word] & graph[other, word])
+                    kept += bit_count(candidates[word] & graph[other, word])
                 if kept > most:
-                    vertex, most = other, kept
+                    vertex = other
+                    most = kept
 
 
 @kernel
 def refit(graph: Ints, order: Ints, labels: Ints) -> int:
-    """First fit. With whole groups in a row in `order`, their number cannot rise."""
+    """First fit. If each group is contiguous in `order`, their number cannot rise."""
     n = len(graph)
     places = np.empty(n, np.int64)
     left = np.full(graph.shape[1], -1)
@@ -169,36 +176,39 @@ def refit(graph: Ints, order: Ints, labels: Ints) -> int:
 
 @kernel
 def grow_witness(graph: Ints, inside: Mask, draws: Ints) -> None:
-    """Pairwise conflicting vertices: add a free one, or swap in one that has a single rival."""
+    """Pairwise conflicting vertices: add a free one, or swap one in for its only neighbour."""
     n = len(graph)
     full = np.full(graph.shape[1], -1)
     found = np.empty(n, np.int64)
-    rivals = np.zeros(n, np.int64)
-    banned = np.zeros(n, np.int64)
-    sums = np.zeros(n, np.int64)
+    inside_neighbours = np.zeros(n, np.int64)
+    tabu_until = np.zeros(n, np.int64)
+    sums = np.zeros(n, np.int64)  # of those neighbours' numbers, which names a single one
     degrees = np.empty(n, np.int64)
     for vertex in range(n):
         degrees[vertex] = _members(graph[vertex], full, found)
-        for other in found[: degrees[vertex] * inside[vertex]]:
-            rivals[other] += 1
-            sums[other] += vertex
+        if inside[vertex]:
+            for other in found[: degrees[vertex]]:
+                inside_neighbours[other] += 1
+                sums[other] += vertex
     for step, draw in enumerate(draws):
         free = -1
         singles = 0
         for vertex in range(n):
-            if rivals[vertex] == 0 and (free < 0 or degrees[vertex] < degrees[free]):
+            if inside_neighbours[vertex] == 0 and (free < 0 or degrees[vertex] < degrees[free]):
                 free = vertex
             found[singles] = vertex
-            singles += (rivals[vertex] == 1) & (not inside[vertex]) & (banned[vertex] <= step)
+            can_enter = (not inside[vertex]) & (tabu_until[vertex] <= step)
+            singles += (inside_neighbours[vertex] == 1) & can_enter
         if free < 0 and singles == 0:
             continue
         entering = free if free >= 0 else found[draw % singles]
-        for vertex, sign in ((-1 if free >= 0 else sums[entering], -1), (entering, 1)):
+        leaving = -1 if free >= 0 else sums[entering]
+        for vertex, sign in ((leaving, -1), (entering, 1)):
             if vertex >= 0:
                 inside[vertex] = sign > 0
-                banned[vertex] = step + 3 + draw % 7
+                tabu_until[vertex] = step + 3 + draw % 7
                 for other in found[: _members(graph[vertex], full, found)]:
-                    rivals[other] += sign
+                    inside_neighbours[other] += sign
                     sums[other] += sign * vertex
 
 
@@ -211,26 +221,27 @@ def maximal_cliques(graph: Ints, starts: Ints, members: Ints, most_steps: int) -
     deepest = 2
     for vertex in range(n):
         deepest = max(deepest, _members(graph[vertex], full, found) + 2)
-    options, passed, todo = np.zeros((3, deepest, words), np.int64)
+    candidates, excluded, branches = np.zeros((3, deepest, words), np.int64)
     chosen = np.empty(deepest, np.int64)
     depth = 0
     count = 0
     fresh = True
     for vertex in range(n):
-        options[0, vertex >> 6] |= 1 << (vertex & 63)
+        candidates[0, vertex >> 6] |= 1 << (vertex & 63)
     while depth >= 0:
         if fresh:
             pivot = -1
             most = -1
             fresh = False
-            for sets in (options, passed):
+            for sets in (candidates, excluded):
                 for other in found[: _members(sets[depth], full, found)]:
-                    kept = -(options[depth, other >> 6] >> (other & 63) & 1)
+                    kept = -(candidates[depth, other >> 6] >> (other & 63) & 1)
                     most_steps -= words
                     for word in range(words):
-                        kept += bit_count(options[depth, word] & graph[other, word])
+                        kept += bit_count(candidates[depth, word] & graph[other, word])
                     if kept > most:
-                        pivot, most = other, kept
+                        pivot = other
+                        most = kept
             if most_steps < 0 or count + 1 == len(starts) or starts[count] + depth > len(members):
                 return -1
             if pivot < 0:
@@ -241,22 +252,22 @@ def maximal_cliques(graph: Ints, starts: Ints, members: Ints, most_steps: int) -
                 depth -= 1
                 continue
             for word in range(words):
-                todo[depth, word] = options[depth, word] & ~graph[pivot, word]
-            todo[depth, pivot >> 6] |= options[depth, pivot >> 6] & 1 << (pivot & 63)
+                branches[depth, word] = candidates[depth, word] & ~graph[pivot, word]
+            branches[depth, pivot >> 6] |= candidates[depth, pivot >> 6] & 1 << (pivot & 63)
         word = 0
-        while word < words and todo[depth, word] == 0:
+        while word < words and branches[depth, word] == 0:
             word += 1
         if word == words:
             depth -= 1
             continue
-        vertex = 64 * word + lowest_bit(todo[depth, word])
+        vertex = 64 * word + lowest_bit(branches[depth, word])
         bit = 1 << (vertex & 63)
-        todo[depth, word] &= ~bit
-        options[depth, word] &= ~bit
+        branches[depth, word] &= ~bit
+        candidates[depth, word] &= ~bit
         for each in range(words):
-            options[depth + 1, each] = options[depth, each] & graph[vertex, each]
-            passed[depth + 1, each] = passed[depth, each] & graph[vertex, each]
-        passed[depth, word] |= bit
+            candidates[depth + 1, each] = candidates[depth, each] & graph[vertex, each]
+            excluded[depth + 1, each] = excluded[depth, each] & graph[vertex, each]
+        excluded[depth, word] |= bit
         chosen[depth] = vertex
         depth += 1
         fresh = True

@@ -67,45 +67,66 @@ class QuasiBiclique(Blocks):
         if self.optimal_:
             found = [_enumerated(matrix, self.density)]
         else:
-            turned = np.ascontiguousarray(matrix.T)
-            found = [
-                _searched(turned, matrix, self.density, rng)[::-1]
-                if start % 2
-                else _searched(matrix, turned, self.density, rng)
-                for start in range(self.n_init)
-            ]
+            transposed = np.ascontiguousarray(matrix.T)
+            found = []
+            for start in range(self.n_init):  # from a row and from a column in turn
+                if start % 2:
+                    columns, rows = _searched(transposed, matrix, self.density, rng)
+                else:
+                    rows, columns = _searched(matrix, transposed, self.density, rng)
+                found.append((rows, columns))
         rows, columns = max(found, key=lambda block: block[0] @ matrix @ block[1])
         self.n_ones_ = int(ones[np.ix_(rows, columns)].sum())
         return rows[None], columns[None]
 
 
+def _subsets(n: int) -> Floats:
+    """Every subset of n items, as a row of 0 and 1."""
+    return (np.arange(2**n)[:, None] >> np.arange(n) & 1).astype(np.float32)
+
+
 def _enumerated(matrix: Floats, density: float) -> tuple[Mask, Mask]:
-    rows, columns = (
-        (np.arange(2**n)[:, None] >> np.arange(n) & 1).astype(np.float32) for n in matrix.shape
-    )
-    down, across = rows @ matrix, columns @ matrix.T
+    """The best block, out of all subsets of the rows and of the columns."""
+    rows = _subsets(matrix.shape[0])
+    columns = _subsets(matrix.shape[1])
+    down = rows @ matrix
+    across = columns @ matrix.T
     thin_columns = down < density * rows.sum(axis=1, keepdims=True, dtype=float) - _SLACK
     thin_rows = across < density * columns.sum(axis=1, keepdims=True, dtype=float) - _SLACK
-    counts = (down @ columns.T) * (thin_columns @ columns.T + rows @ thin_rows.T == 0)
+    is_dense = thin_columns @ columns.T + rows @ thin_rows.T == 0
+    counts = np.where(is_dense, down @ columns.T, 0)
     row, column = np.unravel_index(counts.argmax(), counts.shape)
     return rows[row] > 0, columns[column] > 0
 
 
-def _searched(
-    matrix: Floats, turned: Floats, density: float, rng: np.random.Generator
+def _random_block(
+    matrix: Floats, transposed: Floats, density: float, rng: np.random.Generator
 ) -> tuple[Mask, Mask]:
+    """A fairly dense block around the ones of a random row."""
     columns = matrix[rng.choice(np.flatnonzero(matrix.any(axis=1)))] > 0
     for _ in range(rng.integers(5)):
         shares = matrix @ columns / columns.sum()
-        rows = (
-            shares >= min(density, np.sort(shares)[-min(int(rng.integers(2, 12)), len(shares))])
-        ) & (shares > 0)
-        shares = turned @ rows / rows.sum()
+        fewest_rows = min(int(rng.integers(2, 12)), len(shares))
+        threshold = min(density, np.sort(shares)[-fewest_rows])
+        rows = (shares >= threshold) & (shares > 0)
+        shares = transposed @ rows / rows.sum()
         columns = shares >= min(density, shares.max())
     shares = matrix @ columns / columns.sum()
-    inside = [shares >= min(density - rng.uniform(0, 0.3), shares.max()), columns]
-    sides = (matrix, turned)
-    counts = [(matrix @ columns).astype(float), (turned @ inside[0]).astype(float)]
+    rows = shares >= min(density - rng.uniform(0, 0.3), shares.max())
+    return rows, columns
+
+
+def _searched(
+    matrix: Floats, transposed: Floats, density: float, rng: np.random.Generator
+) -> tuple[Mask, Mask]:
+    """Shrink a random block until it is dense, then grow it while it stays so.
+
+    Side 0 is the rows and side 1 the columns; a line is either.
+    """
+    rows, columns = _random_block(matrix, transposed, density, rng)
+    inside = [rows, columns]
+    sides = [matrix, transposed]
+    counts = [(matrix @ columns).astype(float), (transposed @ rows).astype(float)]
     sizes = [int(members.sum()) for members in inside]
 
     def move(side: int, line: int, sign: int) -> None:
@@ -114,20 +135,22 @@ def _searched(
         counts[1 - side] += sign * sides[side][line]
 
     while True:
-        lows = [np.where(inside[side], counts[side] / sizes[1 - side], np.inf) for side in (0, 1)]
-        side = int(lows[1].min() < lows[0].min() or sizes[0] == 1) if sizes[1] > 1 else 0
-        if min(low.min() for low in lows) >= density - _SLACK:
+        shares = [np.where(inside[side], counts[side] / sizes[1 - side], np.inf) for side in (0, 1)]
+        if min(shares[0].min(), shares[1].min()) >= density - _SLACK:
             break
-        move(side, int(lows[side].argmin()), -1)
+        drop_column = sizes[1] > 1 and (shares[1].min() < shares[0].min() or sizes[0] == 1)
+        side = 1 if drop_column else 0
+        move(side, int(shares[side].argmin()), -1)
     grown = True
     while grown:
         grown = False
         for side in (0, 1):
+            # The lines across that could not afford another 0.
             tight = inside[1 - side] & (counts[1 - side] < density * (sizes[side] + 1) - _SLACK)
-            lines = np.flatnonzero(
-                ~inside[side] & (counts[side] >= density * sizes[1 - side] - _SLACK)
-            )
-            if len(lines := lines[sides[side][np.ix_(lines, tight)].all(axis=1)]):
+            is_dense = counts[side] >= density * sizes[1 - side] - _SLACK
+            lines = np.flatnonzero(~inside[side] & is_dense)
+            lines = lines[sides[side][np.ix_(lines, tight)].all(axis=1)]
+            if len(lines):
                 move(side, int(lines[counts[side][lines].argmax()]), 1)
                 grown = True
     return inside[0], inside[1]
@@ -193,13 +216,15 @@ class QuasiBicliquePartition(Blocks):
         best = np.zeros(0, int)
         self.objective_ = np.inf
         for start in range(self.n_init):
-            columns = _cheapest(
-                costs[rng.permutation(n)[:k]].T + rng.random((p, k)) * (1e-3 if start % 2 else 1e3)
-            )
-            cost, before = np.inf, np.inf
+            # The columns go by k random rows in every second start, and otherwise by chance.
+            seeds = rng.permutation(n)[:k]
+            noise = rng.random((p, k)) * (1e-3 if start % 2 else 1e3)
+            columns = _cheapest(costs[seeds].T + noise)
+            cost = before = np.inf
             while cost < before or cost == np.inf:
                 rows = _cheapest(costs @ np.eye(k)[columns])
-                columns = _cheapest(by_column := costs.T @ np.eye(k)[rows])
+                by_column = costs.T @ np.eye(k)[rows]
+                columns = _cheapest(by_column)
                 before = cost
                 cost = by_column[np.arange(p), columns].sum() + all_outside
             if cost < self.objective_:

@@ -1,4 +1,4 @@
-"""The estimators that divide rows with gaps into few compatible groups."""
+"""The estimators that divide rows with missing values into few compatible groups."""
 
 from dataclasses import dataclass
 from numbers import Real
@@ -20,10 +20,10 @@ from unshuffle._core.seeds import RandomState, as_seed, stream
 from unshuffle._core.wording import check_choice
 from unshuffle._runtime.parallel import in_blocks, runs_of
 from unshuffle.binary import _graph
-from unshuffle.binary._bits import GAP, Bits, Codes, as_bits, as_codes, consensus_of
+from unshuffle.binary._bits import MISSING, Bits, Codes, as_bits, as_codes, consensus_of
 from unshuffle.binary._buckets import by_hashing, by_lists, greedy_partition
 from unshuffle.binary._calls import call_by_thresholds
-from unshuffle.binary._cover import as_sets, labels_of, relax
+from unshuffle.binary._cover import as_sets, labels_of, pruned_cover, relax, rounded_cover
 from unshuffle.binary._diploid import allele_bits, keep_alleles, loci_of, sort_alleles
 from unshuffle.binary._scans import fitting_groups
 from unshuffle.binary._solver import solve
@@ -72,7 +72,7 @@ class Resolver(ClusterMixin, BaseEstimator):
     binarize: Any = None
     diploid: Any = False
 
-    def _divide(self, codes: Codes, bits: Bits) -> Ints:
+    def _partition(self, codes: Codes, bits: Bits) -> Ints:
         raise NotImplementedError
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
@@ -82,17 +82,19 @@ class Resolver(ClusterMixin, BaseEstimator):
             self, X, dtype=[np.float64, np.float32], ensure_all_finite="allow-nan", order="C"
         )
         if self.missing is not None:
-            values = np.where(values == check_scalar(self.missing, "missing", Real), np.nan, values)
+            check_scalar(self.missing, "missing", Real)
+            values = np.where(values == self.missing, np.nan, values)
         if self.binarize is not None:
             values = call_by_thresholds(values, *np.atleast_1d(self.binarize))
         self._loci = loci_of(self.diploid, values.shape[1])
-        values = values.copy() if self._loci else values
+        if self._loci:
+            values = values.copy()
         self._halves = sort_alleles(values, self._loci)
         self._codes = as_codes(values)
         self._dtype = values.dtype
-        self.labels_ = largest_first(self._divide(self._codes, self._bits()))
+        self.labels_ = largest_first(self._partition(self._codes, self._bits()))
         self.n_clusters_ = int(self.labels_.max()) + 1
-        self._worked_out: dict[str, Ints] = {}  # on demand, as it takes time
+        self._cache: dict[str, Ints] = {}  # results that are computed on first use
         return self
 
     def _bits(self) -> Bits:
@@ -105,11 +107,12 @@ class Resolver(ClusterMixin, BaseEstimator):
 
     @property
     def filled_(self) -> Floats:
-        consensus, cells = self._consensus, self._codes.cells
+        consensus = self._consensus
+        cells = self._codes.cells
         filled = np.empty(cells.shape, self._dtype)
         for rows in runs_of(len(cells), 4096):
             filled[rows] = self._codes.decoded(
-                np.where(cells[rows] == GAP, consensus[self.labels_[rows]], cells[rows])
+                np.where(cells[rows] == MISSING, consensus[self.labels_[rows]], cells[rows])
             )
         keep_alleles(filled, self._halves)
         return filled
@@ -117,9 +120,9 @@ class Resolver(ClusterMixin, BaseEstimator):
     @property
     def n_fitting_(self) -> Ints:
         check_is_fitted(self)
-        if "fitting" not in self._worked_out:
-            self._worked_out["fitting"] = self._count_fitting(self._bits())
-        return self._worked_out["fitting"]
+        if "fitting" not in self._cache:
+            self._cache["fitting"] = self._count_fitting(self._bits())
+        return self._cache["fitting"]
 
     @property
     def ambiguous_(self) -> Mask:
@@ -132,21 +135,22 @@ class Resolver(ClusterMixin, BaseEstimator):
     @property
     def _consensus(self) -> Ints:
         check_is_fitted(self)
-        if "consensus" not in self._worked_out:
+        if "consensus" not in self._cache:
             cells, _, starts = self._codes
-            self._worked_out["consensus"] = consensus_of(cells, self.labels_, starts)
-        return self._worked_out["consensus"]
+            self._cache["consensus"] = consensus_of(cells, self.labels_, starts)
+        return self._cache["consensus"]
 
     def _count_fitting(self, bits: Bits) -> Ints:
+        return self._count_compatible_consensuses(bits, n_jobs=1)
+
+    def _count_compatible_consensuses(self, bits: Bits, n_jobs: int | None) -> Ints:
         groups = as_bits(self._consensus, self._codes.starts).has
         counts = np.empty(len(self.labels_), np.int64)
-        n_jobs = getattr(self, "n_jobs", 1)
-        in_blocks(
-            lambda rows: fitting_groups(groups, bits.bars, rows.start, rows.stop, counts),
-            len(counts),
-            8192,
-            n_jobs,
-        )
+
+        def count(rows: slice) -> None:
+            fitting_groups(groups, bits.excludes, rows.start, rows.stop, counts)
+
+        in_blocks(count, len(counts), 8192, n_jobs)
         return counts
 
     def __sklearn_tags__(self) -> Any:
@@ -226,25 +230,28 @@ class Resolve(BoundedResolver):
     random_state: RandomState = 0
 
     def _bits(self) -> Bits:
-        by_alleles = check_count("mismatches", self.mismatches, 0) and self._loci
-        return allele_bits(self._codes, self._loci) if by_alleles else super()._bits()
+        check_count("mismatches", self.mismatches, 0)
+        if self.mismatches and self._loci:
+            return allele_bits(self._codes, self._loci)
+        return super()._bits()
 
-    def _divide(self, codes: Codes, bits: Bits) -> Ints:
+    def _partition(self, codes: Codes, bits: Bits) -> Ints:
         check_number("time_limit", self.time_limit, 0, 1e7)
         # The rest of the time is for the steps that cannot be interrupted.
         deadline = self._began + 0.9 * self.time_limit
         found = solve(
             codes, bits, int(self.mismatches), deadline, as_seed(self.random_state), self.n_jobs
         )
-        labels, self.lower_bound_, self.witness_, self.witness_weights_ = found
-        self.optimal_ = bool(labels.max() + 1 == self.lower_bound_)
-        return labels
+        self.witness_ = found.witness
+        self.witness_weights_ = found.weights
+        self._set_bound(found.lower_bound, found.labels)
+        return found.labels
 
     def _count_fitting(self, bits: Bits) -> Ints:
         if not self.mismatches:
-            return super()._count_fitting(bits)
+            return self._count_compatible_consensuses(bits, self.n_jobs)
         keys = np.vstack([bits.has, self.labels_.astype(np.uint64)])
-        _, firsts, copies = np.unique(keys, True, True, axis=1)
+        _, firsts, copies = np.unique(keys, return_index=True, return_inverse=True, axis=1)
         graph = _graph.compatibility(bits.at(firsts), int(self.mismatches), self.n_jobs)
         labels = self.labels_[firsts]
         counts = np.zeros(len(graph), int)
@@ -285,11 +292,10 @@ class GreedyCliques(Resolver):
 
     buckets: str = "lists"
 
-    def _divide(self, codes: Codes, bits: Bits) -> Ints:
+    def _partition(self, codes: Codes, bits: Bits) -> Ints:
         check_choice("buckets", self.buckets, ("lists", "hash"))
-        return greedy_partition(
-            bits, *(by_lists(codes) if self.buckets == "lists" else by_hashing(codes))
-        )
+        starts, members = by_lists(codes) if self.buckets == "lists" else by_hashing(codes)
+        return greedy_partition(bits, starts, members)
 
 
 @documented
@@ -327,28 +333,21 @@ class RoundedCover(BoundedResolver):
     prune: bool = True
     random_state: RandomState = 0
 
-    def _divide(self, codes: Codes, bits: Bits) -> Ints:
+    def _partition(self, codes: Codes, bits: Bits) -> Ints:
         n = len(codes.cells)
         rng = stream(as_seed(self.random_state), "rounding")
         sets = as_sets(*by_lists(codes, maximal=True), n)
-        sets = sets[np.unique(sets @ rng.random(n), return_index=True)[1]]
-        if sets.shape[0] > _MOST_VARIABLES or not (relaxed := relax(sets)):
+        _, distinct = np.unique(sets @ rng.random(n), return_index=True)  # by a random hash
+        sets = sets[distinct]
+        relaxed = relax(sets) if sets.shape[0] <= _MOST_VARIABLES else None
+        if relaxed is None:
             raise InputError(
                 f"The programme has {sets.shape[0]:,} variables, too many. Use 'resolve'."
             )
-        rounds = int(np.ceil(np.log(4 * n)))
         amounts = relaxed.amounts.clip(0, 1)
-        while True:
-            picked = rng.random(len(amounts)) >= (1 - amounts) ** rounds
-            covers = picked @ sets
-            if covers.all() and picked.sum() <= 4 * rounds * amounts.sum():
-                break
-        for each in np.flatnonzero(picked)[amounts[picked].argsort()] if self.prune else ():
-            rows = sets.indices[sets.indptr[each] : sets.indptr[each + 1]]
-            if covers[rows].min() > 1:
-                picked[each] = False
-                covers[rows] -= 1
-        labels = labels_of(sets, picked)
-        self.lower_bound_ = relaxed.bound
-        self.optimal_ = bool(labels.max() + 1 == self.lower_bound_)
+        chosen = rounded_cover(sets, amounts, rng)
+        if self.prune:
+            chosen = pruned_cover(sets, chosen, amounts)
+        labels = labels_of(sets, chosen)
+        self._set_bound(relaxed.bound, labels)
         return labels

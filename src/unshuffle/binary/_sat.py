@@ -17,22 +17,26 @@ def satisfy(ones: Mask, k: int, deadline: float) -> tuple[bool | None, Ints]:
     from pysat.solvers import Solver  # slow to import
 
     # Copies beyond k of a row or a column change nothing, and follow the first.
-    kept, places = zip(*(_few_copies(side, k) for side in (ones, ones.T)), strict=True)
-    ones = ones[np.ix_(*kept)]
+    kept_rows, row_places = _few_copies(ones, k)
+    kept_columns, column_places = _few_copies(ones.T, k)
+    ones = ones[np.ix_(kept_rows, kept_columns)]
     labels = np.zeros(0, int)
     n = len(ones)
     size = sum(ones.shape)
     n_clauses = (ones.size - ones.sum()) * k + size * k * k // 2
     if n_clauses > _MOST_CLAUSES or perf_counter() > deadline:
         return None, labels
-    inside = np.arange(1, size * k + 1).reshape(size, k)
+    inside = np.arange(1, size * k + 1).reshape(size, k)  # variables: this line is in this block
     # On the main thread, PySAT takes Ctrl-C for itself and then leaves the signal blocked.
-    with Solver("cadical195") as solver, ThreadPoolExecutor(1) as aside:
+    with Solver("cadical195") as solver, ThreadPoolExecutor(1) as thread:
+        # Every row and column is in some block, and every block has a row and a column.
         clauses = [*inside.tolist(), *inside[:n].T.tolist(), *inside[n:].T.tolist()]
+        # None is in two.
         clauses += [[-a, -b] for each in inside.tolist() for a, b in combinations(each, 2)]
-        solver.append_formula(
-            clauses + _in_order(inside[np.argsort(ones.sum(axis=1), kind="stable")], size * k)
-        )
+        sparsest_first = np.argsort(ones.sum(axis=1), kind="stable")
+        clauses += _symmetry_breaking(inside[sparsest_first], size * k)
+        solver.append_formula(clauses)
+        # No block holds a 0.
         rows, columns = np.nonzero(~ones)
         for block in range(k):
             if perf_counter() > deadline:
@@ -43,30 +47,34 @@ def satisfy(ones: Mask, k: int, deadline: float) -> tuple[bool | None, Ints]:
         answer = None
         while answer is None and perf_counter() < deadline:
             solver.conf_budget(_CONFLICTS)
-            answer = aside.submit(solver.solve_limited).result()
+            answer = thread.submit(solver.solve_limited).result()
         if answer:
             found = np.reshape(solver.get_model()[: size * k], (size, k)).argmax(axis=1)
-            labels = np.append(found[:n][places[0]], found[n:][places[1]])
+            labels = np.append(found[:n][row_places], found[n:][column_places])
     return answer, labels
 
 
-def _in_order(inside: Ints, used: int) -> list[list[int]]:
-    """Against symmetry: a row may be in a block only if an earlier row is in the one before."""
+def _symmetry_breaking(inside: Ints, used: int) -> list[list[int]]:
+    """A row may be in a block only if an earlier row is in the one before."""
     n, k = inside.shape
-    own, opened = inside.tolist(), (used + 1 + np.arange(n * k)).reshape(n, k).tolist()
+    own = inside.tolist()
+    opened = (used + 1 + np.arange(n * k)).reshape(n, k).tolist()
     clauses = []
     for row, block in np.ndindex(n, k):
-        clauses.append(
-            [-opened[row][block], own[row][block], *[opened[row - 1][block]] * (row > 0)]
-        )
-        if block:
-            clauses.append([-own[row][block], *[opened[row - 1][block - 1]] * (row > 0)])
+        if row == 0:
+            clauses.append([-opened[row][block], own[row][block]])
+            if block:
+                clauses.append([-own[row][block]])
+        else:
+            clauses.append([-opened[row][block], own[row][block], opened[row - 1][block]])
+            if block:
+                clauses.append([-own[row][block], opened[row - 1][block - 1]])
     return clauses
 
 
 def _few_copies(rows: Mask, most: int) -> tuple[Ints, Ints]:
     """The rows to keep, and for each row the place of itself or a copy among them."""
-    _, firsts, kinds = np.unique(rows, True, True, axis=0)
+    _, firsts, kinds = np.unique(rows, return_index=True, return_inverse=True, axis=0)
     order = kinds.argsort(kind="stable")
     nth = (np.arange(len(rows)) - np.searchsorted(kinds[order], kinds[order]))[order.argsort()]
     kept = np.flatnonzero(nth < most)

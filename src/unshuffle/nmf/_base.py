@@ -30,7 +30,7 @@ from unshuffle._runtime.parallel import one_blas_thread, resumable_map, runs_of
 from unshuffle.nmf._loop import Factorisation, Factors, Run, Stopping, descend
 from unshuffle.nmf._starts import STARTS, given_start, ica_start, nndsvd_start, random_start
 
-Starter = Callable[[Factors], Run]
+Starter = Callable[[Factors], Run]  # sets the solver up at some initial factors
 Batch = tuple[Ints, Floats, Floats, float, int]  # every start's labels, then the best Factorisation
 
 _MOST_BATCHES = 256  # each has its best factors sent back and checkpointed
@@ -98,10 +98,10 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
     random_state: RandomState = None
 
     least_squares: ClassVar[bool] = True  # or else a divergence
-    _penalties: ClassVar[str] = ""  # the settings that can crush a component
+    _penalties: ClassVar[str] = ""  # the parameters that can shrink a component to nothing
 
     def _starter(self, X: Any, unit: float) -> Starter:
-        """Check the variant's own parameters, and lay X / unit out once for all starts."""
+        """Check the variant's own parameters, and prepare X / unit once for all starts."""
         raise NotImplementedError
 
     def _weights(self, X: Any, components: Floats) -> Floats:
@@ -121,15 +121,15 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         check_is_fitted(self)
         matrix = self._prepared(X, reset=False)
         weights = self._weights(matrix.astype(float) / self._unit, self._components)
-        return self._in_own_units(weights, matrix)
+        return self._in_data_units(weights, matrix)
 
     def inverse_transform(self, X: ArrayLike) -> Floats:
-        """Return the samples that the weights X stand for."""
+        """Return the samples as reconstructed from their weights X."""
         check_is_fitted(self)
         return check_array(X) @ self.components_
 
     def predict(self, X: ArrayLike, **data: Any) -> Ints:
-        """Return the heaviest component of each new sample."""
+        """Return the dominant component of each new sample."""
         return strongest(np.asarray(self.transform(X, **data)))
 
     def score(self, X: ArrayLike, y: object = None) -> float:
@@ -154,30 +154,32 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
 
     def _fit(self, X: Any, starter: Callable[[Any, float], Starter]) -> Self:
         self._check_parameters(X.shape)
-        self._unit = _mean_size(X) or 1.0
-        numbers = range(self.n_init if str(self.init) in ("random", "ica") else 1)
+        self._unit = _mean_absolute(X) or 1.0
+        is_random = str(self.init) in ("random", "ica")
+        numbers = range(self.n_init if is_random else 1)
         stopping = Stopping(self.max_iter, self.tol, self.momentum)
         with one_blas_thread():
-            whole = _merged(self._batches(X, starter, numbers, stopping))
-        self.start_labels_ = whole[0]
-        return self._keep(Factorisation(*whole[1:]), X)
+            batch = _merged(self._batches(X, starter, numbers, stopping))
+        self.start_labels_ = batch[0]
+        return self._set_attributes(Factorisation(*batch[1:]), X)
 
     def _batches(
         self, X: Any, starter: Callable[[Any, float], Starter], numbers: range, stopping: Stopping
     ) -> Iterator[Batch]:
-        """The starts of these numbers, in an order that `n_jobs` does not affect."""
+        """Solve the starts with these numbers, in an order that `n_jobs` does not affect."""
         start_at = starter(X, self._unit)
         starts = self._starts(X)
 
         def solve(some: range) -> Batch:
-            return self._summed_up(descend(start_at(starts(number)), stopping) for number in some)
+            return self._as_batch(descend(start_at(starts(number)), stopping) for number in some)
 
-        size = -(-len(numbers) // _MOST_BATCHES)
+        size = math.ceil(len(numbers) / _MOST_BATCHES)
         batches = [numbers[first : first + size] for first in numbers[::size]]
         return resumable_map(solve, batches, self.n_jobs)
 
-    def _summed_up(self, fits: Iterable[Factorisation]) -> Batch:
-        return _merged((self._heaviest(fit)[None], *fit) for fit in map(self._finished, fits))
+    def _as_batch(self, fits: Iterable[Factorisation]) -> Batch:
+        finished = map(self._finished, fits)
+        return _merged((self._dominant_components(fit)[None], *fit) for fit in finished)
 
     def _check_parameters(self, shape: tuple[int, ...]) -> None:
         check_n_clusters(self.n_clusters, shape[0])
@@ -186,10 +188,12 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         check_number("tol", self.tol)
         check_scalar(self.momentum, "momentum", (bool, np.bool_))
         for name in self.__dataclass_fields__:
-            if isinstance(value := getattr(self, name), Real) and not math.isfinite(value):
+            value = getattr(self, name)
+            if isinstance(value, Real) and not math.isfinite(value):
                 raise InputError(f"{name} must be a finite number, not {value}.")
 
     def _starts(self, X: Any) -> Callable[[int], Factors]:
+        """A function from a start's number to its initial factors."""
         k = self.n_clusters
         seed = as_seed(self.random_state)
         shape = X.shape  # a start that held X would take it along to every worker
@@ -204,40 +208,43 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         return lambda _: nndsvd_start(scaled, k)
 
     def _finished(self, fit: Factorisation) -> Factorisation:
-        """A variant's last word on one start."""
+        """A variant's own adjustment of each converged start."""
         return fit
 
-    def _masses(self, components: Floats) -> Floats:
+    def _component_scales(self, components: Floats) -> Floats:
+        """What each component is divided by, and its weights multiplied by, for the user."""
         return np.maximum(components.sum(axis=1), 1e-300)
 
-    def _heaviest(self, fit: Factorisation) -> Ints:
-        return (fit.weights * self._masses(fit.components)).argmax(axis=1)
+    def _dominant_components(self, fit: Factorisation) -> Ints:
+        return (fit.weights * self._component_scales(fit.components)).argmax(axis=1)
 
-    def _keep(self, fit: Factorisation, X: Any) -> Self:
-        sizes = np.bincount(self._heaviest(fit), minlength=len(fit.components))
+    def _set_attributes(self, fit: Factorisation, X: Any) -> Self:
+        sizes = np.bincount(self._dominant_components(fit), minlength=len(fit.components))
         self._order = np.argsort(-sizes, kind="stable")
         self._components = fit.components[self._order]
-        self.components_ = (self._components / self._masses(self._components)[:, None]).astype(
-            X.dtype
-        )
-        self.weights_ = self._in_own_units(fit.weights[:, self._order], X)
+        scales = self._component_scales(self._components)
+        self.components_ = (self._components / scales[:, None]).astype(X.dtype)
+        self.weights_ = self._in_data_units(fit.weights[:, self._order], X)
         self.labels_ = strongest(self.weights_)
-        self.objective_ = fit.objective * self._unit * (self._unit if self.least_squares else 1)
+        self.objective_ = fit.objective * self._unit
+        if self.least_squares:
+            self.objective_ *= self._unit
         self.n_iter_ = fit.n_iter
         self._n_features_out = len(self._order)
         self.components_[~self.components_.any(axis=1)] = 1 / X.shape[1]
-        if self._penalties and (idle := len(sizes) - len(set(self.labels_) - {-1})):
+        n_empty = len(sizes) - len(set(self.labels_) - {-1})
+        if self._penalties and n_empty:
             warnings.warn(
-                f"{idle} of the {len(sizes)} components lead in no sample. Lower "
+                f"{n_empty} of the {len(sizes)} components lead in no sample. Lower "
                 f"{self._penalties}, or n_clusters.",
                 ConvergenceWarning,
                 stacklevel=2,
             )
         return self
 
-    def _in_own_units(self, weights: Floats, X: Any) -> Floats:
+    def _in_data_units(self, weights: Floats, X: Any) -> Floats:
         has_data = abs(X) @ np.ones(X.shape[1]) > 0 if sparse.issparse(X) else X.any(axis=1)
-        weights = weights * self._masses(self._components) * self._unit
+        weights = weights * self._component_scales(self._components) * self._unit
         return (weights * has_data[:, None]).astype(X.dtype)
 
     def _prepared(self, X: ArrayLike, *, reset: bool) -> Any:
@@ -269,18 +276,20 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
 
 
 def _merged(batches: Iterable[Batch]) -> Batch:
-    """Of equally good fits, the first."""
+    """The labels of all starts, and the best fit; of equally good ones, the first."""
     best = None
     labels = []
     for batch in batches:
         labels.append(batch[0])
         fit = Factorisation(*batch[1:])
-        best = fit if best is None or fit.objective < best.objective else best
+        if best is None or fit.objective < best.objective:
+            best = fit
     assert best is not None
     return np.vstack(labels), *best
 
 
-def _mean_size(X: Any) -> float:
+def _mean_absolute(X: Any) -> float:
     values = stored(X)
-    values = np.abs(values) if values.size and values.min() < 0 else values
+    if values.size and values.min() < 0:
+        values = np.abs(values)
     return float(values.sum(dtype=np.float64)) / X.shape[0] / X.shape[1]

@@ -1,4 +1,4 @@
-"""The base of the variants whose penalty a high common level would defeat."""
+"""The base of the variants that subtract a high baseline, which would defeat their penalty."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -30,11 +30,15 @@ class AboveBaseline(Factoriser):
     baseline: bool = True
 
     def inverse_transform(self, X: ArrayLike) -> Floats:
-        """Return the samples that the weights X stand for."""
+        """Return the samples as reconstructed from their weights X."""
         return super().inverse_transform(X) + self.baseline_
 
     def _prepared(self, X: ArrayLike, *, reset: bool) -> Any:
         matrix = self._validated(X, reset=reset)
-        if reset:
-            self.baseline_ = high_baseline(matrix) * bool(self.baseline)
-        return np.maximum(dense(matrix) - self.baseline_, 0) if self.baseline_.any() else matrix
+        if reset and self.baseline:
+            self.baseline_ = high_baseline(matrix)
+        elif reset:
+            self.baseline_ = np.zeros(matrix.shape[1], matrix.dtype)
+        if not self.baseline_.any():
+            return matrix
+        return np.maximum(dense(matrix) - self.baseline_, 0)

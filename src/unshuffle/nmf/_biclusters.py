@@ -74,7 +74,6 @@ class NonsmoothBiclustering(BiclusterMixin, NonsmoothNMF):
         """Find the biclusters of X, of shape (n_samples, n_features)."""
         check_number("lead", self.lead, 1)
         super().fit(X)
-        self.rows_, self.columns_ = (
-            leading_runs(factor, self.lead) for factor in (self.weights_.T, self.components_)
-        )
+        self.rows_ = leading_runs(self.weights_.T, self.lead)
+        self.columns_ = leading_runs(self.components_, self.lead)
         return self

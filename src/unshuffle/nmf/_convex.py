@@ -13,26 +13,32 @@ from unshuffle._core.limits import MAX_SAMPLES
 from unshuffle._core.matrices import dense
 from unshuffle._core.seeds import as_seed, stream
 from unshuffle.nmf._base import Factoriser, Starter
-from unshuffle.nmf._loop import FLOOR, Factorisation, Factors, RuleRun, ahead_by_ratio
+from unshuffle.nmf._loop import FLOOR, Factorisation, Factors, RuleRun, extrapolate_by_ratio
 from unshuffle.nmf._squares import least_squares_weights, refitted
 from unshuffle.nmf._starts import given_start
 
 
 class ConvexRule(NamedTuple):
-    """X ≈ weights @ mixtures @ X. The two parts of X Xᵀ are all that it needs of the data."""
+    """X ≈ weights @ mixtures @ X. It needs only the positive and negative parts of X Xᵀ."""
 
     positive: Floats
     negative: Floats
 
     def step(self, weights: Floats, mixtures: Floats) -> Factors:
-        up, down = mixtures @ self.positive, mixtures @ self.negative
-        weights = _times_root(
-            weights, up.T + weights @ (down @ mixtures.T), down.T + weights @ (up @ mixtures.T)
+        positive = mixtures @ self.positive
+        negative = mixtures @ self.negative
+        weights = _multiplied(
+            weights,
+            numerator=positive.T + weights @ (negative @ mixtures.T),
+            denominator=negative.T + weights @ (positive @ mixtures.T),
         )
         gram = weights.T @ weights
-        return weights, _times_root(
-            mixtures, weights.T @ self.positive + gram @ down, weights.T @ self.negative + gram @ up
+        mixtures = _multiplied(
+            mixtures,
+            numerator=weights.T @ self.positive + gram @ negative,
+            denominator=weights.T @ self.negative + gram @ positive,
         )
+        return weights, mixtures
 
     def objective(self, weights: Floats, mixtures: Floats) -> float:
         products = mixtures @ self.positive - mixtures @ self.negative
@@ -40,8 +46,8 @@ class ConvexRule(NamedTuple):
         return max(float(np.trace(self.positive) - 2 * np.sum(weights.T * products) + fitted), 0.0)
 
 
-def _times_root(factor: Floats, above: Floats, below: Floats) -> Floats:
-    return np.maximum(factor * np.sqrt(above / (below + 1e-300)), FLOOR)
+def _multiplied(factor: Floats, numerator: Floats, denominator: Floats) -> Floats:
+    return np.maximum(factor * np.sqrt(numerator / (denominator + 1e-300)), FLOOR)
 
 
 @documented
@@ -85,7 +91,7 @@ class ConvexNMF(Factoriser):
         scaled = X.astype(float) / unit
         gram = dense(scaled @ scaled.T)
         rule = ConvexRule(np.maximum(gram, 0), np.maximum(-gram, 0, out=gram))
-        return lambda start: RuleRun(rule, start, np.float64, ahead_by_ratio)
+        return lambda start: RuleRun(rule, start, np.float64, extrapolate_by_ratio)
 
     def _starts(self, X: Any) -> Callable[[int], Factors]:
         from sklearn.cluster import KMeans  # slow to import
@@ -102,18 +108,21 @@ class ConvexNMF(Factoriser):
 
         def start(number: int) -> Factors:
             random_state = int(stream(seed, number).integers(2**31 - 1))
-            members = np.eye(k)[KMeans(k, n_init=1, random_state=random_state).fit_predict(scaled)]
-            return members + 0.2, ((members + 0.2) / np.maximum(members.sum(axis=0), 1)).T
+            labels = KMeans(k, n_init=1, random_state=random_state).fit_predict(scaled)
+            members = np.eye(k)[labels]
+            weights = members + 0.2
+            mixtures = (weights / np.maximum(members.sum(axis=0), 1)).T
+            return weights, mixtures
 
         return start
 
-    def _keep(self, fit: Factorisation, X: Any) -> Self:
+    def _set_attributes(self, fit: Factorisation, X: Any) -> Self:
         components = np.asarray(fit.components @ X) / self._unit
-        super()._keep(refitted(fit._replace(components=components), X, self._unit), X)
+        super()._set_attributes(refitted(fit._replace(components=components), X, self._unit), X)
         self.mixtures_ = fit.components[self._order]
         return self
 
-    def _masses(self, components: Floats) -> Floats:
+    def _component_scales(self, components: Floats) -> Floats:
         return np.full(len(components), 1 / self._unit)
 
     def _finished(self, fit: Factorisation) -> Factorisation:

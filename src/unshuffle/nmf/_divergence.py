@@ -1,4 +1,4 @@
-"""Lee and Seung's (2001) rule for the Kullback-Leibler divergence, and its two halves."""
+"""Lee and Seung's (2001) rule for the Kullback-Leibler divergence, and its two half-steps."""
 
 from typing import Any, NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from unshuffle._core.arrays import Floats
-from unshuffle.nmf._loop import FLOOR, Factors, Rule, RuleRun, ahead_by_ratio
+from unshuffle.nmf._loop import FLOOR, Factors, Rule, RuleRun, extrapolate_by_ratio
 from unshuffle.nmf._ratios import Ratios, SparseRatios
 
 
@@ -15,27 +15,27 @@ class DivergenceRule(NamedTuple):
 
     def step(self, weights: Floats, components: Floats) -> Factors:
         weights = new_weights(self.ratios, weights, components, components.sum(axis=1))
-        pull = self.ratios.component_pull(weights, components)
-        return weights, np.maximum(components * pull / weights.sum(axis=0)[:, None], FLOOR)
+        numerator = self.ratios.component_numerator(weights, components)
+        return weights, np.maximum(components * numerator / weights.sum(axis=0)[:, None], FLOOR)
 
     def objective(self, weights: Floats, components: Floats) -> float:
         return self.ratios.divergence(weights, components)
 
 
 def multiplicative_run(rule: Rule, start: Factors) -> RuleRun:
-    return RuleRun(rule, start, np.float32, ahead_by_ratio)
+    return RuleRun(rule, start, np.float32, extrapolate_by_ratio)
 
 
 def new_weights(
     ratios: Ratios, weights: Floats, components: Floats, cost: Floats | float
 ) -> Floats:
     """`cost` is what a unit of each weight adds to the objective's linear terms."""
-    return np.maximum(weights * ratios.weight_pull(weights, components) / cost, FLOOR)
+    return np.maximum(weights * ratios.weight_numerator(weights, components) / cost, FLOOR)
 
 
 def new_unit_components(ratios: Ratios, weights: Floats, components: Floats) -> Floats:
     """The step for components that are held to sum to 1."""
-    return unit_sum(np.maximum(components * ratios.component_pull(weights, components), FLOOR))
+    return unit_sum(np.maximum(components * ratios.component_numerator(weights, components), FLOOR))
 
 
 def unit_sum(components: Floats) -> Floats:
@@ -49,20 +49,20 @@ def divergence_weights(
 
     Each sample stops by itself, so that its weights do not depend on the other samples.
     """
-    masses = components.sum(axis=1)
+    sums = components.sum(axis=1)
     totals = X @ np.ones(X.shape[1])
-    components = components / masses[:, None]
-    moving = np.flatnonzero(totals > 0)
+    components = components / sums[:, None]
+    unconverged = np.flatnonzero(totals > 0)
     shares = np.full((X.shape[0], len(components)), 1 / len(components))
     ratios = SparseRatios(X, 1.0) if sparse.issparse(X) else None
-    for _ in range(max_iter if len(moving) else 0):
-        before = shares[moving]
-        if ratios:
-            pull = ratios.weight_pull(shares, components)[moving]
-        else:
-            pull = X[moving] / (before @ components) @ components.T
-        shares[moving] = np.maximum(before * pull / totals[moving, None], FLOOR)
-        moving = moving[np.abs(shares[moving] - before).max(axis=1) > tol]
-        if not len(moving):
+    for _ in range(max_iter):
+        if not len(unconverged):
             break
-    return shares * totals[:, None] / masses
+        before = shares[unconverged]
+        if ratios:
+            numerator = ratios.weight_numerator(shares, components)[unconverged]
+        else:
+            numerator = X[unconverged] / (before @ components) @ components.T
+        shares[unconverged] = np.maximum(before * numerator / totals[unconverged, None], FLOOR)
+        unconverged = unconverged[np.abs(shares[unconverged] - before).max(axis=1) > tol]
+    return shares * totals[:, None] / sums

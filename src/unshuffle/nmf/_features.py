@@ -8,6 +8,8 @@ from scipy.special import xlogy
 
 from unshuffle._core.arrays import Floats, Ints, Mask
 
+_MAD_TO_SD = 1.4826  # for a normal distribution
+
 
 class MetageneFeatures(NamedTuple):
     score: Floats  # 1 for a feature of one metagene alone, 0 for one that is spread evenly
@@ -33,11 +35,11 @@ def metagene_features(components: ArrayLike) -> MetageneFeatures:
     k = len(loadings)
     shares = np.where(largest > 0, loadings / np.maximum(loadings.sum(axis=0), 1e-300), 1 / k)
     score = np.clip(1 + xlogy(shares, shares).sum(axis=0) / np.log(max(k, 2)), 0, 1)
-    bar = np.median(score) + 3 * 1.4826 * np.median(np.abs(score - np.median(score)))
+    robust_deviations = 3 * _MAD_TO_SD * np.median(np.abs(score - np.median(score)))
+    # Among sparse components the threshold can pass 1, and leave out even the purest features.
+    threshold = min(np.median(score) + robust_deviations, 0.99)
     present = largest > 1e-9 * largest.max()
-    # Among sparse components the bar can pass 1, which would leave out even the purest features.
-    selected = (score >= min(bar, 0.99)) & (largest >= np.median(loadings)) & present & (k > 1)
-    high = (loadings >= np.quantile(loadings, 0.9, axis=1, keepdims=True)) & present
-    return MetageneFeatures(
-        score, loadings.argmax(axis=0), selected, high & (loadings >= largest / 2)
-    )
+    selected = (score >= threshold) & (largest >= np.median(loadings)) & present & (k > 1)
+    in_top_tenth = loadings >= np.quantile(loadings, 0.9, axis=1, keepdims=True)
+    loads_on = in_top_tenth & present & (loadings >= largest / 2)
+    return MetageneFeatures(score, loadings.argmax(axis=0), selected, loads_on)

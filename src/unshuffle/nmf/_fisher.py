@@ -1,4 +1,4 @@
-"""Fisher NMF, which is told the classes."""
+"""Fisher NMF, which is supervised."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -25,7 +25,7 @@ from unshuffle.nmf._ratios import Ratios, ratios_of
 
 
 class FisherRule:
-    """Each step lowers a bound, in which the class means are held and their scatter is linear."""
+    """Each step lowers an upper bound, with the class means fixed and their scatter linearised."""
 
     def __init__(self, ratios: Ratios, classes: Ints, alpha: float, totals: Floats) -> None:
         self._ratios = ratios
@@ -34,27 +34,27 @@ class FisherRule:
         sizes = np.bincount(classes)
         self._averages = np.eye(len(sizes))[classes].T / sizes[:, None]
         self._strength = alpha * len(sizes) * sizes.min() / totals.mean() if totals.any() else 0
-        self._shares = 1 / (len(sizes) * sizes[classes, None])
-        self._pairs = 2 * len(sizes) / max(len(sizes) - 1, 1)
+        self._within_factors = 1 / (len(sizes) * sizes[classes, None])
+        self._between_factor = 2 * len(sizes) / max(len(sizes) - 1, 1)
 
     def step(self, weights: Floats, components: Floats) -> Factors:
         components = unit_sum(components)
         means = self._averages @ weights
         explained = new_weights(self._ratios, weights, components, 1.0).astype(float)
         # The positive root of a w² + b w − explained, in a form that holds for a = 0.
-        a = 2 * self._strength * self._shares
-        b = 1 - a * (means + self._pairs * (means - means.mean(axis=0)))[self._classes]
+        a = 2 * self._strength * self._within_factors
+        b = 1 - a * (means + self._between_factor * (means - means.mean(axis=0)))[self._classes]
         root = np.sqrt(b * b + 4 * a * explained)
         weights = np.where(b > 0, 2 * explained / (np.abs(b) + root), (root - b) / (2 * a + 1e-100))
         if weights.sum() > 10 * self._totals.sum() + 1:
-            raise InputError("alpha is too large for these data: the classes fly apart. Lower it.")
+            raise InputError("alpha is too large for these data: the fit diverges. Lower it.")
         weights = np.maximum(weights, FLOOR).astype(np.float32)
         return weights, new_unit_components(self._ratios, weights, components)
 
     def objective(self, weights: Floats, components: Floats) -> float:
         means = self._averages @ weights
-        within = np.sum(self._shares * (weights - means[self._classes]) ** 2)
-        between = self._pairs * np.sum(means.var(axis=0))
+        within = np.sum(self._within_factors * (weights - means[self._classes]) ** 2)
+        between = self._between_factor * np.sum(means.var(axis=0))
         return self._ratios.divergence(weights, components) + self._strength * (within - between)
 
 
@@ -101,7 +101,8 @@ class FisherNMF(Factoriser):
         if y is None:
             raise InputError("FisherNMF requires y to be passed, but the target y is None.")
         matrix = self._validated(X, reset=True)
-        check_consistent_length(matrix, y := column_or_1d(y))
+        y = column_or_1d(y)
+        check_consistent_length(matrix, y)
         check_number("alpha", self.alpha)
         self.classes_, classes = np.unique(y, return_inverse=True)
 
@@ -117,6 +118,7 @@ class FisherNMF(Factoriser):
         return self.fit(X, y).transform(X)
 
     def fit_predict(self, X: ArrayLike, y: object = None) -> Ints:
+        """Fit with the classes y, and return `labels_`."""
         return self.fit(X, y).labels_
 
     def _weights(self, X: Any, components: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from unshuffle._core.arrays import Floats
 from unshuffle._core.lanes import WIDTH
-from unshuffle.nmf._fused_kernel import kl_steps, kl_terms, long_pull, short_pull
+from unshuffle.nmf._fused_kernel import kl_steps, kl_terms, long_numerator, short_numerator
 from unshuffle.nmf._loop import FLOOR, Factors
 
 MAX_FUSED_RANK = 24  # beyond this the factors spill out of the registers and BLAS is faster
@@ -28,11 +28,11 @@ class FusedRatios:
     def from_blocks(self, W: Floats) -> Floats:
         return W.transpose(1, 0, 2).reshape(W.shape[1], -1)[:, : self.long]
 
-    def weight_pull(self, weights: Floats, components: Floats) -> Floats:
-        return self._pull(weights, components, long=self.long_samples).T
+    def weight_numerator(self, weights: Floats, components: Floats) -> Floats:
+        return self._numerator(weights, components, long=self.long_samples).T
 
-    def component_pull(self, weights: Floats, components: Floats) -> Floats:
-        return self._pull(weights, components, long=not self.long_samples)
+    def component_numerator(self, weights: Floats, components: Floats) -> Floats:
+        return self._numerator(weights, components, long=not self.long_samples)
 
     def divergence(self, weights: Floats, components: Floats) -> float:
         return self.divergence_of_blocks(*self.laid_out(weights, components))
@@ -42,13 +42,13 @@ class FusedRatios:
         kl_terms(self.blocks, W, H, terms, (0,) * H.shape[1])
         return max(float(terms.sum(dtype=np.float64)), 0.0)
 
-    def _pull(self, weights: Floats, components: Floats, *, long: bool) -> Floats:
+    def _numerator(self, weights: Floats, components: Floats, *, long: bool) -> Floats:
         W, H = self.laid_out(weights, components)
         if long:
-            long_pull(self.blocks, W, H, W, (0,) * H.shape[1])
+            long_numerator(self.blocks, W, H, W, (0,) * H.shape[1])
             return self.from_blocks(W)
         sums = np.zeros((*H.shape, WIDTH), np.float32)
-        short_pull(self.blocks, W, H, sums, (0,) * H.shape[1])
+        short_numerator(self.blocks, W, H, sums, (0,) * H.shape[1])
         return sums.sum(axis=2).T
 
 
@@ -63,24 +63,26 @@ class FusedRun:
         self._W_before = _aligned(self._W.shape)
         self._H_before = self._H.copy()
         self._W_before[:] = self._W
-        self._scratch = _aligned((n + 1, k, WIDTH)), _aligned((k,))
+        self._sums = _aligned((n + 1, k, WIDTH))
+        self._inverse = _aligned((k,))
 
     def advance(self, momenta: Floats) -> None:
         factors = self._W, self._H, self._W_before, self._H_before
-        kl_steps(self._ratios.blocks, *factors, momenta, *self._scratch, self._rank)
+        kl_steps(self._ratios.blocks, *factors, momenta, self._sums, self._inverse, self._rank)
 
     def objective(self) -> float:
         return self._ratios.divergence_of_blocks(self._W, self._H)
 
     def factors(self) -> Factors:
-        long, short = self._ratios.from_blocks(self._W).astype(float), self._H.astype(float)
+        long = self._ratios.from_blocks(self._W).astype(float)
+        short = self._H.astype(float)
         return (long.T, short.T) if self._ratios.long_samples else (short, long)
 
 
 def _in_blocks(rows: Floats, *, unit: float, padding: float) -> Floats:
     """Turn (long, short) into float32 (blocks, short, WIDTH), divided by `unit`."""
     whole, rest = divmod(len(rows), WIDTH)
-    blocks = _aligned((whole + (rest > 0), rows.shape[1], WIDTH))
+    blocks = _aligned((math.ceil(len(rows) / WIDTH), rows.shape[1], WIDTH))
     body = rows[: whole * WIDTH].reshape(whole, WIDTH, rows.shape[1]).transpose(0, 2, 1)
     np.divide(body, unit, out=blocks[:whole])
     if rest:

@@ -47,87 +47,101 @@ def kl_steps(
     With momentum a, a factor is first multiplied by (now / before)^a, in its Padé approximation
     and kept between ½ and 2. `sums` (n + 1, k, WIDTH) and `inverse` (k,) are scratch space.
     """
-    blocks, n, k = X.shape[0], X.shape[1], len(rank)
+    blocks, n = X.shape[:2]
+    k = len(rank)
     for step in range(len(momenta)):
-        ahead, behind = 1 + momenta[step], 1 - momenta[step]
+        plus = 1 + momenta[step]
+        minus = 1 - momenta[step]
         for a in range(k):
-            mass = 0.0
+            factor_sum = 0.0
             for j in range(n):
-                now, before = H[j, a], H_before[j, a]
-                gain = (now * ahead + before * behind) / (now * behind + before * ahead)
+                now = H[j, a]
+                before = H_before[j, a]
+                gain = (now * plus + before * minus) / (now * minus + before * plus)
                 H_before[j, a] = now
                 H[j, a] = now * (0.5 if gain < 0.5 else 2.0 if gain > 2.0 else gain)
-                mass += H[j, a]
-            inverse[a] = 1 / mass
+                factor_sum += H[j, a]
+            inverse[a] = 1 / factor_sum
         for j in range(n + 1):
             store(sums, j * k, zeros(rank))
 
         for first in range(0, blocks, TILE):
             last = first + TILE if first + TILE < blocks else blocks
             for block in range(first, last):
-                w, w_before = load(W, block * k, rank), load(W_before, block * k, rank)
+                w = load(W, block * k, rank)
+                w_before = load(W_before, block * k, rank)
                 store(W_before, block * k, w)
-                w_gain = (w * ahead + w_before * behind) / (w * behind + w_before * ahead)
+                w_gain = (w * plus + w_before * minus) / (w * minus + w_before * plus)
                 w = w * at_most(at_least(w_gain, 0.5), 2.0)
-                pull = zeros(rank)
+                numerator = zeros(rank)
                 for j in range(n):
                     h = spread(H, j * k, rank)
-                    pull = pull + h * (load(X, block * n + j, _ONE) / total(w * h))
-                w = at_least(w * pull * spread(inverse, 0, rank), FLOOR)
+                    numerator = numerator + h * (load(X, block * n + j, _ONE) / total(w * h))
+                w = at_least(w * numerator * spread(inverse, 0, rank), FLOOR)
                 store(W, block * k, w)
                 store(sums, n * k, load(sums, n * k, rank) + w)
             for j in range(n):
-                h, pull = spread(H, j * k, rank), load(sums, j * k, rank)
+                h = spread(H, j * k, rank)
+                numerator = load(sums, j * k, rank)
                 for block in range(first, last):
                     w = load(W, block * k, rank)
-                    pull = pull + w * (load(X, block * n + j, _ONE) / total(w * h))
-                store(sums, j * k, pull)
+                    numerator = numerator + w * (load(X, block * n + j, _ONE) / total(w * h))
+                store(sums, j * k, numerator)
 
         for a in range(k):
-            mass = 0.0
+            factor_sum = 0.0
             for lane in range(WIDTH):
-                mass += sums[n, a, lane]
+                factor_sum += sums[n, a, lane]
             for j in range(n):
-                share = 0.0
+                lane_sum = 0.0
                 for lane in range(WIDTH):
-                    share += sums[j, a, lane]
-                updated = H[j, a] * share / mass
+                    lane_sum += sums[j, a, lane]
+                updated = H[j, a] * lane_sum / factor_sum
                 H[j, a] = updated if updated > FLOOR else FLOOR
 
 
 @kernel
-def long_pull(X: Floats, W: Floats, H: Floats, pulls: Floats, rank: tuple[int, ...]) -> None:
+def long_numerator(
+    X: Floats, W: Floats, H: Floats, numerators: Floats, rank: tuple[int, ...]
+) -> None:
     """Half a step, for rules that do more between the halves: (X / WH) Hᵀ, laid out like W."""
-    n, k = X.shape[1], len(rank)
+    n = X.shape[1]
+    k = len(rank)
     for block in range(X.shape[0]):
-        w, pull = load(W, block * k, rank), zeros(rank)
+        w = load(W, block * k, rank)
+        numerator = zeros(rank)
         for j in range(n):
             h = spread(H, j * k, rank)
-            pull = pull + h * (load(X, block * n + j, _ONE) / total(w * h))
-        store(pulls, block * k, pull)
+            numerator = numerator + h * (load(X, block * n + j, _ONE) / total(w * h))
+        store(numerators, block * k, numerator)
 
 
 @kernel
-def short_pull(X: Floats, W: Floats, H: Floats, sums: Floats, rank: tuple[int, ...]) -> None:
+def short_numerator(X: Floats, W: Floats, H: Floats, sums: Floats, rank: tuple[int, ...]) -> None:
     """The other half: add Wᵀ (X / WH) to `sums` (n, k, WIDTH), lane by lane."""
-    blocks, n, k = X.shape[0], X.shape[1], len(rank)
+    blocks, n = X.shape[:2]
+    k = len(rank)
     for first in range(0, blocks, TILE):
         for j in range(n):
-            h, pull = spread(H, j * k, rank), load(sums, j * k, rank)
+            h = spread(H, j * k, rank)
+            numerator = load(sums, j * k, rank)
             for block in range(first, first + TILE if first + TILE < blocks else blocks):
                 w = load(W, block * k, rank)
-                pull = pull + w * (load(X, block * n + j, _ONE) / total(w * h))
-            store(sums, j * k, pull)
+                numerator = numerator + w * (load(X, block * n + j, _ONE) / total(w * h))
+            store(sums, j * k, numerator)
 
 
 @kernel
 def kl_terms(X: Floats, W: Floats, H: Floats, terms: Floats, rank: tuple[int, ...]) -> None:
     """Put the divergence of each long row into `terms` (blocks, WIDTH), to be added in float64."""
-    n, k = X.shape[1], len(rank)
+    n = X.shape[1]
+    k = len(rank)
     for block in range(X.shape[0]):
-        w, divergence = load(W, block * k, rank), zeros(_ONE)
+        w = load(W, block * k, rank)
+        divergence = zeros(_ONE)
         for j in range(n):
-            x, fitted = load(X, block * n + j, _ONE), total(w * spread(H, j * k, rank))
+            x = load(X, block * n + j, _ONE)
+            fitted = total(w * spread(H, j * k, rank))
             mantissa, exponent = split_exponent(at_least(x / fitted, 1e-30))
             # log m = 2 atanh s, and four terms of that series reach float32's precision.
             s = (mantissa - 1) / (mantissa + 1)

@@ -21,9 +21,9 @@ from unshuffle.nmf._squares import Squares, least_squares_weights
 
 
 class Split(NamedTuple):
-    sources: Floats  # (2, features)
-    second: Ints  # the members that go to the second source
-    gain: float
+    components: Floats  # (2, features)
+    second: Ints  # the members that go to the second component
+    gain: float  # by how much the split lowers the divergence
 
 
 @documented
@@ -84,49 +84,55 @@ class HierarchicalNMF(Factoriser):
             raise InputError("split_test must be a function of a cluster's rows.")
         if not isinstance(self.init, str):
             raise InputError("Hierarchical NMF cannot start from given factors.")
-        seed = as_seed(self.random_state)
-        has_data = matrix @ np.ones(matrix.shape[1]) > 0
-        levels = [np.where(has_data, 0, -1)]
-        self.n_iter_ = 1
-        sources = [np.ones(matrix.shape[0]) @ matrix + 1e-300]
-        self._splits: list[tuple[int, Floats]] = []
-        waiting: dict[int, Split | None] = {}
-        while len(sources) < self.n_clusters:
-            for leaf in set(range(len(sources))) - set(waiting):
-                members = np.flatnonzero(levels[-1] == leaf)
-                waiting[leaf] = self._split(matrix, members, stream(seed, len(sources), leaf))
-            if not (possible := {leaf: split for leaf, split in waiting.items() if split}):
-                break
-            leaf = max(sorted(possible), key=lambda leaf: possible[leaf].gain)
-            split = possible[leaf]
-            levels.append(levels[-1].copy())
-            levels[-1][split.second] = len(sources)
-            sources[leaf] = split.sources[0]
-            sources.append(split.sources[1])
-            self._splits.append((leaf, split.sources))
-            del waiting[leaf]
-
+        components = self._grow_tree(matrix)
         self._unit = float(matrix.max()) or 1.0
-        self._n_features_out = len(sources)
-        self._components = np.array([source / source.sum() for source in sources], float)
+        self._n_features_out = len(components)
+        self._components = np.array(
+            [component / component.sum() for component in components], float
+        )
         self.components_ = self._components.astype(matrix.dtype)
         weights = self._weights(matrix.astype(float) / self._unit, self._components)
-        self.weights_ = self._in_own_units(weights, matrix)
+        self.weights_ = self._in_data_units(weights, matrix)
         error = Squares(matrix, self._unit).error(weights, self._components)
         self.objective_ = error * self._unit * self._unit
-        self.levels_ = np.array(levels)
-        self.labels_ = levels[-1]
+        self.labels_ = self.levels_[-1].copy()
         return self
 
     def predict(self, X: ArrayLike, **data: Any) -> Ints:
         """Send each new sample down the tree."""
         check_is_fitted(self)
         matrix = self._validated(X, reset=False).astype(float) / self._unit
-        labels = np.where(matrix @ np.ones(matrix.shape[1]) > 0, 0, -1)
-        for number, (leaf, sources) in enumerate(self._splits, 1):
+        labels = _root_labels(matrix)
+        for number, (leaf, components) in enumerate(self._splits, 1):
             members = np.flatnonzero(labels == leaf)
-            labels[members[_go_second(matrix[members], sources)]] = number
+            labels[members[_second_child(matrix[members], components)]] = number
         return labels
+
+    def _grow_tree(self, X: Any) -> list[Floats]:
+        """Set `levels_`, `n_iter_` and the splits, and return the component of each leaf."""
+        seed = as_seed(self.random_state)
+        self.n_iter_ = 1
+        self._splits: list[tuple[int, Floats]] = []
+        levels = [_root_labels(X)]
+        components = [np.ones(X.shape[0]) @ X + 1e-300]
+        candidates: dict[int, Split | None] = {}
+        while len(components) < self.n_clusters:
+            for leaf in set(range(len(components))) - set(candidates):
+                members = np.flatnonzero(levels[-1] == leaf)
+                candidates[leaf] = self._split(X, members, stream(seed, len(components), leaf))
+            possible = {leaf: split for leaf, split in candidates.items() if split}
+            if not possible:
+                break
+            leaf = max(sorted(possible), key=lambda leaf: possible[leaf].gain)
+            split = possible[leaf]
+            levels.append(levels[-1].copy())
+            levels[-1][split.second] = len(components)
+            components[leaf] = split.components[0]
+            components.append(split.components[1])
+            self._splits.append((leaf, split.components))
+            del candidates[leaf]
+        self.levels_ = np.array(levels)
+        return components
 
     def _split(self, X: Any, members: Ints, rng: np.random.Generator) -> Split | None:
         rows = X[members]
@@ -135,18 +141,24 @@ class HierarchicalNMF(Factoriser):
         shared = {name: getattr(self, name) for name in Factoriser().get_params()}
         halves = NMF(**shared).set_params(n_clusters=2, random_state=rng).fit(rows)
         self.n_iter_ = max(self.n_iter_, halves.n_iter_)
-        sources = halves.components_.astype(float)
-        second = members[_go_second(rows.astype(float) / halves._unit, sources)]
+        components = halves.components_.astype(float)
+        second = members[_second_child(rows.astype(float) / halves._unit, components)]
         if not 0 < len(second) < len(members):
             return None
-        return Split(sources, second, _rank_one_divergence(rows) - halves.objective_)
+        return Split(components, second, _rank_one_divergence(rows) - halves.objective_)
 
     def _weights(self, X: Any, components: Floats) -> Floats:
         return least_squares_weights(X, components)
 
 
-def _go_second(X: Any, sources: Floats) -> Ints:
-    return np.flatnonzero(divergence_weights(X, sources).argmax(axis=1))
+def _root_labels(X: Any) -> Ints:
+    """0, or -1 for a sample that is all zero."""
+    return np.where(X @ np.ones(X.shape[1]) > 0, 0, -1)
+
+
+def _second_child(X: Any, components: Floats) -> Ints:
+    """The rows in which the second of the two components dominates."""
+    return np.flatnonzero(divergence_weights(X, components).argmax(axis=1))
 
 
 def _rank_one_divergence(X: Any) -> float:
@@ -154,5 +166,10 @@ def _rank_one_divergence(X: Any) -> float:
     rows = X @ np.ones(X.shape[1])
     columns = np.ones(X.shape[0]) @ X
     cells = stored(X).astype(float)
-    entropy = [xlogy(part, part).sum() for part in (cells, rows, columns, rows.sum())]
-    return float(entropy[0] - entropy[1] - entropy[2] + entropy[3])
+    return float(
+        _sum_xlogx(cells) - _sum_xlogx(rows) - _sum_xlogx(columns) + _sum_xlogx(rows.sum())
+    )
+
+
+def _sum_xlogx(values: Floats) -> float:
+    return xlogy(values, values).sum()

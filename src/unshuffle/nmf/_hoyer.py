@@ -14,7 +14,7 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.parameters import check_number
 from unshuffle.metrics import sparseness
 from unshuffle.nmf._base import Factoriser, Starter
-from unshuffle.nmf._loop import FLOOR, Factorisation, Factors, RuleRun, ahead_by_difference
+from unshuffle.nmf._loop import FLOOR, Factorisation, Factors, RuleRun, extrapolate_by_difference
 from unshuffle.nmf._nnls import nnls
 from unshuffle.nmf._plain import FrobeniusNMF
 from unshuffle.nmf._squares import (
@@ -31,20 +31,20 @@ class ProjectedDescent:
     """Steps on one factor, (k, length). The step is halved until the error falls, then grows."""
 
     def __init__(self, project: Callable[[Floats], Floats]) -> None:
-        self._project = project
-        self._size = 1.0
+        self.project = project
+        self._step_size = 1.0
 
     def __call__(self, factor: Floats, gram: Floats, products: Floats) -> Floats:
         gradient = gram @ factor - products
         scale = np.trace(gram) + 1e-300
         for _ in range(20):
-            moved = self._project(factor - self._size / scale * gradient)
+            moved = self.project(factor - self._step_size / scale * gradient)
             change = moved - factor
             if np.sum(change * (2 * gradient + gram @ change)) <= 0:
-                self._size = min(1.2 * self._size, 1e6)
+                self._step_size = min(1.2 * self._step_size, 1e6)
                 return moved
-            self._size /= 2
-        self._size = 1.0
+            self._step_size /= 2
+        self._step_size = 1.0
         return factor
 
 
@@ -72,11 +72,11 @@ class ExactSparseCodingRule(SparseCodingRule):
         gram = weights.T @ weights
         components = unit_length(components)
         np.fill_diagonal(gram, 0)
-        for row, target, overlaps in zip(
-            components, self._squares.with_weights(weights), gram, strict=True
-        ):
-            if (left := np.maximum(target - overlaps @ components, 0)).any():
-                row[:] = left / np.linalg.norm(left)
+        targets = self._squares.with_weights(weights)
+        for row, target, overlaps in zip(components, targets, gram, strict=True):
+            residual = np.maximum(target - overlaps @ components, 0)
+            if residual.any():
+                row[:] = residual / np.linalg.norm(residual)
         products = self._squares.with_components(components) - self._penalty
         return nnls(components @ components.T, products, weights), components
 
@@ -120,11 +120,11 @@ class SparseCodingNMF(Factoriser):
         squares = Squares(X, unit)
 
         def start_at(start: Factors) -> RuleRun:
-            start = squares.levelled((start[0], unit_length(start[1].astype(float))))
+            start = squares.rescaled((start[0], unit_length(start[1].astype(float))))
             if self.solver == "gradient":
                 return RuleRun(SparseCodingRule(squares, self.penalty), start, np.float64, None)
             rule = ExactSparseCodingRule(squares, self.penalty)
-            return RuleRun(rule, start, np.float64, ahead_by_difference)
+            return RuleRun(rule, start, np.float64, extrapolate_by_difference)
 
         return start_at
 
@@ -139,7 +139,7 @@ def with_sparseness(factor: Floats, target: float) -> Floats:
     once, where Hoyer's projection reaches the same point in rounds.
     """
     size = factor.shape[1]
-    total = np.sqrt(size) - target * (np.sqrt(size) - 1)
+    l1_norm = np.sqrt(size) - target * (np.sqrt(size) - 1)
     # Equal entries could not be told apart by any threshold.
     factor = factor + (np.ptp(factor, axis=1, keepdims=True) + 1e-6) * np.linspace(1e-7, 0, size)
     factor = factor - factor.max(axis=1, keepdims=True)
@@ -147,48 +147,52 @@ def with_sparseness(factor: Floats, target: float) -> Floats:
     count = np.arange(1, size + 1)
     means = ordered.cumsum(axis=1) / count
     scatters = np.maximum((ordered**2).cumsum(axis=1) - count * means**2, 1e-300)
-    room = np.maximum(1 - total**2 / count, 0)
-    gains = np.sqrt(room / scatters)
+    squares_left = np.maximum(1 - l1_norm**2 / count, 0)
+    gains = np.sqrt(squares_left / scatters)
     # The support is the largest in which the smallest entry stays positive.
-    possible = (count >= total**2 - 1e-9) & (total / count + gains * (ordered - means) >= -1e-12)
+    possible = (count >= l1_norm**2 - 1e-9) & (
+        l1_norm / count + gains * (ordered - means) >= -1e-12
+    )
     last = size - 1 - possible[:, ::-1].argmax(axis=1)
-    mean, gain, least = (a[np.arange(len(factor)), last, None] for a in (means, gains, ordered))
-    return np.maximum(total / (last[:, None] + 1) + gain * (factor - mean), 0) * (factor >= least)
+    at_last = np.arange(len(factor)), last, None
+    shifted = l1_norm / (last[:, None] + 1) + gains[at_last] * (factor - means[at_last])
+    return np.where(factor >= ordered[at_last], np.maximum(shifted, 0), 0)
+
+
+def _descent_at(target: float | None) -> ProjectedDescent | None:
+    return None if target is None else ProjectedDescent(partial(_nearest, target=target))
 
 
 class SparsenessRule:
-    """A factor that is free takes the multiplicative step."""
+    """A factor with a target takes a projected gradient step; a free one, a multiplicative step."""
 
     def __init__(
         self, squares: Squares, of_weights: float | None, of_components: float | None
     ) -> None:
         self._squares = squares
-        self._fit_weights, self._fit_components = (
-            None if target is None else partial(_nearest, target=target)
-            for target in (of_weights, of_components)
-        )
-        self._weights, self._components = (
-            fit and ProjectedDescent(fit) for fit in (self._fit_weights, self._fit_components)
-        )
+        self._weight_descent = _descent_at(of_weights)
+        self._component_descent = _descent_at(of_components)
 
     def feasible(self, weights: Floats, components: Floats) -> Factors:
-        return (
-            self._fit_weights(weights.T).T if self._fit_weights else weights,
-            self._fit_components(components) if self._fit_components else components,
-        )
+        if self._weight_descent:
+            weights = self._weight_descent.project(weights.T).T
+        if self._component_descent:
+            components = self._component_descent.project(components)
+        return weights, components
 
     def step(self, weights: Floats, components: Floats) -> Factors:
         squares = self._squares
-        if self._components:
-            components = self._components(
-                components, weights.T @ weights, squares.with_weights(weights)
-            )
+        if self._component_descent:
+            products = squares.with_weights(weights)
+            components = self._component_descent(components, weights.T @ weights, products)
         else:
             components = multiplied_components(squares, weights, components)
-        if self._weights:
+        if self._weight_descent:
             products = squares.with_components(components).T
-            return self._weights(weights.T, components @ components.T, products).T, components
-        return multiplied_weights(squares, weights, components), components
+            weights = self._weight_descent(weights.T, components @ components.T, products).T
+        else:
+            weights = multiplied_weights(squares, weights, components)
+        return weights, components
 
     def objective(self, weights: Floats, components: Floats) -> float:
         return self._squares.error(weights, components)
@@ -239,26 +243,26 @@ class SparsenessNMF(Factoriser):
         if of_components == "auto":
             free = FrobeniusNMF(self.n_clusters, init="nndsvd", tol=1e-3).fit(X).components_
             of_components = float(np.clip(1.1 * sparseness(free.astype(float)).mean(), 0, 0.99))
-        for name, target in [("component", of_components), ("weight", self.weight_sparseness)]:
-            if target is not None:
-                check_number(f"{name}_sparseness", target, 0, 1)
+        if of_components is not None:
+            check_number("component_sparseness", of_components, 0, 1)
+        if self.weight_sparseness is not None:
+            check_number("weight_sparseness", self.weight_sparseness, 0, 1)
         squares = Squares(X, unit)
 
         def start_at(start: Factors) -> RuleRun:
             rule = SparsenessRule(squares, self.weight_sparseness, of_components)
-            return RuleRun(
-                rule, squares.levelled(rule.feasible(*squares.levelled(start))), np.float64, None
-            )
+            feasible = rule.feasible(*squares.rescaled(start))
+            return RuleRun(rule, squares.rescaled(feasible), np.float64, None)
 
         return start_at
 
     def _weights(self, X: Any, components: Floats) -> Floats:
         return least_squares_weights(X, components)
 
-    def _keep(self, fit: Factorisation, X: Any) -> Self:
-        return super()._keep(
-            refitted(fit, X, self._unit) if self.weight_sparseness is None else fit, X
-        )
+    def _set_attributes(self, fit: Factorisation, X: Any) -> Self:
+        if self.weight_sparseness is None:
+            fit = refitted(fit, X, self._unit)
+        return super()._set_attributes(fit, X)
 
     def fit_transform(self, X: ArrayLike, y: object = None, **data: Any) -> Floats:
         """Factorise X and return its weights as `transform` gives them."""

@@ -60,13 +60,12 @@ class JointNMF(FrobeniusNMF):
         codes = pd.factorize(self.sets_, use_na_sentinel=False)[0]
         largest = matrix.max() or 1
         squares = np.bincount(codes, (matrix / largest) ** 2 @ np.ones(matrix.shape[1]))
-        lengths = (np.where(squares > 0, np.sqrt(squares), 1) * largest)[codes, None]
-        scaled = matrix * (1 / lengths)
-        self._fit(
-            (scaled.tocsr() if sparse.issparse(scaled) else scaled).astype(matrix.dtype),
-            self._starter,
-        )
-        self.weights_ *= lengths
+        norms = (np.where(squares > 0, np.sqrt(squares), 1) * largest)[codes, None]
+        scaled = matrix * (1 / norms)
+        if sparse.issparse(scaled):
+            scaled = scaled.tocsr()
+        self._fit(scaled.astype(matrix.dtype), self._starter)
+        self.weights_ *= norms
         return self
 
     def _validated(self, X: Any, *, reset: bool) -> Any:
@@ -82,7 +81,8 @@ def _stacked(parts: Any) -> Any:
         if all(part.columns.equals(parts[0].columns) for part in parts):
             return pd.concat(parts)
         unique = [part.columns[~part.columns.duplicated(keep=False)] for part in parts]
-        if (shared := reduce(lambda a, b: a.intersection(b, sort=False), unique)).empty:
+        shared = reduce(lambda a, b: a.intersection(b, sort=False), unique)
+        if shared.empty:
             raise InputError("The matrices have no feature in common.")
         return pd.concat([part[shared] for part in parts])
     if len({np.shape(part)[1] for part in parts}) > 1:

@@ -11,7 +11,7 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.parameters import check_number
 from unshuffle.nmf._base import Starter
 from unshuffle.nmf._baseline import AboveBaseline
-from unshuffle.nmf._loop import Factors, RuleRun, ahead_by_difference
+from unshuffle.nmf._loop import Factors, RuleRun, extrapolate_by_difference
 from unshuffle.nmf._nnls import nnls
 from unshuffle.nmf._squares import Squares, unit_length
 
@@ -25,20 +25,26 @@ class KimParkRule(NamedTuple):
     weights_first: bool
 
     def step(self, weights: Floats, components: Floats) -> Factors:
-        for turn in (self.weights_first, not self.weights_first):
-            if turn:
-                gram = components @ components.T + self.on_weights
-                weights = nnls(gram, self.squares.with_components(components), weights)
-            else:
-                gram = weights.T @ weights + self.on_components
-                components = nnls(gram, self.squares.with_weights(weights).T, components.T).T
+        if self.weights_first:
+            weights = self._best_weights(weights, components)
+            components = self._best_components(weights, components)
+        else:
+            components = self._best_components(weights, components)
+            weights = self._best_weights(weights, components)
         return weights, components
 
     def objective(self, weights: Floats, components: Floats) -> float:
-        penalties = self.on_weights * (weights.T @ weights) + self.on_components * (
-            components @ components.T
-        )
-        return self.squares.error(weights, components) + float(penalties.sum())
+        of_weights = self.on_weights * (weights.T @ weights)
+        of_components = self.on_components * (components @ components.T)
+        return self.squares.error(weights, components) + float(np.sum(of_weights + of_components))
+
+    def _best_weights(self, weights: Floats, components: Floats) -> Floats:
+        gram = components @ components.T + self.on_weights
+        return nnls(gram, self.squares.with_components(components), weights)
+
+    def _best_components(self, weights: Floats, components: Floats) -> Floats:
+        gram = weights.T @ weights + self.on_components
+        return nnls(gram, self.squares.with_weights(weights).T, components.T).T
 
 
 @documented
@@ -82,16 +88,19 @@ class KimParkNMF(AboveBaseline):
         check_number("beta", self.beta)
         eta = X.max() if self.eta is None else check_number("eta", self.eta)
         k = self.n_clusters
-        right = self.sparse == "weights"
         lasso = np.full((k, k), float(self.beta))
         ridge = (float(eta) / unit) ** 2 * np.eye(k)
-        self._penalty = lasso if right else ridge
-        rule = KimParkRule(Squares(X, unit), self._penalty, ridge if right else lasso, right)
+        squares = Squares(X, unit)
+        if self.sparse == "weights":
+            rule = KimParkRule(squares, on_weights=lasso, on_components=ridge, weights_first=True)
+        else:
+            rule = KimParkRule(squares, on_weights=ridge, on_components=lasso, weights_first=False)
+        self._penalty = rule.on_weights
 
         def start_at(start: Factors) -> RuleRun:
-            weights, components = (factor.astype(float) for factor in start)
-            start = unit_length(weights.T).T, unit_length(components)
-            return RuleRun(rule, start, np.float64, ahead_by_difference)
+            weights = unit_length(start[0].astype(float).T).T
+            components = unit_length(start[1].astype(float))
+            return RuleRun(rule, (weights, components), np.float64, extrapolate_by_difference)
 
         return start_at
 

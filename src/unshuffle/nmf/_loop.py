@@ -29,7 +29,7 @@ class Run(Protocol):
 
 
 class Rule(Protocol):
-    """All that most variants are: one iteration, and what it lowers."""
+    """An update rule: one iteration, and the objective that it lowers."""
 
     def step(self, weights: Floats, components: Floats) -> Factors: ...
     def objective(self, weights: Floats, components: Floats) -> float: ...
@@ -43,26 +43,26 @@ class Factorisation(NamedTuple):
 
 
 class RuleRun:
-    """Follows a Rule. `ahead` applies momentum to one factor; with None there is none."""
+    """Follows a Rule. `extrapolate` applies momentum to one factor; with None there is none."""
 
     def __init__(
         self,
         rule: Rule,
         start: Factors,
         dtype: type,
-        ahead: Callable[[Floats, Floats, float], Floats] | None,
+        extrapolate: Callable[[Floats, Floats, float], Floats] | None,
     ) -> None:
         self._rule = rule
-        self._ahead = ahead
+        self._extrapolate = extrapolate
         self._now: Factors = start[0].astype(dtype, order="C"), start[1].astype(dtype, order="C")
         self._before = self._now
 
     def advance(self, momenta: Floats) -> None:
         for momentum in momenta.tolist():
             weights, components = self._now
-            if momentum and self._ahead:
-                weights = self._ahead(weights, self._before[0], momentum)
-                components = self._ahead(components, self._before[1], momentum)
+            if momentum and self._extrapolate:
+                weights = self._extrapolate(weights, self._before[0], momentum)
+                components = self._extrapolate(components, self._before[1], momentum)
             self._before = self._now
             self._now = self._rule.step(weights, components)
 
@@ -73,7 +73,7 @@ class RuleRun:
         return self._now[0].astype(np.float64), self._now[1].astype(np.float64)
 
 
-def ahead_by_ratio(now: Floats, before: Floats, momentum: float) -> Floats:
+def extrapolate_by_ratio(now: Floats, before: Floats, momentum: float) -> Floats:
     """Times (now / before)^momentum, in its Padé approximation and kept between ½ and 2."""
     both = now + before
     change = (now - before) * momentum
@@ -86,7 +86,7 @@ def ahead_by_ratio(now: Floats, before: Floats, momentum: float) -> Floats:
     return gain
 
 
-def ahead_by_difference(now: Floats, before: Floats, momentum: float) -> Floats:
+def extrapolate_by_difference(now: Floats, before: Floats, momentum: float) -> Floats:
     return np.maximum(now + momentum * (now - before), FLOOR)
 
 
@@ -99,11 +99,11 @@ class Stopping(NamedTuple):
 
 
 class Descent:
-    """How far one start has come. The CPU and the GPU both go by it."""
+    """The momentum and the stopping of one start, on the CPU or on a GPU."""
 
     def __init__(self, stopping: Stopping) -> None:
         self._stopping = stopping
-        self._streak = 0
+        self._since_restart = 0
         self.objective = np.inf
         self.n_iter = 0
         self.ended = False
@@ -114,7 +114,7 @@ class Descent:
         self.n_iter += steps
         if not self._stopping.momentum:
             return np.zeros(steps, np.float32)
-        return _NESTEROV[self._streak : self._streak + steps]
+        return _NESTEROV[self._since_restart : self._since_restart + steps]
 
     @property
     def needs_objective(self) -> bool:
@@ -125,11 +125,15 @@ class Descent:
         before = self.objective
         self.objective = objective
         tol = self._stopping.tol
-        settled = abs(before - objective) < tol * abs(objective) or (tol > 0 and objective == 0)
-        self.ended = settled or self.n_iter == self._stopping.max_iter
+        converged = abs(before - objective) < tol * abs(objective) or (tol > 0 and objective == 0)
+        self.ended = converged or self.n_iter == self._stopping.max_iter
         # Momentum has no proof of descent, so it starts again whenever the objective rises.
-        longer = min(self._streak + CHECK_EVERY, len(_NESTEROV) - CHECK_EVERY)
-        self._streak = 0 if objective > before else longer
+        if objective > before:
+            self._since_restart = 0
+        else:
+            self._since_restart = min(
+                self._since_restart + CHECK_EVERY, len(_NESTEROV) - CHECK_EVERY
+            )
 
 
 def descend(run: Run, stopping: Stopping) -> Factorisation:

@@ -12,31 +12,32 @@ def nnls(gram: Floats, products: Floats, guess: Floats | None = None) -> Floats:
     Where the zeros of `guess` are right, one solve is enough.
     """
     lengths = np.sqrt(np.maximum(np.diag(gram), 1e-24 * np.max(gram) + 1e-300), dtype=float)
-    # A trace of ridge keeps equal components solvable.
+    # A tiny ridge keeps equal components solvable.
     scaled = gram / np.outer(lengths, lengths) + 1e-11 * np.eye(len(gram))
     solutions = np.ascontiguousarray(products / lengths, float)
-    free = np.ascontiguousarray(solutions > 0 if guess is None else guess > 1e-11)
-    _pivot(scaled, solutions, free, np.empty_like(scaled), np.empty((2, len(gram))))
+    passive = np.ascontiguousarray(solutions > 0 if guess is None else guess > 1e-11)
+    _pivot(scaled, solutions, passive, np.empty_like(scaled), np.empty((2, len(gram))))
     return solutions / lengths
 
 
 @kernel
-def _pivot(gram: Floats, rows: Floats, frees: Mask, lower: Floats, scratch: Floats) -> None:
+def _pivot(gram: Floats, rows: Floats, passive: Mask, lower: Floats, scratch: Floats) -> None:
     """Block principal pivoting (Kim and Park 2011). Each row turns from b into x."""
     k = len(gram)
-    x, wrong = scratch[0], scratch[1]
+    x = scratch[0]
+    infeasible = scratch[1]
     for row in range(len(rows)):
         fewest = k + 1
-        chances = 3
+        full_exchanges = 3
         size = 0.0
         for a in range(k):
             size += abs(rows[row, a])
         for _ in range(20 * k + 20):
-            # Cholesky's solve on the free variables; the others stand as rows of the identity.
+            # Cholesky solve on the passive (non-zero) set; the others are rows of the identity.
             for a in range(k):
-                value = rows[row, a] if frees[row, a] else 0.0
+                value = rows[row, a] if passive[row, a] else 0.0
                 for b in range(a + 1):
-                    entry = gram[a, b] if frees[row, a] and frees[row, b] else 1.0 * (a == b)
+                    entry = gram[a, b] if passive[row, a] and passive[row, b] else 1.0 * (a == b)
                     for c in range(b):
                         entry -= lower[a, c] * lower[b, c]
                     if b < a:
@@ -50,21 +51,22 @@ def _pivot(gram: Floats, rows: Floats, frees: Mask, lower: Floats, scratch: Floa
                     x[a] -= lower[b, a] * x[b]
                 x[a] *= lower[a, a]
 
-            count, last = 0, 0
+            count = 0
+            last = 0
             for a in range(k):
-                slope = -rows[row, a]
+                gradient = -rows[row, a]
                 for b in range(k):
-                    slope += gram[a, b] * x[b]
-                wrong[a] = (x[a] if frees[row, a] else slope) < -1e-12 * size
-                if wrong[a]:
+                    gradient += gram[a, b] * x[b]
+                infeasible[a] = (x[a] if passive[row, a] else gradient) < -1e-12 * size
+                if infeasible[a]:
                     count += 1
                     last = a
             if count == 0:
                 break
-            chances = 3 if count < fewest else chances - 1
+            full_exchanges = 3 if count < fewest else full_exchanges - 1
             fewest = count if count < fewest else fewest
             for a in range(k):  # swapping only the last is slow, but cannot cycle
-                if wrong[a] and (chances >= 0 or a == last):
-                    frees[row, a] = not frees[row, a]
+                if infeasible[a] and (full_exchanges >= 0 or a == last):
+                    passive[row, a] = not passive[row, a]
         for a in range(k):
             rows[row, a] = x[a] if x[a] > 0 else 0.0

@@ -24,9 +24,9 @@ class NonsmoothRule(NamedTuple):
     def step(self, weights: Floats, components: Floats) -> Factors:
         smooth = self.smoothing @ components
         weights = new_weights(self.ratios, weights, smooth, smooth.sum(axis=1))
-        pull = self.ratios.component_pull(weights @ self.smoothing, components)
+        numerator = self.ratios.component_numerator(weights @ self.smoothing, components)
         # The scale is dropped, not moved to the weights: it would not pass through the smoothing.
-        return weights, unit_sum(np.maximum(components * pull, FLOOR))
+        return weights, unit_sum(np.maximum(components * numerator, FLOOR))
 
     def objective(self, weights: Floats, components: Floats) -> float:
         return self.ratios.divergence(weights @ self.smoothing, components)
@@ -77,5 +77,5 @@ class NonsmoothNMF(Factoriser):
         return divergence_weights(X, self.smoothing_ @ components)
 
     def inverse_transform(self, X: ArrayLike) -> Floats:
-        """Return the samples that the weights X stand for."""
+        """Return the samples as reconstructed from their weights X."""
         return super().inverse_transform(check_array(X) @ self.smoothing_)

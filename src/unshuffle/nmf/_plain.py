@@ -19,11 +19,11 @@ from unshuffle.nmf._loop import (
     Factorisation,
     RuleRun,
     Stopping,
-    ahead_by_difference,
-    ahead_by_ratio,
+    extrapolate_by_difference,
+    extrapolate_by_ratio,
 )
 from unshuffle.nmf._ratios import ratios_of
-from unshuffle.nmf._squares import HalsRule, LeeSeungRule, Squares, least_squares_weights, tightened
+from unshuffle.nmf._squares import HalsRule, LeeSeungRule, Squares, least_squares_weights, narrowed
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -55,8 +55,11 @@ class _OnAnyDevice(Factoriser):
         def solve(some: range) -> Batch:
             from unshuffle.nmf._cuda import factorisations  # imports CUDA
 
-            problem = X, self._unit, self.n_clusters, self._cuda_solver()
-            return self._summed_up(factorisations(*problem, starts, some, stopping, self.n_jobs))
+            solver = self._cuda_solver()
+            fits = factorisations(
+                X, self._unit, self.n_clusters, solver, starts, some, stopping, self.n_jobs
+            )
+            return self._as_batch(fits)
 
         return resumable_map(solve, [numbers], 1, spread=False)
 
@@ -147,14 +150,14 @@ class FrobeniusNMF(_OnAnyDevice):
     def _starter(self, X: Any, unit: float) -> Starter:
         if self.solver == "mu":
             rule = LeeSeungRule(Squares(X, unit))
-            return lambda start: RuleRun(rule, start, np.float64, ahead_by_ratio)
+            return lambda start: RuleRun(rule, start, np.float64, extrapolate_by_ratio)
         hals = HalsRule(Squares(X, unit, np.float32))
         return lambda start: RuleRun(
-            hals, hals.squares.levelled(start), np.float32, ahead_by_difference
+            hals, hals.squares.rescaled(start), np.float32, extrapolate_by_difference
         )
 
     def _finished(self, fit: Factorisation) -> Factorisation:
-        return tightened(fit) if self.solver == "hals" else fit
+        return narrowed(fit) if self.solver == "hals" else fit
 
     def _weights(self, X: Any, components: Floats) -> Floats:
         return least_squares_weights(X, components)

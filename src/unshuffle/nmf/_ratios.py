@@ -13,10 +13,12 @@ _DENSE_FROM = 0.25  # with more non-zeros than this, skipping the zeros saves no
 
 
 class Ratios(Protocol):
-    def weight_pull(self, weights: Floats, components: Floats) -> Floats:
+    """The numerators of the two multiplicative updates, and the objective."""
+
+    def weight_numerator(self, weights: Floats, components: Floats) -> Floats:
         """Q @ components.T"""
 
-    def component_pull(self, weights: Floats, components: Floats) -> Floats:
+    def component_numerator(self, weights: Floats, components: Floats) -> Floats:
         """weights.T @ Q"""
 
     def divergence(self, weights: Floats, components: Floats) -> float: ...
@@ -41,10 +43,10 @@ class BlasRatios:
     def __init__(self, X: Floats, unit: float) -> None:
         self._X = np.ascontiguousarray(X / unit, dtype=np.float32)
 
-    def weight_pull(self, weights: Floats, components: Floats) -> Floats:
+    def weight_numerator(self, weights: Floats, components: Floats) -> Floats:
         return self._ratios(weights, components) @ components.T
 
-    def component_pull(self, weights: Floats, components: Floats) -> Floats:
+    def component_numerator(self, weights: Floats, components: Floats) -> Floats:
         return weights.T @ self._ratios(weights, components)
 
     def divergence(self, weights: Floats, components: Floats) -> float:
@@ -62,48 +64,50 @@ class SparseRatios:
     """Q is zero wherever X is, so the cost is that of the non-zeros."""
 
     def __init__(self, X: Any, unit: float) -> None:
-        self._rows, self._columns = (
-            (
-                m.indptr.astype(np.int64),
-                m.indices.astype(np.uint32),
-                (m.data / unit).astype(np.float32),
-            )
-            for m in (X.tocsr(), X.tocsc())
-        )
+        self._rows = _compressed(X.tocsr(), unit)
+        self._columns = _compressed(X.tocsc(), unit)
 
-    def weight_pull(self, weights: Floats, components: Floats) -> Floats:
-        return _pull(self._rows, weights, components.T)
+    def weight_numerator(self, weights: Floats, components: Floats) -> Floats:
+        return _numerator(self._rows, weights, components.T)
 
-    def component_pull(self, weights: Floats, components: Floats) -> Floats:
-        return _pull(self._columns, components.T, weights).T
+    def component_numerator(self, weights: Floats, components: Floats) -> Floats:
+        return _numerator(self._columns, components.T, weights).T
 
     def divergence(self, weights: Floats, components: Floats) -> float:
         values = self._rows[2]
         ratios = np.empty_like(values)
-        _pull(self._rows, weights, components.T, ratios)
+        _numerator(self._rows, weights, components.T, ratios)
         logs = np.log(np.maximum(ratios, 1e-30, out=ratios), out=ratios)
         fitted = weights.sum(axis=0, dtype=float) @ components.sum(axis=1, dtype=float)
         return max(float(np.sum(values * (logs - 1), dtype=float) + fitted), 0.0)
 
 
-def _pull(
+def _compressed(X: Any, unit: float) -> tuple[Ints, Ints, Floats]:
+    """The three arrays of a CSR or CSC matrix, in the kernel's types."""
+    values = (X.data / unit).astype(np.float32)
+    return X.indptr.astype(np.int64), X.indices.astype(np.uint32), values
+
+
+def _numerator(
     rows: tuple[Ints, Ints, Floats], own: Floats, other: Floats, ratios: Floats | None = None
 ) -> Floats:
-    own, other = (np.ascontiguousarray(factor, np.float32) for factor in (own, other))
-    pulls = np.zeros_like(own)
+    """Q @ other, for the update of `own`. The non-zeros of Q go into `ratios`, if given."""
+    own = np.ascontiguousarray(own, np.float32)
+    other = np.ascontiguousarray(other, np.float32)
+    numerators = np.zeros_like(own)
     kept = np.empty(0, np.float32) if ratios is None else ratios
-    _sparse_pull(*rows, own, other, pulls, kept, (0,) * own.shape[1])
-    return pulls
+    _sparse_numerator(*rows, own, other, numerators, kept, (0,) * own.shape[1])
+    return numerators
 
 
 @kernel
-def _sparse_pull(
+def _sparse_numerator(
     starts: Ints,
     columns: Ints,
     values: Floats,
     own: Floats,
     other: Floats,
-    pulls: Floats,
+    numerators: Floats,
     ratios: Floats,
     rank: tuple[int, ...],
 ) -> None:
@@ -116,6 +120,6 @@ def _sparse_pull(
                 fitted += own[row, a] * other[column, a]
             ratio = values[cell] / fitted
             for a in range(len(rank)):
-                pulls[row, a] += ratio * other[column, a]
+                numerators[row, a] += ratio * other[column, a]
             if len(ratios):
                 ratios[cell] = ratio

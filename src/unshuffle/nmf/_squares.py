@@ -12,7 +12,7 @@ from unshuffle.nmf._loop import FLOOR, Factorisation, Factors
 from unshuffle.nmf._nnls import nnls
 
 TINY = 1e-30
-LEAST = np.float32(1e-9)
+HALS_FLOOR = np.float32(1e-9)
 
 
 class Squares:
@@ -34,15 +34,17 @@ class Squares:
 
     def error(self, weights: Floats, components: Floats) -> float:
         cross = np.sum(weights * self.with_components(components), dtype=float)
-        weights, components = weights.astype(float), components.astype(float)
+        weights = weights.astype(float)
+        components = components.astype(float)
         fitted = np.sum((weights.T @ weights) * (components @ components.T))
         if self.X.dtype != float and self.total - 2 * cross + fitted < 0.02 * self.total:
             cross = np.sum(weights * self.with_components(components))  # float32 would cancel
         return max(float(self.total - 2 * cross + fitted), 0.0)
 
-    def levelled(self, start: Factors) -> Factors:
+    def rescaled(self, start: Factors) -> Factors:
         """The start, with its weights scaled so that it is as near to X as it can be."""
-        weights, components = (factor.astype(self.X.dtype) for factor in start)
+        weights = start[0].astype(self.X.dtype)
+        components = start[1].astype(self.X.dtype)
         cross = np.sum(weights * self.with_components(components), dtype=float)
         fitted = np.sum((weights.T @ weights) * (components @ components.T), dtype=float)
         return weights * max(cross / fitted, FLOOR), components
@@ -80,7 +82,8 @@ class HalsRule(NamedTuple):
     squares: Squares
 
     def step(self, weights: Floats, components: Floats) -> Factors:
-        by_component, components = weights.T.copy(), components.copy()
+        by_component = weights.T.copy()
+        components = components.copy()
         products = np.ascontiguousarray(self.squares.with_components(components).T)
         _sweep(by_component, components @ components.T, products, self._sweeps(by_component))
         gram = by_component @ by_component.T
@@ -118,7 +121,7 @@ def _sweep(factor: Floats, gram: Floats, products: Floats, sweeps: int) -> None:
                         row[j] -= overlap * other[j]
             for j in range(length):
                 best = row[j] * inverse
-                row[j] = best if best > LEAST else LEAST
+                row[j] = best if best > HALS_FLOOR else HALS_FLOOR
 
 
 def least_squares_weights(X: Any, components: Floats) -> Floats:
@@ -136,19 +139,20 @@ def refitted(fit: Factorisation, X: Any, unit: float) -> Factorisation:
     return fit._replace(weights=weights, objective=squares.error(weights, fit.components))
 
 
-def tightened(fit: Factorisation) -> Factorisation:
-    """The same product, with the components drawn in until each has a sample that lacks it.
+def narrowed(fit: Factorisation) -> Factorisation:
+    """The same product, in the narrowest cone of components: each is absent from some sample.
 
     Where all samples share a high baseline, as logs do, many factorisations fit equally well, and
-    in most of them one component is the heaviest in every sample.
+    in most of them one component dominates every sample.
     """
-    masses = fit.components.sum(axis=1)
-    weights = fit.weights * masses
-    components = fit.components / masses[:, None]
+    sums = fit.components.sum(axis=1)
+    weights = fit.weights * sums
+    components = fit.components / sums[:, None]
     totals = weights.sum(axis=1, keepdims=True)
     present = totals[:, 0] > 1e-6 * totals.max()
     least = (weights / totals)[present].min(axis=0)
-    if (room := 1 - least.sum()) < 1e-6:
+    shrinkage = 1 - least.sum()
+    if shrinkage < 1e-6:
         return fit
-    weights = np.maximum(weights - totals * least, 0) / room
-    return fit._replace(weights=weights, components=room * components + least @ components)
+    weights = np.maximum(weights - totals * least, 0) / shrinkage
+    return fit._replace(weights=weights, components=shrinkage * components + least @ components)

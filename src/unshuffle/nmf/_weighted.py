@@ -21,26 +21,26 @@ _LEAST_SIGMA = 1e-4  # of the median: one cell that is claimed to be exact must 
 
 class WeightedRule(NamedTuple):
     X: Floats
-    trust: Floats  # 1 / sigma², and 0 for a missing cell
-    trusted: Floats  # their product
+    precision: Floats  # 1 / sigma², and 0 for a missing cell
+    weighted: Floats  # X times its precision
 
     def step(self, weights: Floats, components: Floats) -> Factors:
         fitted = weights @ components
-        fitted *= self.trust
-        weights = _times(weights, self.trusted @ components.T, fitted @ components.T)
+        fitted *= self.precision
+        weights = _multiplied(weights, self.weighted @ components.T, fitted @ components.T)
         np.matmul(weights, components, out=fitted)
-        fitted *= self.trust
-        return weights, _times(components, weights.T @ self.trusted, weights.T @ fitted)
+        fitted *= self.precision
+        return weights, _multiplied(components, weights.T @ self.weighted, weights.T @ fitted)
 
     def objective(self, weights: Floats, components: Floats) -> float:
         errors = weights @ components - self.X
         errors *= errors
-        errors *= self.trust
+        errors *= self.precision
         return float(errors.sum(dtype=float))
 
 
-def _times(factor: Floats, above: Floats, below: Floats) -> Floats:
-    return np.maximum(factor * above / (below + 1e-30), FLOOR)
+def _multiplied(factor: Floats, numerator: Floats, denominator: Floats) -> Floats:
+    return np.maximum(factor * numerator / (denominator + 1e-30), FLOOR)
 
 
 @documented
@@ -73,26 +73,31 @@ class WeightedNMF(Factoriser):
 
     def fit(self, X: ArrayLike, y: object = None, sigma: ArrayLike | None = None) -> Self:
         """`sigma` is each cell's standard deviation, in any shape that broadcasts to X's."""
-        matrix, trust, usual = _with_trust(self._validated(X, reset=True), _aligned(sigma, X))
+        matrix, precision, median = _with_precision(
+            self._validated(X, reset=True), _aligned(sigma, X)
+        )
 
         def starter(X: Floats, unit: float) -> Starter:
-            scaled, trusts = (a.astype(np.float32, order="C") for a in (X / unit, trust))
-            rule = WeightedRule(scaled, trusts, scaled * trusts)
+            scaled = (X / unit).astype(np.float32, order="C")
+            precisions = precision.astype(np.float32, order="C")
+            rule = WeightedRule(scaled, precisions, scaled * precisions)
             return lambda start: multiplicative_run(rule, start)
 
         self._fit(matrix, starter)
-        self.objective_ /= usual * usual
+        self.objective_ /= median * median
         return self
 
     def transform(self, X: ArrayLike, sigma: ArrayLike | None = None) -> Floats:
         """Return the weights of new samples on the fitted components."""
         check_is_fitted(self)
-        matrix, trust, _ = _with_trust(self._validated(X, reset=False), _aligned(sigma, X))
+        matrix, precision, _ = _with_precision(self._validated(X, reset=False), _aligned(sigma, X))
         weights = np.empty((len(matrix), len(self._components)))
-        for row, (sample, trusts) in enumerate(zip(matrix / self._unit, trust, strict=True)):
-            trusted = self._components * trusts
-            weights[row] = nnls(trusted @ self._components.T, (trusted @ sample)[None])[0]
-        return self._in_own_units(weights, matrix)
+        for row, (sample, precisions) in enumerate(
+            zip(matrix / self._unit, precision, strict=True)
+        ):
+            weighted = self._components * precisions
+            weights[row] = nnls(weighted @ self._components.T, (weighted @ sample)[None])[0]
+        return self._in_data_units(weights, matrix)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -102,7 +107,7 @@ class WeightedNMF(Factoriser):
 
 
 def _aligned(sigma: Any, X: Any) -> Any:
-    """Two DataFrames go by their ids."""
+    """If both are DataFrames, sigma in the order of the ids of X."""
     if not (isinstance(sigma, pd.DataFrame) and isinstance(X, pd.DataFrame)):
         return sigma
     if sigma.index.equals(X.index) and sigma.columns.equals(X.columns):
@@ -112,8 +117,8 @@ def _aligned(sigma: Any, X: Any) -> Any:
     return sigma.loc[X.index, X.columns]
 
 
-def _with_trust(X: Floats, sigma: ArrayLike | None) -> tuple[Floats, Floats, float]:
-    """X with zeros for its gaps; (usual / sigma)² for each cell; and that usual sigma."""
+def _with_precision(X: Floats, sigma: ArrayLike | None) -> tuple[Floats, Floats, float]:
+    """X with 0 for missing cells; each cell's (median sigma / sigma)²; and the median sigma."""
     try:
         sigmas = np.broadcast_to(np.asarray(1.0 if sigma is None else sigma, float), X.shape)
     except ValueError:
@@ -124,5 +129,7 @@ def _with_trust(X: Floats, sigma: ArrayLike | None) -> tuple[Floats, Floats, flo
     X = np.where(seen, X, 0)
     check_non_negative(X, "WeightedNMF")
     positive = sigmas[seen & (sigmas > 0)]
-    usual = float(np.median(positive[:: 1 + len(positive) // 10_000])) if len(positive) else 1.0
-    return X, np.where(seen, np.fmax(sigmas / usual, _LEAST_SIGMA) ** -2, 0), usual
+    some = positive[:: 1 + len(positive) // 10_000]
+    median = float(np.median(some)) if len(some) else 1.0
+    precision = np.where(seen, np.fmax(sigmas / median, _LEAST_SIGMA) ** -2, 0)
+    return X, precision, median

@@ -1,7 +1,8 @@
 """Writing samples as combinations of other samples, by ridge regression or the elastic net."""
 
+from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -26,7 +27,7 @@ ELASTIC_NET = Regression("elastic-net", 50.0)
 
 
 class Atoms:
-    """Rows of unit length, or zero."""
+    """The samples in whose terms others are written: rows of unit length, or zero."""
 
     def __init__(self, rows: Floats) -> None:
         self.rows = rows.astype(np.float32, copy=False)
@@ -36,33 +37,47 @@ class Atoms:
         self, regression: Regression, X: Floats | None, n_jobs: int | None, tolerance: float = 0.02
     ) -> Sparse:
         """The coefficients of the rows of X; without X, those of each atom on the others."""
-        size = len(self.rows)
-        ridge = regression.kind == "ridge"
-        left: Any
-        if ridge:
-            left, right = self._ridge(regression.strength, own=X is None)
+        if regression.kind == "ridge":
+            encode = self._ridge_encoder(regression.strength, X)
         else:
-            left, right = (self.gram, None) if X is None else (None, self.rows)
+            encode = self._elastic_net_encoder(regression.strength, X, tolerance)
+        # The atoms are few. Only the other samples can be worth sending to Dask workers.
+        if X is None:
+            blocks = parallel_map(encode, runs_of(len(self.rows), _BLOCK), n_jobs)
+        else:
+            blocks = spread_map(encode, runs_of(len(X), _BLOCK), n_jobs)
+        return sparse.vstack(list(blocks), "csr")
 
-        def work(rows: slice) -> Sparse:
+    def _ridge_encoder(self, penalty: float, X: Floats | None) -> Callable[[slice], Sparse]:
+        size = len(self.rows)
+        left, right = self._ridge(penalty, own=X is None)
+
+        def encode(rows: slice) -> Sparse:
             given = left[rows] if X is None else X[rows].astype(np.float32)
-            products = given if right is None else given @ right.T
-            own = np.arange(rows.start, rows.stop) if X is None else np.full(len(given), -1)
-            width = min(_KEPT, size) if ridge else MOST_ACTIVE
-            indices, values = np.zeros((len(own), width), np.int32), np.zeros((len(own), width))
-            if ridge:
-                _largest(products, own, indices, values)
-                if X is None:  # as if each atom had been left out
-                    values /= 1 - products[np.arange(len(own)), own][:, None].astype(float)
-            else:
-                elastic_net(
-                    self.gram, products, own, regression.strength, tolerance, indices, values
-                )
+            coefficients = given if right is None else given @ right.T
+            own = _own_atoms(rows, X)
+            indices = np.zeros((len(own), min(_KEPT, size)), np.int32)
+            values = np.zeros(indices.shape)
+            _largest(coefficients, own, indices, values)
+            if X is None:  # as if each atom had been left out
+                leverages = coefficients[np.arange(len(own)), own].astype(float)
+                values /= 1 - leverages[:, None]
             return as_rows(indices, values, size)
 
-        # The atoms are few. It is the other samples that can be worth a cluster.
-        mapped, n = (parallel_map, size) if X is None else (spread_map, len(X))
-        return sparse.vstack(list(mapped(work, runs_of(n, _BLOCK), n_jobs)), "csr")
+        return encode
+
+    def _elastic_net_encoder(
+        self, alpha: float, X: Floats | None, tolerance: float
+    ) -> Callable[[slice], Sparse]:
+        def encode(rows: slice) -> Sparse:
+            products = self.gram[rows] if X is None else X[rows].astype(np.float32) @ self.rows.T
+            own = _own_atoms(rows, X)
+            indices = np.zeros((len(own), MOST_ACTIVE), np.int32)
+            values = np.zeros(indices.shape)
+            elastic_net(self.gram, products, own, alpha, tolerance, indices, values)
+            return as_rows(indices, values, len(self.rows))
+
+        return encode
 
     def _ridge(self, penalty: float, *, own: bool) -> tuple[Floats, Floats | None]:
         """The coefficients of the atoms are left · rightᵀ, and those of X are X · rightᵀ."""
@@ -81,12 +96,18 @@ class Atoms:
         return self.rows.T.astype(float) @ self.rows
 
 
+def _own_atoms(rows: slice, X: Floats | None) -> Ints:
+    """The atom that each row is, and so may not use; -1 for the rows of X."""
+    numbers = np.arange(rows.start, rows.stop)
+    return numbers if X is None else np.full(len(numbers), -1)
+
+
 def _inverse(products: Floats, penalty: float) -> Floats:
     matrix = products.astype(np.float64, order="F")
     matrix[np.diag_indices(len(matrix))] += penalty
-    upper = lapack.dpotri(lapack.dpotrf(matrix, overwrite_a=True)[0], overwrite_c=True)[0].astype(
-        np.float32
-    )
+    cholesky, _ = lapack.dpotrf(matrix, overwrite_a=True)
+    upper, _ = lapack.dpotri(cholesky, overwrite_c=True)
+    upper = upper.astype(np.float32)
     whole = np.add(upper, upper.T, order="C")
     whole[np.diag_indices(len(whole))] /= 2
     return whole
@@ -100,6 +121,7 @@ def as_rows(indices: Ints, values: Floats, size: int) -> Sparse:
 
 @kernel
 def _largest(scores: Floats, own: Ints, indices: Ints, values: Floats) -> None:
+    """Keep each row's largest absolute scores, by insertion, leaving out its own atom."""
     last = values.shape[1] - 1
     for row in range(len(scores)):
         least = 0.0

@@ -23,36 +23,36 @@ from unshuffle._core.wording import counted
 from unshuffle._runtime.parallel import one_blas_thread
 from unshuffle.spectral import Embedding, embed_graph, round_past_strays, suggest_k
 from unshuffle.subspace._atoms import RIDGE, Atoms
-from unshuffle.subspace._choices import joined, some_atoms, spectrum_size
+from unshuffle.subspace._choices import choose_atoms, connected, spectrum_size
 from unshuffle.subspace._dictionary import Dictionary, lifted
 from unshuffle.subspace._directions import Distinct, distinct_directions, unit_rows
 
 GAP_POWER = 0.5
-_STRAY = 0.3  # of the mean size of a cluster
-_PILE = 5  # multiples of one sample
-_FEW_LINES = 5
+_OUTLIER_SHARE = 0.3  # of the mean size of a cluster, under which one counts as outliers
+_MANY_MULTIPLES = 5  # of one sample, past which their line may be a cluster by itself
+_FEW_LINES = 5  # up to so many such lines and nothing else are a cluster each
 
 
 class Samples(NamedTuple):
-    """One for each direction."""
+    """The samples that are clustered: one for each direction."""
 
     X: Floats  # as given, with all samples
-    firsts: Ints
-    rows: Floats  # of unit length
+    firsts: Ints  # the rows of X that represent the directions
+    rows: Floats  # those, at unit length
     seed: int
 
 
 class Model(NamedTuple):
     """What a Dictionary is made of."""
 
-    chosen: Ints
+    chosen: Ints  # the samples that are atoms
     atoms: Floats
-    ridge: float
+    ridge: float  # the penalty; 0 for the elastic net
     contrast_shape: Ints = np.zeros(0, int)
     whiteners: Floats = np.zeros((0, 0, 0))
 
 
-class Division(NamedTuple):
+class Partition(NamedTuple):
     coefficients: Sparse
     graph: Sparse
     labels: Ints
@@ -117,20 +117,22 @@ class SelfExpressive(ClusterMixin, BaseEstimator):
         raise NotImplementedError
 
     def _lift(self, X: Floats) -> Floats:
+        """The `lift` that `lifted` takes; empty for linear subspaces."""
         return np.zeros(0)
 
-    def _divide(self, samples: Samples) -> Division:
+    def _partition(self, samples: Samples) -> Partition:
         coefficients = self._coefficients(samples)
         graph = abs(coefficients) + abs(coefficients).T
-        graph = joined(
+        graph = connected(
             graph, self.n_clusters, lambda: Atoms(samples.rows).code(RIDGE, None, self.n_jobs)
         )
-        embedding = self._embedded(graph, spectrum_size(self.n_clusters, graph.shape[0]))
-        k = self.n_clusters or self._suggested(embedding)
-        chosen = some_atoms(samples.rows, k, samples.seed)
+        embedding = self._embed(graph, spectrum_size(self.n_clusters, graph.shape[0]))
+        k = self.n_clusters or self._suggest_k(embedding)
+        chosen = choose_atoms(samples.rows, k, samples.seed)
         wide = 2 * samples.rows.shape[1] > len(chosen)
-        model = Model(chosen, samples.rows[chosen], RIDGE.strength * wide)
-        return Division(coefficients, graph, *self._cut(graph, embedding.first(k)), model)
+        model = Model(chosen, samples.rows[chosen], RIDGE.strength if wide else 0.0)
+        labels, confidence = self._cut(graph, embedding.first(k))
+        return Partition(coefficients, graph, labels, confidence, model)
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Cluster X, of shape (n_samples, n_features)."""
@@ -143,13 +145,13 @@ class SelfExpressive(ClusterMixin, BaseEstimator):
                 f"{n:,} × {p:,} values would not fit in memory: the limit is {MAX_CELLS:,}."
             )
         self._check_parameters(n, p)
-        if hasattr(self, "spectrum_"):
-            del self.spectrum_
+        self.__dict__.pop("spectrum_", None)  # that of an earlier fit
         with one_blas_thread():
             lift = self._lift(matrix)
             rows, lengths = unit_rows(lifted(matrix, lift))
             distinct = distinct_directions(rows, lengths)
-            firsts, self._vertex_of = distinct[:2]
+            firsts = distinct.firsts
+            self._vertex_of = distinct.inverse
             self._copies = np.bincount(self._vertex_of[self._vertex_of >= 0])
             if (self.n_clusters or 1) > len(firsts):
                 raise InputError(
@@ -158,7 +160,7 @@ class SelfExpressive(ClusterMixin, BaseEstimator):
                     f"{counted(self.n_clusters or 1, 'cluster')}."
                 )
             samples = Samples(matrix, firsts, rows[firsts], as_seed(self.random_state))
-            self._keep(samples, self._divide(samples), lift, distinct)
+            self._set_attributes(samples, self._partition(samples), lift, distinct)
         return self
 
     def predict(self, X: ArrayLike) -> Ints:
@@ -173,60 +175,62 @@ class SelfExpressive(ClusterMixin, BaseEstimator):
     @property
     def coefficients_(self) -> Sparse:
         check_is_fitted(self)
-        return among_all(self._codes, self._firsts, len(self._vertex_of)).tocsr()
+        return among_all(self._coefficient_matrix, self._firsts, len(self._vertex_of)).tocsr()
 
     @property
     def affinity_matrix_(self) -> Sparse:
         check_is_fitted(self)
         return among_all(self._graph, self._firsts, len(self._vertex_of)).tocsr()
 
-    def _embedded(self, graph: Sparse, count: int, n_jobs: int | None = 1) -> Embedding:
-        piles = self._copies > max(_PILE, 3 * np.median(self._copies))
-        # A pile of multiples is a line, and may be a cluster though it is one vertex.
-        whole = piles.any() and len(piles) == graph.shape[0]
-        loops = piles * self._copies * graph.sum(axis=1) if whole else None
+    def _embed(self, graph: Sparse, count: int, n_jobs: int | None = 1) -> Embedding:
+        repeated = self._copies > max(_MANY_MULTIPLES, 3 * np.median(self._copies))
+        loops = None
+        if repeated.any() and len(repeated) == graph.shape[0]:
+            # Many multiples of a sample are one vertex. A self-loop lets it be a cluster.
+            loops = np.where(repeated, self._copies, 0) * graph.sum(axis=1)
         # These graphs are far from planar, so a factorisation would fill in.
         return embed_graph(
             graph, min(count, graph.shape[0]), solver="multilevel", loops=loops, n_jobs=n_jobs
         )
 
-    def _suggested(self, embedding: Embedding) -> int:
-        if len(self._copies) <= _FEW_LINES and self._copies.min() > _PILE:
+    def _suggest_k(self, embedding: Embedding) -> int:
+        if len(self._copies) <= _FEW_LINES and self._copies.min() > _MANY_MULTIPLES:
             return len(self._copies)
         self.spectrum_: Floats = embedding.values
         return suggest_k(embedding.values, GAP_POWER)
 
     def _cut(self, graph: Sparse, embedding: Embedding) -> tuple[Ints, Floats]:
-        fewest = _STRAY * self._copies.sum() / len(embedding.values)
+        fewest = _OUTLIER_SHARE * self._copies.sum() / len(embedding.values)
 
-        def are_strays(labels: Ints) -> Mask:
+        def are_outliers(labels: Ints) -> Mask:
             return np.bincount(labels, self._copies) < fewest
 
-        solve = partial(self._embedded, graph, n_jobs=self.n_jobs)
-        return round_past_strays(graph, embedding, solve, are_strays)[:2]
+        solve = partial(self._embed, graph, n_jobs=self.n_jobs)
+        return round_past_strays(graph, embedding, solve, are_outliers)[:2]
 
-    def _keep(self, samples: Samples, division: Division, lift: Floats, distinct: Distinct) -> None:
-        self._codes = division.coefficients
-        self._graph = division.graph
+    def _set_attributes(
+        self, samples: Samples, partition: Partition, lift: Floats, distinct: Distinct
+    ) -> None:
+        self._coefficient_matrix = partition.coefficients
+        self._graph = partition.graph
         self._firsts = samples.firsts
-        inside = self._vertex_of >= 0
-        sizes = np.bincount(division.labels[self._vertex_of[inside]])
-        numbers = ranks_by_size(sizes, np.unique(division.labels, return_index=True)[1])
-        labels = numbers[division.labels]
-        chosen, atoms, ridge, contrast_shape, whiteners = division.model
-        self.labels_ = np.where(inside, labels[self._vertex_of], -1)
-        self.confidence_ = np.where(inside, division.confidence[self._vertex_of], 0)
+        nonzero = self._vertex_of >= 0
+        sizes = np.bincount(partition.labels[self._vertex_of[nonzero]])
+        numbers = ranks_by_size(sizes, np.unique(partition.labels, return_index=True)[1])
+        labels = numbers[partition.labels]
+        self.labels_ = np.where(nonzero, labels[self._vertex_of], -1)
+        self.confidence_ = np.where(nonzero, partition.confidence[self._vertex_of], 0)
         self.n_clusters_ = len(numbers)
-        whiteners = whiteners[numbers.argsort()[: len(whiteners)]]
+        model = partition.model
         self.dictionary_ = Dictionary(
-            atoms,
-            labels[chosen],
-            np.array(ridge),
-            contrast_shape,
-            lift,
-            whiteners,
-            distinct.marks,
-            labels[distinct.marked],
+            atoms=model.atoms,
+            labels=labels[model.chosen],
+            ridge=np.array(model.ridge),
+            contrast_shape=model.contrast_shape,
+            lift=lift,
+            whiteners=model.whiteners[numbers.argsort()[: len(model.whiteners)]],
+            marks=distinct.hashes,
+            marked_labels=labels[distinct.hash_places],
         )
 
     def _validated(self, X: ArrayLike, *, reset: bool) -> Floats:

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import softmax
 
 from unshuffle._core.arrays import Floats, Ints, Sparse
 from unshuffle._core.docstrings import documented
@@ -19,27 +18,27 @@ from unshuffle.spectral import Embedding, round_embedding, spectral_gaps
 from unshuffle.subspace._atoms import ELASTIC_NET, RIDGE, Atoms, Regression
 from unshuffle.subspace._base import (
     GAP_POWER,
-    Division,
     Model,
+    Partition,
     Samples,
     SelfExpressive,
     among_all,
 )
-from unshuffle.subspace._choices import joined, some_atoms, spectrum_size
+from unshuffle.subspace._choices import choose_atoms, connected, spectrum_size
 from unshuffle.subspace._dictionary import as_features
-from unshuffle.subspace._flats import can_fit, fit_flats, log_densities
+from unshuffle.subspace._flats import Mixture, can_fit, fit_flats, responsibilities
 
 _CANDIDATES = {
     "raw": [RIDGE, Regression("ridge", 0.1), Regression("ridge", 10.0), ELASTIC_NET],
     "contrast": [RIDGE, Regression("ridge", 10.0)],
 }
-_ONE_WAY = 0.5  # the share of a weight that is lost as far as the other sample does not return it
-_CLEAN = 1e-5  # an eigenvalue under which the graph has left nothing to mend
-_SMALLEST_SIDE = 4
-_PARALLEL = 0.5  # a cosine
-_CROWDED = 0.003  # the squared sine to the nearest sample
-_LOW_RANK = 1e-4  # the share of the squares beyond half the dimensions
-_WEAK = [Regression("ridge", penalty) for penalty in (1e-2, 1e-3, 1e-4)]
+_ASYMMETRY_PENALTY = 0.5  # on the difference between the weights of an edge's two directions
+_DISCONNECTED = 1e-5  # a k-th eigenvalue under which the graph has k components already
+_SMALLEST_SIDE = 4  # pixels, for local contrast
+_PARALLEL = 0.5  # the median cosine above which samples are nearly parallel
+_CLOSE = 0.003  # the median squared sine to the nearest sample
+_LOW_RANK = 1e-4  # the share of the sum of squares beyond half the dimensions
+_WEAK_RIDGES = [Regression("ridge", penalty) for penalty in (1e-2, 1e-3, 1e-4)]
 
 
 class _Candidate(NamedTuple):
@@ -49,10 +48,12 @@ class _Candidate(NamedTuple):
     graph: Sparse
     embedding: Embedding
 
-    def clarity(self, k: int) -> float:
+    def eigengap(self, k: int) -> float:
         """How far the next eigenvalue stands above the mean of the first k."""
         values = self.embedding.values
-        return float(values[k] ** 0.15 - values[1:k].mean() ** 0.15) if 1 < k < len(values) else 0.0
+        if not 1 < k < len(values):
+            return 0.0
+        return float(values[k] ** 0.15 - values[1:k].mean() ** 0.15)
 
 
 @documented
@@ -115,49 +116,44 @@ class SubspaceClustering(SelfExpressive):
     def _check_parameters(self, n: int, p: int) -> None:
         check_choice("features", self.features, ["auto", *_CANDIDATES])
         check_choice("regression", self.regression, ["auto", "ridge", "elastic-net"])
-        if (shape := self.image_shape) is None:
+        shape = self.image_shape
+        if shape is None:
             if self.features == "contrast":
                 raise InputError("Local contrast takes an image_shape.")
             return
-        sides = np.ndim(shape) == 1 and all(
+        is_sizes = np.ndim(shape) == 1 and all(
             isinstance(side, Integral) and int(side) > 0 for side in shape
         )
-        if not sides or len(shape) not in (2, 3) or np.prod(shape) != p:
+        if not is_sizes or len(shape) not in (2, 3) or np.prod(shape) != p:
             raise InputError(
                 f"image_shape={shape!r} is not the height and width of an image of {p:,} values."
             )
 
-    def _divide(self, samples: Samples) -> Division:
-        chosen = some_atoms(samples.rows, self.n_clusters, samples.seed)
+    def _partition(self, samples: Samples) -> Partition:
+        chosen = choose_atoms(samples.rows, self.n_clusters, samples.seed)
         rows = samples.rows if len(chosen) == len(samples.rows) else samples.rows[chosen]
-        kinds = self._kinds()
-        features = [as_features(rows, self._shape(kind), self.n_jobs) for kind in kinds]
+        kinds = self._feature_kinds()
+        features = [as_features(rows, self._contrast_shape(kind), self.n_jobs) for kind in kinds]
         atoms = dict(zip(kinds, parallel_map(Atoms, features, self.n_jobs), strict=True))
         candidates = self._candidates(atoms, rows)
-        k = self.n_clusters or self._suggested(
+        k = self.n_clusters or self._suggest_k(
             max((c.embedding for c in candidates), key=_widest_gap)
         )
-        best = max(candidates, key=lambda candidate: round(candidate.clarity(k), 6))
+        best = max(candidates, key=lambda candidate: round(candidate.eigengap(k), 6))
         kind, regression, coefficients, graph, embedding = best
         if len(chosen) < len(samples.rows):
-            coefficients = self._of_all(samples, chosen, atoms[kind], best)
+            coefficients = self._all_coefficients(samples, chosen, atoms[kind], best)
             graph = _affinities(coefficients)
             graph += among_all(best.graph, chosen, len(samples.rows))
-            embedding = self._embedded(graph, k, self.n_jobs)
+            embedding = self._embed(graph, k, self.n_jobs)
         labels, confidence = self._cut(graph, embedding.first(k))
-        ridge = regression.strength * (regression.kind == "ridge")
-        model = Model(chosen, atoms[kind].rows, ridge, self._shape(kind))
-        if can_fit(rows, labels[chosen]) and embedding.values[k - 1] > _CLEAN:
-            starts = [
-                labels[chosen],
-                *(round_embedding(c.embedding.first(k)) for c in candidates if c is not best),
-            ]
-            fits = filter(
-                None, parallel_map(lambda start: fit_flats(rows, start), starts, self.n_jobs)
-            )
-            if flats := max(fits, key=lambda fit: round(fit[0], 3), default=None):
-                model = model._replace(whiteners=flats[1])
-                shares = softmax(log_densities(samples.rows, flats[1])[0], axis=1)
+        ridge = regression.strength if regression.kind == "ridge" else 0.0
+        model = Model(chosen, atoms[kind].rows, ridge, self._contrast_shape(kind))
+        if can_fit(rows, labels[chosen]) and embedding.values[k - 1] > _DISCONNECTED:
+            others = [round_embedding(c.embedding.first(k)) for c in candidates if c is not best]
+            if mixture := self._best_mixture(rows, [labels[chosen], *others]):
+                model = model._replace(whiteners=mixture.whiteners)
+                shares = responsibilities(samples.rows, mixture.whiteners)
                 labels = shares.argmax(axis=1)
                 confidence = shares.max(axis=1)
         self.choice_ = {
@@ -166,15 +162,19 @@ class SubspaceClustering(SelfExpressive):
             "strength": regression.strength,
             "flats": len(model.whiteners) > 0,
         }
-        return Division(coefficients, graph, labels, confidence, model)
+        return Partition(coefficients, graph, labels, confidence, model)
 
-    def _kinds(self) -> list[str]:
+    def _best_mixture(self, rows: Floats, starts: list[Ints]) -> Mixture | None:
+        fits = parallel_map(lambda start: fit_flats(rows, start), starts, self.n_jobs)
+        return max(filter(None, fits), key=lambda fit: round(fit.log_likelihood, 3), default=None)
+
+    def _feature_kinds(self) -> list[str]:
         if self.features != "auto":
             return [self.features]
-        pictures = self.image_shape is not None and min(self.image_shape[:2]) >= _SMALLEST_SIDE
-        return ["raw", "contrast"] if pictures else ["raw"]
+        are_images = self.image_shape is not None and min(self.image_shape[:2]) >= _SMALLEST_SIDE
+        return ["raw", "contrast"] if are_images else ["raw"]
 
-    def _shape(self, kind: str) -> Ints:
+    def _contrast_shape(self, kind: str) -> Ints:
         return np.array(self.image_shape if kind == "contrast" else (), int)
 
     def _regressions(self, kind: str, atoms: Atoms) -> list[Regression]:
@@ -184,21 +184,27 @@ class SubspaceClustering(SelfExpressive):
         return [each for each in suitable if self.regression in ("auto", each.kind)]
 
     def _candidates(self, atoms: dict[str, Atoms], rows: Floats) -> list[_Candidate]:
-        ties = cache(lambda: (atoms.get("raw") or Atoms(rows)).code(RIDGE, None, 1))
+        weak_edges = cache(lambda: (atoms.get("raw") or Atoms(rows)).code(RIDGE, None, 1))
 
         def tried(choice: tuple[str, Regression]) -> _Candidate:
-            coefficients = atoms[choice[0]].code(choice[1], None, 1)
-            graph = joined(_affinities(coefficients), self.n_clusters, ties)
-            embedding = self._embedded(graph, spectrum_size(self.n_clusters, len(rows)))
-            return _Candidate(*choice, coefficients, graph, embedding)
+            kind, regression = choice
+            coefficients = atoms[kind].code(regression, None, 1)
+            graph = connected(_affinities(coefficients), self.n_clusters, weak_edges)
+            embedding = self._embed(graph, spectrum_size(self.n_clusters, len(rows)))
+            return _Candidate(kind, regression, coefficients, graph, embedding)
 
         choices = [(kind, each) for kind in atoms for each in self._regressions(kind, atoms[kind])]
         return list(parallel_map(tried, choices, self.n_jobs if len(rows) > 100 else 1))
 
-    def _of_all(self, samples: Samples, chosen: Ints, atoms: Atoms, best: _Candidate) -> Sparse:
+    def _all_coefficients(
+        self, samples: Samples, chosen: Ints, atoms: Atoms, best: _Candidate
+    ) -> Sparse:
+        """The coefficients of all samples on the `chosen` ones."""
         n = len(samples.rows)
         others = np.setdiff1d(np.arange(n), chosen, assume_unique=True)
-        features = as_features(samples.rows[others], self._shape(best.features), self.n_jobs)
+        features = as_features(
+            samples.rows[others], self._contrast_shape(best.features), self.n_jobs
+        )
         codes = sparse.vstack(
             [best.coefficients, atoms.code(best.regression, features, self.n_jobs)], "csr"
         )
@@ -210,11 +216,11 @@ def _suitable(atoms: Atoms) -> list[Regression]:
     step = 1 + len(atoms.gram) // 100
     cosines = np.abs(atoms.gram[::step])
     nearest = np.median(1 - np.sort(cosines)[:, -2:][:, 0] ** 2)
-    if np.median(cosines) <= _PARALLEL or nearest > _CROWDED:
+    if np.median(cosines) <= _PARALLEL or nearest > _CLOSE:
         return _CANDIDATES["raw"]
     squares = np.linalg.svd(atoms.rows[::step], compute_uv=False) ** 2
     low_rank = len(squares) >= 16 and squares[len(squares) // 2 :].sum() < _LOW_RANK * squares.sum()
-    return _WEAK if low_rank else [*_CANDIDATES["raw"], *_WEAK]
+    return _WEAK_RIDGES if low_rank else [*_CANDIDATES["raw"], *_WEAK_RIDGES]
 
 
 def _widest_gap(embedding: Embedding) -> float:
@@ -222,6 +228,7 @@ def _widest_gap(embedding: Embedding) -> float:
 
 
 def _affinities(coefficients: Sparse) -> Sparse:
+    """Absolute coefficients over their row's largest, made symmetric."""
     sizes = abs(coefficients)
     sizes.data /= np.repeat(sizes.max(axis=1).toarray().ravel(), np.diff(sizes.indptr))
-    return sizes + sizes.T - _ONE_WAY * abs(sizes - sizes.T)
+    return sizes + sizes.T - _ASYMMETRY_PENALTY * abs(sizes - sizes.T)

@@ -8,7 +8,7 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.labels import places_of
 from unshuffle._runtime.parallel import runs_of
 
-_GRID = 2**20
+_GRID = 2**20  # steps per unit, to which rows are rounded for hashing
 _MOST_COMPARED = 10_000
 _MOST_COPIES = 30
 _SKETCH = 48  # dimensions
@@ -17,15 +17,16 @@ _JUMP = 4  # from the last copy to the first other sample
 
 
 class Distinct(NamedTuple):
-    firsts: Ints  # the longest sample of each direction, in an order of their own
+    firsts: Ints  # the longest sample of each direction, in an order that ignores that of X
     inverse: Ints  # each sample's place among them; -1 if it is zero
-    marks: Ints  # of every direction, near copies included
-    marked: Ints  # and their places
+    hashes: Ints  # of every direction, near copies included
+    hash_places: Ints  # and their places
 
 
 def unit_rows(X: Floats) -> tuple[Floats, Floats]:
     """In float32; also their lengths. Zero rows stay zero."""
-    rows, lengths = np.empty(X.shape, np.float32), np.empty(len(X))
+    rows = np.empty(X.shape, np.float32)
+    lengths = np.empty(len(X))
     for some in runs_of(len(X), 1 + 2**16 // X.shape[1]):
         block = X[some].astype(float)
         largest = np.maximum(block.max(axis=1), -block.min(axis=1))
@@ -36,8 +37,8 @@ def unit_rows(X: Floats) -> tuple[Floats, Floats]:
     return rows, lengths
 
 
-def marks_of(rows: Floats) -> Ints:
-    """A number for each unit row, the same for its opposite, and 0 for a zero row."""
+def direction_hashes(rows: Floats) -> Ints:
+    """A hash of each unit row, the same for its opposite, and 0 for a zero row."""
     factors = np.random.default_rng(0).integers(2**62, size=rows.shape[1])
     blocks = np.array_split(rows, 1 + rows.size // 2**16)
     return np.abs(
@@ -46,16 +47,16 @@ def marks_of(rows: Floats) -> Ints:
 
 
 def distinct_directions(rows: Floats, lengths: Floats) -> Distinct:
-    marks = marks_of(rows)
+    hashes = direction_hashes(rows)
     longest = np.argsort(-lengths, kind="stable")
-    firsts = longest[np.unique(marks[longest], return_index=True)[1]]
-    firsts = firsts[marks[firsts] != 0]
-    # Not by their marks, which the least rounding would shuffle.
-    along = np.einsum("ij,j->i", rows, np.random.default_rng(0).normal(size=rows.shape[1]))
-    firsts = firsts[np.argsort(np.abs(along[firsts]), kind="stable")]
-    inverse = places_of(marks, marks[firsts])
+    firsts = longest[np.unique(hashes[longest], return_index=True)[1]]
+    firsts = firsts[hashes[firsts] != 0]
+    # Sorted by a random projection, since the least rounding would shuffle the hashes.
+    projected = np.einsum("ij,j->i", rows, np.random.default_rng(0).normal(size=rows.shape[1]))
+    firsts = firsts[np.argsort(np.abs(projected[firsts]), kind="stable")]
+    inverse = places_of(hashes, hashes[firsts])
     kept, merged = np.unique(_near_copies(rows, firsts), return_inverse=True)
-    return Distinct(firsts[kept], np.append(merged, -1)[inverse], marks[firsts], merged)
+    return Distinct(firsts[kept], np.append(merged, -1)[inverse], hashes[firsts], merged)
 
 
 def _near_copies(rows: Floats, firsts: Ints) -> Ints:
@@ -64,23 +65,27 @@ def _near_copies(rows: Floats, firsts: Ints) -> Ints:
     width = rows.shape[1]
     if not _MOST_COPIES < n <= _MOST_COMPARED:
         return np.arange(n)
-    sketch = (
-        rows[firsts].astype(float)
-        if width <= _SKETCH
-        else unit_rows(
-            rows[firsts] @ np.random.default_rng(0).standard_normal((width, _SKETCH), np.float32)
-        )[0].astype(float)
-    )
-    leaders = np.arange(n)
+    sketch = rows[firsts]
+    if width > _SKETCH:
+        projection = np.random.default_rng(0).standard_normal((width, _SKETCH), np.float32)
+        sketch, _ = unit_rows(sketch @ projection)
+    sketch = sketch.astype(float)
+    representatives = np.arange(n)
     for some in runs_of(n, 512):
-        squares = np.maximum(1 - (sketch[some] @ sketch.T) ** 2, 1e-6)
-        near = np.sort(np.partition(squares, _MOST_COPIES, axis=1)[:, : _MOST_COPIES + 1])[:, 1:]
+        squared_sines = np.maximum(1 - (sketch[some] @ sketch.T) ** 2, 1e-6)
+        near = np.sort(np.partition(squared_sines, _MOST_COPIES, axis=1)[:, : _MOST_COPIES + 1])[
+            :, 1:
+        ]
         jumps = (near[:, 1:] > _JUMP**2 * near[:, :-1]) & (near[:, :-1] < _CLOSE**2)
-        reach = np.where(jumps, near[:, :-1], -1).max(axis=1, keepdims=True)
-        leaders[some] = np.where(
-            jumps.any(axis=1), (squares <= reach).argmax(axis=1), leaders[some]
+        radius = np.where(jumps, near[:, :-1], -1).max(axis=1, keepdims=True)
+        representatives[some] = np.where(
+            jumps.any(axis=1), (squared_sines <= radius).argmax(axis=1), representatives[some]
         )
-    leaders = leaders[leaders]
-    sizes = np.bincount(leaders)[leaders]
+    representatives = representatives[representatives]
+    sizes = np.bincount(representatives)[representatives]
     # A few close pairs are chance.
-    return leaders if np.mean(sizes > 1) > 0.5 else np.where(sizes > 5, leaders, np.arange(n))
+    return (
+        representatives
+        if np.mean(sizes > 1) > 0.5
+        else np.where(sizes > 5, representatives, np.arange(n))
+    )

@@ -7,7 +7,7 @@ from unshuffle._core.jit import kernel
 
 L1_SHARE = 0.9
 MOST_ACTIVE = 100
-_ADDED = 10  # violators in a round
+_ADDED = 10  # atoms that violate the optimality conditions, in a round
 _MOST_ROUNDS = 30
 _MOST_SWEEPS = 200
 
@@ -27,64 +27,70 @@ def elastic_net(
     w is `alpha` times the least at which c is not zero. The atom `own[row]` is never used.
     """
     size = len(gram)
-    slopes, local = np.empty(size, gram.dtype), np.empty((MOST_ACTIVE, MOST_ACTIVE))
-    active, weights = np.empty(MOST_ACTIVE, np.int64), np.empty(MOST_ACTIVE)
-    left, tops = np.empty(MOST_ACTIVE), np.empty(MOST_ACTIVE)
+    correlations = np.empty(size, gram.dtype)
+    subgram = np.empty((MOST_ACTIVE, MOST_ACTIVE))
+    active = np.empty(MOST_ACTIVE, np.int64)
+    weights = np.empty(MOST_ACTIVE)
+    active_correlations = np.empty(MOST_ACTIVE)
+    violations = np.empty(MOST_ACTIVE)
     for row in range(len(products)):
-        count, bound = 0, 0.0
+        count = 0
+        l1_penalty = 0.0
         for round_ in range(_MOST_ROUNDS):
             for atom in range(size):
-                slopes[atom] = products[row, atom]
+                correlations[atom] = products[row, atom]
             for place in range(count):
                 weight = np.float32(weights[place])
                 other = active[place]
                 for atom in range(size):
-                    slopes[atom] -= weight * gram[other, atom]
+                    correlations[atom] -= weight * gram[other, atom]
             for place in range(count):
-                left[place] = slopes[active[place]]
-                slopes[active[place]] = 0
+                active_correlations[place] = correlations[active[place]]
+                correlations[active[place]] = 0
             if own[row] >= 0:
-                slopes[own[row]] = 0
+                correlations[own[row]] = 0
             if round_ == 0:
                 for atom in range(size):
-                    bound = max(bound, abs(slopes[atom]) / alpha)
+                    l1_penalty = max(l1_penalty, abs(correlations[atom]) / alpha)
             # The worst violators, by insertion.
             known = count
             most = min(count + _ADDED, MOST_ACTIVE)
-            least = bound * (1 + tolerance)
+            least = l1_penalty * (1 + tolerance)
             for atom in range(size if known < most else 0):
-                excess = abs(slopes[atom])
+                excess = abs(correlations[atom])
                 if excess > least:
                     count = min(count + 1, most)
                     place = count - 1
-                    while place > known and tops[place - 1] < excess:
+                    while place > known and violations[place - 1] < excess:
                         active[place] = active[place - 1]
-                        tops[place] = tops[place - 1]
+                        violations[place] = violations[place - 1]
                         place -= 1
-                    active[place], tops[place] = atom, excess
+                    active[place] = atom
+                    violations[place] = excess
                     if count == most:
-                        least = tops[most - 1]
+                        least = violations[most - 1]
             if count == known:
                 break
             for place in range(count):
                 if place >= known:
                     weights[place] = 0
-                    left[place] = slopes[active[place]]
+                    active_correlations[place] = correlations[active[place]]
                 for other in range(count):
-                    local[place, other] = gram[active[place], active[other]]
-            ridge = bound * (1 - L1_SHARE) / L1_SHARE
+                    subgram[place, other] = gram[active[place], active[other]]
+            ridge = l1_penalty * (1 - L1_SHARE) / L1_SHARE
             for _ in range(_MOST_SWEEPS):
                 change = 0.0
                 for place in range(count):
-                    pull = left[place] + weights[place] * local[place, place]
-                    new = (pull - min(max(pull, -bound), bound)) / (local[place, place] + ridge)
+                    partial = active_correlations[place] + weights[place] * subgram[place, place]
+                    shrunk = partial - min(max(partial, -l1_penalty), l1_penalty)
+                    new = shrunk / (subgram[place, place] + ridge)
                     step = new - weights[place]
                     if step != 0:
                         weights[place] = new
                         change = max(change, abs(step))
                         for other in range(count):
-                            left[other] -= step * local[place, other]
-                if change <= tolerance * bound:
+                            active_correlations[other] -= step * subgram[place, other]
+                if change <= tolerance * l1_penalty:
                     break
             kept = 0
             for place in range(count):

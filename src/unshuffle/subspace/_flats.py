@@ -3,6 +3,8 @@
 Subspaces that overlap mislead any graph along their intersections; a model of each does not.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy.special import betainc, digamma, logsumexp, softmax
 
@@ -11,10 +13,15 @@ from unshuffle._core.arrays import Floats, Ints
 _MOST_FEATURES = 64
 _MOST_STEPS = 60
 _THINNEST = 1e-6  # of a subspace's widest variance
-_FALL = 10  # in variance, from the last direction of a subspace to the first beside it
-_MOST_BESIDE = 0.2  # of the variance
+_VARIANCE_DROP = 10  # from the last direction of a subspace to the first outside it
+_MOST_RESIDUAL = 0.2  # the share of the variance that may lie outside
 _SLACK = 0.5  # in log density
-_ROUND = 6  # what lies beside a subspace is noise, and about as large in every direction
+_ISOTROPY = 6  # the most ratio of variances outside, where noise is alike in every direction
+
+
+class Mixture(NamedTuple):
+    log_likelihood: float  # per sample, up to a constant
+    whiteners: Floats  # one matrix for each cluster
 
 
 def can_fit(rows: Floats, labels: Ints) -> bool:
@@ -30,8 +37,14 @@ def log_densities(rows: Floats, whiteners: Floats) -> tuple[Floats, Floats]:
     return volumes - whiteners.shape[2] / 2 * np.log(squares), squares
 
 
-def fit_flats(rows: Floats, labels: Ints) -> tuple[float, Floats] | None:
-    """A mixture of angular Gaussians (Tyler 1987) by EM from `labels`: its fit, and its whiteners.
+def responsibilities(rows: Floats, whiteners: Floats) -> Floats:
+    """The probability of each cluster, for each unit row."""
+    densities, _ = log_densities(rows, whiteners)
+    return softmax(densities, axis=1)
+
+
+def fit_flats(rows: Floats, labels: Ints) -> Mixture | None:
+    """A mixture of angular Gaussians (Tyler 1987) by EM from `labels`.
 
     None unless every cluster turns out thin in some directions.
     """
@@ -55,16 +68,19 @@ def fit_flats(rows: Floats, labels: Ints) -> tuple[float, Floats] | None:
         shares = softmax(densities, axis=1)
         if fit - before < 1e-3:
             break
-    beside = variances.cumsum(axis=1)[:, :-1] / variances.sum(axis=1, keepdims=True)
-    thin = (variances[:, 1:] >= _FALL * variances[:, :-1]) & (beside <= _MOST_BESIDE)
-    thin &= variances[:, :-1] <= _ROUND * variances[:, :1]
-    whole = len(set(shares.argmax(axis=1))) == len(whiteners)
-    flat = thin.any(axis=1).all() and fit - np.log(len(whiteners)) > _local_fit(rows) - _SLACK
-    return (fit, span @ whiteners) if whole and flat else None
+    residual = variances.cumsum(axis=1)[:, :-1] / variances.sum(axis=1, keepdims=True)
+    thin = (variances[:, 1:] >= _VARIANCE_DROP * variances[:, :-1]) & (residual <= _MOST_RESIDUAL)
+    thin &= variances[:, :-1] <= _ISOTROPY * variances[:, :1]
+    none_empty = len(set(shares.argmax(axis=1))) == len(whiteners)
+    flat = (
+        thin.any(axis=1).all()
+        and fit - np.log(len(whiteners)) > _neighbour_log_density(rows) - _SLACK
+    )
+    return Mixture(fit, span @ whiteners) if none_empty and flat else None
 
 
-def _local_fit(rows: Floats) -> float:
-    """The mean log density by the nearest neighbours, which on a curved set no flat can match."""
+def _neighbour_log_density(rows: Floats) -> float:
+    """The mean log density by the nearest neighbours, which on a curved set no subspace matches."""
     cosines = np.abs(rows[:: 1 + len(rows) // 300] @ rows.T)
     third = np.partition(cosines, -4, axis=1)[:, -4]
     caps = betainc((rows.shape[1] - 1) / 2, 0.5, np.clip(1 - third**2, _THINNEST, 1))

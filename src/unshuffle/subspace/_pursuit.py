@@ -20,21 +20,23 @@ _EXPLAINED = 1e-10  # a gain in squared length under which a sample needs no fur
 
 def pursue(
     rows: Floats,
-    offered: Mask,
+    subsets: Mask,
     n_atoms: int,
     damping: float,
     rounds: int,
     tol: float,
     n_jobs: int | None,
 ) -> tuple[Sparse, int]:
-    """The consensus of damped pursuits, one for each row of `offered`; and its rounds."""
+    """The consensus of damped pursuits, one for each row of `subsets`; and its rounds."""
     n_atoms = min(n_atoms, max(rows.shape[1] - 1, 1))  # any more would rebuild any sample at all
     gram = rows.astype(float) @ rows.T.astype(float)
 
     def work(some: slice) -> tuple[Sparse, int]:
         consensus = np.zeros((some.stop - some.start, len(gram)))
         steps = [
-            _agree(gram, some.start + place, offered, n_atoms, damping, rounds, tol, row)
+            _consensus_pursuit(
+                gram, some.start + place, subsets, n_atoms, damping, rounds, tol, row
+            )
             for place, row in enumerate(consensus)
         ]
         return sparse.csr_array(consensus), max(steps)
@@ -44,57 +46,61 @@ def pursue(
 
 
 @kernel
-def _agree(
+def _consensus_pursuit(
     gram: Floats,
     own: int,
-    offered: Mask,
+    subsets: Mask,
     n_atoms: int,
     damping: float,
     rounds: int,
     tol: float,
     consensus: Floats,
 ) -> int:
+    """Fill `consensus` with the coefficients of the sample `own`; return the rounds taken."""
     n = len(gram)
     mean = np.empty(n)
-    left = np.empty(n)
+    correlations = np.empty(n)
     free = np.empty(n, np.bool_)
     chosen = np.empty(n_atoms, np.int64)
     weights = np.empty(n_atoms)
     factor = np.empty((n_atoms, n_atoms))
     for step in range(rounds):
         mean[:] = 0
-        for subset in range(len(offered)):
+        for subset in range(len(subsets)):
             for atom in range(n):
-                free[atom] = offered[subset, atom] and atom != own
-                left[atom] = gram[own, atom]
+                free[atom] = subsets[subset, atom] and atom != own
+                correlations[atom] = gram[own, atom]
             count = 0
             while count < n_atoms:
-                best, most = -1, -np.inf
+                best = -1
+                most = -np.inf
                 for atom in range(n):
-                    gain = left[atom] ** 2 + damping * consensus[atom] * (
-                        2 * left[atom] - consensus[atom]
+                    agreed = consensus[atom]
+                    gain = correlations[atom] ** 2 + damping * agreed * (
+                        2 * correlations[atom] - agreed
                     )
                     if gain > most and free[atom]:
-                        best, most = atom, gain
+                        best = atom
+                        most = gain
                 if best < 0 or abs(most) < _EXPLAINED:
                     break
                 chosen[count] = best
                 free[best] = False
-                if not _extend(gram, damping, chosen, count, factor):
+                if not _extend_cholesky(gram, damping, chosen, count, factor):
                     break
                 count += 1
                 for place in range(count):
                     weights[place] = gram[own, chosen[place]] + damping * consensus[chosen[place]]
-                _substitute(factor, count, weights)
+                _solve_cholesky(factor, count, weights)
                 for atom in range(n):
-                    left[atom] = gram[own, atom]
+                    correlations[atom] = gram[own, atom]
                 for place in range(count):
                     weight = weights[place]
                     other = chosen[place]
                     for atom in range(n):
-                        left[atom] -= weight * gram[other, atom]
+                        correlations[atom] -= weight * gram[other, atom]
             for place in range(count):
-                mean[chosen[place]] += weights[place] / len(offered)
+                mean[chosen[place]] += weights[place] / len(subsets)
         change = size = 0.0
         for atom in range(n):
             change += (mean[atom] - consensus[atom]) ** 2
@@ -106,7 +112,9 @@ def _agree(
 
 
 @kernel
-def _extend(gram: Floats, damping: float, chosen: Ints, count: int, factor: Floats) -> bool:
+def _extend_cholesky(
+    gram: Floats, damping: float, chosen: Ints, count: int, factor: Floats
+) -> bool:
     """Add a row to the Cholesky factor, unless the new atom depends on the others."""
     for column in range(count + 1):
         value = gram[chosen[count], chosen[column]] + damping * (column == count)
@@ -121,7 +129,8 @@ def _extend(gram: Floats, damping: float, chosen: Ints, count: int, factor: Floa
 
 
 @kernel
-def _substitute(factor: Floats, count: int, values: Floats) -> None:
+def _solve_cholesky(factor: Floats, count: int, values: Floats) -> None:
+    """Solve in place, by forward and back substitution."""
     for row in range(count):
         for column in range(row):
             values[row] -= factor[row, column] * values[column]
@@ -171,7 +180,10 @@ class PursuitSubspace(SelfExpressive):
 
     def _coefficients(self, samples: Samples) -> Sparse:
         everyone = np.ones((1, len(samples.rows)), bool)
-        return pursue(samples.rows, everyone, self.n_atoms, 0.0, 1, 0.0, self.n_jobs)[0]
+        coefficients, _ = pursue(
+            samples.rows, everyone, self.n_atoms, damping=0.0, rounds=1, tol=0.0, n_jobs=self.n_jobs
+        )
+        return coefficients
 
 
 @documented
@@ -226,18 +238,22 @@ class StochasticSubspace(PursuitSubspace):
 
     def _check_parameters(self, n: int, p: int) -> None:
         super()._check_parameters(n, p)
-        for name in ("n_subsets", "max_iter"):
-            check_count(name, getattr(self, name), 1, 10_000)
+        check_count("n_subsets", self.n_subsets, 1, 10_000)
+        check_count("max_iter", self.max_iter, 1, 10_000)
         if check_number("dropout", self.dropout, 0, 1) == 1:
             raise InputError("A dropout of 1 leaves no samples. Give a lower one.")
-        for name in ("damping", "tol"):
-            check_number(name, getattr(self, name))
+        check_number("damping", self.damping)
+        check_number("tol", self.tol)
 
     def _coefficients(self, samples: Samples) -> Sparse:
-        offered = (
-            stream(samples.seed, "dropout").random((self.n_subsets, len(samples.rows)))
-            >= self.dropout
+        draws = stream(samples.seed, "dropout").random((self.n_subsets, len(samples.rows)))
+        coefficients, self.n_iter_ = pursue(
+            samples.rows,
+            draws >= self.dropout,
+            self.n_atoms,
+            damping=float(self.damping),
+            rounds=self.max_iter,
+            tol=float(self.tol),
+            n_jobs=self.n_jobs,
         )
-        settings = self.n_atoms, float(self.damping), self.max_iter, float(self.tol)
-        coefficients, self.n_iter_ = pursue(samples.rows, offered, *settings, self.n_jobs)
         return coefficients

@@ -1,5 +1,6 @@
 """Sparse subspace clustering, whole and in random blocks."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -15,10 +16,10 @@ from unshuffle._core.parameters import check_above, check_count, check_number
 from unshuffle._core.seeds import stream
 from unshuffle._core.wording import check_choice
 from unshuffle._runtime.parallel import parallel_map, runs_of, spread_map
-from unshuffle.subspace._admm import Problem, cold_state, iterate, pose, sliced_state
+from unshuffle.subspace._admm import Problem, iterate, make_problem, sliced_state, zero_state
 from unshuffle.subspace._base import Samples, SelfExpressive
 
-_BAND = 128
+_BATCH_ROWS = 128
 
 
 @documented
@@ -87,28 +88,30 @@ class SparseSubspace(SelfExpressive):
         origin = np.median(X, axis=0)
         return np.append(origin, np.abs(X - origin).max(axis=1).mean() or 1)
 
-    def _posed(self, samples: Samples, members: Ints) -> Problem:
+    def _problem(self, samples: Samples, members: Ints) -> Problem:
         X = samples.X[samples.firsts[members]].astype(float)
-        return pose(X / (np.abs(X).max() or 1), self.alpha, self.errors, self.affine)
+        return make_problem(X / (np.abs(X).max() or 1), self.alpha, self.errors, self.affine)
 
-    def _in_bands(self, solve: Callable[[Ints], tuple[Floats, int]], n: int) -> Sparse:
+    def _in_batches(self, solve: Callable[[Ints], tuple[Floats, int]], n: int) -> Sparse:
         def work(rows: slice) -> tuple[Sparse, int]:
             coefficients, steps = solve(np.arange(rows.start, rows.stop))
             return sparse.csr_array(coefficients, dtype=float), steps
 
-        size = max(-(-n // (2 * -(-n // (2 * _BAND)))), 32)  # an even number of equal bands
-        bands, steps = zip(*spread_map(work, runs_of(n, size), self.n_jobs), strict=True)
+        n_batches = 2 * math.ceil(n / (2 * _BATCH_ROWS))  # even, to share among threads
+        size = max(math.ceil(n / n_batches), 32)
+        batches, steps = zip(*spread_map(work, runs_of(n, size), self.n_jobs), strict=True)
         self.n_iter_ = max(steps)
-        return sparse.vstack(bands, "csr")
+        return sparse.vstack(batches, "csr")
 
     def _coefficients(self, samples: Samples) -> Sparse:
-        problem = self._posed(samples, np.arange(len(samples.rows)))
+        problem = self._problem(samples, np.arange(len(samples.rows)))
 
         def solve(own: Ints) -> tuple[Floats, int]:
-            state = cold_state(problem, len(own))
-            return state.coefficients, iterate(problem, state, own, self.max_iter, self.tol)
+            state = zero_state(problem, len(own))
+            steps = iterate(problem, state, own, self.max_iter, self.tol)
+            return state.coefficients, steps
 
-        return self._in_bands(solve, len(samples.rows))
+        return self._in_batches(solve, len(samples.rows))
 
 
 @documented
@@ -157,7 +160,8 @@ class BlockSubspace(SparseSubspace):
         check_above("block_share", self.block_share, 0, 1)
         if self.warm_steps is not None:
             check_count("warm_steps", self.warm_steps)
-        if (cells := 3 * (self.n_blocks + 1) * n * p) > 8 * MAX_CELLS:
+        cells = 3 * (self.n_blocks + 1) * n * p
+        if cells > 8 * MAX_CELLS:
             raise InputError(
                 f"The blocks would take {cells * 4 / 1e9:,.0f} GB of memory; the limit is 8 GB."
             )
@@ -166,34 +170,36 @@ class BlockSubspace(SparseSubspace):
         n = len(samples.rows)
         blocks = draw_blocks(n, self.n_blocks, self.block_share, stream(samples.seed, "blocks"))
         warm = self.warm_steps is not None and min(map(len, blocks)) < n
-        posed = parallel_map(
-            lambda members: self._posed(samples, members),
-            [*blocks, *[np.arange(n)] * warm],
-            self.n_jobs,
+        # A warm start needs one more problem, the last, on all samples.
+        subsets = [*blocks, np.arange(n)] if warm else blocks
+        problems = list(
+            parallel_map(lambda some: self._problem(samples, some), subsets, self.n_jobs)
         )
-        parts = list(posed)
+        block_steps = self.warm_steps if warm and self.warm_steps else self.max_iter
 
         def solve(own: Ints) -> tuple[Floats, int]:
             total = np.zeros((len(own), n))
-            whole = cold_state(parts[-1], len(own))
+            whole = zero_state(problems[-1], len(own))
             steps = 0
             if warm:
-                steps = iterate(parts[-1], whole, own, -(-2 * self.max_iter // 3), self.tol)
-            for members, part in zip(blocks, parts, strict=False):
-                _, rows, places = np.intersect1d(own, members, True, True)
+                steps = iterate(
+                    problems[-1], whole, own, math.ceil(2 * self.max_iter / 3), self.tol
+                )
+            for members, problem in zip(blocks, problems, strict=False):
+                _, rows, places = np.intersect1d(
+                    own, members, assume_unique=True, return_indices=True
+                )
                 if not len(rows):
                     continue
-                state = (
-                    sliced_state(whole, parts[-1], part, rows, members)
-                    if warm
-                    else cold_state(part, len(rows))
-                )
-                most = self.warm_steps if warm and self.warm_steps else self.max_iter
-                steps = max(steps, iterate(part, state, places, most, self.tol))
+                if warm:
+                    state = sliced_state(whole, problems[-1], problem, rows, members)
+                else:
+                    state = zero_state(problem, len(rows))
+                steps = max(steps, iterate(problem, state, places, block_steps, self.tol))
                 total[np.ix_(rows, members)] += state.coefficients
             return total / len(blocks), steps
 
-        return self._in_bands(solve, n)
+        return self._in_batches(solve, n)
 
 
 def draw_blocks(n: int, count: int, share: float, rng: np.random.Generator) -> list[Ints]:

@@ -53,15 +53,16 @@ def factorisations(
 
     def laid_out(number: int) -> Floats:
         start = starts(number)
-        weights, components = squares.levelled(start) if solver == "hals" else start
+        weights, components = squares.rescaled(start) if solver == "hals" else start
         return np.hstack([weights.T, components], dtype=np.float32)
 
     n = X.shape[0]
     for first in range(0, len(numbers), size):
-        drawn = np.array(list(parallel_map(laid_out, numbers[first : first + size], n_jobs)))
-        ended, descents = _Batch(sides, _RULES[solver], drawn).descend(stopping)
+        initial = np.array(list(parallel_map(laid_out, numbers[first : first + size], n_jobs)))
+        ended, descents = _Batch(sides, _RULES[solver], initial).descend(stopping)
         for both, descent in zip(ended, descents, strict=True):
-            weights, components = both[:, :n].T.astype(float), both[:, n:].astype(float)
+            weights = both[:, :n].T.astype(float)
+            components = both[:, n:].astype(float)
             yield Factorisation(weights, components, descent.objective, descent.n_iter)
 
 
@@ -79,7 +80,8 @@ def _batch_size(shape: tuple[int, int], k: int) -> int:
     if k > MAX_RANK:
         raise InputError(f"device 'cuda' takes at most {MAX_RANK} components, not {k}.")
     n, p = shape
-    matrices, per_start = 2 * 4 * n * p, 4 * k * (2 * (n + p) + _sums_length(n, p) + k)
+    matrices = 2 * 4 * n * p
+    per_start = 4 * k * (2 * (n + p) + _sums_length(n, p) + k)
     free = _USABLE * cuda.current_context().get_memory_info().free
     if matrices + per_start > free:
         raise InputError(
@@ -91,24 +93,24 @@ def _batch_size(shape: tuple[int, int], k: int) -> int:
 
 
 def _sums_length(n: int, p: int) -> int:
-    return max(n * _covering(p, _TILING.segment), p * _covering(n, _TILING.segment))
+    return max(n * _ceil_div(p, _TILING.segment), p * _ceil_div(n, _TILING.segment))
 
 
-def _covering(length: int, size: int) -> int:
+def _ceil_div(length: int, size: int) -> int:
     return -(-length // size)
 
 
 class _Batch:
     """Launches only queue up. The host waits once for each check of the objective."""
 
-    def __init__(self, sides: list[_Side], rule: int, drawn: Floats) -> None:
-        count, k, _ = drawn.shape
+    def __init__(self, sides: list[_Side], rule: int, initial: Floats) -> None:
+        count, k, _ = initial.shape
         self._sides = sides
         self._rule = rule
         self._k = k
         self._divergence = rule == kernels.KL
-        self._factors = cuda.to_device(np.ascontiguousarray(drawn))
-        self._earlier = cuda.device_array(drawn.shape, np.float32)
+        self._factors = cuda.to_device(np.ascontiguousarray(initial))
+        self._earlier = cuda.device_array(initial.shape, np.float32)
         self._sums = cuda.device_array((count, k, _sums_length(*sides[0].X.shape)), np.float32)
         self._moments = cuda.device_array((count, k, 1 if self._divergence else k), np.float32)
         self._objectives = cuda.device_array((count, 1, 1), np.float64)
@@ -118,39 +120,43 @@ class _Batch:
         descents = [Descent(stopping) for _ in range(self._factors.shape[0])]
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", ".*Grid size")  # the last few starts cannot fill it
-            while going := [start for start, each in enumerate(descents) if not each.ended]:
-                live = cuda.to_device(np.array(going, np.int32))
-                momenta = np.array([descents[start].next_momenta() for start in going])
+            while running := [start for start, each in enumerate(descents) if not each.ended]:
+                live = cuda.to_device(np.array(running, np.int32))
+                momenta = np.array([descents[start].next_momenta() for start in running])
                 self._advance(live, cuda.to_device(momenta), stopping.momentum)
-                if descents[going[0]].needs_objective:
-                    for start, objective in zip(going, self._objective(live), strict=True):
+                if descents[running[0]].needs_objective:
+                    for start, objective in zip(running, self._objective(live), strict=True):
                         descents[start].record(max(objective, 0.0))
         return self._factors.copy_to_host(), descents
 
     def _advance(self, live: Any, momenta: Any, with_momentum: bool) -> None:
-        look_ahead = kernels.look_ahead(self._rule != kernels.HALS)
-        grid = _covering(self._factors.shape[2], _TILING.threads), live.shape[0]
+        extrapolate = kernels.extrapolation(self._rule != kernels.HALS)
+        grid = _ceil_div(self._factors.shape[2], _TILING.threads), live.shape[0]
         for step in range(momenta.shape[1]):
             if with_momentum:
-                look_ahead[grid, _TILING.threads](self._factors, self._earlier, live, momenta, step)
+                extrapolate[grid, _TILING.threads](
+                    self._factors, self._earlier, live, momenta, step
+                )
             for side in self._sides:
                 self._half_step(side, live)
 
     def _half_step(self, side: _Side, live: Any) -> None:
         others, owns = side.X.shape
-        slots, threads = live.shape[0], _TILING.threads
+        slots = live.shape[0]
+        threads = _TILING.threads
         sum_rows = kernels.row_sums(not self._divergence, threads)
         sum_rows[(slots, self._k, self._moments.shape[2]), threads](
             self._factors, live, side.other_at, others, self._moments
         )
-        term = kernels.RATIO_PULL if self._divergence else kernels.PRODUCT
+        term = kernels.RATIO_PRODUCT if self._divergence else kernels.PRODUCT
         segments = self._sum_cells(term, side, live)
-        kernels.update(self._k, self._rule)[(_covering(owns, threads), slots), threads](
+        kernels.update(self._k, self._rule)[(_ceil_div(owns, threads), slots), threads](
             self._factors, live, side.own_at, owns, self._sums, segments, self._moments, side.sweeps
         )
 
     def _objective(self, live: Any) -> list[float]:
-        side, slots = self._sides[0], live.shape[0]
+        side = self._sides[0]
+        slots = live.shape[0]
         term = kernels.DIVERGENCE if self._divergence else kernels.SQUARED_ERROR
         length = self._sum_cells(term, side, live) * side.X.shape[1]
         kernels.row_sums(False, _TILING.threads)[(slots, 1, 1), _TILING.threads](
@@ -162,8 +168,8 @@ class _Batch:
         """Return the number of segments whose sums are still to be added."""
         others, owns = side.X.shape
         lanes, starts, segment, _ = _TILING
-        tiles = _covering(owns, lanes * kernels.rows_per_thread(self._k))
-        grid = tiles * _covering(live.shape[0], starts), _covering(others, segment)
+        tiles = _ceil_div(owns, lanes * kernels.rows_per_thread(self._k))
+        grid = tiles * _ceil_div(live.shape[0], starts), _ceil_div(others, segment)
         kernels.cell_sums(self._k, term, _TILING)[grid, (lanes, starts)](
             side.X, self._factors, live, side.own_at, side.other_at, self._sums
         )

@@ -19,12 +19,12 @@ from numba import cuda, float32, float64
 
 from unshuffle._core.jit import keyed_on_source
 from unshuffle.nmf._loop import FLOOR
-from unshuffle.nmf._squares import LEAST, TINY
+from unshuffle.nmf._squares import HALS_FLOOR, TINY
 
 Kernel = Any
 
 # What `cell_sums` adds up along the other side.
-RATIO_PULL, PRODUCT, DIVERGENCE, SQUARED_ERROR = range(4)
+RATIO_PRODUCT, PRODUCT, DIVERGENCE, SQUARED_ERROR = range(4)
 # How `update` uses that.
 KL, MULTIPLICATIVE, HALS = range(3)
 
@@ -62,7 +62,7 @@ def cell_sums(k: int, term: int, tiling: Tiling) -> Kernel:
     lanes, starts, segment, _ = tiling
     rows = rows_per_thread(k)
     span = lanes * rows  # of the own side, for one block
-    width = k if term in (RATIO_PULL, PRODUCT) else 1
+    width = k if term in (RATIO_PRODUCT, PRODUCT) else 1
 
     def sum_cells(X: Any, factors: Any, live: Any, own_at: int, other_at: int, sums: Any) -> None:
         cells = cuda.shared.array((lanes, span), float32)
@@ -70,7 +70,8 @@ def cell_sums(k: int, term: int, tiling: Tiling) -> Kernel:
         own = cuda.local.array((rows, k), float32)
         total = cuda.local.array((rows, width), float32)
         others, owns = X.shape
-        lane, warp = cuda.threadIdx.x, cuda.threadIdx.y
+        lane = cuda.threadIdx.x
+        warp = cuda.threadIdx.y
         groups = (live.shape[0] + starts - 1) // starts
         slot = cuda.blockIdx.x % groups * starts + warp
         column = cuda.blockIdx.x // groups * span + lane
@@ -106,7 +107,7 @@ def cell_sums(k: int, term: int, tiling: Tiling) -> Kernel:
                     elif term == SQUARED_ERROR:
                         total[row, 0] += (x - fitted) * (x - fitted)
                     else:
-                        share = x / fitted if term == RATIO_PULL else x
+                        share = x / fitted if term == RATIO_PRODUCT else x
                         for a in range(width):
                             total[row, a] += share * tile[warp, j, a]
             cuda.syncthreads()
@@ -118,7 +119,7 @@ def cell_sums(k: int, term: int, tiling: Tiling) -> Kernel:
                     sums[slot, a, cuda.blockIdx.y * owns + column + row * lanes] = total[row, a]
 
     # The fast logarithm is too rough for the stopping rule. The fast division is good to 2 ulp.
-    return _compiled(sum_cells, fastmath=term == RATIO_PULL)
+    return _compiled(sum_cells, fastmath=term == RATIO_PRODUCT)
 
 
 @cache
@@ -132,7 +133,8 @@ def row_sums(pairs: bool, threads: int) -> Kernel:
         parts = cuda.shared.array(threads, float64)
         thread = cuda.threadIdx.x
         slot, a, b = cuda.blockIdx.x, cuda.blockIdx.y, cuda.blockIdx.z
-        start, total = live[slot], float64(0)
+        start = live[slot]
+        total = float64(0)
         for column in range(at + thread, at + length, threads):
             value = values[start, a, column]
             total += float64(value * values[start, b, column] if pairs else value)
@@ -167,54 +169,58 @@ def update(k: int, rule: int) -> Kernel:
         sweeps: int,
     ) -> None:
         own = cuda.local.array(k, float32)
-        pull = cuda.local.array(k, float32)
-        column, slot = cuda.blockIdx.x * cuda.blockDim.x + cuda.threadIdx.x, cuda.blockIdx.y
+        numerator = cuda.local.array(k, float32)
+        column = cuda.blockIdx.x * cuda.blockDim.x + cuda.threadIdx.x
+        slot = cuda.blockIdx.y
         if column >= owns:
             return
         start = live[slot]
         for a in range(k):
             own[a] = factors[start, a, own_at + column]
-            pull[a] = _ZERO
+            numerator[a] = _ZERO
         for segment in range(segments):
             for a in range(k):
-                pull[a] += sums[slot, a, segment * owns + column]
+                numerator[a] += sums[slot, a, segment * owns + column]
 
         if rule == HALS:
             for _ in range(sweeps):
                 for a in range(k):
-                    left = pull[a]
+                    residual = numerator[a]
                     for b in range(k):
                         if b != a:
-                            left -= moments[slot, a, b] * own[b]
-                    own[a] = max(left / (moments[slot, a, a] + _TINY), LEAST)
+                            residual -= moments[slot, a, b] * own[b]
+                    own[a] = max(residual / (moments[slot, a, a] + _TINY), HALS_FLOOR)
             for a in range(k):
                 factors[start, a, own_at + column] = own[a]
             return
         for a in range(k):
-            cost = moments[slot, a, 0]
+            denominator = moments[slot, a, 0]
             if rule == MULTIPLICATIVE:
-                cost = _TINY
+                denominator = _TINY
                 for b in range(k):
-                    cost += moments[slot, a, b] * own[b]
-            factors[start, a, own_at + column] = max(own[a] * pull[a] / cost, _FLOOR)
+                    denominator += moments[slot, a, b] * own[b]
+            factors[start, a, own_at + column] = max(own[a] * numerator[a] / denominator, _FLOOR)
 
     return _compiled(update_side, fastmath=False)
 
 
 @cache
-def look_ahead(by_ratio: bool) -> Kernel:
-    """`ahead_by_ratio` or `ahead_by_difference` in place, on a grid of (blocks of columns, slots).
+def extrapolation(by_ratio: bool) -> Kernel:
+    """`extrapolate_by_ratio` or `extrapolate_by_difference`, in place.
 
-    `momenta` is (slots, steps).
+    The grid is (blocks of columns, slots), and `momenta` is (slots, steps).
     """
 
     def extrapolate(factors: Any, earlier: Any, live: Any, momenta: Any, step: int) -> None:
-        column, slot = cuda.blockIdx.x * cuda.blockDim.x + cuda.threadIdx.x, cuda.blockIdx.y
+        column = cuda.blockIdx.x * cuda.blockDim.x + cuda.threadIdx.x
+        slot = cuda.blockIdx.y
         if column >= factors.shape[2]:
             return
-        start, momentum = live[slot], momenta[slot, step]
+        start = live[slot]
+        momentum = momenta[slot, step]
         for a in range(factors.shape[1]):
-            now, before = factors[start, a, column], earlier[start, a, column]
+            now = factors[start, a, column]
+            before = earlier[start, a, column]
             earlier[start, a, column] = now
             if momentum > _ZERO:  # never in the first step, before which there is nothing
                 change = (now - before) * momentum
