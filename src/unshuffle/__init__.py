@@ -13,7 +13,7 @@ from unshuffle._core.lazy import lazy_names
 from unshuffle._core.shown import Shown
 
 if TYPE_CHECKING:
-    from unshuffle._method import method
+    from unshuffle.catalog import method
     from unshuffle.discovery import Discovery, compare, discover
     from unshuffle.io import read, read_annotations, read_edges
     from unshuffle.store.folder import load, save

@@ -38,7 +38,7 @@ class BicliquePartition(Blocks):
         False if it is proven that there is no such partition, and None if the time ran out before
         one was found. There are then no blocks.
     lower_bound_ : int
-        With `n_clusters=None`, it is proven that fewer blocks are impossible.
+        It is proven that fewer blocks are impossible.
 
     References
     ----------
