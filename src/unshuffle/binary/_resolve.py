@@ -1,4 +1,4 @@
-"""The estimators that divide rows with gaps into few compatible groups."""
+"""The estimators that divide rows with missing values into few compatible groups."""
 
 from dataclasses import dataclass
 from numbers import Real
@@ -12,6 +12,7 @@ from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from unshuffle._core.arrays import Floats, Ints, Mask
+from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
 from unshuffle._core.labels import largest_first
 from unshuffle._core.parameters import check_count, check_number
@@ -19,10 +20,10 @@ from unshuffle._core.seeds import RandomState, as_seed, stream
 from unshuffle._core.wording import check_choice
 from unshuffle._runtime.parallel import in_blocks, runs_of
 from unshuffle.binary import _graph
-from unshuffle.binary._bits import GAP, Bits, Codes, as_bits, as_codes, consensus_of
+from unshuffle.binary._bits import MISSING, Bits, Codes, as_bits, as_codes, consensus_of
 from unshuffle.binary._buckets import by_hashing, by_lists, greedy_partition
 from unshuffle.binary._calls import call_by_thresholds
-from unshuffle.binary._cover import as_sets, labels_of, relax
+from unshuffle.binary._cover import as_sets, labels_of, pruned_cover, relax, rounded_cover
 from unshuffle.binary._diploid import allele_bits, keep_alleles, loci_of, sort_alleles
 from unshuffle.binary._scans import fitting_groups
 from unshuffle.binary._solver import solve
@@ -32,37 +33,46 @@ _MOST_VARIABLES = 200_000
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Resolver(ClusterMixin, BaseEstimator):
-    """Groups rows that agree wherever both are known. X holds whole codes, and NaN for a gap.
+    """Groups rows that agree wherever both are known.
 
     Parameters
     ----------
-    missing : number, optional
-        A further code for a gap, such as -99.
-    binarize : float or (low, high), optional
-        Turn intensities into 0 and 1, with a gap between two thresholds. By default nothing is
-        thresholded.
+    missing : float or None, default=None
+        A code for a missing value, such as -99. NaN is always one.
+    binarize : float, (low, high) or None, default=None
+        Turn intensities into 0 and 1 at this threshold. With two, values between them count as
+        missing. None takes X as it is.
     diploid : bool or list of int, default=False
-        Each two columns are the alleles of one locus, in any order; or the first column of each
-        such pair. A locus with one allele missing is not compared.
+        True if each two columns are the alleles of one locus, in any order; or the first column of
+        each such pair. A locus with one allele missing is not compared.
 
     Attributes
     ----------
     labels_ : ndarray of shape (n_samples,)
-        The largest group first.
+        The groups, the largest first.
     n_clusters_ : int
-    consensus_ : ndarray of shape (n_clusters, n_features)
-        NaN where no member is known.
+        The number of groups.
+    consensus_ : ndarray of shape (n_clusters_, n_features)
+        Each group's commonest value in each column. NaN where no member is known, or on a tie.
     filled_ : ndarray of shape (n_samples, n_features)
-        X with its gaps read from the consensus.
-    n_fitting_, ambiguous_, confidence_ : ndarray of shape (n_samples,)
-        How many groups each row could be in; whether that is several; and one over it.
+        X with its missing values imputed from the consensus.
+    n_fitting_ : ndarray of shape (n_samples,)
+        The number of groups that each row is compatible with.
+    ambiguous_ : ndarray of bool, of shape (n_samples,)
+        Whether a row is compatible with several groups.
+    confidence_ : ndarray of shape (n_samples,)
+        1 / `n_fitting_`.
+    n_features_in_ : int
+        The number of columns seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names. Set only if X has column names that are all strings.
     """
 
     missing: float | None = None
     binarize: Any = None
     diploid: Any = False
 
-    def _divide(self, codes: Codes, bits: Bits) -> Ints:
+    def _partition(self, codes: Codes, bits: Bits) -> Ints:
         raise NotImplementedError
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
@@ -72,17 +82,19 @@ class Resolver(ClusterMixin, BaseEstimator):
             self, X, dtype=[np.float64, np.float32], ensure_all_finite="allow-nan", order="C"
         )
         if self.missing is not None:
-            values = np.where(values == check_scalar(self.missing, "missing", Real), np.nan, values)
+            check_scalar(self.missing, "missing", Real)
+            values = np.where(values == self.missing, np.nan, values)
         if self.binarize is not None:
             values = call_by_thresholds(values, *np.atleast_1d(self.binarize))
         self._loci = loci_of(self.diploid, values.shape[1])
-        values = values.copy() if self._loci else values
+        if self._loci:
+            values = values.copy()
         self._halves = sort_alleles(values, self._loci)
         self._codes = as_codes(values)
         self._dtype = values.dtype
-        self.labels_ = largest_first(self._divide(self._codes, self._bits()))
+        self.labels_ = largest_first(self._partition(self._codes, self._bits()))
         self.n_clusters_ = int(self.labels_.max()) + 1
-        self._worked_out: dict[str, Ints] = {}  # on demand, as it takes time
+        self._cache: dict[str, Ints] = {}  # results that are computed on first use
         return self
 
     def _bits(self) -> Bits:
@@ -95,11 +107,12 @@ class Resolver(ClusterMixin, BaseEstimator):
 
     @property
     def filled_(self) -> Floats:
-        consensus, cells = self._consensus, self._codes.cells
+        consensus = self._consensus
+        cells = self._codes.cells
         filled = np.empty(cells.shape, self._dtype)
         for rows in runs_of(len(cells), 4096):
             filled[rows] = self._codes.decoded(
-                np.where(cells[rows] == GAP, consensus[self.labels_[rows]], cells[rows])
+                np.where(cells[rows] == MISSING, consensus[self.labels_[rows]], cells[rows])
             )
         keep_alleles(filled, self._halves)
         return filled
@@ -107,9 +120,9 @@ class Resolver(ClusterMixin, BaseEstimator):
     @property
     def n_fitting_(self) -> Ints:
         check_is_fitted(self)
-        if "fitting" not in self._worked_out:
-            self._worked_out["fitting"] = self._count_fitting(self._bits())
-        return self._worked_out["fitting"]
+        if "fitting" not in self._cache:
+            self._cache["fitting"] = self._count_fitting(self._bits())
+        return self._cache["fitting"]
 
     @property
     def ambiguous_(self) -> Mask:
@@ -122,21 +135,22 @@ class Resolver(ClusterMixin, BaseEstimator):
     @property
     def _consensus(self) -> Ints:
         check_is_fitted(self)
-        if "consensus" not in self._worked_out:
+        if "consensus" not in self._cache:
             cells, _, starts = self._codes
-            self._worked_out["consensus"] = consensus_of(cells, self.labels_, starts)
-        return self._worked_out["consensus"]
+            self._cache["consensus"] = consensus_of(cells, self.labels_, starts)
+        return self._cache["consensus"]
 
     def _count_fitting(self, bits: Bits) -> Ints:
+        return self._count_compatible_consensuses(bits, n_jobs=1)
+
+    def _count_compatible_consensuses(self, bits: Bits, n_jobs: int | None) -> Ints:
         groups = as_bits(self._consensus, self._codes.starts).has
         counts = np.empty(len(self.labels_), np.int64)
-        n_jobs = getattr(self, "n_jobs", 1)
-        in_blocks(
-            lambda rows: fitting_groups(groups, bits.bars, rows.start, rows.stop, counts),
-            len(counts),
-            8192,
-            n_jobs,
-        )
+
+        def count(rows: slice) -> None:
+            fitting_groups(groups, bits.excludes, rows.start, rows.stop, counts)
+
+        in_blocks(count, len(counts), 8192, n_jobs)
         return counts
 
     def __sklearn_tags__(self) -> Any:
@@ -145,31 +159,69 @@ class Resolver(ClusterMixin, BaseEstimator):
         return tags
 
 
-@dataclass(eq=False, repr=False, kw_only=True)
-class Resolve(Resolver):
-    """The fewest groups, with a lower bound that says whether they are proven the fewest.
+class BoundedResolver(Resolver):
+    """A `Resolver` that also bounds the number of groups.
 
-    It has the parameters and attributes of `Resolver`.
+    Attributes
+    ----------
+    lower_bound_ : int
+        It is proven that fewer groups are impossible.
+    optimal_ : bool
+        Whether `n_clusters_` equals that bound.
+    """
+
+    def _set_bound(self, lower_bound: int, labels: Ints) -> None:
+        self.lower_bound_ = lower_bound
+        self.optimal_ = bool(labels.max() + 1 == lower_bound)
+
+
+@documented
+@dataclass(eq=False, repr=False, kw_only=True)
+class Resolve(BoundedResolver):
+    """The fewest groups of rows that agree wherever they are known, with a proof or a bound.
+
+    It tells which fingerprints or genotypes can be from one clone or individual, and imputes their
+    missing values. This is a minimum clique partition of the graph of compatible rows.
+    X holds whole-number codes, such as 0 and 1 or allele sizes, and NaN for a missing value.
 
     Parameters
     ----------
     mismatches : int, default=0
         Two rows of a group may differ in this many known columns, or alleles of diploid loci. The
         consensus is then a vote.
-    time_limit : float, default=60
-        In seconds. A search that it ends may give another answer on another run.
+    time_limit : float, default=60.0
+        In seconds. A search that it ends is valid, but may give another answer on another run.
     n_jobs : int or None, default=-1
+        Threads that compare the rows; -1 uses every core.
     random_state : int, RandomState, Generator or None, default=0
+        Seeds the local searches.
 
     Attributes
     ----------
-    lower_bound_ : int
-    optimal_ : bool
-    witness_ : ndarray
+    witness_ : ndarray of int
         Rows that conflict pairwise, and so need a group each.
     witness_weights_ : ndarray of shape (n_samples,)
         No possible group weighs over 1, so their sum is a bound too, and may be a higher one. A
         `lower_bound_` above both comes from an exhaustive search.
+
+    References
+    ----------
+    Figueroa, Borneman and Jiang (2004), for the problem.
+
+    Gao et al. (2015), for the local search over set covers.
+
+    Examples
+    --------
+    >>> from math import nan
+    >>> from unshuffle.binary import Resolve
+    >>> X = [[0, 1, nan], [0, nan, 1], [nan, 1, 1], [1, 0, 0], [1, nan, 0]]
+    >>> model = Resolve().fit(X)
+    >>> model.labels_.tolist()
+    [0, 0, 0, 1, 1]
+    >>> model.consensus_.tolist()
+    [[0.0, 1.0, 1.0], [1.0, 0.0, 0.0]]
+    >>> model.lower_bound_, model.optimal_
+    (2, True)
     """
 
     mismatches: int = 0
@@ -178,25 +230,28 @@ class Resolve(Resolver):
     random_state: RandomState = 0
 
     def _bits(self) -> Bits:
-        by_alleles = check_count("mismatches", self.mismatches, 0) and self._loci
-        return allele_bits(self._codes, self._loci) if by_alleles else super()._bits()
+        check_count("mismatches", self.mismatches, 0)
+        if self.mismatches and self._loci:
+            return allele_bits(self._codes, self._loci)
+        return super()._bits()
 
-    def _divide(self, codes: Codes, bits: Bits) -> Ints:
+    def _partition(self, codes: Codes, bits: Bits) -> Ints:
         check_number("time_limit", self.time_limit, 0, 1e7)
         # The rest of the time is for the steps that cannot be interrupted.
         deadline = self._began + 0.9 * self.time_limit
         found = solve(
             codes, bits, int(self.mismatches), deadline, as_seed(self.random_state), self.n_jobs
         )
-        labels, self.lower_bound_, self.witness_, self.witness_weights_ = found
-        self.optimal_ = bool(labels.max() + 1 == self.lower_bound_)
-        return labels
+        self.witness_ = found.witness
+        self.witness_weights_ = found.weights
+        self._set_bound(found.lower_bound, found.labels)
+        return found.labels
 
     def _count_fitting(self, bits: Bits) -> Ints:
         if not self.mismatches:
-            return super()._count_fitting(bits)
+            return self._count_compatible_consensuses(bits, self.n_jobs)
         keys = np.vstack([bits.has, self.labels_.astype(np.uint64)])
-        _, firsts, copies = np.unique(keys, True, True, axis=1)
+        _, firsts, copies = np.unique(keys, return_index=True, return_inverse=True, axis=1)
         graph = _graph.compatibility(bits.at(firsts), int(self.mismatches), self.n_jobs)
         labels = self.labels_[firsts]
         counts = np.zeros(len(graph), int)
@@ -205,68 +260,94 @@ class Resolve(Resolver):
         return counts[copies]
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class GreedyCliques(Resolver):
-    """Greedy clique partition (GCP; after Figueroa, Borneman and Jiang 2004).
+    """Greedy clique partition (GCP): few groups of rows that agree wherever they are known.
 
-    A row in only one maximal clique takes that clique; failing such a row, the largest goes.
+    A row that is in only one maximal clique takes that clique; failing such a row, the largest
+    clique is taken. It lists every resolution, or way of filling in a row, so rows may have only a
+    few missing values. Unlike `Resolve`, it gives no bound.
+    X holds whole-number codes, such as 0 and 1 or allele sizes, and NaN for a missing value.
 
     Parameters
     ----------
     buckets : {"lists", "hash"}, default="lists"
-        How the rows that share each resolution are found.
+        How the rows that share each resolution are found: by splitting lists column by column, or
+        in a hash table.
+
+    References
+    ----------
+    After Figueroa, Borneman and Jiang (2004).
+
+    Examples
+    --------
+    >>> from math import nan
+    >>> from unshuffle.binary import GreedyCliques
+    >>> X = [[0, 1, nan], [0, nan, 1], [nan, 1, 1], [1, 0, 0], [1, nan, 0]]
+    >>> model = GreedyCliques().fit(X)
+    >>> model.labels_.tolist()
+    [0, 0, 0, 1, 1]
     """
 
     buckets: str = "lists"
 
-    def _divide(self, codes: Codes, bits: Bits) -> Ints:
+    def _partition(self, codes: Codes, bits: Bits) -> Ints:
         check_choice("buckets", self.buckets, ("lists", "hash"))
-        return greedy_partition(
-            bits, *(by_lists(codes) if self.buckets == "lists" else by_hashing(codes))
-        )
+        starts, members = by_lists(codes) if self.buckets == "lists" else by_hashing(codes)
+        return greedy_partition(bits, starts, members)
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
-class RoundedCover(Resolver):
-    """Randomised rounding of the linear programme that covers the rows with resolutions.
+class RoundedCover(BoundedResolver):
+    """Few groups of rows that agree wherever they are known, by rounding a linear programme.
+
+    The programme covers the rows with resolutions, or ways of filling in a row. Its solution is
+    rounded at random, and its value is a lower bound. Rows may have only a few missing values.
+    X holds whole-number codes, such as 0 and 1 or allele sizes, and NaN for a missing value.
 
     Parameters
     ----------
     prune : bool, default=True
-        Drop the resolutions that others make needless.
+        Drop the resolutions that others make redundant.
     random_state : int, RandomState, Generator or None, default=0
+        Seeds the rounding.
 
-    Attributes
+    References
     ----------
-    lower_bound_ : int
-    optimal_ : bool
+    After Vazirani (2001), for the randomised rounding of set cover.
+
+    Examples
+    --------
+    >>> from math import nan
+    >>> from unshuffle.binary import RoundedCover
+    >>> X = [[0, 1, nan], [0, nan, 1], [nan, 1, 1], [1, 0, 0], [1, nan, 0]]
+    >>> model = RoundedCover().fit(X)
+    >>> model.labels_.tolist()
+    [0, 0, 0, 1, 1]
+    >>> model.lower_bound_
+    2
     """
 
     prune: bool = True
     random_state: RandomState = 0
 
-    def _divide(self, codes: Codes, bits: Bits) -> Ints:
+    def _partition(self, codes: Codes, bits: Bits) -> Ints:
         n = len(codes.cells)
         rng = stream(as_seed(self.random_state), "rounding")
         sets = as_sets(*by_lists(codes, maximal=True), n)
-        sets = sets[np.unique(sets @ rng.random(n), return_index=True)[1]]
-        if sets.shape[0] > _MOST_VARIABLES or not (relaxed := relax(sets)):
+        _, distinct = np.unique(sets @ rng.random(n), return_index=True)  # by a random hash
+        sets = sets[distinct]
+        relaxed = relax(sets) if sets.shape[0] <= _MOST_VARIABLES else None
+        if relaxed is None:
             raise InputError(
                 f"The programme has {sets.shape[0]:,} variables, too many. Use 'resolve'."
             )
-        rounds = int(np.ceil(np.log(4 * n)))
         amounts = relaxed.amounts.clip(0, 1)
-        while True:
-            picked = rng.random(len(amounts)) >= (1 - amounts) ** rounds
-            covers = picked @ sets
-            if covers.all() and picked.sum() <= 4 * rounds * amounts.sum():
-                break
-        for each in np.flatnonzero(picked)[amounts[picked].argsort()] if self.prune else ():
-            rows = sets.indices[sets.indptr[each] : sets.indptr[each + 1]]
-            if covers[rows].min() > 1:
-                picked[each] = False
-                covers[rows] -= 1
-        labels = labels_of(sets, picked)
-        self.lower_bound_ = relaxed.bound
-        self.optimal_ = bool(labels.max() + 1 == self.lower_bound_)
+        chosen = rounded_cover(sets, amounts, rng)
+        if self.prune:
+            chosen = pruned_cover(sets, chosen, amounts)
+        labels = labels_of(sets, chosen)
+        self._set_bound(relaxed.bound, labels)
         return labels

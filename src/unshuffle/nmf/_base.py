@@ -23,57 +23,68 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
 from unshuffle._core.labels import strongest
-from unshuffle._core.matrices import stored
+from unshuffle._core.matrices import as_dense, stored
 from unshuffle._core.parameters import check_count, check_n_clusters, check_number
 from unshuffle._core.seeds import RandomState, as_seed, stream
-from unshuffle._runtime.parallel import one_blas_thread, resumable_map
+from unshuffle._runtime.parallel import one_blas_thread, resumable_map, runs_of
 from unshuffle.nmf._loop import Factorisation, Factors, Run, Stopping, descend
 from unshuffle.nmf._starts import STARTS, given_start, ica_start, nndsvd_start, random_start
 
-Starter = Callable[[Factors], Run]
+Starter = Callable[[Factors], Run]  # sets the solver up at some initial factors
 Batch = tuple[Ints, Floats, Floats, float, int]  # every start's labels, then the best Factorisation
 
 _MOST_BATCHES = 256  # each has its best factors sent back and checkpointed
+_SCORED_CELLS = 2**20  # at a time, so that a sparse matrix is never dense as a whole
 
 
 # A dataclass writes the `__init__` that scikit-learn asks for: one that only stores.
 @dataclass(eq=False, repr=False)
 class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, BaseEstimator):
-    """Finds X ≈ weights @ components_, and clusters samples by their heaviest component.
+    """The base of the NMF estimators: X ≈ weights_ @ components_.
+
+    Each sample's cluster is its dominant component. A subclass supplies the update rule.
 
     Parameters
     ----------
     n_clusters : int, default=2
-        The number of components, and so of clusters.
+        The number of components, and so of clusters. At most the number of samples.
     init : {"random", "nndsvd", "ica"} or (weights, components), default="random"
-        NNDSVD and given factors are one start, whatever `n_init` says.
+        The initial factors: uniform draws, the non-negative parts of an SVD, independent
+        components, or your own. NNDSVD and given factors are one start, whatever `n_init` says.
     n_init : int, default=10
-        Starts; the one with the lowest objective is kept.
+        The number of starts. The one with the lowest objective is kept.
     max_iter : int, default=2000
         The most iterations that one start may take.
     tol : float, default=1e-5
-        A start ends when ten iterations change the objective by less than this share.
+        A start ends when ten iterations change the objective by less than this fraction.
         0 never stops early.
     momentum : bool, default=True
         Extrapolate between updates, which needs several times fewer of them. False gives the
-        published rule.
+        plain updates.
     n_jobs : int or None, default=-1
         Threads that share the starts; -1 uses every core. The result does not depend on it.
     random_state : int, RandomState, Generator or None, default=None
+        Seeds the starts. Give an int for the same result in every run.
 
     Attributes
     ----------
     components_ : ndarray of shape (n_clusters, n_features)
         The metagenes, each summing to 1, those with the most samples first.
     weights_ : ndarray of shape (n_samples, n_clusters)
+        How much of each component each sample holds, in the units of X.
     labels_ : ndarray of shape (n_samples,)
-        -1 for a sample that is all zero, or that a penalty leaves no weight.
+        The component with the largest weight. -1 for a sample that is all zero, or that a
+        penalty leaves no weight.
     objective_ : float
-        What the variant minimises, in the units of X.
+        The final value of what the method minimises, in the units of X.
     n_iter_ : int
-        Iterations taken by the start that was kept.
-    start_labels_ : ndarray of shape (n_init, n_samples)
+        The iterations of the start that was kept.
+    start_labels_ : ndarray of shape (n_starts, n_samples)
         The clusters of every start, for a consensus.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names. Set only if X has column names that are all strings.
     """
 
     n_clusters: int = 2
@@ -87,10 +98,10 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
     random_state: RandomState = None
 
     least_squares: ClassVar[bool] = True  # or else a divergence
-    _penalties: ClassVar[str] = ""  # the settings that can crush a component
+    _penalties: ClassVar[str] = ""  # the parameters that can shrink a component to nothing
 
     def _starter(self, X: Any, unit: float) -> Starter:
-        """Check the variant's own parameters, and lay X / unit out once for all starts."""
+        """Check the variant's own parameters, and prepare X / unit once for all starts."""
         raise NotImplementedError
 
     def _weights(self, X: Any, components: Floats) -> Floats:
@@ -99,7 +110,7 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Factorise X, of shape (n_samples, n_features)."""
-        return self._fit(self._validated(X, reset=True), self._starter)
+        return self._fit(self._prepared(X, reset=True), self._starter)
 
     def fit_transform(self, X: ArrayLike, y: object = None, **data: Any) -> Floats:
         """Factorise X and return the weights, of shape (n_samples, n_clusters)."""
@@ -108,46 +119,67 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
     def transform(self, X: ArrayLike) -> Floats:
         """Return the weights of new samples on the fitted components."""
         check_is_fitted(self)
-        matrix = self._validated(X, reset=False)
-        return self._in_own_units(
-            self._weights(matrix.astype(float) / self._unit, self._components), matrix
-        )
+        matrix = self._prepared(X, reset=False)
+        weights = self._weights(matrix.astype(float) / self._unit, self._components)
+        return self._in_data_units(weights, matrix)
 
     def inverse_transform(self, X: ArrayLike) -> Floats:
-        """Return the samples that the weights X stand for."""
+        """Return the samples as reconstructed from their weights X."""
         check_is_fitted(self)
         return check_array(X) @ self.components_
 
     def predict(self, X: ArrayLike, **data: Any) -> Ints:
-        """Return the heaviest component of each new sample."""
+        """Return the dominant component of each new sample."""
         return strongest(np.asarray(self.transform(X, **data)))
+
+    def score(self, X: ArrayLike, y: object = None) -> float:
+        """Return the fraction of the sum of squares of X that the fitted components explain.
+
+        That is 1 − Σ(X − fit)² / ΣX² over the cells that are not missing, where the fit is
+        `inverse_transform(transform(X))`. Higher is better, and 1 is exact. It holds no penalty
+        term, so it compares settings and variants. More components nearly always score higher,
+        even on new samples: it does not choose `n_clusters`.
+        """
+        weights = np.asarray(self.transform(X), float)
+        matrix = self._validated(X, reset=False)
+        residual = total = 0.0
+        for rows in runs_of(len(weights), 1 + _SCORED_CELLS // matrix.shape[1]):
+            block = as_dense(matrix[rows])
+            errors = block - self.inverse_transform(weights[rows])
+            residual += float(np.nansum(errors**2))
+            total += float(np.nansum(block**2))
+        if total == 0:
+            return 1.0 if residual == 0 else 0.0
+        return 1 - residual / total
 
     def _fit(self, X: Any, starter: Callable[[Any, float], Starter]) -> Self:
         self._check_parameters(X.shape)
-        self._unit = _mean_size(X) or 1.0
-        numbers = range(self.n_init if str(self.init) in ("random", "ica") else 1)
+        self._unit = _mean_absolute(X) or 1.0
+        is_random = str(self.init) in ("random", "ica")
+        numbers = range(self.n_init if is_random else 1)
         stopping = Stopping(self.max_iter, self.tol, self.momentum)
         with one_blas_thread():
-            whole = _merged(self._batches(X, starter, numbers, stopping))
-        self.start_labels_ = whole[0]
-        return self._keep(Factorisation(*whole[1:]), X)
+            batch = _merged(self._batches(X, starter, numbers, stopping))
+        self.start_labels_ = batch[0]
+        return self._set_attributes(Factorisation(*batch[1:]), X)
 
     def _batches(
         self, X: Any, starter: Callable[[Any, float], Starter], numbers: range, stopping: Stopping
     ) -> Iterator[Batch]:
-        """The starts of these numbers, in an order that `n_jobs` does not affect."""
+        """Solve the starts with these numbers, in an order that `n_jobs` does not affect."""
         start_at = starter(X, self._unit)
         starts = self._starts(X)
 
         def solve(some: range) -> Batch:
-            return self._summed_up(descend(start_at(starts(number)), stopping) for number in some)
+            return self._as_batch(descend(start_at(starts(number)), stopping) for number in some)
 
-        size = -(-len(numbers) // _MOST_BATCHES)
+        size = math.ceil(len(numbers) / _MOST_BATCHES)
         batches = [numbers[first : first + size] for first in numbers[::size]]
         return resumable_map(solve, batches, self.n_jobs)
 
-    def _summed_up(self, fits: Iterable[Factorisation]) -> Batch:
-        return _merged((self._heaviest(fit)[None], *fit) for fit in map(self._finished, fits))
+    def _as_batch(self, fits: Iterable[Factorisation]) -> Batch:
+        finished = map(self._finished, fits)
+        return _merged((self._dominant_components(fit)[None], *fit) for fit in finished)
 
     def _check_parameters(self, shape: tuple[int, ...]) -> None:
         check_n_clusters(self.n_clusters, shape[0])
@@ -156,10 +188,12 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         check_number("tol", self.tol)
         check_scalar(self.momentum, "momentum", (bool, np.bool_))
         for name in self.__dataclass_fields__:
-            if isinstance(value := getattr(self, name), Real) and not math.isfinite(value):
+            value = getattr(self, name)
+            if isinstance(value, Real) and not math.isfinite(value):
                 raise InputError(f"{name} must be a finite number, not {value}.")
 
     def _starts(self, X: Any) -> Callable[[int], Factors]:
+        """A function from a start's number to its initial factors."""
         k = self.n_clusters
         seed = as_seed(self.random_state)
         shape = X.shape  # a start that held X would take it along to every worker
@@ -174,41 +208,48 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
         return lambda _: nndsvd_start(scaled, k)
 
     def _finished(self, fit: Factorisation) -> Factorisation:
-        """A variant's last word on one start."""
+        """A variant's own adjustment of each converged start."""
         return fit
 
-    def _masses(self, components: Floats) -> Floats:
+    def _component_scales(self, components: Floats) -> Floats:
+        """What each component is divided by, and its weights multiplied by, for the user."""
         return np.maximum(components.sum(axis=1), 1e-300)
 
-    def _heaviest(self, fit: Factorisation) -> Ints:
-        return (fit.weights * self._masses(fit.components)).argmax(axis=1)
+    def _dominant_components(self, fit: Factorisation) -> Ints:
+        return (fit.weights * self._component_scales(fit.components)).argmax(axis=1)
 
-    def _keep(self, fit: Factorisation, X: Any) -> Self:
-        sizes = np.bincount(self._heaviest(fit), minlength=len(fit.components))
+    def _set_attributes(self, fit: Factorisation, X: Any) -> Self:
+        sizes = np.bincount(self._dominant_components(fit), minlength=len(fit.components))
         self._order = np.argsort(-sizes, kind="stable")
         self._components = fit.components[self._order]
-        self.components_ = (self._components / self._masses(self._components)[:, None]).astype(
-            X.dtype
-        )
-        self.weights_ = self._in_own_units(fit.weights[:, self._order], X)
+        scales = self._component_scales(self._components)
+        self.components_ = (self._components / scales[:, None]).astype(X.dtype)
+        self.weights_ = self._in_data_units(fit.weights[:, self._order], X)
         self.labels_ = strongest(self.weights_)
-        self.objective_ = fit.objective * self._unit * (self._unit if self.least_squares else 1)
+        self.objective_ = fit.objective * self._unit
+        if self.least_squares:
+            self.objective_ *= self._unit
         self.n_iter_ = fit.n_iter
         self._n_features_out = len(self._order)
         self.components_[~self.components_.any(axis=1)] = 1 / X.shape[1]
-        if self._penalties and (idle := len(sizes) - len(set(self.labels_) - {-1})):
+        n_empty = len(sizes) - len(set(self.labels_) - {-1})
+        if self._penalties and n_empty:
             warnings.warn(
-                f"{idle} of the {len(sizes)} components lead in no sample. Lower "
+                f"{n_empty} of the {len(sizes)} components lead in no sample. Lower "
                 f"{self._penalties}, or n_clusters.",
                 ConvergenceWarning,
                 stacklevel=2,
             )
         return self
 
-    def _in_own_units(self, weights: Floats, X: Any) -> Floats:
+    def _in_data_units(self, weights: Floats, X: Any) -> Floats:
         has_data = abs(X) @ np.ones(X.shape[1]) > 0 if sparse.issparse(X) else X.any(axis=1)
-        weights = weights * self._masses(self._components) * self._unit
+        weights = weights * self._component_scales(self._components) * self._unit
         return (weights * has_data[:, None]).astype(X.dtype)
+
+    def _prepared(self, X: ArrayLike, *, reset: bool) -> Any:
+        """The matrix that is factorised."""
+        return self._validated(X, reset=reset)
 
     def _validated(self, X: ArrayLike, *, reset: bool) -> Any:
         tags = self.__sklearn_tags__().input_tags
@@ -235,18 +276,20 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
 
 
 def _merged(batches: Iterable[Batch]) -> Batch:
-    """Of equally good fits, the first."""
+    """The labels of all starts, and the best fit; of equally good ones, the first."""
     best = None
     labels = []
     for batch in batches:
         labels.append(batch[0])
         fit = Factorisation(*batch[1:])
-        best = fit if best is None or fit.objective < best.objective else best
+        if best is None or fit.objective < best.objective:
+            best = fit
     assert best is not None
     return np.vstack(labels), *best
 
 
-def _mean_size(X: Any) -> float:
+def _mean_absolute(X: Any) -> float:
     values = stored(X)
-    values = np.abs(values) if values.size and values.min() < 0 else values
+    if values.size and values.min() < 0:
+        values = np.abs(values)
     return float(values.sum(dtype=np.float64)) / X.shape[0] / X.shape[1]
