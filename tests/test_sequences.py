@@ -16,7 +16,7 @@ from unshuffle.io._read import read_table
 from unshuffle.preprocessing import TextFeatures
 from unshuffle.similarity import consensus_sequence, sequence_profile, sequence_similarity
 from unshuffle.similarity._alignment import local_scores, scoring
-from unshuffle.similarity._letters import other_strand
+from unshuffle.similarity._alphabets import reverse_complement
 from unshuffle.similarity._sequences import default_measure
 
 PROTEIN, DNA = "ACDEFGHIKLMNPQRSTVWY", "ACGT"
@@ -118,7 +118,9 @@ def test_far_long_families_beside_short_ones():
 @pytest.mark.parametrize("measure", ["auto", "edit", "ngrams"])
 def test_either_strand_in_dna_or_rna(measure):
     sequences, labels = families(DNA, [150] * 3, 0.1)
-    turned = [other_strand(s) if i % 2 else s.replace("T", "u") for i, s in enumerate(sequences)]
+    turned = [
+        reverse_complement(s) if i % 2 else s.replace("T", "u") for i, s in enumerate(sequences)
+    ]
     similarity = sequence_similarity(turned, measure)
     np.testing.assert_allclose(similarity, sequence_similarity(sequences, measure))
     assert agreement(similarity, labels) == 1
@@ -218,7 +220,7 @@ def test_the_consensus_is_the_ancestor(letters, length):
 def test_the_consensus_of_fragments_on_both_strands():
     rng = np.random.default_rng(0)
     root = drawn(DNA, 200, rng)
-    members = [root, root, *(other_strand(root[:150]), root[50:]) * 3]
+    members = [root, root, *(reverse_complement(root[:150]), root[50:]) * 3]
     assert len(consensus_sequence(members)) >= 150
-    assert consensus_sequence(members) in root + " " + other_strand(root)
+    assert consensus_sequence(members) in root + " " + reverse_complement(root)
     assert consensus_sequence(["Jon Smith", "John Smyth", "John Smit"]) == "JOHN SMITH"

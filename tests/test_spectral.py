@@ -165,7 +165,7 @@ def test_a_small_far_cluster_survives_the_coarse_graphs():
 
 
 @pytest.mark.parametrize("name", ["spectral", "shi-malik", "kernel-kmeans", "ng-jordan-weiss"])
-def test_piles_of_identical_rows_are_clusters(name):
+def test_heavily_duplicated_rows_are_clusters(name):
     blob = np.random.default_rng(0).normal([1000, 0], 1, (250, 2))
     X = np.vstack([np.zeros((500, 2)), np.tile([20, 0], (400, 1)), blob])
     assert np.bincount(model(name, 3).fit_predict(X)).tolist() == [500, 400, 250]
@@ -178,16 +178,16 @@ def test_categories_and_components_suggest_their_number():
         assert agree(SpectralClustering(affinity="precomputed").fit_predict(graph), y)
 
 
-def test_a_knot_of_outliers_does_not_take_a_cluster():
+def test_a_few_outliers_do_not_take_a_cluster():
     X, y = datasets.make_blobs(600, centers=[[0, 0], [6, 0]], random_state=0)
-    knot = np.random.default_rng(0).normal([-40, 0], 0.1, (4, 2))
-    fitted = SpectralClustering(2).fit(np.vstack([X, knot]))
+    outliers = np.random.default_rng(0).normal([-40, 0], 0.1, (4, 2))
+    fitted = SpectralClustering(2).fit(np.vstack([X, outliers]))
     assert adjusted_rand_score(y, fitted.labels_[:600]) > 0.95
     assert (fitted.labels_[600:] == fitted.predict([[0, 0]])).all()
     assert not fitted.confidence_[600:].any()
 
 
-def test_twigs_and_crumbs_of_a_network_do_not_take_a_cluster():
+def test_dangling_trees_and_tiny_components_do_not_take_a_cluster():
     rng, y = np.random.default_rng(0), np.arange(400) % 2
     graph = np.zeros((412, 412))
     graph[:400, :400] = rng.random((400, 400)) < np.where(y[:, None] == y, 0.05, 0.012)

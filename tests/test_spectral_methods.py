@@ -18,7 +18,7 @@ from unshuffle import InputError, metrics
 from unshuffle.spectral import Coclustering, _coclustering, embed_graph, segment_image
 from unshuffle.spectral._bach_jordan import Example, cost
 from unshuffle.spectral._ensemble import bagged_ranks, consensus
-from unshuffle.spectral._kernel_spectral import thinned, train
+from unshuffle.spectral._kernel_spectral import sparsify, train
 from unshuffle.spectral._multiway import independent_components
 from unshuffle.spectral._rounding import unit_rows
 from unshuffle.spectral._symmetric_nmf import symmetric_factor
@@ -199,7 +199,7 @@ def test_kernel_spectral_solves_its_eigenproblem_and_needs_few_points():
     )
     np.testing.assert_allclose(scores, weighted * (scores[0] / weighted[0]), atol=1e-9)
     np.testing.assert_allclose(model.coefficients.sum(axis=0), 0, atol=1e-9)
-    thin = thinned(model)
+    thin = sparsify(model)
     assert len(thin.points) < 120
     np.testing.assert_allclose(thin.kernel(X) @ thin.coefficients + thin.biases, scores, atol=1e-4)
     fitted = unshuffle.method("kernel-spectral", n_train=250).fit(X)
@@ -267,7 +267,7 @@ def test_coclustering_recovers_shuffled_blocks_as_scikit_learn_does(shape, n_vec
 
 @pytest.mark.parametrize("most_dense", [10, 2000])
 def test_coclustering_has_the_singular_values_of_a_disconnected_table(most_dense, monkeypatch):
-    monkeypatch.setattr(_coclustering, "_MOST_DENSE", most_dense)
+    monkeypatch.setattr(_coclustering, "_MAX_DENSE", most_dense)
     rng = np.random.default_rng(0)
     table = sparse.csr_array(sparse.block_diag([rng.random((9 + i, 5)) for i in range(5)]))
     normalised = table.toarray() / np.sqrt(np.outer(table.sum(axis=1), table.sum(axis=0)))

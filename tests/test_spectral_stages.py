@@ -16,7 +16,7 @@ from sklearn.metrics import adjusted_rand_score
 from unshuffle import InputError, metrics
 from unshuffle.similarity import neighbour_index
 from unshuffle.spectral import Embedding, build_graph, embed_graph, round_embedding, suggest_k
-from unshuffle.spectral._cuts import least_cut, sweep
+from unshuffle.spectral._cuts import exact_minimum_cut, sweep
 from unshuffle.spectral._graph.distinct import distinct_rows
 from unshuffle.spectral._graph.edges import neighbour_edges
 from unshuffle.spectral._graph.spanning import spanning_tree
@@ -94,7 +94,7 @@ def test_the_spanning_tree_is_the_least(seed, parts):
 
 
 @pytest.mark.parametrize("parts", [30, 1500])
-def test_any_number_of_tight_knots_is_joined(parts):
+def test_any_number_of_tight_components_is_joined(parts):
     rng = np.random.default_rng(0)
     X = np.repeat(rng.random((parts, 2)), 40, axis=0) + rng.normal(0, 1e-7, (40 * parts, 2))
     assert connected_components(build_graph(X))[0] == 1
@@ -232,6 +232,6 @@ def test_a_sweep_has_each_criterion_and_meets_cheegers_bounds(seed, n):
 @given(seeds, st.integers(2, 8))
 def test_the_minimum_cut_is_that_of_brute_force(seed, n):
     graph = random_graph(seed, n)
-    side, weight = least_cut(sparse.csr_array(graph))
+    side, weight = exact_minimum_cut(sparse.csr_array(graph))
     assert weight == pytest.approx(min(graph[s == 0][:, s == 1].sum() for s in bisections(n)))
     assert weight == pytest.approx(graph[side][:, ~side].sum())

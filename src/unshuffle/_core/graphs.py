@@ -9,6 +9,7 @@ from sklearn.utils import check_array
 from unshuffle._core.arrays import Floats, Sparse
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_CELLS, MAX_EDGES
+from unshuffle._core.options import setting
 
 
 def as_weights(X: Any) -> Sparse:
@@ -27,9 +28,8 @@ def as_weights(X: Any) -> Sparse:
         )
     weights.eliminate_zeros()
     # The kernels are compiled for one kind of index.
-    weights.indices, weights.indptr = (
-        a.astype(np.int32) for a in (weights.indices, weights.indptr)
-    )
+    weights.indices = weights.indices.astype(np.int32)
+    weights.indptr = weights.indptr.astype(np.int32)
     return weights
 
 
@@ -55,9 +55,11 @@ def clear_diagonal(table: Sparse) -> None:
 
 
 def as_points(X: Any) -> Floats:
+    """X as a dense array, if that fits in memory."""
     if not sparse.issparse(X):
         return X
-    if (cells := X.shape[0] * X.shape[1]) > MAX_CELLS:
+    cells = X.shape[0] * X.shape[1]
+    if cells > MAX_CELLS:
         raise InputError(
             f"The sparse matrix has {cells:,} cells; the limit is {MAX_CELLS:,}. Reduce its "
             "features first, for example by TruncatedSVD."
@@ -69,5 +71,5 @@ def check_edges(count: int) -> None:
     if count > MAX_EDGES:
         raise InputError(
             f"The graph would have {count:,} entries and take {count * 12 / 1e9:,.1f} GB; the "
-            f"limit is {MAX_EDGES:,}. Use a sparse one, such as affinity='neighbours'."
+            f"limit is {MAX_EDGES:,}. Use a sparse one, with {setting('affinity', 'neighbours')}."
         )

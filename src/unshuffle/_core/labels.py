@@ -41,7 +41,7 @@ def indicators(labels: Ints, k: int | None = None) -> Sparse:
 
 
 def places_of(marks: Ints | Floats, known: Ints | Floats) -> Ints:
-    """Where each mark stands in `known`, or -1."""
+    """The index in `known` of each value of `marks`, or -1."""
     if not len(known):
         return np.full(len(marks), -1)
     order = known.argsort()

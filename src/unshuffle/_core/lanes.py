@@ -4,8 +4,6 @@ LLVM does not keep one accumulator per factor in registers when it vectorises a 
 Here the number of rows is part of the type, so every operation unrolls over them. The vectors are
 plain LLVM ones, which it maps to AVX-512, AVX2 or NEON. A one-row value broadcasts against any
 other, and so does a number. Nothing checks bounds.
-
-Numba does not notice edits to this file: delete the cached kernels after changing it.
 """
 
 import operator
@@ -85,7 +83,12 @@ def store(_: Any, array: Any, row: Any, value: Any) -> Any:
 
 @intrinsic
 def zeros(_: Any, shape: Any) -> Any:
-    return Lanes(len(shape))(shape), lambda *_: ir.ArrayType(_FLOATS, len(shape))(None)
+    """`len(shape)` rows of zeros."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return ir.ArrayType(_FLOATS, len(shape))(None)
+
+    return Lanes(len(shape))(shape), emit
 
 
 @intrinsic
@@ -105,7 +108,8 @@ def split_exponent(_: Any, value: Any) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         bits = builder.bitcast(builder.extract_value(args[0], 0), _INTS)
-        root_half, mantissa_bits = _INTS([0x3F3504F3] * WIDTH), _INTS([23] * WIDTH)
+        root_half = _INTS([0x3F3504F3] * WIDTH)
+        mantissa_bits = _INTS([23] * WIDTH)
         exponent = builder.ashr(builder.sub(bits, root_half), mantissa_bits)
         mantissa = builder.sub(bits, builder.shl(exponent, mantissa_bits))
         parts = builder.bitcast(mantissa, _FLOATS), builder.sitofp(exponent, _FLOATS)
@@ -120,7 +124,8 @@ def below(_: Any, value: Any, bound: Any) -> Any:
     """One bit for each lane, of up to three rows, that is under `bound`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        whole, bounds = ir.IntType(64), _repeat(builder, args[1])
+        whole = ir.IntType(64)
+        bounds = _repeat(builder, args[1])
         bits = whole(0)
         for row, vector in enumerate(cgutils.unpack_tuple(builder, args[0])):
             flags = builder.bitcast(builder.fcmp_ordered("<", vector, bounds), ir.IntType(WIDTH))
@@ -132,6 +137,8 @@ def below(_: Any, value: Any, bound: Any) -> Any:
 
 @intrinsic
 def lowest_bit(_: Any, bits: Any) -> Any:
+    """The position of the lowest bit that is set."""
+
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.cttz(args[0], ir.IntType(1)(0))
 
@@ -140,9 +147,12 @@ def lowest_bit(_: Any, bits: Any) -> Any:
 
 @intrinsic
 def bit_count(_: Any, bits: Any) -> Any:
-    return types.int64(types.int64), lambda context, builder, signature, args: builder.ctpop(
-        args[0]
-    )
+    """The number of bits that are set."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.ctpop(args[0])
+
+    return types.int64(types.int64), emit
 
 
 def _define(function: Any, instruction: Callable[[Any, Any, Any], Any]) -> None:
@@ -151,8 +161,10 @@ def _define(function: Any, instruction: Callable[[Any, Any, Any], Any]) -> None:
     @type_callable(function)
     def result_type(_: Any) -> Any:
         def typer(left: Any, right: Any) -> Lanes | None:
-            if isinstance(left, Lanes) and isinstance(right, Lanes | types.Number):
-                return Lanes(max(left.rows, getattr(right, "rows", 1)))
+            if isinstance(left, Lanes) and isinstance(right, Lanes):
+                return Lanes(max(left.rows, right.rows))
+            if isinstance(left, Lanes) and isinstance(right, types.Number):
+                return left
             return None
 
         return typer

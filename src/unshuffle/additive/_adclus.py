@@ -6,14 +6,15 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from unshuffle._core.arrays import Floats, Mask
+from unshuffle._core.docstrings import documented
 from unshuffle._core.seeds import stream
 from unshuffle.additive._addi import local_optima
 from unshuffle.additive._base import PairClusterer, mean_similarity, most_intense, shifted
-from unshuffle.additive._refit import flip_bounds, refit, try_flips, with_each
+from unshuffle.additive._refit import explained_with_each, flip_bounds, refit, try_flips
 
 _SPARE_CLUSTERS = 2  # growing past the wanted number and pruning escapes poor optima
-_LEAST_GAIN = 1e-9  # of the scatter
-_MOST_SWEEPS = 20
+_MIN_GAIN = 1e-9  # of the scatter
+_MAX_SWEEPS = 20
 
 
 class Model(NamedTuple):
@@ -25,18 +26,20 @@ class Model(NamedTuple):
 
 def fit_adclus(table: Floats, k: int, rng: np.random.Generator) -> Model:
     """Grow, polish and prune up to k clusters of a centred, symmetric table."""
-    search = _Search(table, _LEAST_GAIN * float(np.vdot(table, table)) / 2, rng)
-    model = _fitted(np.zeros((0, len(table)), dtype=np.bool_), np.zeros((0, len(table))))
+    search = _Search(table, _MIN_GAIN * float(np.vdot(table, table)) / 2, rng)
+    model = _fit_weights(np.zeros((0, len(table)), dtype=np.bool_), np.zeros((0, len(table))))
     while len(model.members) < k + _SPARE_CLUSTERS:
-        if (grown := search.extended(model, model.explained)) is None:
+        grown = search.extend(model, model.explained)
+        if grown is None:
             break
         model = grown
-    model = search.polished(model)
+    model = search.polish(model)
     while len(model.members) > k:
-        fewer = (search.flipped(_without(model, c)) for c in range(len(model.members)))
-        model = search.polished(max(fewer, key=lambda option: option.explained))
+        fewer = (search.flip(_without(model, c)) for c in range(len(model.members)))
+        model = search.polish(max(fewer, key=lambda option: option.explained))
     for cluster in reversed(range(len(model.members))):
-        if (rest := _without(model, cluster)).explained >= model.explained - search.least_gain:
+        rest = _without(model, cluster)
+        if rest.explained >= model.explained - search.min_gain:
             model = rest
     return model
 
@@ -44,11 +47,11 @@ def fit_adclus(table: Floats, k: int, rng: np.random.Generator) -> Model:
 @dataclass
 class _Search:
     table: Floats
-    least_gain: float
+    min_gain: float
     rng: np.random.Generator
 
-    def extended(self, model: Model, to_beat: float) -> Model | None:
-        """With the best of the ADDI-S optima of its residual, if that explains more."""
+    def extend(self, model: Model, to_beat: float) -> Model | None:
+        """Add the best ADDI-S optimum of the residual; None unless that explains over `to_beat`."""
         n = len(self.table)
         residual = (model.members.T * -model.weights) @ model.members.astype(np.float64)
         residual += self.table
@@ -62,63 +65,65 @@ class _Search:
         # A candidate's sum in the table is its sum in the residual plus that in the model.
         sums = _pairs(sizes) * (optima.intensities + _constant(model))
         sums += _pairs(shared) @ model.weights
-        explained = with_each(
+        explained = explained_with_each(
             np.pad(_overlaps(model.members, model.members), (0, 1)),
             np.append(_sums(model.members, model.links), 0),
             n,
             np.column_stack([shared, sizes]),
             sums,
         )
-        if explained.max() <= to_beat + self.least_gain:
+        if explained.max() <= to_beat + self.min_gain:
             return None
         best = optima.members[explained.argmax()]
-        return _fitted(
+        return _fit_weights(
             np.vstack([model.members, best]), np.vstack([model.links, best @ self.table])
         )
 
-    def flipped(self, model: Model) -> Model:
+    def flip(self, model: Model) -> Model:
         """Move single objects into and out of clusters until none gains."""
-        members, links = model.members.copy(), model.links.copy()
+        members = model.members.copy()
+        links = model.links.copy()
         overlaps = _overlaps(members, members)
         sums = _sums(members, links)
         flips = 1
         while flips:
             flips = 0
             for cluster in range(len(members)):
-                bar = refit(overlaps, sums, len(self.table))[1] + self.least_gain
+                threshold = refit(overlaps, sums, len(self.table))[1] + self.min_gain
                 bounds = flip_bounds(members, links, overlaps, sums, cluster)
-                hopeful = np.flatnonzero(bounds > bar)
-                hopeful = hopeful[np.argsort(-bounds[hopeful], kind="stable")]
+                candidates = np.flatnonzero(bounds > threshold)
+                candidates = candidates[np.argsort(-bounds[candidates], kind="stable")]
                 flips += try_flips(
-                    self.table, members, links, overlaps, sums, cluster, hopeful, self.least_gain
+                    self.table, members, links, overlaps, sums, cluster, candidates, self.min_gain
                 )
-        return _fitted(members, links)
+        return _fit_weights(members, links)
 
-    def polished(self, model: Model) -> Model:
-        """Flip, and replace whole clusters, until none of them can be bettered."""
-        model = self.flipped(model)
+    def polish(self, model: Model) -> Model:
+        """Flip, and replace whole clusters, until none of them can be improved."""
+        model = self.flip(model)
         k = len(model.members)
         unchanged = 0
-        for _ in range(_MOST_SWEEPS * k):
+        for _ in range(_MAX_SWEEPS * k):
             # The first cluster is tried, and it or its replacement goes last.
-            better = self.extended(_without(model, 0), model.explained)
+            better = self.extend(_without(model, 0), model.explained)
             if better is not None:
-                model = self.flipped(better)
+                model = self.flip(better)
                 unchanged = 0
-            elif (unchanged := unchanged + 1) == k:
+                continue
+            unchanged += 1
+            if unchanged == k:
                 break
-            else:
-                model = _fitted(np.roll(model.members, -1, 0), np.roll(model.links, -1, 0))
+            model = _fit_weights(np.roll(model.members, -1, 0), np.roll(model.links, -1, 0))
         return model
 
 
-def _fitted(members: Mask, links: Floats) -> Model:
+def _fit_weights(members: Mask, links: Floats) -> Model:
     fit = refit(_overlaps(members, members), _sums(members, links), members.shape[1])
     return Model(members, links, *fit)
 
 
 def _without(model: Model, cluster: int) -> Model:
-    return _fitted(np.delete(model.members, cluster, 0), np.delete(model.links, cluster, 0))
+    return _fit_weights(np.delete(model.members, cluster, 0), np.delete(model.links, cluster, 0))
 
 
 def _overlaps(first: Mask, second: Mask) -> Floats:
@@ -134,39 +139,56 @@ def _pairs(sizes: Any) -> Any:
 
 
 def _constant(model: Model) -> float:
-    """The one that keeps the residual centred."""
+    """The additive constant that keeps the residual centred."""
     covered = _pairs(model.members.sum(axis=1)) / _pairs(model.members.shape[1])
     return -float(covered @ model.weights)
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class Adclus(PairClusterer):
-    """Finds overlapping clusters whose intensities add up (ADCLUS; Shepard and Arabie 1979).
+    """Finds overlapping clusters whose intensities add up to the similarities (ADCLUS).
 
     A pair's similarity is modelled as a constant plus the intensities, none negative, of the
-    clusters that hold both objects. Takes up to 5,000 objects.
+    clusters that hold both samples. It takes up to 5,000 samples.
 
     Parameters
     ----------
     n_clusters : int, default=2
-        Fewer come back if more would explain nothing.
-    affinity, random_state
-        As in `PairClusterer`.
+        The most clusters, up to 50. Fewer come back if more would explain nothing.
 
     Attributes
     ----------
     labels_ : ndarray of shape (n_samples,)
         Each sample's cluster of the highest intensity; -1 outside every cluster.
-    n_clusters_ : int
     members_ : ndarray of bool, of shape (n_clusters_, n_samples)
-        By falling intensity, except that clusters which label no sample come last.
+        Which samples each cluster holds. Clusters come by falling intensity, except that those
+        which label no sample come last.
     intensities_ : ndarray of shape (n_clusters_,)
+        What each cluster adds to the similarity of two of its members.
     constant_ : float
+        The similarity of a pair that shares no cluster.
     explained_ : float
-        The share of the similarities' scatter about their mean.
+        The share of the similarities' sum of squares about their mean that the model explains.
+
+    References
+    ----------
+    Shepard and Arabie (1979).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from unshuffle.additive import Adclus
+    >>> members = np.array([[1, 1, 1, 1, 0, 0, 0], [0, 0, 1, 1, 1, 1, 0]])
+    >>> similarities = 1 + (members.T * [3, 2]) @ members
+    >>> model = Adclus(n_clusters=2, affinity="precomputed").fit(similarities)
+    >>> model.members_.astype(int).tolist()
+    [[1, 1, 1, 1, 0, 0, 0], [0, 0, 1, 1, 1, 1, 0]]
+    >>> model.intensities_.round(6).tolist()
+    [3.0, 2.0]
     """
 
-    _most_objects: ClassVar[int] = 5000
+    _max_objects: ClassVar[int] = 5000
 
     def _fit(self, table: Any, unit: float, seed: int) -> None:
         mean = mean_similarity(table)

@@ -9,7 +9,7 @@ from unshuffle._core.jit import kernel
 
 # A step reads one row. No new search starts past both budgets, so time grows as the table does.
 _STEPS_PER_OBJECT = 30
-_LEAST_CELLS = 50_000_000
+_MIN_CELLS = 50_000_000
 
 
 class Optima(NamedTuple):
@@ -20,18 +20,19 @@ class Optima(NamedTuple):
     explained: Floats  # sums of squares, over ordered pairs
 
 
-def local_optima(table: Floats, free: Mask, most: int, rng: np.random.Generator) -> Optima:
-    """Search from each `free` object, or a sample, for clusters of 2 to `most` free objects."""
+def local_optima(table: Floats, free: Mask, max_size: int, rng: np.random.Generator) -> Optima:
+    """Search from each `free` object, or a sample, for clusters of 2 to `max_size` free objects."""
     n = len(table)
     # Objects with strong links tend to come first, as a small cluster can be the best one.
-    turns = _strengths(table, free) / rng.exponential(size=n)
-    budget = max(_STEPS_PER_OBJECT * n, _LEAST_CELLS // n)
+    priorities = _strengths(table, free) / rng.exponential(size=n)
+    budget = max(_STEPS_PER_OBJECT * n, _MIN_CELLS // n)
     totals: dict[bytes, float] = {}
-    for start in np.argsort(-turns)[: np.count_nonzero(turns)]:
+    for start in np.argsort(-priorities)[: np.count_nonzero(priorities)]:
         inside = np.zeros(n, dtype=np.bool_)
-        total, steps = _climb(table, free, start, most, inside)
+        total, steps = _climb(table, free, start, max_size, inside)
         totals.setdefault(inside.tobytes(), total)
-        if (budget := budget - steps) < 0:
+        budget -= steps
+        if budget < 0:
             break
     keys = sorted(totals, reverse=True)  # ties then do not depend on the draw
     members = np.frombuffer(b"".join(keys), dtype=np.bool_).reshape(-1, n)
@@ -55,7 +56,7 @@ def _strengths(table: Floats, free: Mask) -> Floats:
 
 
 @kernel
-def _climb(table: Floats, free: Mask, start: int, most: int, inside: Mask) -> tuple[float, int]:
+def _climb(table: Floats, free: Mask, start: int, max_size: int, inside: Mask) -> tuple[float, int]:
     """Fill `inside`; return the sum over its ordered pairs and the number of steps."""
     n = len(table)
     # Each object's sum of similarities to the members, in the array for its side.
@@ -72,31 +73,36 @@ def _climb(table: Floats, free: Mask, start: int, most: int, inside: Mask) -> tu
         if inside[chosen]:
             sign = -1
             link = insiders[chosen]
-            outsiders[chosen], insiders[chosen] = link, np.inf
+            outsiders[chosen] = link
+            insiders[chosen] = np.inf
         else:
             sign = 1
             link = outsiders[chosen]
-            outsiders[chosen], insiders[chosen] = -np.inf, link
+            outsiders[chosen] = -np.inf
+            insiders[chosen] = link
         inside[chosen] = not inside[chosen]
         total += 2 * sign * link
         size += sign
         steps += 1
 
         row = table[chosen]
-        highest, lowest = -np.inf, np.inf
+        highest = -np.inf
+        lowest = np.inf
         joiner = leaver = -1
         for j in range(n):
             outsiders[j] += sign * row[j]
             insiders[j] += sign * row[j]
         for j in range(n):
             if outsiders[j] > highest:
-                highest, joiner = outsiders[j], j
+                highest = outsiders[j]
+                joiner = j
             if insiders[j] < lowest:
-                lowest, leaver = insiders[j], j
+                lowest = insiders[j]
+                leaver = j
 
         chosen = -1
         best = _explained(total, size) * (1 + 1e-12)
-        if size < most and _explained(total + 2 * highest, size + 1) > best:
+        if size < max_size and _explained(total + 2 * highest, size + 1) > best:
             chosen = joiner
             best = _explained(total + 2 * highest, size + 1)
         if _explained(total - 2 * lowest, size - 1) > best:

@@ -31,11 +31,22 @@ class PairClusterer(ClusterMixin, BaseEstimator):
     Parameters
     ----------
     n_clusters : int, default=2
-        At most 50.
+        The number of clusters, at most 50.
     affinity : {"gaussian", "precomputed"}, default="gaussian"
-        The Gaussian kernel of the rows at their median distance; or X is a square table of
-        similarities of any sign, dense or sparse, whose diagonal is ignored.
+        "gaussian" takes the Gaussian kernel of the rows of X, at their median distance. With
+        "precomputed", X is a square table of similarities of any sign, dense or sparse, whose
+        diagonal is ignored.
     random_state : int, RandomState, Generator or None, default=0
+        Chooses the starts of the local search.
+
+    Attributes
+    ----------
+    n_clusters_ : int
+        The number of clusters found.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names. Set only if X had column names that are all strings.
     """
 
     n_clusters: int = 2
@@ -43,11 +54,11 @@ class PairClusterer(ClusterMixin, BaseEstimator):
     affinity: str = "gaussian"
     random_state: RandomState = 0
 
-    _most_objects: ClassVar[int] = isqrt(MAX_EDGES)
+    _max_objects: ClassVar[int] = isqrt(MAX_EDGES)
     _stays_sparse: ClassVar[bool] = False
 
     def _fit(self, table: Any, unit: float, seed: int) -> None:
-        """`table` is ours to change, has 0 on its diagonal, and was divided by `unit`."""
+        """`table` may be overwritten, has 0 on its diagonal, and was divided by `unit`."""
         raise NotImplementedError
 
     def _check_parameters(self, n: int) -> None:
@@ -58,22 +69,21 @@ class PairClusterer(ClusterMixin, BaseEstimator):
         check_choice("affinity", self.affinity, ("gaussian", "precomputed"))
         check_count("n_clusters", self.n_clusters, 1, MAX_K)
         seed = as_seed(self.random_state)
-        given = self.affinity == "precomputed"
+        precomputed = self.affinity == "precomputed"
         matrix = validate_data(
-            self, X, accept_sparse="csr", ensure_all_finite=not given, ensure_min_samples=2
+            self, X, accept_sparse="csr", ensure_all_finite=not precomputed, ensure_min_samples=2
         )
         n = matrix.shape[0]
         self._check_parameters(n)
-        if n > self._most_objects and not (
-            given and self._stays_sparse and sparse.issparse(matrix)
-        ):
+        stays_sparse = precomputed and self._stays_sparse and sparse.issparse(matrix)
+        if n > self._max_objects and not stays_sparse:
             raise InputError(
-                f"{type(self).__name__} holds all pairs, so it takes up to {self._most_objects:,} "
+                f"{type(self).__name__} holds all pairs, so it takes up to {self._max_objects:,} "
                 f"objects, not {n:,}. Use a sample, or 'block-model' or 'spectral' on a sparse "
                 "graph."
             )
         with one_blas_thread():
-            table = without_diagonal(matrix if given else gaussian_kernel(_distances(matrix)))
+            table = without_diagonal(matrix if precomputed else gaussian_kernel(_distances(matrix)))
             unit = largest(table)
             cells = stored(table)
             cells /= unit
@@ -98,7 +108,7 @@ def mean_similarity(table: Any) -> float:
 
 
 def subtract(table: Floats, level: float) -> None:
-    """From every pair, in place. Rounding must leave no clusters in a constant table."""
+    """Subtract `level` from every pair, in place. A constant table becomes exactly 0."""
     table -= level
     np.fill_diagonal(table, 0)
     if largest(table) < ROUNDING:
@@ -106,7 +116,7 @@ def subtract(table: Floats, level: float) -> None:
 
 
 def shifted(table: Any, level: float) -> Floats:
-    """The mean of both directions, less `level`, as a dense table."""
+    """The mean of both directions, minus `level`, as a dense table."""
     both = table + table.T
     both = both.toarray(order="C") if sparse.issparse(both) else np.ascontiguousarray(both)
     both /= 2
@@ -115,7 +125,7 @@ def shifted(table: Any, level: float) -> Floats:
 
 
 def _distances(X: Any) -> Floats:
-    """Up to a common factor."""
+    """The Euclidean distances between the rows, up to a common factor."""
     points = X.astype(np.float64) / largest(X)
     if not sparse.issparse(points):
         points -= np.median(points, axis=0)

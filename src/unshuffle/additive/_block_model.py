@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
+from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
 from unshuffle._core.graphs import check_edges
 from unshuffle._core.labels import by_size
@@ -15,7 +16,7 @@ from unshuffle._core.parameters import check_count, check_n_clusters
 from unshuffle._core.seeds import stream
 from unshuffle._runtime.parallel import parallel_map
 from unshuffle.additive._base import ROUNDING, PairClusterer, mean_similarity, subtract
-from unshuffle.additive._block_moves import Blocks, Network, cells_in_blocks, settle
+from unshuffle.additive._block_moves import Blocks, Network, cells_in_blocks, local_search
 from unshuffle.additive._block_starts import random_start, spectral_starts
 from unshuffle.similarity import check_threshold
 
@@ -26,20 +27,20 @@ def fit_blocks(network: Network, k: int, n_init: int, seed: int, n_jobs: int | N
     """The best of the spectral starts and of `n_init` random ones."""
     n = network.table.shape[0]
     if k in (1, n):
-        return settle(network, np.arange(n) % k)
+        return local_search(network, np.arange(n) % k)
     spectral = spectral_starts(network, k, stream(seed, "spectral"))
 
     def run(start: int) -> Blocks:
         if start < len(spectral):
-            return settle(network, spectral[start])
-        return settle(network, random_start(n, k, stream(seed, start)))
+            return local_search(network, spectral[start])
+        return local_search(network, random_start(n, k, stream(seed, start)))
 
     runs = parallel_map(run, range(len(spectral) + n_init), n_jobs)
     return max(runs, key=lambda blocks: blocks.explained)
 
 
 def _centred(table: Any, mean: float) -> tuple[Network, float]:
-    """The table less its mean, held as suits its density, and its scatter."""
+    """The table minus its mean, sparse or dense as suits it, and its scatter."""
     n = table.shape[0]
     filled = table.nnz if sparse.issparse(table) else int(np.count_nonzero(table))
     check_edges(filled)
@@ -47,48 +48,66 @@ def _centred(table: Any, mean: float) -> tuple[Network, float]:
         table = sparse.csr_array(table)
         transposed = table.T.tocsr()
         scatter = ((table.data - mean) ** 2).sum() + (n * (n - 1) - table.nnz) * mean**2
-        return Network(table, transposed if (table != transposed).nnz else table, mean), scatter
+        directed = (table != transposed).nnz > 0
+        return Network(table, transposed if directed else table, mean), scatter
     table = dense(table)
     subtract(table, mean)
     transposed = table if np.array_equal(table, table.T) else table.T.copy()
     return Network(table, transposed, 0.0), float(np.vdot(table, table))
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class BlockModel(PairClusterer):
-    """Divides the objects so that each pair of clusters has one level of similarity.
+    """Divides the samples so that each pair of clusters has one level of similarity.
 
-    A cluster may link within itself, or only to others, and the table may be directed. Takes up
-    to 10,000 objects in a dense table, or a sparse graph with up to 100 million entries.
+    A cluster may link within itself, or only to others, and the table may be directed. It takes
+    up to 10,000 samples in a dense table, or a sparse graph with up to 100 million entries.
 
     Parameters
     ----------
-    n_clusters : int, default=2
-        Exactly this many come back.
     threshold : float or None, default=None
-        Subtracted from the similarities; by default their mean. It changes the links, but not
+        Subtracted from the similarities; None takes their mean. It changes the links, but not
         the partition.
     n_init : int or None, default=None
-        Random starts, beside two spectral ones. By default 200 for a small table, and fewer as
-        it grows: in a large one they seldom win.
+        The number of random starts, beside two spectral ones. None takes 200 for a small table,
+        and fewer as it grows: in a large one they seldom win.
     n_jobs : int or None, default=-1
-        Threads; -1 uses every core. The result does not depend on it.
-    affinity, random_state
-        As in `PairClusterer`.
+        The number of threads; -1 uses every core. The result does not depend on it.
 
     Attributes
     ----------
     labels_ : ndarray of shape (n_samples,)
-        The largest cluster first.
-    n_clusters_ : int
+        The cluster of each sample, numbered from 0 by falling size.
     block_means_ : ndarray of shape (n_clusters, n_clusters)
-        The mean similarity from the row's cluster to the column's, less `threshold_`. It is 0
+        The mean similarity from the row's cluster to the column's, minus `threshold_`. It is 0
         within a cluster of one.
     links_ : ndarray of bool, of shape (n_clusters, n_clusters)
         Where that is above 0 and above half the largest.
     explained_ : float
-        The share of the scatter of the shifted table.
+        The share of the shifted table's sum of squares that the block means explain.
     threshold_ : float
+        The threshold that was subtracted.
+
+    References
+    ----------
+    After Mirkin (2011).
+
+    Qin and Rohe (2013), for the spectral starts on a sparse graph.
+
+    Examples
+    --------
+    Four buyers each link to three sellers, and nobody to their own kind:
+
+    >>> import numpy as np
+    >>> from unshuffle.additive import BlockModel
+    >>> links = np.zeros((7, 7))
+    >>> links[:4, 4:] = 1
+    >>> model = BlockModel(n_clusters=2, affinity="precomputed").fit(links)
+    >>> model.labels_.tolist()
+    [0, 0, 0, 0, 1, 1, 1]
+    >>> model.links_.tolist()
+    [[False, True], [False, False]]
     """
 
     _: KW_ONLY

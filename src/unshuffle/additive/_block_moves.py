@@ -9,7 +9,7 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.jit import kernel
 from unshuffle._core.labels import indicators
 
-_MOST_PASSES = 100
+_MAX_PASSES = 100
 
 
 class Rows(NamedTuple):
@@ -39,21 +39,23 @@ def cells_in_blocks(labels: Ints) -> Floats:
     return np.outer(sizes, sizes) - np.diag(sizes)
 
 
-def settle(network: Network, labels: Ints) -> Blocks:
+def local_search(network: Network, labels: Ints) -> Blocks:
     """Move each object in turn to its best cluster, emptying none, until no move gains."""
     table, transposed, level = network
     labels = labels.astype(np.intp)
     members = indicators(labels).T.tocsr()
     received = _dense(members @ table)
-    sent = received if transposed is table else _dense(members @ transposed)
+    directed = transposed is not table
+    sent = _dense(members @ transposed) if directed else received
     cells = cells_in_blocks(labels)
     sums = np.ascontiguousarray(members @ sent.T) - level * cells
     sizes = np.bincount(labels).astype(np.float64)
-    rows, columns = _rows(table), _rows(transposed)
-    for _ in range(_MOST_PASSES):
-        least_gain = 1e-12 * _explained(sums, labels)
-        state = labels, sizes, sums, sent, received
-        if not _pass(rows, columns, transposed is not table, level, least_gain, *state):
+    rows = _rows(table)
+    columns = _rows(transposed)
+    for _ in range(_MAX_PASSES):
+        min_gain = 1e-12 * _explained(sums, labels)
+        moved = _pass(rows, columns, directed, level, min_gain, labels, sizes, sums, sent, received)
+        if not moved:
             break
     return Blocks(labels, sums, _explained(sums, labels))
 
@@ -79,7 +81,7 @@ def _pass(
     columns: Rows,
     directed: bool,
     level: float,
-    least_gain: float,
+    min_gain: float,
     labels: Ints,
     sizes: Floats,
     sums: Floats,
@@ -104,20 +106,23 @@ def _pass(
             sums[home, c] -= outward[c]
             sums[c, home] -= inward[c]
 
-        target, best = home, -np.inf
+        target = home
+        best = -np.inf
         for c in range(k):
             before = after = 0.0
             for other in range(k):
                 weight = inverse[other] * (other != c)
-                there, back = sums[c, other], sums[other, c]
+                there = sums[c, other]
+                back = sums[other, c]
                 before += weight * (there**2 + back**2)
                 after += weight * ((there + outward[other]) ** 2 + (back + inward[other]) ** 2)
             after += (sums[c, c] + outward[c] + inward[c]) ** 2 * inverse[c]
             if sizes[c] > 1:
                 before += sums[c, c] ** 2 / (sizes[c] - 1)
-            gain = after / (sizes[c] + 1) - before * inverse[c] + least_gain * (c == home)
+            gain = after / (sizes[c] + 1) - before * inverse[c] + min_gain * (c == home)
             if gain > best or (gain == best and c == home):
-                target, best = c, gain
+                target = c
+                best = gain
 
         sizes[target] += 1
         for c in range(k):

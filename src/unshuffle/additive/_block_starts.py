@@ -32,15 +32,16 @@ def spectral_starts(network: Network, k: int, rng: np.random.Generator) -> list[
     vectors = np.column_stack([np.full(n, n**-0.5), axes[:, : k - 1]])
     spreads = np.append(1, sizes[: k - 1] / (sizes[0] or 1)).clip(min=1e-6)
     return [
-        round_embedding(Embedding(np.zeros(k), view, np.ones(n)), rounding)
-        for view, rounding in [(vectors, "directions"), (vectors * spreads, "kmeans")]
+        round_embedding(Embedding(np.zeros(k), vectors, np.ones(n)), "directions"),
+        round_embedding(Embedding(np.zeros(k), vectors * spreads, np.ones(n)), "kmeans"),
     ]
 
 
 def _singular_points(network: Network, count: int, rng: np.random.Generator) -> Floats:
     """Left and right vectors side by side, times their values, by subspace iteration."""
     table, transposed, level = network
-    senders, receivers = _damping(table), _damping(transposed)
+    senders = _degree_scaling(table)
+    receivers = _degree_scaling(transposed)
 
     def times(matrix: Any, before: Floats, after: Floats, vectors: Floats) -> Floats:
         scaled = np.multiply(vectors, before, order="C")
@@ -50,11 +51,11 @@ def _singular_points(network: Network, count: int, rng: np.random.Generator) -> 
     for _ in range(_SPARSE_ROUNDS if sparse.issparse(table) else _DENSE_ROUNDS):
         left = times(table, receivers, senders, right)
         right = qr(times(transposed, senders, receivers, left), mode="economic")[0]
-    left, values, turn = svd(times(table, receivers, senders, right), full_matrices=False)
-    return np.hstack([left * values, right @ turn.T * values])
+    left, values, rotation = svd(times(table, receivers, senders, right), full_matrices=False)
+    return np.hstack([left * values, right @ rotation.T * values])
 
 
-def _damping(table: Any) -> Floats:
+def _degree_scaling(table: Any) -> Floats:
     """Without it the leading vectors of a sparse graph sit on its hubs (Qin and Rohe 2013)."""
     if not sparse.issparse(table):
         return np.ones((len(table), 1))

@@ -9,7 +9,7 @@ from unshuffle._core.jit import kernel
 
 _ALL_STARTS_UP_TO = 2500  # cells
 _STARTS = 100
-_FLIP_BUDGET = 100_000  # each flip reads every row and column; past this, the search leaps
+_FLIP_BUDGET = 100_000  # each flip reads every row and column; past this, many move at once
 _GAIN = 1 + 1e-12
 
 
@@ -37,9 +37,9 @@ class _Side(NamedTuple):
 
 
 def best_box(table: Weighted, positive: bool) -> Box | None:
-    """Search from every cell of a small table, and from the weightiest of a large one."""
+    """Search from every cell of a small table, and from the largest cells of a large one."""
     small = table.cells.size <= _ALL_STARTS_UP_TO
-    starts = _weightiest(table, table.cells.size if small else _STARTS, positive)
+    starts = _largest_cells(table, table.cells.size if small else _STARTS, positive)
     rows, columns = np.unravel_index(starts, table.cells.shape)
     signs = np.sign(table.cells[rows, columns])
     covered = np.zeros(len(starts), dtype=np.intp)
@@ -53,15 +53,15 @@ def best_box(table: Weighted, positive: bool) -> Box | None:
     return best
 
 
-def _weightiest(table: Weighted, count: int, positive: bool) -> Ints:
+def _largest_cells(table: Weighted, count: int, positive: bool) -> Ints:
     sizes = table.cells.clip(min=0) if positive else np.abs(table.cells)
     sizes /= np.sqrt(table.row_weights)[:, None]
     sizes /= np.sqrt(table.column_weights)
     sizes = sizes.ravel()
-    bar = np.partition(sizes, -count)[-count]
-    above = np.flatnonzero(sizes > bar)
+    threshold = np.partition(sizes, -count)[-count]
+    above = np.flatnonzero(sizes > threshold)
     # In a table of 0s and 1s many cells tie; take them from all over it.
-    ties = np.flatnonzero(sizes == bar) if bar > 0 else above[:0]
+    ties = np.flatnonzero(sizes == threshold) if threshold > 0 else above[:0]
     spread = np.linspace(0, len(ties) - 1, min(count - len(above), len(ties))).astype(np.intp)
     return np.concatenate([above[np.argsort(-sizes[above], kind="stable")], ties[spread]])
 
@@ -71,17 +71,20 @@ def _search(table: Weighted, row: int, column: int, sign: float) -> Box:
     rows = _Side(np.arange(cells.shape[0]) == row, table.row_weights, sign * cells[:, column])
     columns = _Side(np.arange(cells.shape[1]) == column, table.column_weights, sign * cells[row])
     if not _flip(cells, sign, rows, columns):
-        while _leap(cells, sign, rows, columns) | _leap(cells.T, sign, columns, rows):
-            pass
+        while True:
+            rows_changed = _reassign_side(cells, sign, rows, columns)
+            columns_changed = _reassign_side(cells.T, sign, columns, rows)
+            if not (rows_changed or columns_changed):
+                break
     total = sign * float(rows.sums @ rows.inside)
     level = total / float((rows.weights @ rows.inside) * (columns.weights @ columns.inside))
     return Box(rows.inside, columns.inside, level, total * level)
 
 
-def _leap(cells: Floats, sign: float, own: _Side, other: _Side) -> bool:
+def _reassign_side(cells: Floats, sign: float, own: _Side, other: _Side) -> bool:
     """Take the best rows for these columns: those with the highest means, down to some point."""
-    hopeful = np.flatnonzero(own.sums > 0)
-    order = hopeful[np.argsort(-own.sums[hopeful] / own.weights[hopeful])]
+    candidates = np.flatnonzero(own.sums > 0)
+    order = candidates[np.argsort(-own.sums[candidates] / own.weights[candidates])]
     scores = own.sums[order].cumsum() ** 2 / own.weights[order].cumsum()
     if scores.max() <= (own.sums @ own.inside) ** 2 / (own.weights @ own.inside) * (1 + 1e-9):
         return False

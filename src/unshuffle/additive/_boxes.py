@@ -20,8 +20,8 @@ from unshuffle.additive._base import ROUNDING, largest, most_intense
 from unshuffle.additive._box_search import Box, Weighted, best_box
 from unshuffle.preprocessing import chi2_profiles
 
-_LEAST_SHARE = 0.01
-_FEWEST_FOR_NOISE = 50  # cells; in fewer, a box leaves too little to tell the noise by
+_MIN_SHARE = 0.01
+_MIN_FOR_NOISE = 50  # cells; in fewer, a box leaves too little to tell the noise by
 
 
 def peel_boxes(table: Weighted, k: int | None, positive: bool) -> list[Box]:
@@ -29,58 +29,84 @@ def peel_boxes(table: Weighted, k: int | None, positive: bool) -> list[Box]:
     cells, row_weights, column_weights = table
     scatter = np.einsum("ij,ij,j->i", cells, cells, 1 / column_weights) @ (1 / row_weights)
     boxes: list[Box] = []
-    while len(boxes) < (k or MAX_K) and (box := best_box(table, positive)) is not None:
-        least = _LEAST_SHARE if k is None and boxes else ROUNDING
-        if box.explained < least * scatter:
+    while len(boxes) < (k or MAX_K):
+        box = best_box(table, positive)
+        least = _MIN_SHARE if k is None and boxes else ROUNDING
+        if box is None or box.explained < least * scatter:
             break
         boxes.append(box._replace(explained=box.explained / scatter))
         levels = box.level * row_weights[box.rows]
         cells[np.ix_(box.rows, box.columns)] -= np.outer(levels, column_weights[box.columns])
-    return boxes[: k or _beyond_noise(boxes, cells.size)]
+    return boxes[: k or _count_by_description_length(boxes, cells.size)]
 
 
-def _beyond_noise(boxes: list[Box], n_cells: int) -> int:
-    """How many give the shortest description: a box must save what it takes to name it."""
-    if not boxes or n_cells < _FEWEST_FOR_NOISE:
+def _count_by_description_length(boxes: list[Box], n_cells: int) -> int:
+    """How many give the shortest description: a box must save more than its code length."""
+    if not boxes or n_cells < _MIN_FOR_NOISE:
         return len(boxes)
-    names = [_nats(box.rows) + _nats(box.columns) for box in boxes]
-    left = np.maximum(1 - np.cumsum([box.explained for box in boxes]), ROUNDING)
-    return 1 + int(np.argmin(n_cells / 2 * np.log(left) + np.cumsum(names)))
+    code_lengths = [_code_length(box.rows) + _code_length(box.columns) for box in boxes]
+    unexplained = np.maximum(1 - np.cumsum([box.explained for box in boxes]), ROUNDING)
+    return 1 + int(np.argmin(n_cells / 2 * np.log(unexplained) + np.cumsum(code_lengths)))
 
 
-def _nats(members: Mask) -> float:
+def _code_length(members: Mask) -> float:
     """The log of (n + 1) × C(n, size): first their number, then which they are."""
     return -float(betaln(members.sum() + 1, np.sum(~members) + 1))
 
 
 @dataclass(eq=False, repr=False)
 class BoxBiclusters(BiclusterMixin, BaseEstimator):
-    """Finds boxes of rows and columns that lie above or below the norm (Mirkin et al. 1995).
+    """Finds biclusters ("boxes") of rows and columns that lie above or below the rest of a table.
 
-    Boxes may overlap, and their levels add up. Nothing is drawn at random. Takes up to 100
-    million cells.
+    The best box is found by local search and subtracted, and the search is repeated. Boxes may
+    overlap, and their levels add up. Nothing is drawn at random. It takes up to 100 million cells.
 
     Parameters
     ----------
     n_clusters : int or None, default=None
-        At most 50; fewer come back if nothing is left to explain. None takes the best box, and
-        further ones while each explains 1% of the scatter and they stand out from noise.
+        The most boxes, up to 50; fewer come back if nothing is left to explain. None takes the
+        best box, and further ones while each explains 1% and they stand out from noise.
     table : {"one-unit", "counts"}, default="one-unit"
-        Fit the cells less their grand mean, or their Quetelet indices weighted by the margins.
+        Fit the cells minus their grand mean; or, for a contingency table, their Quetelet indices
+        weighted by the margins.
     positive : bool, default=False
-        Seek only boxes above the norm.
+        Seek only boxes that lie above the rest.
 
     Attributes
     ----------
-    rows_, columns_ : ndarray of bool, with one row per box
-        In the order found.
+    rows_ : ndarray of bool, of shape (n_clusters_, n_samples)
+        Which rows each bicluster holds.
+    columns_ : ndarray of bool, of shape (n_clusters_, n_features)
+        Which columns each bicluster holds.
+    biclusters_ : tuple
+        `rows_` and `columns_` together.
     labels_ : ndarray of shape (n_samples,)
         Each row's box of the highest intensity; -1 outside every box. A box may label no row.
     n_clusters_ : int
+        The number of boxes, which come in the order found.
     intensities_ : ndarray of shape (n_clusters_,)
-        In the table's unit, or as a Quetelet index. Negative for a deficit.
+        The level of each box, in the table's unit or as a Quetelet index. Negative for a deficit.
     explained_ : ndarray of shape (n_clusters_,)
-        Shares of the scatter. They add up even where boxes overlap.
+        The share of the sum of squares that each explains. They add up even where boxes overlap.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names. Set only if X had column names that are all strings.
+
+    References
+    ----------
+    Mirkin, Arabie and Hubert (1995).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from unshuffle.additive import BoxBiclusters
+    >>> X = np.zeros((6, 5))
+    >>> X[:2, 2:] = 10
+    >>> model = BoxBiclusters(n_clusters=1).fit(X)
+    >>> rows, columns = model.get_indices(0)
+    >>> rows.tolist(), columns.tolist()
+    ([0, 1], [2, 3, 4])
     """
 
     n_clusters: int | None = None
@@ -103,9 +129,10 @@ class BoxBiclusters(BiclusterMixin, BaseEstimator):
         values = np.asarray(as_points(matrix), dtype=np.float64, order="C")
         unit = 1.0 if self.table == "counts" else largest(values)
         with one_blas_thread():
-            table, rows, columns = (
-                _from_counts(values) if self.table == "counts" else _from_one_unit(values / unit)
-            )
+            if self.table == "counts":
+                table, rows, columns = _from_counts(values)
+            else:
+                table, rows, columns = _from_one_unit(values / unit)
             boxes = peel_boxes(table, self.n_clusters, self.positive)
         self.n_clusters_ = len(boxes)
         self.rows_ = _among_all([box.rows for box in boxes], rows)
@@ -129,7 +156,8 @@ class BoxBiclusters(BiclusterMixin, BaseEstimator):
 def _from_one_unit(values: Floats) -> tuple[Weighted, Mask, Mask]:
     values -= values.mean()
     values[np.abs(values) < ROUNDING] = 0
-    rows, columns = (np.ones(length) for length in values.shape)
+    rows = np.ones(values.shape[0])
+    columns = np.ones(values.shape[1])
     return Weighted(values, rows, columns), rows > 0, columns > 0
 
 
@@ -137,7 +165,8 @@ def _from_counts(counts: Floats) -> tuple[Weighted, Mask, Mask]:
     """Without the empty rows and columns; the masks say which are kept."""
     points, masses = chi2_profiles(counts)
     shares = counts.sum(axis=0) / counts.sum()
-    rows, columns = masses > 0, shares > 0
+    rows = masses > 0
+    columns = shares > 0
     cells = points[np.ix_(rows, columns)]
     cells[np.abs(cells) < ROUNDING] = 0
     cells *= masses[rows, None]

@@ -13,22 +13,22 @@ _RIDGE = 1e-11  # two clusters may be the same for a while
 
 
 @kernel
-def product(shared: float, first: float, second: float, n: int) -> float:
-    """Of the centred 0/1 columns over pairs, for clusters of these sizes that share objects."""
+def _inner_product(shared: float, first: float, second: float, n: int) -> float:
+    """The inner product of two clusters' centred pair indicators, from their sizes and overlap."""
     expected = first * (first - 1) * second * (second - 1) / (n * (n - 1))
     return (shared * (shared - 1) - expected) / 2
 
 
 @kernel
 def refit(overlaps: Floats, sums: Floats, n: int) -> tuple[Floats, float]:
-    """The best weights from 0 up, and the scatter that they explain (Murty's pivoting)."""
+    """Non-negative least squares by Murty's pivoting: the weights, and the scatter explained."""
     k = len(sums)
     gram = _gram(overlaps, n)
     active = np.ones(k, dtype=np.bool_)
     weights = np.zeros(k)
     for _ in range(10 * k):
-        lower = _factor(gram, active)
-        _forward(lower, active, sums, weights)
+        lower = _cholesky(gram, active)
+        _forward_substitute(lower, active, sums, weights)
         for a in range(k - 1, -1, -1):
             for b in range(a + 1, k):
                 weights[a] -= lower[b, a] * weights[b]
@@ -62,21 +62,21 @@ def flip_bounds(
     k, n = members.shape
     others = np.ones(k, dtype=np.bool_)
     others[cluster] = False
-    lower = _factor(_gram(overlaps, n), others)
+    lower = _cholesky(_gram(overlaps, n), others)
     fitted = np.empty(k)
     column = np.empty(k)
     along = np.empty(k)
-    _forward(lower, others, sums, fitted)
+    _forward_substitute(lower, others, sums, fitted)
     bounds = np.empty(n)
     for i in range(n):
         sign = -1 if members[cluster, i] else 1
         size = overlaps[cluster, cluster] + sign
         for b in range(k):
-            column[b] = product(
+            column[b] = _inner_product(
                 overlaps[cluster, b] + sign * members[b, i], size, overlaps[b, b], n
             )
-        _forward(lower, others, column, along)
-        own = product(size, size, size, n)
+        _forward_substitute(lower, others, column, along)
+        own = _inner_product(size, size, size, n)
         left = sums[cluster] + sign * links[cluster, i] - _dot(along, fitted, k)
         spread = max(own - _dot(along, along, k), _RIDGE * own)
         bounds[i] = _dot(fitted, fitted, k) + max(left, 0.0) ** 2 / spread if 1 < size < n else 0
@@ -92,7 +92,7 @@ def try_flips(
     sums: Floats,
     cluster: int,
     objects: Ints,
-    least_gain: float,
+    min_gain: float,
 ) -> int:
     """Let each of `objects` in turn join or leave `cluster` if that gains; count those that do.
 
@@ -107,7 +107,7 @@ def try_flips(
             continue
         _count(members, links, overlaps, sums, cluster, i, sign)
         explained = refit(overlaps, sums, n)[1]
-        if explained <= best + least_gain:
+        if explained <= best + min_gain:
             _count(members, links, overlaps, sums, cluster, i, -sign)
             continue
         best = explained
@@ -130,7 +130,9 @@ def _count(
 
 
 @kernel
-def with_each(overlaps: Floats, sums: Floats, n: int, shared: Floats, own: Floats) -> Floats:
+def explained_with_each(
+    overlaps: Floats, sums: Floats, n: int, shared: Floats, own: Floats
+) -> Floats:
     """The scatter explained when each candidate stands in for the last cluster, in place.
 
     A candidate has a row of overlaps in `shared`, and its sum in `own`.
@@ -149,13 +151,13 @@ def _gram(overlaps: Floats, n: int) -> Floats:
     gram = np.empty(overlaps.shape)
     for a in range(len(gram)):
         for b in range(len(gram)):
-            gram[a, b] = product(overlaps[a, b], overlaps[a, a], overlaps[b, b], n)
+            gram[a, b] = _inner_product(overlaps[a, b], overlaps[a, a], overlaps[b, b], n)
     return gram
 
 
 @kernel
-def _factor(gram: Floats, active: Mask) -> Floats:
-    """Cholesky's, of the active rows and columns; the identity elsewhere."""
+def _cholesky(gram: Floats, active: Mask) -> Floats:
+    """The Cholesky factor of the active rows and columns; the identity elsewhere."""
     lower = np.zeros(gram.shape)
     for a in range(len(gram)):
         lower[a, a] = 1
@@ -169,7 +171,7 @@ def _factor(gram: Floats, active: Mask) -> Floats:
 
 
 @kernel
-def _forward(lower: Floats, active: Mask, target: Floats, solved: Floats) -> None:
+def _forward_substitute(lower: Floats, active: Mask, target: Floats, solved: Floats) -> None:
     for a in range(len(target)):
         left = target[a]
         for b in range(a):

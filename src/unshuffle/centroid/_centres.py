@@ -16,7 +16,7 @@ _CACHED_CELLS = 2**16
 
 
 def row_blocks(n: int, width: int) -> list[slice]:
-    """Runs of rows whose `width` results each stay in the processor's cache."""
+    """Blocks of rows whose `width` results each stay in the processor's cache."""
     return runs_of(n, max(_CACHED_CELLS // width, 64))
 
 

@@ -12,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from unshuffle._core.arrays import Floats, Ints, Mask
+from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
 from unshuffle._core.parameters import check_count, check_number
 
@@ -27,21 +28,28 @@ class Contrasts(NamedTuple):
     spread: Floats
     priors: Floats
 
-    def fits(self, X: Floats, kept: Floats) -> Floats:
-        """The log of each class's chance, up to a constant, if only the scores `kept` are used."""
+    def log_posteriors(self, X: Floats, kept: Floats) -> Floats:
+        """The log posterior of each class, up to a constant, if only the scores `kept` are used."""
         offsets = kept * self.errors / self.spread
         lengths = np.sum(offsets**2, axis=1)
         return (X - self.overall) / self.spread @ offsets.T - lengths / 2 + np.log(self.priors)
 
 
 class CentroidClassifier(SelectorMixin, ClassifierMixin, BaseEstimator):
-    """`transform` keeps the features that are used.
+    """A nearest-centroid classifier whose `transform` keeps the features that it uses.
 
     Attributes
     ----------
+    classes_ : ndarray of shape (n_classes,)
+        The classes, sorted.
     scores_ : ndarray of shape (n_classes, n_features)
         Each class's standardised difference from the overall mean; 0 where it is not used.
     centroids_ : ndarray of shape (n_classes, n_features)
+        The centroid of each class, which is the overall mean where its score is 0.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names. Set only if X had column names that are all strings.
     """
 
     _damping = 0.0  # times the median spread, added to each feature's own
@@ -50,7 +58,7 @@ class CentroidClassifier(SelectorMixin, ClassifierMixin, BaseEstimator):
         """The settings to choose from, those that use the fewest features first."""
         raise NotImplementedError
 
-    def _kept(self, scores: Floats, setting: Any) -> Floats:
+    def _select(self, scores: Floats, setting: Any) -> Floats:
         raise NotImplementedError
 
     def _fit(self, X: ArrayLike, y: ArrayLike, setting: Any) -> Any:
@@ -59,44 +67,47 @@ class CentroidClassifier(SelectorMixin, ClassifierMixin, BaseEstimator):
         self.classes_, classes = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
             raise InputError("There is only one class, so there is nothing to tell apart.")
-        self._contrasts = self._contrasted(values, classes)
-        setting = self._cross_validated(values, classes) if setting is None else setting
-        self.scores_ = self._kept(self._contrasts.scores, setting)
+        self._contrasts = self._contrast(values, classes)
+        setting = self._cross_validate(values, classes) if setting is None else setting
+        self.scores_ = self._select(self._contrasts.scores, setting)
         self.centroids_ = self._contrasts.overall + self.scores_ * self._contrasts.errors
         return setting
 
-    def _contrasted(self, X: Floats, classes: Ints) -> Contrasts:
+    def _contrast(self, X: Floats, classes: Ints) -> Contrasts:
         n = len(X)
         sizes = np.bincount(classes)
         means = np.eye(len(sizes))[classes].T @ X / sizes[:, None]
         spread = np.sqrt(np.sum((X - means[classes]) ** 2, axis=0) / max(n - len(sizes), 1))
-        usual = np.median(spread) or spread.max() or 1.0
+        typical = np.median(spread) or spread.max() or 1.0
         # Without a floor, a feature that is nearly constant would win.
-        spread = np.maximum(spread + self._damping * np.median(spread), 0.1 * usual)
+        spread = np.maximum(spread + self._damping * np.median(spread), 0.1 * typical)
         errors = np.sqrt(np.maximum(1 / sizes - 1 / n, 1e-12))[:, None] * spread
-        return Contrasts(
-            X.mean(axis=0), (means - X.mean(axis=0)) / errors, errors, spread, sizes / n
-        )
+        overall = X.mean(axis=0)
+        return Contrasts(overall, (means - overall) / errors, errors, spread, sizes / n)
 
-    def _cross_validated(self, X: Floats, classes: Ints) -> Any:
+    def _cross_validate(self, X: Floats, classes: Ints) -> Any:
         """The first setting with the fewest errors. Features are chosen afresh in each fold."""
         candidates = self._candidates(self._contrasts)
         folds = np.argsort(np.argsort(classes, kind="stable")) % _FOLDS
         errors = np.zeros(len(candidates))
         for fold in np.unique(folds):
-            present, known = np.unique(classes[folds != fold], return_inverse=True)
-            contrasts = self._contrasted(X[folds != fold], known)
+            held_out = folds == fold
+            present, known = np.unique(classes[~held_out], return_inverse=True)
+            contrasts = self._contrast(X[~held_out], known)
             for place, setting in enumerate(candidates):
-                fits = contrasts.fits(X[folds == fold], self._kept(contrasts.scores, setting))
-                errors[place] += np.sum(present[fits.argmax(axis=1)] != classes[folds == fold])
+                kept = self._select(contrasts.scores, setting)
+                predicted = present[contrasts.log_posteriors(X[held_out], kept).argmax(axis=1)]
+                errors[place] += np.sum(predicted != classes[held_out])
         return candidates[errors.argmin()]
 
     def predict_proba(self, X: ArrayLike) -> Floats:
+        """Return the probability of each class, of shape (n_samples, n_classes)."""
         check_is_fitted(self)
         values = validate_data(self, X, dtype=float, reset=False)
-        return softmax(self._contrasts.fits(values, self.scores_), axis=1)
+        return softmax(self._contrasts.log_posteriors(values, self.scores_), axis=1)
 
     def predict(self, X: ArrayLike) -> Any:
+        """Return the most probable class of each sample."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
@@ -105,21 +116,50 @@ class CentroidClassifier(SelectorMixin, ClassifierMixin, BaseEstimator):
         return np.count_nonzero(self.scores_, axis=0) > 0
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class ShrunkenCentroids(CentroidClassifier):
-    """Nearest shrunken centroids, or PAM (Tibshirani et al. 2002). Give it logs.
+    """Classifies by the nearest shrunken centroid (PAM), which selects marker features.
+
+    Each class's centroid is shrunk towards the overall mean, so that most features drop out.
+    `transform` keeps the rest. Give it expression values on a log scale.
 
     Parameters
     ----------
-    threshold : float, optional
-        How far each score is shrunk towards 0. By default the largest with the fewest errors in
-        ten-fold cross-validation; `threshold_` has it.
+    threshold : float or None, default=None
+        How far each score is shrunk towards 0. None takes the largest value with the fewest
+        errors in ten-fold cross-validation.
+
+    Attributes
+    ----------
+    threshold_ : float
+        The threshold that was given or chosen.
+
+    References
+    ----------
+    Tibshirani et al. (2002).
+
+    Examples
+    --------
+    Only the first two of 50 features differ between the classes:
+
+    >>> import numpy as np
+    >>> from unshuffle.centroid import ShrunkenCentroids
+    >>> X = np.random.default_rng(0).normal(size=(40, 50))
+    >>> X[:20, :2] += 4
+    >>> y = ["a"] * 20 + ["b"] * 20
+    >>> model = ShrunkenCentroids(threshold=2).fit(X, y)
+    >>> model.get_support(indices=True).tolist()
+    [0, 1]
+    >>> model.predict(X[[0, -1]]).tolist()
+    ['a', 'b']
     """
 
     threshold: float | None = None
     _damping = 1.0
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Choose features and centroids from the samples X and their classes y."""
         if self.threshold is not None:
             check_number("threshold", self.threshold)
         self.threshold_ = float(self._fit(X, y, self.threshold))
@@ -128,23 +168,51 @@ class ShrunkenCentroids(CentroidClassifier):
     def _candidates(self, contrasts: Contrasts) -> list[Any]:
         return list(np.linspace(np.abs(contrasts.scores).max(), 0, 30)[1:])
 
-    def _kept(self, scores: Floats, setting: Any) -> Floats:
+    def _select(self, scores: Floats, setting: Any) -> Floats:
         return np.sign(scores) * np.maximum(np.abs(scores) - setting, 0)
 
 
+@documented
 @dataclass(eq=False, repr=False)
 class ClaNC(CentroidClassifier):
-    """Classification to nearest centroids (Dabney 2005): each class has features of its own.
+    """Classifies by the nearest centroid, on a few marker features of each class.
+
+    Centroids are not shrunk, and no feature serves two classes. `transform` keeps the markers.
 
     Parameters
     ----------
     n_per_class : int or None, default=10
-        None chooses it by ten-fold cross-validation; `n_per_class_` has it.
+        The most features for each class. None chooses it by ten-fold cross-validation.
+
+    Attributes
+    ----------
+    n_per_class_ : int
+        The number that was given or chosen.
+
+    References
+    ----------
+    Dabney (2005).
+
+    Examples
+    --------
+    Only the first two of 50 features differ between the classes:
+
+    >>> import numpy as np
+    >>> from unshuffle.centroid import ClaNC
+    >>> X = np.random.default_rng(0).normal(size=(40, 50))
+    >>> X[:20, :2] += 4
+    >>> y = ["a"] * 20 + ["b"] * 20
+    >>> model = ClaNC(n_per_class=1).fit(X, y)
+    >>> model.get_support(indices=True).tolist()
+    [0, 1]
+    >>> model.predict(X[[0, -1]]).tolist()
+    ['a', 'b']
     """
 
     n_per_class: int | None = 10
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Choose features and centroids from the samples X and their classes y."""
         if self.n_per_class is not None:
             check_count("n_per_class", self.n_per_class)
         self.n_per_class_ = self._fit(X, y, self.n_per_class)
@@ -153,7 +221,7 @@ class ClaNC(CentroidClassifier):
     def _candidates(self, contrasts: Contrasts) -> list[Any]:
         return [1, 2, 3, 5, 7, 10, 15, 20, 30, 50]
 
-    def _kept(self, scores: Floats, setting: Any) -> Floats:
+    def _select(self, scores: Floats, setting: Any) -> Floats:
         """The largest score goes first, so a feature that two classes want serves the clearer."""
         k, p = scores.shape
         kept = np.zeros_like(scores)

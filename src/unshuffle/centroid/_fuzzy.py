@@ -25,10 +25,10 @@ from unshuffle.centroid._centres import means_of, row_blocks, with_farthest_rows
 from unshuffle.centroid._hartigan import hartigan_kmeans
 from unshuffle.centroid._merging import ward_groups
 
-_LEAST_SAMPLE = 400  # rows that choose the start
-_LOWERING = 0.7  # of m − 1, at each trial
-_MEMORY = 6  # rounds
-_LEAST_M = 1.001
+_MIN_SAMPLE = 400  # rows that choose the start
+_M_DECAY = 0.7  # of m − 1, at each trial
+_MEMORY = 6  # iterations that the extrapolation uses
+_MIN_M = 1.001
 _MAX_M = 20
 
 
@@ -58,8 +58,8 @@ def _to_ratios(products: Floats, norms: Floats, lengths: Floats) -> Floats:
 
 
 @kernel
-def _share(
-    ratios: Floats, odds: Floats, tops: Floats, factors: Floats, memberships: Floats, first: int
+def _store_memberships(
+    ratios: Floats, odds: Floats, highest: Floats, factors: Floats, memberships: Floats, first: int
 ) -> float:
     """Store a block's memberships u, turn `ratios` into u^m, and return the largest change."""
     k, n = ratios.shape
@@ -67,7 +67,7 @@ def _share(
     for j in range(k):
         shares = memberships[j, first : first + n]
         for i in range(n):
-            share = odds[j, i] * tops[i]
+            share = odds[j, i] * highest[i]
             change = abs(share - shares[i])
             changes[i] = change if change > changes[i] else changes[i]
             shares[i] = share
@@ -89,45 +89,46 @@ def _sweep(
         least = _to_ratios(weights, norms[block], lengths)
         # NumPy's powers are vectorised, and a kernel's are not.
         odds = weights if m == 2 else weights ** (1 / (m - 1))
-        tops = 1 / odds.sum(axis=0)
-        factors = tops ** (m - 1)
-        change = max(change, _share(weights, odds, tops, factors, memberships, block.start))
+        highest = 1 / odds.sum(axis=0)
+        factors = highest ** (m - 1)
+        moved = _store_memberships(weights, odds, highest, factors, memberships, block.start)
+        change = max(change, moved)
         objective += float(least @ factors)
         sums += weights @ Y[block]
         masses += weights.sum(axis=1, keepdims=True)
     return np.divide(sums, masses, out=centres.copy(), where=masses > 0), change, objective
 
 
-def _extrapolated(trail: list[tuple[Floats, Floats]]) -> Floats:
+def _extrapolate(history: list[tuple[Floats, Floats]]) -> Floats:
     """Mix the last rounds' results so that their steps cancel (Anderson 1965)."""
-    results = np.array([result.ravel() for result, _ in trail])
-    steps = np.array([step.ravel() for _, step in trail])
+    results = np.array([result.ravel() for result, _ in history])
+    steps = np.array([step.ravel() for _, step in history])
     gram = steps @ steps.T
     gram.flat[:: len(gram) + 1] += 1e-10 * gram.diagonal() + 1e-200
     mix = np.linalg.solve(gram, np.ones(len(gram)))
-    return (mix / mix.sum() @ results).reshape(trail[0][0].shape)
+    return (mix / mix.sum() @ results).reshape(history[0][0].shape)
 
 
 def fuzzy_cmeans(Y: Floats, centres: Floats, m: float, tol: float, max_iter: int) -> FuzzyFit:
     """The memberships and the objective are those of the centres that come back."""
     norms = np.einsum("ij,ij->i", Y, Y)
     memberships = np.zeros((len(centres), len(Y)))
-    trail: list[tuple[Floats, Floats]] = []
+    history: list[tuple[Floats, Floats]] = []
     lowest = np.inf
     for n_iter in range(1, max_iter + 1):
         result, change, objective = _sweep(Y, norms, centres, m, memberships)
-        extrapolated = len(trail) > 1
+        extrapolated = len(history) > 1
         if (change < tol and not extrapolated) or n_iter == max_iter:
             break
         if extrapolated and objective > lowest * (1 + 1e-13):
-            centres = trail[-1][0]  # take the plain step instead
-            trail = []
+            centres = history[-1][0]  # take the plain step instead
+            history = []
             continue
         if change < tol:
-            trail = []  # only a plain step can show that the centres are at rest
+            history = []  # only a plain step can show that the centres are at rest
         lowest = objective
-        trail = [*trail[1 - _MEMORY :], (result, result - centres)]
-        centres = _extrapolated(trail) if len(trail) > 1 else result
+        history = [*history[1 - _MEMORY :], (result, result - centres)]
+        centres = _extrapolate(history) if len(history) > 1 else result
     return FuzzyFit(centres, memberships, objective, m, n_iter)
 
 
@@ -160,31 +161,62 @@ def _collapsed(Y: Floats, fit: FuzzyFit) -> bool:
 
 @dataclass(eq=False, repr=False)
 class FuzzyCMeans(ClusterMixin, BaseEstimator):
-    """Fuzzy c-means (Bezdek 1981): each sample has a share in every cluster.
+    """Fuzzy c-means: each sample has a graded membership in every cluster.
 
     Parameters
     ----------
     n_clusters : int, default=2
+        The number of clusters.
     m : float or "auto", default="auto"
-        The fuzziness, above 1. "auto" is 2, lowered as far as it takes to keep the centres from
-        falling together, which they do in many dimensions.
+        The fuzziness, above 1 and at most 20. "auto" is 2, lowered as far as it takes to keep the
+        centres from collapsing onto each other, which they do in many dimensions.
     tol : float, default=1e-6
-        Stop when no membership changes by this much.
+        The iteration stops when no membership changes by this much.
     max_iter : int, default=300
+        The most iterations for one value of `m`.
     random_state : int, RandomState, Generator or None, default=0
+        Seeds the k-means that gives the first centres.
 
     Attributes
     ----------
     labels_ : ndarray of shape (n_samples,)
-        Each sample's highest membership; the largest cluster first.
+        The cluster of each sample's highest membership, numbered from 0 by falling size.
     memberships_ : ndarray of shape (n_samples, n_clusters)
+        Each sample's share in each cluster. A row sums to 1.
     cluster_centers_ : ndarray of shape (n_clusters, n_features)
+        The weighted mean of each cluster.
     objective_ : float
         Σ membership^m × squared distance.
     partition_coefficient_ : float
         From 1 / n_clusters, if all memberships are equal, to 1 if they are crisp.
     m_ : float
+        The fuzziness that was given or chosen.
     n_iter_ : int
+        The number of iterations at that fuzziness.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names. Set only if X had column names that are all strings.
+
+    References
+    ----------
+    Bezdek (1981).
+
+    Yu, Cheng and Huang (2004), for the fuzziness at which the centres collapse.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.datasets import make_blobs
+    >>> from unshuffle.centroid import FuzzyCMeans
+    >>> X, _ = make_blobs([40, 30, 20], centers=[[0, 0], [10, 0], [0, 10]], random_state=0)
+    >>> model = FuzzyCMeans(n_clusters=3).fit(X)
+    >>> np.bincount(model.labels_).tolist()
+    [40, 30, 20]
+    >>> model.predict([[9.0, 1.0]]).tolist()
+    [1]
+    >>> model.predict_proba([[10.0, 0.0]]).round(1).tolist()
+    [[0.0, 1.0, 0.0]]
     """
 
     n_clusters: int = 2
@@ -226,7 +258,7 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
 
     def _solve(self, Y: Floats, k: int) -> FuzzyFit:
         rng = stream(as_seed(self.random_state), "fuzzy")
-        size = max(_LEAST_SAMPLE, 40 * k, len(Y) // 50)
+        size = max(_MIN_SAMPLE, 40 * k, len(Y) // 50)
         sample = Y if len(Y) <= size else Y[rng.choice(len(Y), size, replace=False)]
         start = with_farthest_rows(Y, _start(sample, k, rng), k)
         if self.m != "auto":
@@ -234,10 +266,10 @@ class FuzzyCMeans(ClusterMixin, BaseEstimator):
         m = 2.0
         while True:
             fit = fuzzy_cmeans(Y, start, m, self.tol, self.max_iter)
-            if m <= _LEAST_M or not _collapsed(Y, fit):
+            if m <= _MIN_M or not _collapsed(Y, fit):
                 return fit
             m = min(m, _highest_m(sample)) if m == 2 else m
-            m = max(1 + _LOWERING * (m - 1), _LEAST_M)
+            m = max(1 + _M_DECAY * (m - 1), _MIN_M)
 
     def _check_settings(self) -> None:
         check_count("max_iter", self.max_iter)

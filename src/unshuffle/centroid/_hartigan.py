@@ -36,10 +36,12 @@ def hartigan_kmeans(sets: Floats, k: int, *, n_init: int, rng: np.random.Generat
     blocks = np.ascontiguousarray(padded.reshape(count, -1, WIDTH, d).transpose(0, 1, 3, 2))
     labels = np.zeros((count, n_init, padded.shape[1]), np.float32)  # floats, to load as vectors
     within = np.empty((count, n_init))
-    centres, scratch = np.empty((k, d), np.float32), np.empty(padded.shape[1], np.float32)
+    centres = np.empty((k, d), np.float32)
+    scratch = np.empty(padded.shape[1], np.float32)
     draws = rng.random((count, n_init, k))
     sums = np.empty((k, d + 1))
-    _solve(blocks, n, draws, labels, within, centres, sums, np.empty((k, 2), np.float32), scratch)
+    rates = np.empty((k, 2), np.float32)
+    _solve(blocks, n, draws, labels, within, centres, sums, rates, scratch)
     best = np.arange(count), within.argmin(axis=1)
     return Partitions(labels[best][:, :n].astype(np.int32), within[best])
 
@@ -76,7 +78,7 @@ def _seed(X: Floats, n: int, draws: Floats, labels: Floats, seeds: Floats, neare
 
 
 @kernel
-def _settle(c: int, sums: Floats, centres: Floats, rates: Floats) -> None:
+def _update_centre(c: int, sums: Floats, centres: Floats, rates: Floats) -> None:
     """Update centre c, and what joining and leaving it cost per unit of squared distance."""
     d = centres.shape[1]
     size = sums[c, d]
@@ -102,9 +104,10 @@ def _improve(
         for v in range(d):
             sums[own, v] += X[i // WIDTH, v, i % WIDTH]
     for c in range(k):
-        _settle(c, sums, centres, rates)
+        _update_centre(c, sums, centres, rates)
 
-    block = calm = 0
+    block = 0
+    quiet_blocks = 0  # blocks since the last move
     for _ in range(_MAX_PASSES * len(X)):
         saving = zeros(_ONE)
         cheapest = zeros(_ONE) + 1e30
@@ -119,7 +122,7 @@ def _improve(
             cheapest = at_most(squares * spread(rates, 2 * c, _ONE) + inside * 1e30, cheapest)
         store(gains, 0, saving - cheapest)
 
-        calm += 1
+        quiet_blocks += 1
         for lane in range(WIDTH):
             i = block * WIDTH + lane
             if gains[lane] <= 0 or i >= n:
@@ -129,30 +132,30 @@ def _improve(
             for c in range(k):  # again, as the points before it may have shifted the centres
                 cost = np.float32(0)
                 for v in range(d):
-                    cost += (X[block, v, lane] - centres[c, v]) * (
-                        X[block, v, lane] - centres[c, v]
-                    )
+                    difference = X[block, v, lane] - centres[c, v]
+                    cost += difference * difference
                 cost *= rates[c, int(c == own)]
                 if cost < lowest or (cost == lowest and c == own):
-                    lowest, target = cost, c
+                    lowest = cost
+                    target = c
             if target != own:
                 labels[i] = target
-                calm = 0
+                quiet_blocks = 0
                 for v in range(d + 1):
                     value = X[block, v, lane] if v < d else 1.0
                     sums[own, v] -= value
                     sums[target, v] += value
-                _settle(own, sums, centres, rates)
-                _settle(target, sums, centres, rates)
-        if calm == len(X):
+                _update_centre(own, sums, centres, rates)
+                _update_centre(target, sums, centres, rates)
+        if quiet_blocks == len(X):
             break
         block = block + 1 if block + 1 < len(X) else 0
 
     within = 0.0
     for i in range(n):
         for v in range(d):
-            miss = X[i // WIDTH, v, i % WIDTH] - centres[int(labels[i]), v]
-            within += miss * miss
+            residual = X[i // WIDTH, v, i % WIDTH] - centres[int(labels[i]), v]
+            within += residual * residual
     return within
 
 

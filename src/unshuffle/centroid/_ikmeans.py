@@ -20,27 +20,54 @@ from unshuffle.centroid._patterns import anomalous_patterns, starting_groups
 
 @dataclass(eq=False, repr=False)
 class IKMeans(ClusterMixin, BaseEstimator):
-    """Intelligent k-means (Chiang and Mirkin 2010): reproducible, but not always the best fit.
+    """Intelligent k-means: k-means started from anomalous patterns.
+
+    An anomalous pattern is a group of samples that lie nearer to their own centre than to the
+    mean of all. They are peeled off one by one, the farthest first. Nothing is drawn at random,
+    so the result is reproducible, but not always the best fit. X may be sparse.
 
     Parameters
     ----------
     n_clusters : int or None, default=None
-        Start from this many of the largest anomalous patterns. None takes all of `min_size` rows
-        or more, which tends to give too many.
+        Start from this many of the largest patterns. None takes all of `min_size` samples or
+        more, which tends to give too many.
     min_size : int, default=2
+        The fewest samples of a pattern that starts a cluster, if `n_clusters` is None.
 
     Attributes
     ----------
     labels_ : ndarray of shape (n_samples,)
-        The largest cluster first.
+        The cluster of each sample, numbered from 0 by falling size.
     cluster_centers_ : ndarray of shape (n_clusters_, n_features)
+        The mean of each cluster.
     inertia_ : float
         The sum of squared distances to the centres.
     n_clusters_ : int
+        The number of clusters found.
     patterns_ : ndarray of shape (n_samples,)
-        Each row's anomalous pattern, numbered in the order found.
+        Each sample's anomalous pattern, numbered in the order found.
     pattern_shares_ : ndarray of shape (n_patterns,)
-        The share of the scatter that each pattern explains.
+        The share of the total sum of squares that each pattern explains.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names. Set only if X had column names that are all strings.
+
+    References
+    ----------
+    Chiang and Mirkin (2010); Mirkin (2005).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.datasets import make_blobs
+    >>> from unshuffle.centroid import IKMeans
+    >>> X, _ = make_blobs([40, 30, 20], centers=[[0, 0], [10, 0], [0, 10]], random_state=0)
+    >>> model = IKMeans(n_clusters=3).fit(X)
+    >>> np.bincount(model.labels_).tolist()
+    [40, 30, 20]
+    >>> model.predict([[9.0, 1.0]]).tolist()
+    [1]
     """
 
     n_clusters: int | None = None
@@ -49,7 +76,7 @@ class IKMeans(ClusterMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Cluster X, dense or sparse, of shape (n_samples, n_features)."""
-        values = self._validated(X, reset=True)
+        values = self._validate(X, reset=True)
         k = None if self.n_clusters is None else check_distinct_rows(self.n_clusters, values)
         min_size = check_count("min_size", self.min_size)
         self._frame = frame_of(values)
@@ -70,14 +97,15 @@ class IKMeans(ClusterMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> Ints:
         """Return the cluster of the nearest centre."""
         check_is_fitted(self)
-        return nearest(self._frame.enter(self._validated(X, reset=False)), self._centres)
+        return nearest(self._frame.enter(self._validate(X, reset=False)), self._centres)
 
-    def _validated(self, X: ArrayLike, *, reset: bool) -> Any:
+    def _validate(self, X: ArrayLike, *, reset: bool) -> Any:
         values = validate_data(self, X, reset=reset, accept_sparse="csr", dtype=np.float64)
         if sparse.issparse(values):
             # KMeans takes only 32-bit indices.
-            places = values.indices.astype(np.int32), values.indptr.astype(np.int32)
-            values = sparse.csr_array((values.data.copy(), *places), values.shape)
+            indices = values.indices.astype(np.int32)
+            indptr = values.indptr.astype(np.int32)
+            values = sparse.csr_array((values.data.copy(), indices, indptr), values.shape)
             values.sum_duplicates()
             values.eliminate_zeros()
         return values

@@ -17,6 +17,7 @@ from unshuffle._core.centring import Frame, frame_of
 from unshuffle._core.errors import InputError
 from unshuffle._core.labels import by_size
 from unshuffle._core.limits import MAX_SAMPLES
+from unshuffle._core.options import setting
 from unshuffle._core.parameters import check_distinct_rows, check_n_clusters
 from unshuffle.centroid._pam import build, swap
 
@@ -25,23 +26,47 @@ _FEW_FEATURES = 16  # up to here differences are as quick as products, and exact
 
 @dataclass(eq=False, repr=False)
 class KMedoids(ClusterMixin, BaseEstimator):
-    """Partitioning around medoids, or PAM (Kaufman and Rousseeuw 1990). It draws nothing.
+    """Partitioning around medoids (PAM): a real sample stands for each cluster, in any distance.
+
+    A greedy start is followed by the best exchange of a medoid until none helps. Nothing is
+    drawn at random. All pairwise distances are held in memory.
 
     Parameters
     ----------
     n_clusters : int, default=2
+        The number of clusters.
     metric : str or callable, default="euclidean"
-        Any of `sklearn.metrics.pairwise_distances`. With "precomputed", X holds the distances, and
-        new samples come as their distances to the fitted ones.
+        Any metric of `sklearn.metrics.pairwise_distances`. With "precomputed", X holds the
+        distances, and new samples come as their distances to the fitted ones.
 
     Attributes
     ----------
     labels_ : ndarray of shape (n_samples,)
-        The largest cluster first.
+        The cluster of each sample, numbered from 0 by falling size.
     medoid_indices_ : ndarray of shape (n_clusters,)
-        The row that stands for each cluster.
+        The row of X that stands for each cluster.
     objective_ : float
         The sum of the distances to the medoids.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names. Set only if X had column names that are all strings.
+
+    References
+    ----------
+    Kaufman and Rousseeuw (1990).
+
+    Schubert and Rousseeuw (2021), for the fast evaluation of exchanges.
+
+    Examples
+    --------
+    >>> from unshuffle.centroid import KMedoids
+    >>> X = [[0, 0], [1, 0], [2, 0], [3, 0], [4, 0], [20, 5], [21, 5], [25, 5]]
+    >>> model = KMedoids(n_clusters=2, metric="manhattan").fit(X)
+    >>> model.labels_.tolist()
+    [0, 0, 0, 0, 0, 1, 1, 1]
+    >>> model.medoid_indices_.tolist()
+    [2, 6]
     """
 
     n_clusters: int = 2
@@ -50,7 +75,7 @@ class KMedoids(ClusterMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Cluster X, of shape (n_samples, n_features) or (n_samples, n_samples)."""
-        values = self._validated(X, reset=True)
+        values = self._validate(X, reset=True)
         n = values.shape[0]
         k = check_n_clusters(self.n_clusters, n)
         if n > MAX_SAMPLES:
@@ -67,7 +92,8 @@ class KMedoids(ClusterMixin, BaseEstimator):
             points = self._learn_metric(values)
             D = self._distances(points, points)
             unit = self._frame.unit
-        medoids, ranking = swap(D, *build(D, k))
+        start, joined = build(D, k)
+        medoids, ranking = swap(D, start, joined)
         ranking.labels[medoids] = np.arange(k)  # two medoids may be at no distance
         self.medoid_indices_ = medoids[by_size(ranking.labels)[1]]
         self.objective_ = float(ranking.first.sum()) * unit
@@ -81,7 +107,7 @@ class KMedoids(ClusterMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> Ints:
         """Return the cluster of the nearest medoid, or -1 where the metric gives no distance."""
         check_is_fitted(self)
-        values = self._validated(X, reset=False)
+        values = self._validate(X, reset=False)
         if self.metric == "precomputed":
             check_non_negative(values, "KMedoids")
             distances = values[:, self.medoid_indices_]
@@ -108,9 +134,9 @@ class KMedoids(ClusterMixin, BaseEstimator):
         try:
             return np.ascontiguousarray(pairwise_distances(A, B, self.metric, **self._settings))
         except (TypeError, ValueError) as error:
-            raise InputError(f"metric = {self.metric!r} cannot be used: {error}") from error
+            raise InputError(f"{setting('metric', self.metric)} cannot be used: {error}") from error
 
-    def _validated(self, X: ArrayLike, *, reset: bool) -> Any:
+    def _validate(self, X: ArrayLike, *, reset: bool) -> Any:
         if self.metric == "precomputed":
             # `build` finds cells that are not finite in a pass that it makes anyway.
             kinds = [np.float64, np.float32]

@@ -19,12 +19,13 @@ def ward_groups(points: Floats, weights: Floats, k: int) -> Ints:
 
 @kernel
 def _merges(points: Floats, weights: Floats) -> tuple[Ints, Ints, Floats]:
-    """Follow nearest neighbours until two choose each other. An absorbed point gets weight 0."""
+    """The nearest-neighbour chain algorithm. An absorbed point gets weight 0."""
     n = len(points)
     kept = np.empty(n - 1, np.intp)
     absorbed = np.empty(n - 1, np.intp)
     costs = np.empty(n - 1)
-    chain, heights = np.zeros(n, np.intp), np.zeros(n)
+    chain = np.zeros(n, np.intp)
+    heights = np.zeros(n)
     links = np.full(n, np.inf)  # the cost between each member of the chain and the one before
     chained = np.zeros(n, np.bool_)
     top = done = 0
@@ -40,10 +41,12 @@ def _merges(points: Floats, weights: Floats) -> tuple[Ints, Ints, Floats]:
                     square += (points[last, v] - points[other, v]) ** 2
                 cost = square * weights[last] * weights[other] / (weights[last] + weights[other])
                 if cost < least:
-                    least, partner = cost, other
+                    least = cost
+                    partner = other
         if partner >= 0:
             top += 1
-            chain[top], links[top] = partner, least
+            chain[top] = partner
+            links[top] = least
             continue
         keeper = chain[top - 1]
         weights[keeper] += weights[last]
@@ -51,7 +54,8 @@ def _merges(points: Floats, weights: Floats) -> tuple[Ints, Ints, Floats]:
             points[keeper, v] += (points[last, v] - points[keeper, v]) * (
                 weights[last] / weights[keeper]
             )
-        weights[last], chained[keeper] = 0.0, False
+        weights[last] = 0.0
+        chained[keeper] = False
         heights[keeper] = max(least, heights[keeper], heights[last])  # despite rounding
         kept[done] = keeper
         absorbed[done] = last

@@ -47,7 +47,7 @@ def _assign(columns: Floats, centres: Floats, weights: Floats, p: float) -> tupl
     return labels, least
 
 
-def _peel(columns: Floats, from_origin: Floats, p: float) -> Ints:
+def _next_pattern(columns: Floats, from_origin: Floats, p: float) -> Ints:
     """The members of the next pattern. `from_origin` holds |y − origin|^p."""
     equal = np.full(len(columns), 1 / len(columns))
     outer = equal**p @ from_origin
@@ -77,11 +77,12 @@ def _patterns(columns: Floats, p: float) -> Ints:
     from_origin = np.abs(columns - origin[:, None]) ** p
     labels = np.full(len(places), -1)
     while len(places):
-        members = _peel(columns, from_origin, p)
+        members = _next_pattern(columns, from_origin, p)
         labels[places[members]] = labels.max() + 1
         left = labels[places] < 0
         places = places[left]
-        columns, from_origin = columns.compress(left, axis=1), from_origin.compress(left, axis=1)
+        columns = columns.compress(left, axis=1)
+        from_origin = from_origin.compress(left, axis=1)
     return labels
 
 
@@ -108,25 +109,53 @@ def minkowski_kmeans(Y: Floats, k: int | None, p: float) -> WeightedFit:
 
 @dataclass(eq=False, repr=False)
 class MinkowskiKMeans(ClusterMixin, BaseEstimator):
-    """Intelligent Minkowski weighted k-means, or iMWK (de Amorim and Mirkin 2012).
+    """Intelligent Minkowski weighted k-means (iMWK): each cluster has its own feature weights.
+
+    The distance is Σ (weight × |x − centre|)^p, and a feature weighs more in a cluster where it
+    varies less. It starts from anomalous patterns, as `IKMeans` does, and draws nothing at random.
 
     Parameters
     ----------
     n_clusters : int or None, default=None
-        Start from this many of the largest anomalous patterns. None takes all of two rows or more.
+        Start from this many of the largest patterns. None takes all of two samples or more.
     p : float, default=1.5
-        The exponent, above 1. The nearer to 1, the more the weights differ.
+        The exponent, above 1 and at most 20. The nearer to 1, the more the weights differ. 1.5
+        and 2 are much quicker than other values.
 
     Attributes
     ----------
     labels_ : ndarray of shape (n_samples,)
-        The largest cluster first.
+        The cluster of each sample, numbered from 0 by falling size.
     cluster_centers_ : ndarray of shape (n_clusters_, n_features)
+        The Minkowski centre of each cluster.
     feature_weights_ : ndarray of shape (n_clusters_, n_features)
-        Each row sums to 1.
+        The weight of each feature in each cluster. A row sums to 1.
     objective_ : float
-        Σ (weight × |x − centre|)^p. Values for different p cannot be compared.
+        The sum of the distances to the centres. Values for different `p` cannot be compared.
     n_clusters_ : int
+        The number of clusters found.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names. Set only if X had column names that are all strings.
+
+    References
+    ----------
+    de Amorim and Mirkin (2012).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.datasets import make_blobs
+    >>> from unshuffle.centroid import MinkowskiKMeans
+    >>> X, _ = make_blobs([40, 30, 20], centers=[[0, 0], [10, 0], [0, 10]], random_state=0)
+    >>> model = MinkowskiKMeans(n_clusters=3).fit(X)
+    >>> np.bincount(model.labels_).tolist()
+    [40, 30, 20]
+    >>> model.predict([[9.0, 1.0]]).tolist()
+    [1]
+    >>> model.feature_weights_.sum(axis=1).round(6).tolist()
+    [1.0, 1.0, 1.0]
     """
 
     n_clusters: int | None = None

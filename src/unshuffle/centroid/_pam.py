@@ -111,7 +111,8 @@ def _rank(to_medoids: Floats) -> tuple[Ints, Floats, Floats]:
                 least = distance
             elif distance < runner_up:
                 runner_up = distance
-        first[i], second[i] = least, runner_up
+        first[i] = least
+        second[i] = runner_up
     return labels, first, second
 
 

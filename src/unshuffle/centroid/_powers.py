@@ -54,30 +54,31 @@ def _minimise(values: Floats, centre: float, p: float, slopes: Floats) -> tuple[
     total = 0.0
     for _ in range(_MAX_STEPS):
         _slopes(values, centre, p, slopes)
-        pull = mass = curvature = total = 0.0
+        gradient = mass = curvature = total = 0.0
         for i in range(len(values)):
             gap = centre - values[i]
-            pull += np.copysign(slopes[i], gap)
+            gradient += np.copysign(slopes[i], gap)
             mass += slopes[i]
             curvature += slopes[i] / (abs(gap) + 1e-300)
             total += slopes[i] * abs(gap)
-        if abs(pull) <= _TOLERANCE * mass or high - low <= precision:
+        if abs(gradient) <= _TOLERANCE * mass or high - low <= precision:
             break
-        if pull > 0:
+        if gradient > 0:
             high = centre
         else:
             low = centre
-        centre -= pull / ((p - 1) * curvature)
-        if not low < centre < high or abs(pull) > previous / 2:
+        centre -= gradient / ((p - 1) * curvature)
+        if not low < centre < high or abs(gradient) > previous / 2:
             centre = (low + high) / 2
-        previous = abs(pull)
+        previous = abs(gradient)
     return centre, total
 
 
 @kernel
 def recentre(columns: Floats, members: Ints, centre: Floats, p: float) -> Floats:
     """Move `centre` to the members' Minkowski centre; return each feature's Σ|y − c|^p."""
-    values, slopes = np.empty(len(members)), np.empty(len(members))
+    values = np.empty(len(members))
+    slopes = np.empty(len(members))
     dispersions = np.empty(len(columns))
     for v in range(len(columns)):
         for i in range(len(members)):

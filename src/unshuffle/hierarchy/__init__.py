@@ -1,6 +1,6 @@
 """Trees of clusters."""
 
 from unshuffle.hierarchy._divisive import Divisive
-from unshuffle.hierarchy._linkage import linkage_of, ward_increments
+from unshuffle.hierarchy._trees import linkage_of, ward_increments
 
 __all__ = ["Divisive", "linkage_of", "ward_increments"]

@@ -1,33 +1,10 @@
 """Trees in SciPy's linkage format."""
 
 from collections import deque
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle._core.errors import InputError
-
-
-def linkage_of(model: Any) -> Floats:
-    """Return the SciPy linkage matrix of a fitted `Divisive` or `AgglomerativeClustering`."""
-    check_is_fitted(model)
-    if hasattr(model, "linkage_"):
-        return model.linkage_
-    if not hasattr(model, "children_"):
-        raise InputError(f"{type(model).__name__} builds no tree. Use a hierarchical method.")
-    if not hasattr(model, "distances_"):
-        raise InputError("The tree has no heights. Fit it with compute_distances=True.")
-    if len(model.children_) < model.n_leaves_ - 1:
-        raise InputError("The tree stops short of its root. Fit it with compute_full_tree=True.")
-    return _with_sizes(model.children_.tolist(), model.distances_)
-
-
-def ward_increments(linkage: ArrayLike) -> Floats:
-    """Return what each merge of a Ward tree adds to the sum of squares within clusters."""
-    return np.asarray(linkage, dtype=float)[:, 2] ** 2 / 2
 
 
 def linkage_of_splits(labels: Ints, parents: list[int], heights: Floats) -> Floats:
@@ -48,10 +25,11 @@ def linkage_of_splits(labels: Ints, parents: list[int], heights: Floats) -> Floa
     for row, height in enumerate(heights[::-1], n - len(parents) - 1):
         # A cut goes by height, so an earlier split must stand higher.
         rising[row] = max(height, rising[row - 1] * (1 + 1e-9))
-    return _with_sizes(pairs, rising)
+    return linkage_of_merges(pairs, rising)
 
 
-def _with_sizes(pairs: list[tuple[int, int]], heights: Floats) -> Floats:
+def linkage_of_merges(pairs: list[tuple[int, int]], heights: Floats) -> Floats:
+    """Add the size of each merged cluster, which is the fourth column of SciPy's format."""
     n = len(pairs) + 1
     sizes = [1] * n
     for left, right in pairs:

@@ -9,7 +9,7 @@ from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.centring import frame_of, principal_axes
 
 _MAX_ROUNDS = 300
-_LEAST_SHARE = 0.05  # of the scatter, for a split that was not asked for
+_MIN_SHARE = 0.05  # of the scatter, for a split that was not asked for
 
 
 class Split(NamedTuple):
@@ -56,14 +56,15 @@ def bisect(rows: Floats, parent: int) -> Split | None:
 
 def divide(Y: Floats, k: int | None) -> list[Split]:
     """Split centred rows into k clusters, or while a split explains 5% of their scatter."""
-    least = _LEAST_SHARE * np.vdot(Y, Y) if k is None else 0
+    least = _MIN_SHARE * np.vdot(Y, Y) if k is None else 0
     members: list[Ints] = [np.arange(len(Y))]
     splits: list[Split] = []
     pending: list[tuple[float, int, Split]] = []
     fresh = [0]
     while len(members) != k:
         for cluster in fresh:
-            if (split := bisect(Y[members[cluster]], cluster)) is not None:
+            split = bisect(Y[members[cluster]], cluster)
+            if split is not None:
                 heapq.heappush(pending, (-split.increment, cluster, split))
         if not pending or -pending[0][0] < least:
             break

@@ -39,7 +39,22 @@ def cluster_entropy(truth: ArrayLike, labels: ArrayLike) -> float:
 
 
 def agreement_scores(truth: ArrayLike, labels: ArrayLike) -> dict[str, float]:
-    """The four measures of the literature on subspace clustering."""
+    """Score clusters against known classes, by the four measures usual in subspace clustering.
+
+    Parameters
+    ----------
+    truth : array of shape (n_samples,)
+        The known class of each sample.
+    labels : array of shape (n_samples,)
+        Its cluster. -1 counts as wrong in "error", and as one more cluster in the other measures.
+
+    Returns
+    -------
+    dict
+        "error", the share of samples that are wrong after the best one-to-one matching;
+        "entropy", of the classes within a cluster, in bits; "nmi", the normalised mutual
+        information; and "rand", the Rand index. The best values are 0, 0, 1 and 1.
+    """
     from sklearn.metrics import normalized_mutual_info_score, rand_score  # slow to import
 
     return {
@@ -60,11 +75,13 @@ def _pairs(truth: ArrayLike, labels: ArrayLike) -> tuple[int, int, int]:
 
 def pair_jaccard(truth: ArrayLike, labels: ArrayLike) -> float:
     """Of the pairs that are together in either partition, the share that is in both. 1 is best."""
-    both, *others = _pairs(truth, labels)
-    return both / (both + sum(others)) if any(others) else 1.0
+    both, lost, added = _pairs(truth, labels)
+    return both / (both + lost + added) if lost + added else 1.0
 
 
 def minkowski_measure(truth: ArrayLike, labels: ArrayLike) -> float:
     """The root of the pairs in dispute over those together in the truth. 0 is best."""
     both, lost, added = _pairs(truth, labels)
-    return ((lost + added) / (both + lost)) ** 0.5 if both + lost else np.inf if added else 0.0
+    if both + lost == 0:
+        return np.inf if added else 0.0
+    return ((lost + added) / (both + lost)) ** 0.5

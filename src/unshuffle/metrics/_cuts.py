@@ -1,9 +1,4 @@
-"""The cut criteria of any labelling of a graph.
-
-Each takes a symmetric, non-negative affinity matrix, dense or sparse, and one label per vertex.
-The diagonal is ignored. Vertices labelled -1 are left out, with their edges. A cluster without
-edges adds nothing.
-"""
+"""The cut criteria of any labelling of a graph. A cluster without edges adds nothing to them."""
 
 from typing import Any, NamedTuple
 
@@ -42,7 +37,21 @@ def _sum_of_ratios(above: Floats, below: Floats) -> float:
 
 
 def cut_scores(affinity: Any, labels: ArrayLike) -> dict[str, float]:
-    """All the criteria, by the names of their functions."""
+    """Score a labelling of a graph by every cut criterion.
+
+    Parameters
+    ----------
+    affinity : array or sparse matrix of shape (n_samples, n_samples)
+        Non-negative weights. The diagonal is ignored, and the two directions are averaged.
+    labels : array of shape (n_samples,)
+        The cluster of each vertex. Those labelled -1 are left out, with their edges.
+
+    Returns
+    -------
+    dict
+        "normalised_cut", "normalised_association", "ratio_cut", "min_max_cut" and "minimum_cut",
+        as the functions of those names give them.
+    """
     sizes, cuts, associations = _clusters(affinity, labels)
     return {
         "normalised_cut": _sum_of_ratios(cuts, cuts + associations),
@@ -54,30 +63,109 @@ def cut_scores(affinity: Any, labels: ArrayLike) -> dict[str, float]:
 
 
 def minimum_cut(affinity: Any, labels: ArrayLike) -> float:
-    """The weight of the edges between clusters (Wu and Leahy 1993)."""
+    """Return the weight of the edges between clusters (Wu and Leahy 1993).
+
+    Parameters
+    ----------
+    affinity : array or sparse matrix of shape (n_samples, n_samples)
+        Non-negative weights. The diagonal is ignored, and the two directions are averaged.
+    labels : array of shape (n_samples,)
+        The cluster of each vertex. Those labelled -1 are left out, with their edges.
+
+    Returns
+    -------
+    float
+        ½ Σ cut(A) over the clusters A. Lower is better.
+    """
     return cut_scores(affinity, labels)["minimum_cut"]
 
 
 def ratio_cut(affinity: Any, labels: ArrayLike) -> float:
-    """Σ cut(A) / |A| (Hagen and Kahng 1992)."""
+    """Return the ratio cut (Hagen and Kahng 1992).
+
+    Parameters
+    ----------
+    affinity : array or sparse matrix of shape (n_samples, n_samples)
+        Non-negative weights. The diagonal is ignored, and the two directions are averaged.
+    labels : array of shape (n_samples,)
+        The cluster of each vertex. Those labelled -1 are left out, with their edges.
+
+    Returns
+    -------
+    float
+        Σ cut(A) / |A| over the clusters A. Lower is better.
+    """
     return cut_scores(affinity, labels)["ratio_cut"]
 
 
 def average_cut(affinity: Any, labels: ArrayLike) -> float:
-    """cut / |A| + cut / |B| (Sarkar and Soundararajan 2000): the ratio cut, by another name."""
+    """Return the average cut (Sarkar and Soundararajan 2000), which is the ratio cut.
+
+    Parameters
+    ----------
+    affinity : array or sparse matrix of shape (n_samples, n_samples)
+        Non-negative weights. The diagonal is ignored, and the two directions are averaged.
+    labels : array of shape (n_samples,)
+        The cluster of each vertex. Those labelled -1 are left out, with their edges.
+
+    Returns
+    -------
+    float
+        Σ cut(A) / |A| over the clusters A. Lower is better.
+    """
     return cut_scores(affinity, labels)["ratio_cut"]
 
 
 def normalised_cut(affinity: Any, labels: ArrayLike) -> float:
-    """Σ cut(A) / vol(A) (Shi and Malik 2000)."""
+    """Return the normalised cut (Shi and Malik 2000).
+
+    Parameters
+    ----------
+    affinity : array or sparse matrix of shape (n_samples, n_samples)
+        Non-negative weights. The diagonal is ignored, and the two directions are averaged.
+    labels : array of shape (n_samples,)
+        The cluster of each vertex. Those labelled -1 are left out, with their edges.
+
+    Returns
+    -------
+    float
+        Σ cut(A) / vol(A) over the clusters A. Lower is better.
+    """
     return cut_scores(affinity, labels)["normalised_cut"]
 
 
 def normalised_association(affinity: Any, labels: ArrayLike) -> float:
-    """Σ assoc(A) / vol(A). Higher is better."""
+    """Return the normalised association (Shi and Malik 2000).
+
+    Parameters
+    ----------
+    affinity : array or sparse matrix of shape (n_samples, n_samples)
+        Non-negative weights. The diagonal is ignored, and the two directions are averaged.
+    labels : array of shape (n_samples,)
+        The cluster of each vertex. Those labelled -1 are left out, with their edges.
+
+    Returns
+    -------
+    float
+        Σ assoc(A) / vol(A) over the clusters A. Higher is better.
+    """
     return cut_scores(affinity, labels)["normalised_association"]
 
 
 def min_max_cut(affinity: Any, labels: ArrayLike) -> float:
-    """Σ cut(A) / assoc(A) (Ding et al. 2001); infinite if a cluster has no edge inside."""
+    """Return the min-max cut (Ding et al. 2001).
+
+    Parameters
+    ----------
+    affinity : array or sparse matrix of shape (n_samples, n_samples)
+        Non-negative weights. The diagonal is ignored, and the two directions are averaged.
+    labels : array of shape (n_samples,)
+        The cluster of each vertex. Those labelled -1 are left out, with their edges.
+
+    Returns
+    -------
+    float
+        Σ cut(A) / assoc(A) over the clusters A; infinite if one has edges but none inside it.
+        Lower is better.
+    """
     return cut_scores(affinity, labels)["min_max_cut"]

@@ -15,13 +15,15 @@ def match_labels(reference: Ints, labels: Ints, k: int) -> Ints:
 
 def misplaced(truth: ArrayLike, labels: ArrayLike) -> int:
     """The number of samples on which two partitions differ after the best renaming."""
-    first, second = (np.unique(np.asarray(v), return_inverse=True)[1] for v in (truth, labels))
+    first = np.unique(np.asarray(truth), return_inverse=True)[1]
+    second = np.unique(np.asarray(labels), return_inverse=True)[1]
     partner = match_labels(first, second, max(first.max(), second.max()) + 1)
     return int((partner[first] != second).sum())
 
 
 def silhouettes(distances: Floats, labels: Ints) -> Floats:
     """Rousseeuw's (1987) width of each sample, from a square matrix; 0 in a group of one."""
+    # scikit-learn's silhouette_samples gives the same, but takes at least four times as long.
     _, labels, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     if len(sizes) == 1:
         return np.zeros(len(labels))

@@ -33,13 +33,21 @@ def explain_scatter(Y: Any, labels: ArrayLike, weights: ArrayLike | None = None)
     labels : array of shape (n_samples,)
         From 0. Rows with -1 count as unexplained, and a group with no rows gets zeros.
     weights : array of shape (n_samples,), optional
+        The weight of each sample; by default 1.
+
+    Returns
+    -------
+    Scatter
+        The `total` sum of squares; the same `by_feature`; what each group has `explained` of each
+        feature; and the groups' `centres`.
     """
     Y = check_array(Y, accept_sparse="csr", dtype=np.float64)
     n = Y.shape[0]
     groups = np.asarray(labels)
     if groups.shape != (n,) or groups.dtype.kind not in "iu" or groups.min() < -1:
         raise InputError(f"Give a label for each of the {n:,} rows: a whole number from -1 up.")
-    if (cells := (int(groups.max()) + 1) * Y.shape[1]) > MAX_CELLS:
+    cells = (int(groups.max()) + 1) * Y.shape[1]
+    if cells > MAX_CELLS:
         raise InputError(
             f"Groups × features is {cells:,}; the limit is {MAX_CELLS:,}. Number the groups from 0."
         )

@@ -16,27 +16,46 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.graphs import as_points
 from unshuffle._core.limits import MAX_K
 
-_MOST_FOR_ALL_AXES = 1000  # of the shorter side
+_MAX_FOR_ALL_AXES = 1000  # of the shorter side
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Quetelet(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """Turns counts into Quetelet indices: 0.55 reads "55% more frequent than overall".
+    """Turns a contingency table into Quetelet indices: 0.55 reads "55% more frequent than overall".
 
-    The index is a column's share of the row, over its share of the fitted table, less 1. Empty
-    rows and columns get 0.
+    The index is a column's share of the row, over its share of the fitted table, minus 1. Empty
+    rows and columns get 0. There are no parameters.
 
     Attributes
     ----------
     row_shares_ : ndarray of shape (n_samples,)
+        Each row's share of the table's total.
     column_shares_ : ndarray of shape (n_features,)
+        Each column's share of the table's total.
     inertia_ : float
         The sum of the squared indices, each weighted by its row's and its column's share.
     chi2_ : float
         Pearson's statistic: the inertia times the table's total.
-    principal_inertias_ : ndarray
+    principal_inertias_ : ndarray of shape (n_axes,)
         The inertia along each axis of a correspondence analysis, largest first. Only the first
         50 if the table has over 1,000 rows and over 1,000 columns.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names. Set only if X had column names that are all strings.
+
+    References
+    ----------
+    Mirkin (2011).
+
+    Examples
+    --------
+    >>> from unshuffle.preprocessing import Quetelet
+    >>> model = Quetelet()
+    >>> model.fit_transform([[30, 10], [10, 30]]).tolist()
+    [[0.5, -0.5], [-0.5, 0.5]]
+    >>> round(model.chi2_, 6)
+    20.0
     """
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
@@ -88,7 +107,8 @@ def _counts(X: Any) -> Floats:
 
 
 def _shares(counts: Floats) -> tuple[Floats, Floats]:
-    if not (total := counts.sum()):
+    total = counts.sum()
+    if not total:
         raise InputError("Every count is 0, so there is nothing to compare.")
     return counts.sum(axis=1) / total, counts.sum(axis=0) / total
 
@@ -104,7 +124,7 @@ def _indices(counts: Floats, column_shares: Floats) -> Floats:
 
 
 def _singular_values(residuals: Floats) -> Floats:
-    if min(residuals.shape) <= _MOST_FOR_ALL_AXES:
+    if min(residuals.shape) <= _MAX_FOR_ALL_AXES:
         return svdvals(residuals)
     if not residuals.any():
         return np.zeros(MAX_K)

@@ -30,7 +30,17 @@ class AnnotatedSuffixTree:
     Parameters
     ----------
     strings : iterable of str
-        A match does not run from one into the next.
+        The strings to search. A match does not run from one into the next.
+
+    References
+    ----------
+    Mirkin, Chernyak and Chugunova (2012).
+
+    Examples
+    --------
+    >>> from unshuffle.preprocessing import AnnotatedSuffixTree
+    >>> round(AnnotatedSuffixTree(["XABXAC", "HI"]).score("ABCI"), 4)
+    0.1875
     """
 
     def __init__(self, strings: Iterable[str]) -> None:

@@ -21,7 +21,7 @@ MAX_CATEGORIES = 1000  # in one column
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class TableScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
-    """Shifts and scales each column, and turns categories into 0/1 columns (Mirkin 2005).
+    """Puts numbers and categories on one scale: shifts, scales and one-hot encodes the columns.
 
     Categories are the columns of a DataFrame that hold text or booleans, or have the category
     dtype; each may have up to 1,000. One with two categories becomes one column. A missing cell
@@ -32,8 +32,8 @@ class TableScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     shift : {"mean", "midrange"}, default="mean"
         The origin of a number. That of a category is always its share.
     scale : {"range", "quantile", "sd"}, default="range"
-        "quantile" is the range from 1% to 99%, for data with outliers. The standard deviation
-        shrinks the very features that split into groups.
+        What a number is divided by. "quantile" is the range from 1% to 99%, for data with
+        outliers. The standard deviation shrinks the very features that split into groups.
     categories : {"equal", "chi2"}, default="equal"
         Divide by the root of the number of categories, or by that of the category's share. With
         the second, the scatter that a partition explains is the χ² of their cross-table.
@@ -42,11 +42,33 @@ class TableScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     Attributes
     ----------
-    shift_, scale_ : ndarray of shape (n_features_out,)
+    shift_ : ndarray of shape (n_features_out,)
+        What is subtracted from each output column.
+    scale_ : ndarray of shape (n_features_out,)
+        What each output column is then divided by.
     sources_ : ndarray of shape (n_features_out,)
         The input column that each output column comes from.
     categories_ : dict
         The sorted categories of each input column that has them, by its position.
+    n_features_in_ : int
+        The number of features seen in `fit`.
+    feature_names_in_ : ndarray of shape (n_features_in_,)
+        Their names. Set only if X had column names that are all strings.
+
+    References
+    ----------
+    Mirkin (2005).
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from unshuffle.preprocessing import TableScaler
+    >>> table = pd.DataFrame({"age": [20, 40, 60, 40], "sex": ["f", "m", "f", "m"]})
+    >>> model = TableScaler()
+    >>> model.fit_transform(table).tolist()
+    [[-0.5, -0.5], [0.0, 0.5], [0.5, -0.5], [0.0, 0.5]]
+    >>> model.get_feature_names_out().tolist()
+    ['age', 'sex=m']
     """
 
     shift: str = "mean"
@@ -92,7 +114,8 @@ class TableScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         self.scale_ = ranges * np.where(spreads > 0, spreads, 1)
         for source, levels in self.categories_.items():
             own = self._outputs(source)
-            shares = self.shift_[own] = means[own]
+            shares = means[own]
+            self.shift_[own] = shares
             if self.categories == "equal":
                 self.scale_[own] = np.sqrt(len(shares))
             else:  # the one column of a yes/no feature stands for both
@@ -122,7 +145,8 @@ class TableScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         columns = {}
         for source, name in enumerate(super().get_feature_names_out()):
             own = values[:, self._outputs(source)]
-            if (levels := self.categories_.get(source)) is None:
+            levels = self.categories_.get(source)
+            if levels is None:
                 columns[name] = own[:, 0]
             else:
                 chosen = (own[:, 0] > 0.5).astype(int) if len(levels) == 2 else own.argmax(axis=1)
@@ -150,7 +174,8 @@ class TableScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
 
     def _numbers(self, table: pd.DataFrame) -> Floats:
         """A new array with the output's columns, not yet scaled; NaN where a cell is missing."""
-        if (cells := len(table) * len(self.sources_)) > MAX_CELLS:
+        cells = len(table) * len(self.sources_)
+        if cells > MAX_CELLS:
             raise InputError(
                 f"With a column for each category the table would have {cells:,} cells; the limit "
                 f"is {MAX_CELLS:,}. Set columns aside, or merge rare categories."
@@ -159,7 +184,8 @@ class TableScaler(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         plain = ~np.isin(self.sources_, list(self.categories_))
         values[:, plain] = _as_floats(table.iloc[:, self.sources_[plain]])
         for source, levels in self.categories_.items():
-            column, coded = table.iloc[:, source], _coded(levels)
+            column = table.iloc[:, source]
+            coded = _coded(levels)
             places = pd.Index(coded, dtype=object).get_indexer(column.astype(object))
             own = values[:, self._outputs(source)]
             own[:] = places[:, None] == np.arange(len(coded))
@@ -185,7 +211,8 @@ def _categories_of(table: pd.DataFrame) -> dict[int, NDArray[Any]]:
             )
         if column.empty or types.infer_dtype(column) in ("floating", "mixed-integer-float"):
             continue
-        if (count := column.nunique()) > MAX_CATEGORIES:
+        count = column.nunique()
+        if count > MAX_CATEGORIES:
             raise InputError(
                 f"Column '{column.name}' has {count:,} categories; the limit is "
                 f"{MAX_CATEGORIES:,}. If it holds ids or free text, set it aside."
@@ -206,7 +233,8 @@ def _as_floats(table: pd.DataFrame) -> Floats:
         values = table.to_numpy(np.float64, na_value=np.nan)
     except (TypeError, ValueError) as error:
         raise InputError(f"A column that held numbers now holds something else: {error}.") from None
-    if (infinite := np.isinf(values).any(axis=0)).any():
+    infinite = np.isinf(values).any(axis=0)
+    if infinite.any():
         raise InputError(
             f"Column '{table.columns[infinite.argmax()]}' holds infinity. Replace it by a number, "
             "or leave the cell empty."
@@ -215,7 +243,7 @@ def _as_floats(table: pd.DataFrame) -> Floats:
 
 
 def _spreads(values: Floats, scale: str) -> Floats:
-    """As shares of the range."""
+    """The spread of each column, as a share of its range."""
     if scale == "sd":
         return np.nanstd(values, axis=0)
     if scale == "quantile":

@@ -1,4 +1,4 @@
-"""The terms of texts, which are words or fragments of them, and their weights."""
+"""The terms of texts, which are words or character n-grams, and their weights."""
 
 import re
 import unicodedata
@@ -15,7 +15,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer,
 from unshuffle._core.arrays import Ints, Sparse
 from unshuffle._core.errors import InputError
 
-MAX_TERMS = 30_000  # of each sort; those in the most texts are kept
+MAX_TERMS = 30_000  # words, and as many n-grams; those in the most texts are kept
 
 # Thai, Lao, Burmese, Khmer, Japanese and Chinese.
 _UNSPACED = re.compile(r"([\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]+)")
@@ -37,22 +37,23 @@ def as_texts(texts: Any) -> list[str]:
     return [text if isinstance(text, str) else "" for text in found]
 
 
-def plain(text: str) -> str:
+def normalise_text(text: str) -> str:
     """One spelling for each letter, whatever its case, its width or how its accent is stored."""
     return unicodedata.normalize("NFKC", text).lower()
 
 
-def words(text: str, skipped: frozenset[str] = frozenset()) -> list[str]:
+def words(text: str, stop_list: frozenset[str] = frozenset()) -> list[str]:
     """In a script without spaces, every two neighbouring characters count as a word."""
     parts = [text] if text.isascii() else _UNSPACED.split(text)
-    found = [word for part in parts[::2] for word in _WORD.findall(part) if word not in skipped]
+    found = [word for part in parts[::2] for word in _WORD.findall(part) if word not in stop_list]
     return found + [run[i : i + 2] for run in parts[1::2] for i in range(max(len(run) - 1, 1))]
 
 
 def are_english(texts: list[str]) -> bool:
     counts = Counter(words(_sample(texts)))
-    stops, telling = (sum(map(counts.__getitem__, s)) for s in (ENGLISH_STOP_WORDS, _ONLY_ENGLISH))
-    return stops > 0.2 * counts.total() and telling > 0.02 * counts.total()
+    stop_words = sum(counts[word] for word in ENGLISH_STOP_WORDS)
+    only_english = sum(counts[word] for word in _ONLY_ENGLISH)
+    return stop_words > 0.2 * counts.total() and only_english > 0.02 * counts.total()
 
 
 def are_unspaced(texts: list[str]) -> bool:
@@ -66,14 +67,14 @@ def _sample(texts: list[str]) -> str:
 
 
 class Terms:
-    """Tf-idf weights of the words in some texts, or with `ngram_range` of their fragments."""
+    """Tf-idf weights of the words in some texts, or with `ngram_range` of their n-grams."""
 
     def __init__(
-        self, skipped: frozenset[str] = frozenset(), ngram_range: tuple[int, int] | None = None
+        self, stop_list: frozenset[str] = frozenset(), ngram_range: tuple[int, int] | None = None
     ) -> None:
         self._of_words = ngram_range is None
         self._vectoriser = (
-            CountVectorizer(analyzer=partial(words, skipped=skipped), dtype=np.float64)
+            CountVectorizer(analyzer=partial(words, stop_list=stop_list), dtype=np.float64)
             if ngram_range is None
             else CountVectorizer(analyzer="char_wb", ngram_range=ngram_range, dtype=np.float64)
         )
@@ -102,7 +103,7 @@ class Terms:
     def _counts(self, texts: list[str], count: Any) -> Sparse:
         if self._of_words:
             return count(texts)
-        # No fragment crosses a space, so each distinct word needs cutting up only once.
+        # No n-gram crosses a space, so each distinct word needs cutting up only once.
         spaced = CountVectorizer(analyzer=str.split)
         return spaced.fit_transform(texts) @ count(spaced.get_feature_names_out())
 

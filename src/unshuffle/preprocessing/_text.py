@@ -16,12 +16,19 @@ from sklearn.utils.validation import check_is_fitted
 from unshuffle._core.arrays import Sparse
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_CELLS
+from unshuffle._core.options import setting
 from unshuffle._core.parameters import check_count
 from unshuffle._core.seeds import RandomState, as_seed
 from unshuffle._core.wording import check_choice
 from unshuffle._runtime.parallel import one_blas_thread
 from unshuffle.preprocessing._suffix_tree import AnnotatedSuffixTree, phrase_scores
-from unshuffle.preprocessing._terms import Terms, are_english, are_unspaced, as_texts, plain
+from unshuffle.preprocessing._terms import (
+    Terms,
+    are_english,
+    are_unspaced,
+    as_texts,
+    normalise_text,
+)
 
 __all__ = ["FEATURES", "AnnotatedSuffixTree", "TextFeatures"]
 
@@ -39,30 +46,48 @@ class TextFeatures(TransformerMixin, BaseEstimator):
     Parameters
     ----------
     features : {"auto", "words", "ngrams", "suffix-tree"}, default="auto"
-        Tf-idf weights of words, or of their fragments; "auto" gives both, with equal weight.
+        Tf-idf weights of words, or of character n-grams; "auto" gives both, with equal weight.
         "suffix-tree" scores `phrases` in an `AnnotatedSuffixTree` of each text.
     n_components : int or None, default=None
-        If given, the rows are projected on at most this many singular vectors (Deerwester et al.
-        1990), and come back dense and of unit length. For k clusters, 2k serves well.
+        If given, the rows are projected on at most this many singular vectors (latent semantic
+        analysis), and come back dense and of unit length. For k clusters, 2k serves well.
     phrases : sequence of str or None, default=None
-        By default the 200 words that are in the most texts.
+        The phrases for "suffix-tree". None takes the 200 words that are in the most texts.
     stop_words : "auto", "english", sequence of str or None, default="auto"
         Words to leave out; "auto" means the English ones, if the texts are evidently English.
     ngram_range : (int, int) or None, default=None
-        The lengths of fragments: by default 3 to 5, or 1 to 2 in a script without spaces.
+        The shortest and longest n-gram. None is 3 to 5, or 1 to 2 in a script without spaces.
     min_df : int, default=2
         Terms in fewer texts are left out, unless that would leave most texts with none.
     sublinear_tf : bool, default=True
         Whether a count becomes 1 + log(count).
     random_state : int, RandomState, Generator or None, default=0
-        For the singular vectors.
+        Seeds the search for the singular vectors.
 
     Attributes
     ----------
-    terms_ : ndarray of str
-        Words, fragments in square brackets, or phrases.
+    terms_ : ndarray of str, of shape (n_terms,)
+        Words, n-grams in square brackets, or phrases.
     stop_words_ : frozenset of str
+        The words that were left out.
     components_ : ndarray of shape (n_components, n_terms), or None
+        The singular vectors, if `n_components` is given.
+
+    References
+    ----------
+    Deerwester et al. (1990), for latent semantic analysis.
+
+    Mirkin, Chernyak and Chugunova (2012), for annotated suffix trees.
+
+    Examples
+    --------
+    >>> from unshuffle.preprocessing import TextFeatures
+    >>> texts = ["cats purr", "cats sleep", "rates rise", "rates fall"]
+    >>> model = TextFeatures("words")
+    >>> model.fit_transform(texts).toarray().tolist()
+    [[1.0, 0.0], [1.0, 0.0], [0.0, 1.0], [0.0, 1.0]]
+    >>> model.terms_.tolist()
+    ['cats', 'rates']
     """
 
     features: str = "auto"
@@ -84,24 +109,28 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         """Learn from the texts X, and return their rows."""
         self._check_parameters()
         texts = _checked(X)
-        self.stop_words_ = self._skipped(texts)
-        self._sorts = self._sorts_of_term(texts)
-        blocks = [sort.fit_transform(texts, self.min_df, self.sublinear_tf) for sort in self._sorts]
-        terms = [name for sort in self._sorts for name in sort.names]
+        self.stop_words_ = self._choose_stop_words(texts)
+        self._vocabularies = self._new_vocabularies(texts)
+        blocks = [
+            vocabulary.fit_transform(texts, self.min_df, self.sublinear_tf)
+            for vocabulary in self._vocabularies
+        ]
+        terms = [name for vocabulary in self._vocabularies for name in vocabulary.names]
         if self.features == "suffix-tree":
             terms = self._phrases()
             blocks = [_scored(texts, terms)] if terms else []
         if not terms:
-            raise InputError(
-                "The texts hold no words to tell them by."
-                + " The features 'ngrams' need none." * any(map(str.strip, texts))
-            )
+            message = "The texts hold no words to tell them by."
+            if any(text.strip() for text in texts):
+                message += " The features 'ngrams' need none."
+            raise InputError(message)
         self.terms_ = np.array(terms, object)
         rows = _joined(blocks)
         self.components_ = None
         if self.n_components is not None:
             with one_blas_thread():
-                size, seed = min(self.n_components, *rows.shape), as_seed(self.random_state) % 2**32
+                size = min(self.n_components, *rows.shape)
+                seed = as_seed(self.random_state) % 2**32
                 self.components_ = randomized_svd(rows, size, n_iter=7, random_state=seed)[2]
         return self._reduced(rows)
 
@@ -111,7 +140,9 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         texts = _checked(X)
         if self.features == "suffix-tree":
             return self._reduced(_joined([_scored(texts, list(self.terms_))]))
-        return self._reduced(_joined([sort.transform(texts) for sort in self._sorts]))
+        return self._reduced(
+            _joined([vocabulary.transform(texts) for vocabulary in self._vocabularies])
+        )
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         """Return the terms, or with `n_components` the names of the components."""
@@ -128,29 +159,29 @@ class TextFeatures(TransformerMixin, BaseEstimator):
         if isinstance(self.stop_words, str):
             check_choice("stop_words", self.stop_words, ["auto", "english"])
         if self.phrases is not None and self.features != "suffix-tree":
-            raise InputError("Phrases are scored only with features='suffix-tree'.")
+            raise InputError(f"Phrases are scored only with {setting('features', 'suffix-tree')}.")
         if self.phrases is not None and (isinstance(self.phrases, str) or not len(self.phrases)):
             raise InputError("Give the phrases as a list of one or more strings.")
 
-    def _skipped(self, texts: list[str]) -> frozenset[str]:
+    def _choose_stop_words(self, texts: list[str]) -> frozenset[str]:
         if isinstance(self.stop_words, str):
             english = self.stop_words == "english" or are_english(texts)
             return ENGLISH_STOP_WORDS if english else frozenset()
-        return frozenset(() if self.stop_words is None else map(plain, self.stop_words))
+        return frozenset(() if self.stop_words is None else map(normalise_text, self.stop_words))
 
-    def _sorts_of_term(self, texts: list[str]) -> list[Terms]:
-        sorts = []
+    def _new_vocabularies(self, texts: list[str]) -> list[Terms]:
+        vocabularies = []
         if self.features != "ngrams" and self.phrases is None:
-            sorts.append(Terms(self.stop_words_))
+            vocabularies.append(Terms(self.stop_words_))
         if self.features in ("auto", "ngrams"):
             shortest, longest = self.ngram_range or ((1, 2) if are_unspaced(texts) else (3, 5))
-            sorts.append(Terms(ngram_range=(shortest, longest)))
-        return sorts
+            vocabularies.append(Terms(ngram_range=(shortest, longest)))
+        return vocabularies
 
     def _phrases(self) -> list[str]:
         if self.phrases is not None:
             return as_texts(self.phrases)
-        words = self._sorts[0]
+        words = self._vocabularies[0]
         return [words.names[i] for i in np.argsort(-words.n_texts, kind="stable")[:_PHRASES]]
 
     def _reduced(self, rows: Sparse) -> Any:
@@ -169,17 +200,19 @@ class TextFeatures(TransformerMixin, BaseEstimator):
 
 
 def _checked(X: Iterable[str]) -> list[str]:
-    if not (texts := as_texts(X)):
+    texts = as_texts(X)
+    if not texts:
         raise InputError("There are no texts.")
-    if (size := sum(map(len, texts))) > MAX_CHARACTERS:
+    size = sum(map(len, texts))
+    if size > MAX_CHARACTERS:
         raise InputError(f"{size:,} characters are over the limit of {MAX_CHARACTERS:,}.")
-    return list(map(plain, texts))
+    return list(map(normalise_text, texts))
 
 
 def _scored(texts: list[str], phrases: list[str]) -> Sparse:
     if len(texts) * len(phrases) > MAX_CELLS:
         raise InputError(f"Texts × phrases is over the limit of {MAX_CELLS:,}. Use fewer phrases.")
-    return csr_array(phrase_scores(texts, list(map(plain, phrases))))
+    return csr_array(phrase_scores(texts, list(map(normalise_text, phrases))))
 
 
 def _joined(blocks: list[Sparse]) -> Sparse:

@@ -10,7 +10,7 @@ from unshuffle._core.extras import import_extra
 from unshuffle._core.jit import kernel
 from unshuffle._core.lanes import WIDTH, at_least, load, store, zeros
 from unshuffle._runtime.parallel import parallel_map
-from unshuffle.similarity._letters import other_strand
+from unshuffle.similarity._alphabets import reverse_complement
 
 _ROWS = 2
 _SHAPE = (0,) * _ROWS
@@ -53,7 +53,7 @@ def local_scores(
     order = np.argsort([len(sequence) for sequence in sequences], kind="stable")
     strands = [[sequences[i] for i in order]]
     if both_strands:
-        strands.append([other_strand(sequence) for sequence in strands[0]])
+        strands.append([reverse_complement(sequence) for sequence in strands[0]])
     coded = [np.concatenate([rules.codes(sequence) for sequence in strand]) for strand in strands]
     starts = np.cumsum([0, *map(len, strands[0])])
     # Past its end, a sequence has a letter that matches nothing.
@@ -69,7 +69,7 @@ def local_scores(
         found = np.max(best, axis=0)[:, : last - first]
         scores[np.ix_(order[query:stop], order[first:last])] = found
 
-    # Each block of sequences of like length meets itself and all shorter ones.
+    # Each block of sequences of similar length meets itself and all shorter ones.
     blocks = [(max(last - _BLOCK, 0), last) for last in range(n, 0, -_BLOCK)]
     tasks = [(*block, query) for block in blocks for query in range(0, block[1], _QUERIES)]
     list(parallel_map(align, tasks, n_jobs))

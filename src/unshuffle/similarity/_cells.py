@@ -1,12 +1,14 @@
 """Cutting points into small k-means cells, in time n log n."""
 
+from collections import deque
+
 import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.seeds import stream
 from unshuffle._runtime.parallel import in_blocks, parallel_map
 
-_MOST_BRANCHES = 32
+_MAX_BRANCHES = 32
 _SAMPLED_PER_BRANCH = 64
 _LLOYD_STEPS = 5
 _BLOCK = 4096
@@ -22,13 +24,16 @@ def cut_into_cells(points: Floats, size: int, seed: int, n_jobs: int | None) -> 
     while max(map(len, cells)) > 2 * size:
         large = [cell for cell in cells if len(cell) > 2 * size]
         worth_threads = np.mean([len(cell) for cell in large]) > _BLOCK
-        parts = iter(list(parallel_map(branches, large, n_jobs if worth_threads else 1)))
-        cells = [c for cell in cells for c in (next(parts) if len(cell) > 2 * size else [cell])]
+        parts = deque(parallel_map(branches, large, n_jobs if worth_threads else 1))
+        finer = []
+        for cell in cells:
+            finer += parts.popleft() if len(cell) > 2 * size else [cell]
+        cells = finer
     return cells
 
 
 def _branches(points: Floats, rows: Ints, size: int, seed: int, n_jobs: int | None) -> list[Ints]:
-    levels = np.ceil(np.log(len(rows) / size) / np.log(_MOST_BRANCHES))
+    levels = np.ceil(np.log(len(rows) / size) / np.log(_MAX_BRANCHES))
     count = round((len(rows) / size) ** (1 / levels))
     drawn = min(len(rows), count * _SAMPLED_PER_BRANCH)
     sample = points[stream(seed, int(rows[0]), len(rows)).choice(rows, drawn, replace=False)]

@@ -6,34 +6,37 @@ from sklearn.utils.extmath import randomized_svd
 
 from unshuffle._core.arrays import Floats
 
-_MOST_AXES = 500
+_MAX_AXES = 500
 _FEW_DIMENSIONS = 12
 
 
 def principal_coordinates(table: Floats, *, distances: bool) -> Floats:
     """Classical scaling (Gower 1966) of a complete, symmetric table: samples × axes.
 
-    A kernel, or a distance that is not Euclid's, bends a flat cloud into further axes, where its
-    edges look like groups. So a kernel is undone if that leaves far fewer axes, and of a cloud in
-    few dimensions the faint axes are left out.
+    A kernel, or a non-Euclidean distance, curves flat data into further axes, where the extremes
+    look like groups. So a kernel is undone by its logarithm if that leaves far fewer axes, and the
+    minor axes are left out if the intrinsic dimension is low.
     """
     squares = table**2 if distances else _squared_distances(table)
-    lengths, axes = _spectrum(squares)
+    eigenvalues, axes = _spectrum(squares)
     if not distances and table.min() > 0:
-        unbent = _squared_distances(np.log(table))
-        flat_lengths, flat_axes = _spectrum(unbent)
+        log_squares = _squared_distances(np.log(table))
+        log_eigenvalues, log_axes = _spectrum(log_squares)
         if (
-            _breadth(flat_lengths) < 0.8 * _breadth(lengths)
-            and flat_lengths.min() > -0.01 * flat_lengths[0]
+            _effective_rank(log_eigenvalues) < 0.8 * _effective_rank(eigenvalues)
+            and log_eigenvalues.min() > -0.01 * log_eigenvalues[0]
         ):
-            squares, lengths, axes = unbent, flat_lengths, flat_axes
+            squares = log_squares
+            eigenvalues = log_eigenvalues
+            axes = log_axes
 
-    kept = lengths > 1e-9 * lengths[0]
-    if (dimensions := _dimensions(squares)) < _FEW_DIMENSIONS:
+    kept = eigenvalues > 1e-9 * eigenvalues[0]
+    dimensions = _intrinsic_dimension(squares)
+    if dimensions < _FEW_DIMENSIONS:
         # An axis no longer than the most negative one fits only the error.
-        clear = lengths > max(-2 * lengths.min(), 0.02 * lengths[0])
-        kept &= clear | (np.arange(len(lengths)) < round(dimensions))
-    points = (axes[:, kept] * np.sqrt(lengths[kept]))[:, :_MOST_AXES]
+        clear = eigenvalues > max(-2 * eigenvalues.min(), 0.02 * eigenvalues[0])
+        kept &= clear | (np.arange(len(eigenvalues)) < round(dimensions))
+    points = (axes[:, kept] * np.sqrt(eigenvalues[kept]))[:, :_MAX_AXES]
     return points * np.where((points**3).sum(axis=0) < 0, -1, 1)
 
 
@@ -45,22 +48,22 @@ def _spectrum(squares: Floats) -> tuple[Floats, Floats]:
     """Each axis's sum of squares, largest first and perhaps negative, and its direction."""
     gram = -0.5 * (squares - squares.mean(axis=0))
     gram -= gram.mean(axis=1, keepdims=True)
-    if len(gram) <= 4 * _MOST_AXES:
-        lengths, axes = eigh(gram)
+    if len(gram) <= 4 * _MAX_AXES:
+        eigenvalues, axes = eigh(gram)
     else:
-        axes, sizes, rows = randomized_svd(gram, _MOST_AXES, n_iter=3, random_state=0)
-        lengths = sizes * np.sign(np.sum(axes * rows.T, axis=0))
-    order = np.argsort(-lengths)
-    return lengths[order], axes[:, order]
+        axes, sizes, rows = randomized_svd(gram, _MAX_AXES, n_iter=3, random_state=0)
+        eigenvalues = sizes * np.sign(np.sum(axes * rows.T, axis=0))
+    order = np.argsort(-eigenvalues)
+    return eigenvalues[order], axes[:, order]
 
 
-def _breadth(lengths: Floats) -> float:
-    """Over how many axes the variance is spread, in effect."""
-    return float(np.sum(np.abs(lengths)) ** 2 / (np.sum(lengths**2) + 1e-300))
+def _effective_rank(eigenvalues: Floats) -> float:
+    """The participation ratio: over how many axes the variance is spread."""
+    return float(np.sum(np.abs(eigenvalues)) ** 2 / (np.sum(eigenvalues**2) + 1e-300))
 
 
-def _dimensions(squares: Floats) -> float:
-    """From how fast the distance to the nearest samples grows (Levina and Bickel 2004)."""
+def _intrinsic_dimension(squares: Floats) -> float:
+    """The intrinsic dimension, from nearest-neighbour distances (Levina and Bickel 2004)."""
     rows = squares[:: 1 + len(squares) // 1000]
     near = np.sort(np.where(rows > 0, rows, np.nan), axis=1)[:, : min(5, len(squares) // 2)]
     growth = np.log(near[:, -1:] / near[:, :-1]) / 2

@@ -8,7 +8,7 @@ from unshuffle._core.arrays import Floats
 from unshuffle._core.extras import import_extra
 from unshuffle._runtime.parallel import parallel_map
 
-# Looser than phmmer's filters: its faint hits hold the far members of a family together.
+# Looser than phmmer's filters: its weak hits hold the distant members of a family together.
 _FILTERS = {"F1": 0.1, "F2": 0.02, "F3": 0.005}
 # The calibration serves only those filters, so it can be rough.
 _CALIBRATION = {"EmN": 20, "EvN": 20, "EfN": 20}
@@ -16,7 +16,8 @@ _CALIBRATION = {"EmN": 20, "EvN": 20, "EfN": 20}
 
 def hmm_bits(proteins: list[str], n_jobs: int | None = None) -> Floats:
     """The bit score of the longer of each pair under the model of the shorter; 0 for no hit."""
-    easel, plan7 = (import_extra(f"pyhmmer.{name}", "sequences") for name in ("easel", "plan7"))
+    easel = import_extra("pyhmmer.easel", "sequences")
+    plan7 = import_extra("pyhmmer.plan7", "sequences")
     alphabet = easel.Alphabet.amino()
     order = sorted((i for i, p in enumerate(proteins) if p), key=lambda i: len(proteins[i]))
     digital = [

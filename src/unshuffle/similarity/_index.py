@@ -11,14 +11,14 @@ from unshuffle.similarity import _scan
 from unshuffle.similarity._cells import cut_into_cells, nearest_centres
 from unshuffle.similarity._neighbours import Neighbours, nearest_neighbours
 
-_MOST_TREE_DIMENSIONS = 4
+_MAX_TREE_DIMENSIONS = 4
 _EXACT_WORK = 1e10  # points² × features; a tenth of a second
 _CELL_SIZES = 128, 512  # between them a third of √n, so that pairs of cells stay few
 _COMPARED = 4096  # points, for each query
 _SHORTLIST = 8  # times the probes
 _TREE_BLOCK = 8192
 _LARGEST = 1e15  # in units of the usual spread; squares must fit into float32
-_NEW = -1  # the name of every new point
+_NEW = -1  # the id of every new point
 
 
 class NeighbourIndex(ABC):
@@ -42,9 +42,9 @@ class NeighbourIndex(ABC):
 
 def neighbour_index(X: Floats, seed: int = 0, n_jobs: int | None = None) -> NeighbourIndex:
     """Exact in few dimensions and for few points; otherwise a fixed effort for each point."""
-    if X.shape[1] <= _MOST_TREE_DIMENSIONS:
+    if X.shape[1] <= _MAX_TREE_DIMENSIONS:
         return _Tree(X, n_jobs)
-    return _Cells(X, seed, n_jobs)
+    return _InvertedFile(X, seed, n_jobs)
 
 
 class _Tree(NeighbourIndex):
@@ -62,28 +62,32 @@ class _Tree(NeighbourIndex):
     def query(self, X: Floats, count: int) -> Neighbours:
         return self._search(X, np.full(len(X), _NEW), count)
 
-    def _search(self, X: Floats, names: Ints, count: int) -> Neighbours:
+    def _search(self, X: Floats, ids: Ints, count: int) -> Neighbours:
         def search(rows: slice) -> tuple[Ints, Floats]:
-            near, lengths = self._sorted(X[rows], names[rows], count + 1)
+            near, lengths = self._sorted(X[rows], ids[rows], count + 1)
             tied = np.flatnonzero(lengths[:, -1] < lengths[:, -2:][:, 0] * (1 + 2 * _scan.JITTER))
             near = near[:, :count]
             lengths = lengths[:, :count]
-            again = self._sorted(X[rows][tied], names[rows][tied], 4 * count)
-            near[tied], lengths[tied] = (part[:, :count] for part in again)
+            more_near, more_lengths = self._sorted(X[rows][tied], ids[rows][tied], 4 * count)
+            near[tied] = more_near[:, :count]
+            lengths[tied] = more_lengths[:, :count]
             return self._place[near], lengths
 
         parts = in_blocks(search, len(X), _TREE_BLOCK, self.n_jobs)
-        return Neighbours(*(np.vstack(side) for side in zip(*parts, strict=True)))
+        indices, distances = zip(*parts, strict=True)
+        return Neighbours(np.vstack(indices), np.vstack(distances))
 
-    def _sorted(self, X: Floats, names: Ints, count: int) -> tuple[Ints, Floats]:
+    def _sorted(self, X: Floats, ids: Ints, count: int) -> tuple[Ints, Floats]:
         count = min(count, self._tree.n)
-        lengths, near = (part.reshape(len(X), count) for part in self._tree.query(X, count))
-        _scan.settle_ties(names, near, lengths)
+        lengths, near = self._tree.query(X, count)
+        lengths = lengths.reshape(len(X), count)
+        near = near.reshape(len(X), count)
+        _scan.break_ties(ids, near, lengths)
         return near, lengths
 
 
-class _Cells(NeighbourIndex):
-    """An inverted file. A point chooses the cells to search among those near its own."""
+class _InvertedFile(NeighbourIndex):
+    """An inverted-file index. A point chooses the cells to search among those near its own."""
 
     def __init__(self, X: Floats, seed: int, n_jobs: int | None) -> None:
         sample = X[:: 1 + len(X) // 200]
@@ -92,7 +96,8 @@ class _Cells(NeighbourIndex):
         self._unit = float(np.median(spreads[spreads > 0])) if spreads.any() else 1.0
         self.n_jobs = n_jobs
         self._exact = len(X) * X.size <= _EXACT_WORK
-        self._points = points = self._reduced(X)
+        points = self._to_float32(X)
+        self._points = points
         size = int(np.clip(np.sqrt(len(X)) / 3, *_CELL_SIZES))
         self._probes = _COMPARED // size
         cells = cut_into_cells(points, size, seed, n_jobs)
@@ -100,7 +105,8 @@ class _Cells(NeighbourIndex):
         starts = np.cumsum([0, *map(len, cells)])
         self._panels, self._centres = _scan.as_panels(points, starts, self.order, n_jobs)
         self._shortlists = np.arange(len(cells))[:, None]
-        if others := min(_SHORTLIST * self._probes, len(cells) - 1):
+        others = min(_SHORTLIST * self._probes, len(cells) - 1)
+        if others:
             count = len(cells) - 1 if self._exact else others
             near = nearest_neighbours(self._centres.astype(float), count, n_jobs).indices
             self._shortlists = np.hstack([self._shortlists, near])
@@ -109,7 +115,7 @@ class _Cells(NeighbourIndex):
         return self._search(self._points, self.order, self.order, self._panels.starts, count)
 
     def query(self, X: Floats, count: int) -> Neighbours:
-        points = self._reduced(X)
+        points = self._to_float32(X)
         centres = self._centres.astype(float)
         blocks = np.array_split(points, 1 + len(points) // 128)
         homes = np.concatenate([nearest_centres(block, centres) for block in blocks])
@@ -119,7 +125,7 @@ class _Cells(NeighbourIndex):
         places = order.argsort()
         return Neighbours(found.indices[places], found.distances[places])
 
-    def _reduced(self, X: Floats) -> Floats:
+    def _to_float32(self, X: Floats) -> Floats:
         points = np.empty(X.shape, np.float32)
 
         def reduce(rows: slice) -> None:
@@ -131,7 +137,7 @@ class _Cells(NeighbourIndex):
         return points
 
     def _search(
-        self, points: Floats, order: Ints, names: Ints, starts: Ints, count: int
+        self, points: Floats, order: Ints, ids: Ints, starts: Ints, count: int
     ) -> Neighbours:
         """In that `order`, the points from `starts[cell]` on lie in that cell."""
         indices = np.zeros((len(points), count), np.int32)
@@ -157,7 +163,7 @@ class _Cells(NeighbourIndex):
                 found = _scan.Found(
                     indices[rows], np.full((len(queries), count), np.inf, np.float32)
                 )
-                _scan.scan(queries, names[rows], cells, probes, self._panels, found)
+                _scan.scan(queries, ids[rows], cells, probes, self._panels, found)
                 distances[rows] = np.sqrt(found.squares, dtype=float) * self._unit
 
         homes = np.flatnonzero(np.diff(starts))

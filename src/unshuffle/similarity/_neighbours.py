@@ -19,14 +19,16 @@ class Neighbours(NamedTuple):
 
 def nearest_neighbours(X: Floats, count: int, n_jobs: int | None = None) -> Neighbours:
     """Find the `count` nearest rows to each row of X, which should be roughly centred."""
+    # scikit-learn's brute force breaks ties differently, and is slower on small or wide data.
     norms = np.einsum("ij,ij->i", X, X)
 
     def search(rows: slice) -> tuple[Ints, Floats]:
         squares = norms[rows, None] + norms - 2 * (X[rows] @ X.T)
         np.fill_diagonal(squares[:, rows], np.inf)
         near = np.argpartition(squares, count - 1, axis=1)[:, :count]
-        near = np.take_along_axis(near, np.take_along_axis(squares, near, 1).argsort(axis=1), 1)
-        return near, np.sqrt(np.maximum(np.take_along_axis(squares, near, 1), 0))
+        order = np.take_along_axis(squares, near, axis=1).argsort(axis=1)
+        near = np.take_along_axis(near, order, axis=1)
+        return near, np.sqrt(np.maximum(np.take_along_axis(squares, near, axis=1), 0))
 
     indices, distances = zip(*in_blocks(search, len(X), _BLOCK, n_jobs), strict=True)
     return Neighbours(np.vstack(indices), np.vstack(distances))

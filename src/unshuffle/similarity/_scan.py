@@ -19,7 +19,7 @@ class Panels(NamedTuple):
     values: Floats  # (panels, features, PANEL), padded with infinity
     firsts: Ints  # each cell's first panel, then the number of panels
     starts: Ints  # each cell's first point, then the number of points
-    names: Ints  # a number for each point, which breaks ties
+    ids: Ints  # a number for each point, which breaks ties
 
 
 class Found(NamedTuple):
@@ -59,47 +59,52 @@ def _fill(points: Floats, panels: Panels, centres: Floats, first: int, last: int
 
 
 @kernel
-def stretch(first: Any, second: Any) -> Any:
-    """A fixed factor just over 1 for a pair of names, so that rounding never decides a tie."""
+def jitter(first: Any, second: Any) -> Any:
+    """A fixed factor just over 1 for a pair of ids, so that rounding never decides a tie."""
     mixed = (first * 40503 + 104729) * (second * 40503 + 104729) * 0x2545F4914F6CDD1D
     return 1 + JITTER / 2**24 * ((mixed >> 40) & 0xFFFFFF)
 
 
 @kernel
-def settle_ties(names: Ints, near: Ints, lengths: Floats) -> None:
-    """Stretch the `lengths` of sorted lists of neighbours, and sort the lists again."""
+def break_ties(ids: Ints, near: Ints, lengths: Floats) -> None:
+    """Jitter the `lengths` of sorted lists of neighbours, and sort the lists again."""
     for row in range(len(near)):
         for place in range(near.shape[1]):
             other = near[row, place]
-            length = lengths[row, place] * stretch(names[row], other)
-            length = -1.0 if other == names[row] else length  # a point leads its own list
+            length = lengths[row, place] * jitter(ids[row], other)
+            length = -1.0 if other == ids[row] else length  # a point leads its own list
             while place > 0 and lengths[row, place - 1] > length:
                 lengths[row, place] = lengths[row, place - 1]
                 near[row, place] = near[row, place - 1]
                 place -= 1
-            lengths[row, place], near[row, place] = length, other
+            lengths[row, place] = length
+            near[row, place] = other
 
 
 @kernel
 def scan(
-    queries: Floats, names: Ints, cells: Ints, probes: Mask, panels: Panels, found: Found
+    queries: Floats, ids: Ints, cells: Ints, probes: Mask, panels: Panels, found: Found
 ) -> None:
     """Search each of the `cells` for the queries that `probes` (cells, queries) marks."""
     indices, best = found
     width = queries.shape[1]
     last = best.shape[1] - 1
-    asking, squares = np.empty(len(queries) + 3, np.int64), np.empty(PANEL, np.float32)
+    active = np.empty(len(queries) + 3, np.int64)
+    squares = np.empty(PANEL, np.float32)
     for number, cell in enumerate(cells):
         count = 0
         for query in range(len(queries)):
-            asking[count] = query
+            active[count] = query
             count += probes[number, query]
         for spare in range(3):
-            asking[count + spare] = 0
+            active[count + spare] = 0
         for panel in range(panels.firsts[cell], panels.firsts[cell + 1]):
             first = panels.starts[cell] + (panel - panels.firsts[cell]) * PANEL
             for at in range(0, count, 4):
-                qa, qb, qc, qd = asking[at], asking[at + 1], asking[at + 2], asking[at + 3]
+                qa = active[at]
+                qb = active[at + 1]
+                qc = active[at + 2]
+                qd = active[at + 3]
                 a = b = c = d = lanes.zeros(_TWO)
                 for feature in range(width):
                     values = lanes.load(panels.values, 2 * (panel * width + feature), _TWO)
@@ -107,9 +112,12 @@ def scan(
                     db = values - lanes.spread(queries, qb * width + feature, _ONE)
                     dc = values - lanes.spread(queries, qc * width + feature, _ONE)
                     dd = values - lanes.spread(queries, qd * width + feature, _ONE)
-                    a, b, c, d = a + da * da, b + db * db, c + dc * dc, d + dd * dd
+                    a = a + da * da
+                    b = b + db * db
+                    c = c + dc * dc
+                    d = d + dd * dd
                 for step in range(min(4, count - at)):
-                    query = asking[at + step]
+                    query = active[at + step]
                     sums = a if step == 0 else b if step == 1 else c if step == 2 else d
                     bits = lanes.below(sums, best[query, last])
                     if bits:
@@ -117,17 +125,18 @@ def scan(
                     while bits:
                         lane = lanes.lowest_bit(bits)
                         bits &= bits - 1
-                        name = names[query]
-                        other = panels.names[first + lane]
-                        square = np.float32(squares[lane] * stretch(name, other) ** 2)
-                        if square >= best[query, last] or other == name:
+                        query_id = ids[query]
+                        other = panels.ids[first + lane]
+                        square = np.float32(squares[lane] * jitter(query_id, other) ** 2)
+                        if square >= best[query, last] or other == query_id:
                             continue
                         place = last
                         while place > 0 and best[query, place - 1] > square:
                             best[query, place] = best[query, place - 1]
                             indices[query, place] = indices[query, place - 1]
                             place -= 1
-                        best[query, place], indices[query, place] = square, first + lane
+                        best[query, place] = square
+                        indices[query, place] = first + lane
 
 
 @kernel

@@ -17,19 +17,26 @@ _SLACK = 0.05  # of a grid's step, for coordinates that were rounded
 
 
 def spatial_graph(coordinates: Any, n_neighbours: int = 6, geographic: bool = False) -> Sparse:
-    """Return a sparse, symmetric, connected 0/1 graph of the rows, for Ward's `connectivity`.
+    """Return the graph of neighbouring places, for Ward's `connectivity`.
 
     On a regular grid, square or hexagonal, which may have holes, a place is linked to the
-    adjacent cells. Elsewhere it is linked to its `n_neighbours` nearest places. Islands are
+    adjacent cells. Elsewhere it is linked to its `n_neighbours` nearest places. Components are
     joined by their shortest links. Rows at one place are linked to each other and share its
     neighbours.
 
     Parameters
     ----------
     coordinates : array of shape (n_samples, n_dimensions)
+        The place of each sample.
     n_neighbours : int, default=6
+        The number of neighbours of a place that is not on a grid.
     geographic : bool, default=False
         The two columns are longitude and latitude in degrees.
+
+    Returns
+    -------
+    sparse array of shape (n_samples, n_samples)
+        Symmetric and connected, with a 1 for each link.
     """
     check_count("n_neighbours", n_neighbours)
     given = _checked(coordinates, geographic)
@@ -43,7 +50,8 @@ def spatial_graph(coordinates: Any, n_neighbours: int = 6, geographic: bool = Fa
 
 def _checked(coordinates: Any, geographic: bool) -> Floats:
     given = check_array(coordinates, dtype=np.float64, ensure_all_finite=False, copy=True)
-    if (unknown := ~np.isfinite(given).all(axis=1)).any():
+    unknown = ~np.isfinite(given).all(axis=1)
+    if unknown.any():
         raise InputError(f"Row number {unknown.argmax() + 1:,} lacks a coordinate. Remove it.")
     if geographic:
         if given.shape[1] != 2 or (np.abs(given) > [360, 90]).any():
@@ -67,8 +75,10 @@ def _neighbours(places: Floats, points: Floats, count: int, geographic: bool) ->
         return np.empty((0, 2), dtype=np.intp)
     # A grid with oblong cells shows only in steps; a turned or hexagonal one only in distances.
     tree = KDTree(points)
-    grids = [_adjacent(view) for view in (_lattice(places, geographic), tree) if view is not None]
-    if found := [links for links in grids if links is not None]:
+    lattice = _lattice(places, geographic)
+    grids = [_adjacent(view) for view in (lattice, tree) if view is not None]
+    found = [links for links in grids if links is not None]
+    if found:
         return max(found, key=len)
     near = tree.query(points, min(count + 1, len(points)))[1]
     return np.column_stack([np.arange(len(points)).repeat(near.shape[1]), near.ravel()])
@@ -79,16 +89,17 @@ def _lattice(places: Floats, geographic: bool) -> KDTree | None:
     cells = np.empty(places.shape)
     periods = np.empty(places.shape[1])
     for axis, values in enumerate(places.T):
-        marks, mark_of = np.unique(values, return_inverse=True)
-        gaps = np.diff(marks, append=marks[0] + 360 if geographic and not axis else marks[-1])
+        levels, level_of = np.unique(values, return_inverse=True)
+        is_longitude = geographic and axis == 0
+        gaps = np.diff(levels, append=levels[0] + 360 if is_longitude else levels[-1])
         real = gaps[gaps > 1e-9 * gaps.sum()]
         steps = gaps / (real.min() if len(real) else 1)
         # A wide gap only parts two pieces of the grid, and so need not be whole steps.
         if (np.abs(steps - steps.round())[steps < 2] > _SLACK).any():
             return None
         steps = steps.round()
-        cells[:, axis] = (steps.cumsum() - steps)[mark_of]
-        periods[axis] = max(steps.sum(), 1) if geographic and not axis else 2 * steps.sum() + 3
+        cells[:, axis] = (steps.cumsum() - steps)[level_of]
+        periods[axis] = max(steps.sum(), 1) if is_longitude else 2 * steps.sum() + 3
     return KDTree(cells % periods, boxsize=periods)
 
 
@@ -102,25 +113,26 @@ def _adjacent(tree: KDTree) -> Ints | None:
 
 
 def _connected(points: Floats, links: Ints) -> Ints:
-    """Add each island's shortest link to another until one is left (Borůvka)."""
+    """Add each component's shortest link to another until one is left (Borůvka)."""
     while True:
-        count, islands = connected_components(_graph(links, len(points)), directed=False)
+        count, components = connected_components(_graph(links, len(points)), directed=False)
         if count == 1:
             return links
         gaps = np.full(len(points), np.inf)
         partners = np.zeros(len(points), dtype=np.intp)
-        # Any two islands differ in some bit of their numbers, so a few searches cover all pairs.
+        # Any two components differ in some bit of their numbers, so a few searches cover all pairs.
         for bit in range(int(count - 1).bit_length()):
-            side = (islands >> bit) & 1 == 1
+            side = (components >> bit) & 1 == 1
             for chosen in (side, ~side):
-                own, other = np.flatnonzero(chosen), np.flatnonzero(~chosen)
+                own = np.flatnonzero(chosen)
+                other = np.flatnonzero(~chosen)
                 distances, nearest = KDTree(points[other]).query(points[own])
                 closer = distances < gaps[own]
                 gaps[own[closer]] = distances[closer]
                 partners[own[closer]] = other[nearest[closer]]
-        order = np.lexsort((gaps, islands))
-        shores = order[np.searchsorted(islands[order], np.arange(count))]
-        links = np.vstack([links, np.column_stack([shores, partners[shores]])])
+        order = np.lexsort((gaps, components))
+        closest = order[np.searchsorted(components[order], np.arange(count))]
+        links = np.vstack([links, np.column_stack([closest, partners[closest]])])
 
 
 def _between_rows(links: Ints, place_of: Ints, count: int) -> Sparse:
@@ -135,8 +147,8 @@ def _between_rows(links: Ints, place_of: Ints, count: int) -> Sparse:
     rows, places = by_place[place_of].nonzero()
     pairs = [np.column_stack([rows, order[firsts[places] + ranks[rows] % sizes[places]]])]
     for ahead in range(1, min(count + 1, sizes.max())):
-        twins = order[firsts[place_of] + (ranks + ahead) % sizes[place_of]]
-        pairs.append(np.column_stack([np.arange(len(twins)), twins]))
+        duplicates = order[firsts[place_of] + (ranks + ahead) % sizes[place_of]]
+        pairs.append(np.column_stack([np.arange(len(duplicates)), duplicates]))
     return _graph(np.vstack(pairs), len(place_of))
 
 

@@ -25,10 +25,22 @@ _ZERO_EIGENVALUE = 1e-8
 
 
 def threshold_shift(A: Any, threshold: float | None = None) -> Floats:
-    """Subtract `threshold`, by default the mean, from the similarities. The diagonal is 0.
+    """Subtract a threshold from the similarities.
 
     Pairs below the threshold then count against sharing a cluster, so a higher one gives smaller
     clusters.
+
+    Parameters
+    ----------
+    A : array or sparse matrix of shape (n_samples, n_samples)
+        The similarities. The diagonal is ignored, and the two directions are averaged.
+    threshold : float or None, default=None
+        By default their mean.
+
+    Returns
+    -------
+    ndarray of shape (n_samples, n_samples)
+        Symmetric, with 0 on the diagonal.
     """
     check_threshold(threshold)
     table = _symmetric(A)
@@ -40,7 +52,20 @@ def threshold_shift(A: Any, threshold: float | None = None) -> Floats:
 
 
 def gaussian_kernel(distances: Any, sigma: float | None = None) -> Floats:
-    """Return exp(−d² / 2 sigma²). By default `sigma` is the median of the distances above 0."""
+    """Turn distances d into the similarities exp(−d² / (2 sigma²)).
+
+    Parameters
+    ----------
+    distances : array of shape (n_samples, n_samples)
+        Dense and not negative. The diagonal is ignored, and the two directions are averaged.
+    sigma : float or None, default=None
+        The bandwidth. By default the median of the distances above 0.
+
+    Returns
+    -------
+    ndarray of shape (n_samples, n_samples)
+        Symmetric, from 0 to 1.
+    """
     if sigma is not None:
         check_above("sigma", sigma, 0)
     if sparse.issparse(distances):
@@ -62,8 +87,18 @@ def gaussian_kernel(distances: Any, sigma: float | None = None) -> Floats:
 def lapin(A: Any) -> Floats:
     """Return the pseudo-inverse of the normalised Laplacian (Mirkin and Nascimento 2012).
 
-    In it, groups that are connected but drawn out look dense. Each connected component is treated
-    alone: pairs from two components, and objects without a link, get 0. Time grows as n³.
+    In it, groups that are connected but elongated look dense. Time grows as n³.
+
+    Parameters
+    ----------
+    A : array or sparse matrix of shape (n_samples, n_samples)
+        Non-negative similarities. The diagonal is ignored, and the two directions are averaged.
+
+    Returns
+    -------
+    ndarray of shape (n_samples, n_samples)
+        Similarities of either sign. Each connected component is treated alone: pairs from two
+        components, and samples without a link, get 0.
     """
     table = _symmetric(A)
     _refuse_negative(table, "the weights of a graph", "Set the negative ones to 0.")
@@ -113,7 +148,8 @@ def without_diagonal(A: Any) -> Any:
 
 
 def _symmetric(A: Any) -> Floats:
-    if (n := min(np.shape(A), default=0)) ** 2 > MAX_EDGES:
+    n = min(np.shape(A), default=0)
+    if n**2 > MAX_EDGES:
         raise InputError(
             f"All pairs of {n:,} objects would take {n * n * 8 / 1e9:,.1f} GB; the limit is "
             f"{isqrt(MAX_EDGES):,} objects. Use a method for sparse graphs, such as 'spectral' "

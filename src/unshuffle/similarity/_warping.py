@@ -20,7 +20,7 @@ MAX_STEPS = 10**12  # pairs of time points compared: about an hour on one core
 def warping_distances(
     series: Any, window: float | None = 0.1, standardise: bool = True, n_jobs: int | None = None
 ) -> Floats:
-    """Return the dynamic time warping distance of every pair, as a square matrix.
+    """Return the dynamic time warping distance of every pair of series.
 
     It is the root of the least sum of squared differences over all alignments. Needs the extra
     "series". Takes up to 10,000 series, and 10¹² comparisons of two time points.
@@ -36,6 +36,11 @@ def warping_distances(
         Give each series the mean 0 and the standard deviation 1. A constant one becomes 0.
     n_jobs : int or None, default=None
         Threads; -1 uses every core.
+
+    Returns
+    -------
+    ndarray of shape (n_series, n_series)
+        Symmetric, with 0 on the diagonal.
     """
     if window is not None and not (isinstance(window, Real) and 0 <= window <= 1):
         raise InputError(f"window is a share of the length, from 0 to 1, not {window!r}.")
@@ -89,7 +94,8 @@ def _filled(row: Floats, number: int) -> Floats:
 
 
 def _standardised(row: Floats) -> Floats:
-    if (spread := np.ptp(row)) <= 1e-14 * np.abs(row).max():  # constant but for rounding
+    spread = np.ptp(row)
+    if spread <= 1e-14 * np.abs(row).max():  # constant but for rounding
         return np.zeros(len(row))
     row = (row - row.mean()) / spread
     return row / row.std()

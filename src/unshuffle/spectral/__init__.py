@@ -16,9 +16,9 @@ from unshuffle.spectral._multiway import (
     ScottLonguetHiggins,
     SpectralICA,
 )
+from unshuffle.spectral._outliers import round_past_strays
 from unshuffle.spectral._recursive import KannanVempalaVetta, PeronaFreeman, RecursiveCut
 from unshuffle.spectral._rounding import round_embedding
-from unshuffle.spectral._strays import round_past_strays
 from unshuffle.spectral._symmetric_nmf import SpectralNMF
 
 __all__ = [

@@ -9,7 +9,7 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.jit import kernel
 
 CRITERIA = ("normalised", "association", "ratio", "average", "min-max", "conductance", "minimum")
-_MOST_EXACT = 3000
+_MAX_EXACT = 3000
 
 
 class Sweep(NamedTuple):
@@ -29,15 +29,15 @@ class Sweep(NamedTuple):
         return self.order.argsort() <= place
 
     def costs(self, criterion: str) -> Floats:
-        """For "association", which is 2 less the normalised cut, they are those of that cut."""
+        """For "association", which is 2 minus the normalised cut, return the normalised cut."""
         if criterion in ("ratio", "average"):
-            below = self.sizes
+            denominators = self.sizes
         elif criterion == "min-max":
-            below = np.where(self.sizes > 1, np.maximum(self.volumes - self.cuts, 0), 0)
+            denominators = np.where(self.sizes > 1, np.maximum(self.volumes - self.cuts, 0), 0)
         else:
-            below = self.volumes
+            denominators = self.volumes
         with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-            shares = np.where(self.cuts > 0, self.cuts / below, 0)
+            shares = np.where(self.cuts > 0, self.cuts / denominators, 0)
         return shares.max(axis=0) if criterion == "conductance" else shares.sum(axis=0)
 
 
@@ -46,19 +46,23 @@ def sweep(graph: Sparse, vector: Floats, volumes: Floats) -> Sweep:
     places = order.argsort()
     pairs = graph.tocoo()
     heads = places[pairs.row]
-    opened = np.bincount(heads, pairs.data * np.sign(places[pairs.col] - heads), len(order))
+    cut_changes = np.bincount(heads, pairs.data * np.sign(places[pairs.col] - heads), len(order))
     ordered = volumes[order]
     sides = np.array([ordered.cumsum()[:-1], ordered[::-1].cumsum()[-2::-1]])
-    # Summed from the lighter end, a cut keeps its digits.
-    cuts = np.where(sides[0] <= sides[1], opened.cumsum()[:-1], -opened[::-1].cumsum()[-2::-1])
+    # Each cut is summed from the side of lower volume, which loses less precision.
+    from_left = cut_changes.cumsum()[:-1]
+    from_right = -cut_changes[::-1].cumsum()[-2::-1]
+    cuts = np.where(sides[0] <= sides[1], from_left, from_right)
     allowed = -np.diff(vector[order]) > 1e-9 * np.abs(vector).max()
-    return Sweep(order, np.maximum(cuts, 0), sides, allowed if allowed.any() else ~allowed)
+    if not allowed.any():  # a constant vector
+        allowed[:] = True
+    return Sweep(order, np.maximum(cuts, 0), sides, allowed)
 
 
-def least_cut(graph: Sparse) -> tuple[Mask, float]:
+def exact_minimum_cut(graph: Sparse) -> tuple[Mask, float]:
     """The exact minimum cut (Stoer and Wagner 1997)."""
-    if graph.shape[0] > _MOST_EXACT:
-        raise InputError(f"The minimum cut takes at most {_MOST_EXACT:,} vertices.")
+    if graph.shape[0] > _MAX_EXACT:
+        raise InputError(f"The minimum cut takes at most {_MAX_EXACT:,} vertices.")
     side = np.zeros(graph.shape[0], bool)
     return side, _stoer_wagner(graph.toarray(), side)
 
@@ -68,17 +72,17 @@ def _stoer_wagner(weights: Floats, side: Mask) -> float:
     owners = np.arange(len(side))
     least = np.inf
     for size in range(len(side), 1, -1):
-        ties = np.zeros(size)
+        attachment = np.zeros(size)
         before = 0
         last = 0
         for _ in range(size - 1):
-            ties[last] = -np.inf
+            attachment[last] = -np.inf
             before = last
             for other in range(size):
-                ties[other] += weights[before, other]
-            last = int(ties.argmax())
-        if ties[last] < least:
-            least = ties[last]
+                attachment[other] += weights[before, other]
+            last = int(attachment.argmax())
+        if attachment[last] < least:
+            least = attachment[last]
             for vertex in range(len(side)):
                 side[vertex] = owners[vertex] == last
         # The last merges into the one before it, and the final row takes its place.
@@ -93,7 +97,7 @@ def _stoer_wagner(weights: Floats, side: Mask) -> float:
     return least
 
 
-def improve(
+def refine_partition(
     graph: Sparse,
     labels: Ints | Mask,
     masses: Floats,
@@ -114,15 +118,19 @@ def improve(
     loops = loops + graph.diagonal()
     totals = np.array([inside, np.bincount(labels, masses), np.bincount(labels)], float)
     passes = 1
-    arrays = graph.indptr, graph.indices, graph.data, masses, loops
-    while _move(*arrays, min_max, labels, totals) and passes < max_iter:
+    while True:
+        moved = _move(
+            graph.indptr, graph.indices, graph.data, masses, loops, min_max, labels, totals
+        )
+        if not moved or passes >= max_iter:
+            break
         passes += 1
-    terms = [_worth(association, mass, min_max) for association, mass, _ in totals.T]
+    terms = [_objective_term(association, mass, min_max) for association, mass, _ in totals.T]
     return labels, np.array(terms), passes
 
 
 @kernel
-def _worth(association: float, mass: float, min_max: bool) -> float:
+def _objective_term(association: float, mass: float, min_max: bool) -> float:
     return -mass / max(association, 1e-9 * mass) if min_max else association / max(mass, 1e-300)
 
 
@@ -137,7 +145,9 @@ def _move(
     labels: Ints,
     totals: Floats,
 ) -> int:
-    inside, mass, sizes = totals[0], totals[1], totals[2]
+    inside = totals[0]
+    mass = totals[1]
+    sizes = totals[2]
     added = np.empty(len(sizes))
     moved = 0
     for vertex in range(len(labels)):
@@ -148,15 +158,19 @@ def _move(
         added[:] = loops[vertex]
         for edge in range(starts[vertex], starts[vertex + 1]):
             added[labels[ends[edge]]] += 2 * weights[edge] * (ends[edge] != vertex)
-        best, now = own, _worth(inside[own], mass[own], min_max)
-        most = (
-            now - _worth(inside[own] - added[own], mass[own] - weight, min_max) + 1e-12 * abs(now)
+        best = own
+        now = _objective_term(inside[own], mass[own], min_max)
+        best_gain = (
+            now
+            - _objective_term(inside[own] - added[own], mass[own] - weight, min_max)
+            + 1e-12 * abs(now)
         )
         for other in range(len(sizes)):
-            gain = _worth(inside[other] + added[other], mass[other] + weight, min_max)
-            gain -= _worth(inside[other], mass[other], min_max)
-            if other != own and gain > most:
-                best, most = other, gain
+            gain = _objective_term(inside[other] + added[other], mass[other] + weight, min_max)
+            gain -= _objective_term(inside[other], mass[other], min_max)
+            if other != own and gain > best_gain:
+                best = other
+                best_gain = gain
         if best != own:
             labels[vertex] = best
             moved += 1

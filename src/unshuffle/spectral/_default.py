@@ -8,84 +8,108 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from unshuffle._core.arrays import Floats, Ints, Mask, Sparse
+from unshuffle._core.docstrings import documented
 from unshuffle._core.labels import indicators
 from unshuffle._runtime.parallel import one_blas_thread
-from unshuffle.spectral._base import Division, EmbeddingClusterer
+from unshuffle.spectral._base import EmbeddingClusterer, Partition
+from unshuffle.spectral._discrete_features import has_clearer_eigengap, shrink_factors
 from unshuffle.spectral._embedding import Embedding
-from unshuffle.spectral._rounding import by_directions
-from unshuffle.spectral._sheets import is_clearer, squeezing
-from unshuffle.spectral._source import Source
-from unshuffle.spectral._strays import round_past_strays
+from unshuffle.spectral._outliers import round_past_strays
+from unshuffle.spectral._rounding import round_by_directions
+from unshuffle.spectral._workspace import Workspace
 
-_STRAY = 0.1  # of the mean size of a cluster
-_DANGLING = 0.05  # of the mean volume of a cluster
+_OUTLIER_SIZE = 0.1  # an outlier cluster is under this share of the mean size of a cluster
+_DANGLING_VOLUME = 0.05  # a dangling tree is under this share of the mean volume of a cluster
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class SpectralClustering(EmbeddingClusterer):
-    """Normalised cuts on a neighbour graph that needs no bandwidth.
+    """Finds clusters of any shape by normalised cuts, on a graph that needs no bandwidth.
 
-    The result depends neither on the units of X nor on the order of its rows. Small inputs are
-    solved exactly, and large ones in time and memory nearly proportional to their size. A few
-    outliers, or a twig of a network, do not take a cluster from a real group, nor do the sheets
-    into which a feature of a few values cuts the points.
+    Each sample is linked to its nearest neighbours, and the lowest eigenvectors of that graph
+    are clustered by k-means. The result depends neither on the units of X nor on the order of
+    its rows. Small inputs are solved exactly, and large ones in time and memory nearly
+    proportional to their size.
 
-    It has the parameters and attributes of `EmbeddingClusterer`.
+    A few outliers, or a tree that dangles from a network, do not take a cluster from a real
+    group. Nor do the layers into which a discrete-valued feature splits the points.
 
-    Attributes
+    References
     ----------
-    spectrum_ : ndarray
-        Only if `n_clusters` is None: the eigenvalues that suggested it.
+    After Shi and Malik (2000), for the normalised cut.
+
+    Damle, Minden and Ying (2019), for the start of k-means by pivoted QR.
+
+    Qin and Rohe (2013), for the regularised Laplacian of a network.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_moons
+    >>> from unshuffle.metrics import misplaced
+    >>> from unshuffle.spectral import SpectralClustering
+    >>> X, y = make_moons(200, noise=0.05, random_state=0)
+    >>> model = SpectralClustering(n_clusters=2).fit(X)
+    >>> misplaced(y, model.labels_)
+    0
+    >>> model.transform([[0.0, 1.0]]).shape
+    (1, 2)
     """
 
-    def _source(self, X: Any, seed: int) -> Source:
+    def _workspace(self, X: Any, seed: int) -> Workspace:
         self._factors: Floats | None = None
-        source = super()._source(X, seed)
-        self._squeezed: tuple[Floats, Source] | None = None
+        workspace = super()._workspace(X, seed)
+        self._shrunk: tuple[Floats, Workspace] | None = None
         if self.affinity == "neighbours":
-            factors = squeezing(source.vertices, self.n_neighbors)
+            factors = shrink_factors(workspace.vertices, self.n_neighbors)
             if factors is not None:
-                self._squeezed = factors, super()._source(self._points(X) * factors, seed)
-        return source
+                self._shrunk = factors, super()._workspace(self._points(X) * factors, seed)
+        return workspace
 
-    def _fit_at(self, source: Source, k: int | None) -> Self:
+    def _fit_at(self, workspace: Workspace, k: int | None) -> Self:
         self._factors = None
         with one_blas_thread():
-            if self._squeezed and is_clearer(self._squeezed[1], source, k):
-                self._factors, source = self._squeezed
-        return super()._fit_at(source, k)
+            if self._shrunk is not None:
+                factors, shrunk = self._shrunk
+                if has_clearer_eigengap(shrunk, workspace, k):
+                    self._factors = factors
+                    workspace = shrunk
+        return super()._fit_at(workspace, k)
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Cluster X, of shape (n_samples, n_features)."""
         super().fit(X)
-        self._squeezed = None
+        self._shrunk = None
         return self
 
     def _points(self, X: Any) -> Floats:
         points = super()._points(X)
         return points if self._factors is None else points * self._factors
 
-    def _cut(self, source: Source, graph: Sparse, k: int) -> Division:
-        embedding = source.solve(graph, k)
+    def _cut(self, workspace: Workspace, graph: Sparse, k: int) -> Partition:
+        embedding = workspace.solve(graph, k)
         if self.affinity == "precomputed":
-            return self._kept(*_past_twigs(source, graph, embedding))
+            return self._store_embedding(*_round_network(workspace, graph, embedding))
         if self.n_clusters is None:
-            return self._kept(embedding, by_directions(embedding))
+            return self._store_embedding(embedding, round_by_directions(embedding))
 
-        def are_strays(labels: Ints) -> Mask:
-            sizes = np.bincount(labels[source.vertices.vertex_of])
-            return (sizes <= self.n_neighbors) & (sizes < _STRAY * sizes.mean())
+        def are_outliers(labels: Ints) -> Mask:
+            sizes = np.bincount(labels[workspace.vertices.vertex_of])
+            return (sizes <= self.n_neighbors) & (sizes < _OUTLIER_SIZE * sizes.mean())
 
-        rounded = round_past_strays(graph, embedding, partial(source.solve, graph), are_strays)
-        return self._kept(rounded.embedding, rounded.labels, rounded.confidence)
+        rounded = round_past_strays(graph, embedding, partial(workspace.solve, graph), are_outliers)
+        return self._store_embedding(rounded.embedding, rounded.labels, rounded.confidence)
 
 
-def _past_twigs(source: Source, graph: Sparse, embedding: Embedding) -> tuple[Embedding, Ints]:
-    labels = by_directions(embedding)
+def _round_network(
+    workspace: Workspace, graph: Sparse, embedding: Embedding
+) -> tuple[Embedding, Ints]:
+    """Round. If a dangling tree takes a cluster, try the regularised Laplacian as well."""
+    labels = round_by_directions(embedding)
     volumes = np.bincount(labels, embedding.masses)
-    if volumes.min() < _DANGLING * volumes.mean() and embedding.values.any():
-        regularised = source.solve(graph, len(volumes), "regularised")
-        other = by_directions(regularised)
+    if volumes.min() < _DANGLING_VOLUME * volumes.mean() and embedding.values.any():
+        regularised = workspace.solve(graph, len(volumes), "regularised")
+        other = round_by_directions(regularised)
         if _modularity(graph, other) > _modularity(graph, labels):
             return regularised, other
     return embedding, labels

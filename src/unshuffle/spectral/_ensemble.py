@@ -9,37 +9,69 @@ from scipy.stats import entropy, rankdata
 from sklearn.cluster import kmeans_plusplus
 
 from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.docstrings import documented
 from unshuffle._core.labels import indicators
 from unshuffle._core.parameters import check_above, check_count
 from unshuffle._core.seeds import stream
 from unshuffle._runtime.parallel import in_blocks, spread_map
-from unshuffle.spectral._base import Clusterer, Division
+from unshuffle.spectral._base import Clusterer, Partition
 from unshuffle.spectral._coclustering import embed_table
 from unshuffle.spectral._embedding import Problem
 from unshuffle.spectral._graph import squared_distances
-from unshuffle.spectral._rounding import by_directions, centres, highest, lloyd, unit_rows
-from unshuffle.spectral._source import Source
+from unshuffle.spectral._rounding import (
+    argmax_nonempty,
+    centres,
+    lloyd,
+    round_by_directions,
+    unit_rows,
+)
+from unshuffle.spectral._workspace import Workspace
 
-_WIDTHS = 0.35, 1.5  # times the usual distance between neighbouring landmarks
-_MOST_RANKED = 2000
+_WIDTHS = 0.35, 1.5  # times the median distance between neighbouring landmarks
+_MAX_RANKED = 2000
 _BLOCK = 2048
 
 
+@documented
 @dataclass(eq=False, repr=False, kw_only=True)
 class SpectralEnsemble(Clusterer):
-    """The consensus of the spectral clusterings that bagging ranks best (Jia et al. 2011).
+    """The consensus of many spectral clusterings, of which bagging selects the best.
 
-    Each member has its own Nyström sample, bandwidth and k-means start. The confidence is the
-    share of the kept members that agree.
+    Each member has its own Nyström sample, bandwidth and k-means start.
 
     Parameters
     ----------
     n_members : int, default=30
+        The number of clusterings.
     n_draws : int, default=10
-        Bootstrap draws of members; every member is ranked by its NMI with each draw's consensus.
+        Bootstrap draws of members. Every member is ranked by its normalised mutual information
+        with each draw's consensus.
     keep : float, default=0.5
-        The share of the members that is combined.
+        The share of the members, the best ranked, that is combined.
     n_landmarks : int, default=300
+        The size of each member's Nyström sample. It is lowered for few samples, and raised for
+        many clusters.
+
+    Attributes
+    ----------
+    confidence_ : ndarray of shape (n_samples,)
+        The share of the kept members that agree with each sample's label.
+
+    References
+    ----------
+    After Jia, Xiao, Liu and Jiao (2011).
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from sklearn.datasets import make_blobs
+    >>> from unshuffle.spectral import SpectralEnsemble
+    >>> X, _ = make_blobs([40, 30, 20], centers=[[0, 0], [10, 0], [0, 10]], random_state=0)
+    >>> model = SpectralEnsemble(n_clusters=3).fit(X)
+    >>> np.bincount(model.labels_).tolist()
+    [40, 30, 20]
+    >>> model.predict([[9.0, 1.0]]).tolist()
+    [1]
     """
 
     n_members: int = 30
@@ -48,12 +80,14 @@ class SpectralEnsemble(Clusterer):
     n_landmarks: int = 300
 
     def _check_parameters(self, n: int) -> None:
-        for name in ("n_members", "n_draws", "n_landmarks"):
-            check_count(name, getattr(self, name), 1, 5000)
+        check_count("n_members", self.n_members, 1, 5000)
+        check_count("n_draws", self.n_draws, 1, 5000)
+        check_count("n_landmarks", self.n_landmarks, 1, 5000)
         check_above("keep", self.keep, 0, 1)
 
-    def _divide(self, source: Source, k: int) -> Division:
-        points, seed = source.vertices.distinct, source.seed
+    def _partition(self, workspace: Workspace, k: int) -> Partition:
+        points = workspace.vertices.distinct
+        seed = workspace.seed
         size = min(max(min(self.n_landmarks, 4 * len(points) // 5), 5 * k), len(points))
 
         def member(number: int) -> Ints:
@@ -62,12 +96,13 @@ class SpectralEnsemble(Clusterer):
         n_jobs = self.n_jobs if size > 100 else 1
         members = np.array(list(spread_map(member, range(self.n_members), n_jobs)))
         ranks = bagged_ranks(members, k, self.n_draws, stream(seed, "bagging"))
-        kept = members[np.argsort(ranks, kind="stable")[: max(1, round(self.keep * len(members)))]]
+        n_kept = max(1, round(self.keep * len(members)))
+        kept = members[np.argsort(ranks, kind="stable")[:n_kept]]
         labels = consensus(kept, k)
         agreeing = np.mean(
-            [_table(each, labels, k).argmax(axis=1)[each] == labels for each in kept], axis=0
+            [_contingency(each, labels, k).argmax(axis=1)[each] == labels for each in kept], axis=0
         )
-        return Division(labels[source.vertices.rank], agreeing[source.vertices.rank])
+        return Partition(labels[workspace.vertices.rank], agreeing[workspace.vertices.rank])
 
 
 def _member(points: Floats, k: int, size: int, rng: np.random.Generator) -> Ints:
@@ -75,19 +110,19 @@ def _member(points: Floats, k: int, size: int, rng: np.random.Generator) -> Ints
         return np.zeros(len(points), np.int32)
     chosen = rng.choice(len(points), size, replace=False)
     squares = squared_distances(points[chosen], points[chosen])
-    usual = np.median(np.sort(squares)[:, min(4, size - 1)])
-    breadth = max(2 * usual * np.exp(2 * rng.uniform(*np.log(_WIDTHS))), 1e-200)
-    affinity = np.exp(-squares / breadth) + 1e-8 / (1 + squares / breadth)
+    median_square = np.median(np.sort(squares)[:, min(4, size - 1)])
+    two_variances = max(2 * median_square * np.exp(2 * rng.uniform(*np.log(_WIDTHS))), 1e-200)
+    affinity = np.exp(-squares / two_variances) + 1e-8 / (1 + squares / two_variances)
     np.fill_diagonal(affinity, 0)
-    values, vectors = Problem.posed(sparse.csr_array(affinity), "normalised").solved_densely(k)
+    values, vectors = Problem.from_graph(sparse.csr_array(affinity), "normalised").solve_dense(k)
     rows = unit_rows(vectors)
     starts = kmeans_plusplus(rows, k, random_state=int(rng.integers(2**31)))[0]
-    own = lloyd(rows, highest(rows @ starts.T))
+    own = lloyd(rows, argmax_nonempty(rows @ starts.T))
     means = centres(rows, own, np.ones(size))
     extension = vectors / np.maximum(1 - values, 1e-3)
 
     def extend(block: slice) -> Ints:
-        steps = softmax(-squared_distances(points[block], points[chosen]) / breadth, axis=1)
+        steps = softmax(-squared_distances(points[block], points[chosen]) / two_variances, axis=1)
         return (unit_rows(steps @ extension) @ means.T - (means**2).sum(axis=1) / 2).argmax(axis=1)
 
     labels = np.concatenate(in_blocks(extend, len(points), _BLOCK, 1)).astype(np.int32)
@@ -96,29 +131,30 @@ def _member(points: Floats, k: int, size: int, rng: np.random.Generator) -> Ints
 
 
 def bagged_ranks(members: Ints, k: int, draws: int, rng: np.random.Generator) -> Floats:
-    """Each member's mean place, by how well it agrees with the consensus of half of them."""
+    """Each member's mean rank, by how well it agrees with the consensus of half of them."""
     _, firsts = np.unique(members[0], return_index=True)
-    some = members[:, np.union1d(firsts, rng.permutation(members.shape[1])[:_MOST_RANKED])]
-    places = []
+    subsample = members[:, np.union1d(firsts, rng.permutation(members.shape[1])[:_MAX_RANKED])]
+    ranks = []
     for _ in range(draws):
-        agreed = consensus(some[rng.integers(len(some), size=(len(some) + 1) // 2)], k)
-        tables = np.array([_table(each, agreed, k) for each in some])
-        apart = entropy(tables.sum(axis=1), axis=1) + entropy(tables.sum(axis=2), axis=1)
-        together = entropy(tables.reshape(len(some), -1), axis=1)
-        places.append(rankdata(np.round(together / np.maximum(apart, 1e-12), 9)))  # 1 - NMI / 2
-    return np.mean(places, axis=0)
+        drawn = rng.integers(len(members), size=(len(members) + 1) // 2)
+        agreed = consensus(subsample[drawn], k)
+        tables = np.array([_contingency(each, agreed, k) for each in subsample])
+        marginal = entropy(tables.sum(axis=1), axis=1) + entropy(tables.sum(axis=2), axis=1)
+        joint = entropy(tables.reshape(len(subsample), -1), axis=1)
+        ranks.append(rankdata(np.round(joint / np.maximum(marginal, 1e-12), 9)))  # 1 - NMI / 2
+    return np.mean(ranks, axis=0)
 
 
 def consensus(members: Ints, k: int) -> Ints:
-    """By co-clustering the table of samples × all members' clusters, so with no n × n matrix."""
+    """Co-cluster the samples with the clusters of all members, which needs no n × n matrix."""
     table = sparse.hstack([indicators(each) for each in members], "csr")
     table = table[:, table.sum(axis=0) > 0]
     n = members.shape[1]
     embedding = embed_table(table, min(k, *table.shape))
-    return by_directions(
+    return round_by_directions(
         embedding._replace(vectors=embedding.vectors[:n], masses=embedding.masses[:n])
     )
 
 
-def _table(first: Ints, second: Ints, k: int) -> Ints:
+def _contingency(first: Ints, second: Ints, k: int) -> Ints:
     return np.bincount(first * k + second, minlength=k * k).reshape(k, k)

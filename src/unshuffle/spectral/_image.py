@@ -12,55 +12,60 @@ from unshuffle._core.labels import indicators
 from unshuffle._core.limits import MAX_PIXELS, MAX_SEGMENTS
 from unshuffle._core.parameters import check_count
 from unshuffle._runtime.parallel import one_blas_thread
-from unshuffle.spectral._cuts import improve
+from unshuffle.spectral._cuts import refine_partition
 from unshuffle.spectral._embedding import Problem, solve, suggest_k
 from unshuffle.spectral._graph import as_matrix
-from unshuffle.spectral._rounding import by_directions
+from unshuffle.spectral._rounding import round_by_directions
 from unshuffle.spectral._superpixels import superpixels
 
-_PATCHES = 3000
-_MOST_SUGGESTED = 12
-# Lengths are in sides of a patch, and colours in the image's spread.
+_SUPERPIXELS = 3000
+_MAX_SUGGESTED = 12
+# Lengths are in sides of a superpixel, and colours in standard deviations of the image.
 _RADIUS = 6
 _CONTRAST = 0.3
 _COMPACTNESS = 0.6
-_FLOOR = 3e-4  # of the likeness, so that no speck is cut off for nothing
-_TOUCHING = 1.6
-_SPECK = 4  # patches
+_FLOOR = 3e-4  # of the colour similarity, so that no tiny region is free to cut off
+_ADJACENT = 1.6
+_TINY_REGION = 4  # superpixels in a tiny region
 _XYZ = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])
 _LAB = np.array([[0, 116, 0], [500, -500, 0], [0, 200, -200]], np.float32)
 
 
 def segment_image(image: ArrayLike, n_segments: int | None = None) -> Ints:
-    """Return the region of each pixel, numbered from 0, the largest first.
+    """Divide an image into regions by normalised cuts.
 
-    Shi and Malik's (2000) graph of colour and position, between some 3,000 superpixels.
+    It cuts Shi and Malik's (2000) graph of colour and position, between some 3,000 superpixels.
 
     Parameters
     ----------
     image : array of shape (height, width) or (height, width, channels)
         Three channels are sRGB, and a fourth is ignored. Other values may be in any units.
-    n_segments : int, optional
-        By default the number, up to 12, that the eigenvalues suggest.
+    n_segments : int or None, default=None
+        The number of regions. By default that, up to 12, which the eigenvalues suggest.
+
+    Returns
+    -------
+    ndarray of int, of shape (height, width)
+        The region of each pixel, numbered from 0 by falling area.
     """
     if n_segments is not None:
         check_count("n_segments", n_segments, 1, MAX_SEGMENTS)
     with one_blas_thread():
         colours = _colours(np.asarray(image))
-        side = max(np.sqrt(colours[..., 0].size / _PATCHES), 1)
-        patch_of, patches = superpixels(colours, side, _COMPACTNESS)
-        if (n_segments or 1) > len(patches):
+        side = max(np.sqrt(colours[..., 0].size / _SUPERPIXELS), 1)
+        superpixel_of, regions = superpixels(colours, side, _COMPACTNESS)
+        if (n_segments or 1) > len(regions):
             raise InputError(f"The image has too few pixels for {n_segments} segments.")
         if n_segments is None and not colours.any():
-            return np.zeros(patch_of.shape, np.int32)
-        count = n_segments or min(_MOST_SUGGESTED + 1, len(patches))
-        graph, touching = _graph(patches, side)
-        embedding = solve(Problem.posed(graph, "normalised"), count, "exact", 0, 1)
-        labels = by_directions(embedding.first(n_segments or suggest_k(embedding.values)))
-        labels = improve(graph, labels, embedding.masses, np.zeros(len(labels)), 50)[0]
-    labels = _without_specks(touching, labels)
-    numbers = np.argsort(-np.bincount(labels, patches[:, 0]), kind="stable").argsort()
-    return numbers.astype(np.int32)[labels][patch_of]
+            return np.zeros(superpixel_of.shape, np.int32)
+        count = n_segments or min(_MAX_SUGGESTED + 1, len(regions))
+        graph, adjacent = _graph(regions, side)
+        embedding = solve(Problem.from_graph(graph, "normalised"), count, "exact", 0, 1)
+        labels = round_by_directions(embedding.first(n_segments or suggest_k(embedding.values)))
+        labels = refine_partition(graph, labels, embedding.masses, np.zeros(len(labels)), 50)[0]
+    labels = _merge_tiny_regions(adjacent, labels)
+    numbers = np.argsort(-np.bincount(labels, regions[:, 0]), kind="stable").argsort()
+    return numbers.astype(np.int32)[labels][superpixel_of]
 
 
 def _colours(image: Floats) -> Floats:
@@ -90,32 +95,32 @@ def _lab(rgb: Floats) -> Floats:
     return np.where(xyz > 0.008856, np.cbrt(xyz), 7.787 * xyz + 16 / 116) @ _LAB.T
 
 
-def _graph(patches: Floats, side: float) -> tuple[Sparse, Sparse]:
-    """Within the radius, and between patches that touch."""
-    areas = patches[:, 0] / side**2
-    places = patches[:, 1:3] / side
-    colours = patches[:, 3:]
-    heads, tails = KDTree(places).query_pairs(_RADIUS + 0.01, output_type="ndarray").T
-    steps, contrasts = (
-        np.sum((each[heads] - each[tails]) ** 2, axis=1) for each in (places, colours)
+def _graph(regions: Floats, side: float) -> tuple[Sparse, Sparse]:
+    """The graph of the superpixels within the radius, and that of the adjacent ones."""
+    areas = regions[:, 0] / side**2
+    positions = regions[:, 1:3] / side
+    colours = regions[:, 3:]
+    heads, tails = KDTree(positions).query_pairs(_RADIUS + 0.01, output_type="ndarray").T
+    squared_distances = np.sum((positions[heads] - positions[tails]) ** 2, axis=1)
+    contrasts = np.sum((colours[heads] - colours[tails]) ** 2, axis=1)
+    adjacent = squared_distances < _ADJACENT**2
+    noise = np.median(contrasts[adjacent]) if adjacent.any() else 0
+    similarity = np.exp(-contrasts / (_CONTRAST**2 + noise)) + _FLOOR
+    weights = (
+        similarity * np.exp(-squared_distances / (0.8 * _RADIUS) ** 2) * areas[heads] * areas[tails]
     )
-    touching = steps < _TOUCHING**2
-    noise = np.median(contrasts[touching]) if touching.any() else 0
-    likeness = np.exp(-contrasts / (_CONTRAST**2 + noise)) + _FLOOR
-    weights = likeness * np.exp(-steps / (0.8 * _RADIUS) ** 2) * areas[heads] * areas[tails]
     edges = heads.astype(np.int32), tails.astype(np.int32), weights
-    return as_matrix(len(patches), edges), as_matrix(len(patches), [e[touching] for e in edges])
+    return as_matrix(len(regions), edges), as_matrix(len(regions), [e[adjacent] for e in edges])
 
 
-def _without_specks(touching: Sparse, labels: Ints) -> Ints:
-    """A few patches inside other segments join the most alike, unless they are all of theirs."""
-    pairs = touching.tocoo()
+def _merge_tiny_regions(adjacent: Sparse, labels: Ints) -> Ints:
+    """Merge each tiny region into the most similar adjacent segment, unless that empties one."""
+    pairs = adjacent.tocoo()
     same = labels[pairs.row] == labels[pairs.col]
     inner = sparse.coo_array((pairs.data[same], (pairs.row[same], pairs.col[same])), pairs.shape)
-    pieces = connected_components(inner)[1]
-    large = np.bincount(pieces)[pieces] > _SPECK
-    ties = (
-        indicators(pieces).T @ touching @ indicators(np.where(large, labels, -1), labels.max() + 1)
-    ).toarray()
-    moves = ~large & np.isin(labels, labels[large]) & ties.any(axis=1)[pieces]
-    return np.where(moves, ties.argmax(axis=1)[pieces], labels)
+    components = connected_components(inner)[1]
+    large = np.bincount(components)[components] > _TINY_REGION
+    segments = indicators(np.where(large, labels, -1), labels.max() + 1)
+    ties = (indicators(components).T @ adjacent @ segments).toarray()
+    moves = ~large & np.isin(labels, labels[large]) & ties.any(axis=1)[components]
+    return np.where(moves, ties.argmax(axis=1)[components], labels)

@@ -13,12 +13,12 @@ from unshuffle._core.wording import check_choice
 from unshuffle._runtime.parallel import one_blas_thread
 from unshuffle.spectral._embedding import Embedding
 
-_MOST_STEPS = 100
-_SETTLED = 1e-4  # the share of the points that may still be moving
+_MAX_STEPS = 100
+_TOLERANCE = 1e-4  # the share of the points that may still be moving
 
 
 def round_embedding(embedding: Embedding, method: str = "directions") -> Ints:
-    """Return as many clusters as there are vectors, none empty, numbered from the largest.
+    """Turn an embedding into as many clusters as it has vectors.
 
     Nothing is drawn at random.
 
@@ -26,10 +26,15 @@ def round_embedding(embedding: Embedding, method: str = "directions") -> Ints:
     ----------
     embedding : Embedding
         From `embed_graph`.
-    method : {"directions", "qr", "kmeans", "margin"}
+    method : {"directions", "qr", "kmeans", "margin"}, default="directions"
         k-means on rows of unit length, weighted by degree and started from "qr"; pivoted QR alone
         (Damle, Minden and Ying 2019); k-means on the rows as they are; or Procrustes rotation
         onto the corners of a simplex (Zhang and Jordan 2008).
+
+    Returns
+    -------
+    ndarray of shape (n_samples,)
+        The cluster of each vertex, numbered from 0 by falling size. None is empty.
     """
     check_choice("method", method, list(ROUNDINGS))
     with one_blas_thread():
@@ -54,7 +59,7 @@ def pivots(rows: Floats) -> Ints:
     return np.array(chosen)
 
 
-def highest(scores: Floats) -> Ints:
+def argmax_nonempty(scores: Floats) -> Ints:
     """Each row's best column. A column that wins none takes the row that loses least by it."""
     labels = scores.argmax(axis=1)
     sizes = np.bincount(labels, minlength=scores.shape[1])
@@ -68,14 +73,16 @@ def highest(scores: Floats) -> Ints:
 
 def lloyd(rows: Floats, labels: Ints, weights: Floats | None = None) -> Ints:
     """k-means from the given clusters, none of which is ever emptied."""
+    # scikit-learn's KMeans is slower from such a start, most of all on small inputs.
     weights = np.ones(len(rows)) if weights is None else weights
     labels = labels.astype(np.intp)
     rows = np.ascontiguousarray(rows, np.float64)
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MAX_STEPS):
         means = centres(rows, labels, weights)
         gaps = squareform(pdist(means, "sqeuclidean")) + np.diag(np.full(len(means), np.inf))
-        moved = _reassign(rows, means, gaps.min(axis=1) / 4, labels, np.bincount(labels))
-        if moved <= _SETTLED * len(rows):
+        clear = gaps.min(axis=1) / 4
+        moved = _reassign(rows, means, clear, labels, np.bincount(labels))
+        if moved <= _TOLERANCE * len(rows):
             break
     return labels
 
@@ -88,18 +95,23 @@ def centres(rows: Floats, labels: Ints, weights: Floats) -> Floats:
 
 @kernel
 def _reassign(rows: Floats, means: Floats, clear: Floats, labels: Ints, sizes: Ints) -> int:
-    """A row whose squared distance to its centre is under `clear` has no nearer one."""
+    """Move each row to its nearest centre, and count the moves.
+
+    A row within the squared distance `clear` of its own centre cannot have a nearer one.
+    """
     moved = 0
     for row in range(len(rows)):
         own = labels[row]
-        best, least = own, np.inf
+        best = own
+        least = np.inf
         for step in range(len(means)):
             other = own + step - len(means) * (own + step >= len(means))
             square = 0.0
             for column in range(rows.shape[1]):
                 square += (rows[row, column] - means[other, column]) ** 2
             if square < least:
-                best, least = other, square
+                best = other
+                least = square
             if step == 0 and (square <= clear[own] or sizes[own] == 1):
                 break
         labels[row] = best
@@ -109,41 +121,43 @@ def _reassign(rows: Floats, means: Floats, clear: Floats, labels: Ints, sizes: I
     return moved
 
 
-def by_qr(embedding: Embedding) -> Ints:
+def round_by_qr(embedding: Embedding) -> Ints:
     rows = embedding.vectors * np.sqrt(embedding.masses)[:, None]
     left, _, right = np.linalg.svd(rows[pivots(rows)].T)
-    return highest(np.abs(rows @ (left @ right)))
+    return argmax_nonempty(np.abs(rows @ (left @ right)))
 
 
-def by_directions(embedding: Embedding) -> Ints:
-    return lloyd(unit_rows(embedding.vectors), by_qr(embedding), embedding.masses)
+def round_by_directions(embedding: Embedding) -> Ints:
+    return lloyd(unit_rows(embedding.vectors), round_by_qr(embedding), embedding.masses)
 
 
-def by_kmeans(embedding: Embedding) -> Ints:
-    return lloyd(embedding.vectors, by_qr(embedding))
+def round_by_kmeans(embedding: Embedding) -> Ints:
+    return lloyd(embedding.vectors, round_by_qr(embedding))
 
 
-def informative(embedding: Embedding) -> Floats:
-    """The k - 1 vectors that are left without the constant one."""
+def nontrivial_vectors(embedding: Embedding) -> Floats:
+    """The k - 1 vectors that span the embedding once the constant vector is removed."""
     constant = embedding.masses @ embedding.vectors
     return embedding.vectors @ np.linalg.svd(constant[None])[2][1:].T
 
 
-def against_zero(scores: Floats) -> Ints:
+def argmax_against_zero(scores: Floats) -> Ints:
     """The largest of k - 1 scores, or the last label where none is positive."""
-    return highest(np.column_stack([scores, np.zeros(len(scores))]))
+    return argmax_nonempty(np.column_stack([scores, np.zeros(len(scores))]))
 
 
-def by_margin(embedding: Embedding) -> Ints:
-    vectors = informative(embedding)
-    labels = by_qr(embedding)
+def round_by_margin(embedding: Embedding) -> Ints:
+    vectors = nontrivial_vectors(embedding)
+    labels = round_by_qr(embedding)
     k = vectors.shape[1] + 1
+    if k == 1:
+        return labels
     corners = np.eye(k)[:, :-1] - 1 / k
-    for _ in range(_MOST_STEPS if k > 1 else 0):
-        turn = orthogonal_procrustes(vectors * embedding.masses[:, None], corners[labels])[0]
+    for _ in range(_MAX_STEPS):
+        rotation = orthogonal_procrustes(vectors * embedding.masses[:, None], corners[labels])[0]
         before = labels
-        labels = against_zero(vectors @ turn)
-        if np.mean(before != labels) <= _SETTLED:
+        labels = argmax_against_zero(vectors @ rotation)
+        if np.mean(before != labels) <= _TOLERANCE:
             break
     return labels
 
@@ -157,8 +171,8 @@ def confidences(embedding: Embedding, labels: Ints) -> Floats:
 
 
 ROUNDINGS: dict[str, Callable[[Embedding], Ints]] = {
-    "directions": by_directions,
-    "qr": by_qr,
-    "kmeans": by_kmeans,
-    "margin": by_margin,
+    "directions": round_by_directions,
+    "qr": round_by_qr,
+    "kmeans": round_by_kmeans,
+    "margin": round_by_margin,
 }

@@ -49,15 +49,17 @@ def embed_graph(
     graph : array or sparse matrix of shape (n, n)
         The affinities W. With D their row sums, L = D - W.
     n_components : int
-    laplacian : {"normalised", "plain", "regularised", "adjacency"}
+        The number of eigenvectors.
+    laplacian : {"normalised", "plain", "regularised", "adjacency"}, default="normalised"
         L u = λ D u; L u = λ u; the first with the mean degree added to D (Qin and Rohe 2013);
         or the leading vectors of W, whose eigenvalues are counted down from the largest degree.
-    solver : {"auto", "exact", "multilevel", "distributed"}
+    solver : {"auto", "exact", "multilevel", "distributed"}, default="auto"
         "auto" is exact wherever the Laplacian is cheap to factorise. "distributed" gives what
         "multilevel" does, and under joblib's Dask backend splits the graph's rows among workers.
     loops : ndarray of shape (n,), optional
         The diagonal of W, which is otherwise ignored.
     n_jobs : int or None, default=-1
+        The number of threads; -1 uses every core.
 
     Returns
     -------
@@ -72,7 +74,7 @@ def embed_graph(
     check_choice("laplacian", laplacian, LAPLACIANS)
     check_choice("solver", solver, SOLVERS)
     with one_blas_thread():
-        return solve(Problem.posed(graph, laplacian), n_components, solver, 0, n_jobs)
+        return solve(Problem.from_graph(graph, laplacian), n_components, solver, 0, n_jobs)
 
 
 def solve(
@@ -90,11 +92,11 @@ def solve(
         cycles = 2 if rough else 8
         by_rows = solver == "distributed"
         values, vectors = solve_multilevel(problem, count, cycles, rng, n_jobs, by_rows=by_rows)
-        # What is left of their span without the null vectors, which blur with the next lowest.
+        # Project out the null vectors, which the solver mixes with the next lowest.
         overlaps = (nulls.T * problem.masses) @ vectors
         rest = np.linalg.svd(overlaps)[2][known:].T if known else np.eye(count)
-        values, turn = np.linalg.eigh((rest.T * values) @ rest)
-        vectors = vectors @ (rest @ turn)
+        values, rotation = np.linalg.eigh((rest.T * values) @ rest)
+        vectors = vectors @ (rest @ rotation)
     highest = vectors.max(axis=0)
     lowest = vectors.min(axis=0)
     vectors *= np.where(highest < -lowest * (1 - 1e-6), -1, 1)
@@ -104,7 +106,7 @@ def solve(
 
 def _null_vectors(problem: Problem, most: int) -> Floats:
     """Built from the components, since no solver can be trusted with a repeated eigenvalue."""
-    if problem.leaks.any():
+    if problem.potential.any():
         return np.zeros((problem.size, 0))
     count, parts = connected_components(problem.graph, connection="strong")
     parts = largest_first(parts) if count > 1 else parts
@@ -112,15 +114,27 @@ def _null_vectors(problem: Problem, most: int) -> Floats:
     return (parts[:, None] == np.arange(len(volumes))) / np.sqrt(volumes)
 
 
-def most_suggested(n: int) -> int:
+def max_suggested_k(n: int) -> int:
     return min(MAX_K, max(n // 8, 4), max(n - 1, 1))
 
 
 def suggest_k(values: Floats, power: float = _GAP_POWER) -> int:
-    """The number of eigenvalues before the widest gap, from 2 up.
+    """Suggest a number of clusters: that of the eigenvalues before the widest eigengap.
 
     A gap is measured between low powers: a plain difference favours the largest k, and a ratio
     the smallest. It says where a graph is best cut, not whether it should be.
+
+    Parameters
+    ----------
+    values : ndarray of shape (n_eigenvalues,)
+        The lowest eigenvalues of a Laplacian, rising.
+    power : float, default=0.15
+        The power to which they are raised.
+
+    Returns
+    -------
+    int
+        From 2 up; or the number of eigenvalues, if there is no gap after the second.
     """
     widths = spectral_gaps(values, power)[1:]
     return int(widths.argmax()) + 2 if widths.any() else len(values)

@@ -12,15 +12,15 @@ _STRONG = 0.5
 _BLOCK = 2**14
 
 
-def coarsened(problem: Problem, spared: int, n_jobs: int | None) -> tuple[Problem, Ints]:
-    """Also the coarse vertex of each fine one.
+def coarsen(problem: Problem, spared: int, n_jobs: int | None) -> tuple[Problem, Ints]:
+    """Return the coarse problem, and the coarse vertex of each fine one.
 
     Every vertex with an edge merges with another, but for the `spared` that are cheapest to cut
     off. Such a vertex may be a whole small cluster, and carry one of the eigenvectors.
     """
     graph = problem.graph
     parents = np.full(problem.size, -1, np.int32)
-    costs = (problem.degrees + problem.leaks - graph.diagonal()) / problem.masses
+    costs = (problem.degrees + problem.potential - graph.diagonal()) / problem.masses
     cheapest = np.sort(np.argpartition(costs, spared)[:spared])
     parents[cheapest] = np.arange(spared)
     size = _aggregate(graph.indptr, graph.indices, graph.data, parents, spared)
@@ -32,13 +32,14 @@ def coarsened(problem: Problem, spared: int, n_jobs: int | None) -> tuple[Proble
         return _contract(graph.indptr, graph.indices, graph.data, parents, children, family, size)
 
     blocks = in_blocks(contract, size, _BLOCK, n_jobs)
-    counts, ends, weights = (np.concatenate(side) for side in zip(*blocks, strict=True))
+    counts = np.concatenate([block[0] for block in blocks])
+    ends = np.concatenate([block[1] for block in blocks])
+    weights = np.concatenate([block[2] for block in blocks])
     starts = np.append(0, counts.cumsum()).astype(np.int32)
     coarse = sparse.csr_array((weights, ends, starts), (size, size))
-    masses, leaks = (
-        np.bincount(parents, each).astype(float) for each in (problem.masses, problem.leaks)
-    )
-    return Problem(coarse, coarse.sum(axis=1), masses, leaks), parents
+    masses = np.bincount(parents, problem.masses).astype(float)
+    potential = np.bincount(parents, problem.potential).astype(float)
+    return Problem(coarse, coarse.sum(axis=1), masses, potential), parents
 
 
 @kernel
@@ -101,7 +102,8 @@ def _contract(
     most = 0
     for child in children[families[0] : families[-1]]:
         most += starts[child + 1] - starts[child]
-    new_ends, new_weights = np.empty(most, np.int32), np.empty(most)
+    new_ends = np.empty(most, np.int32)
+    new_weights = np.empty(most)
     counts = np.empty(len(families) - 1, np.int32)
     places = np.full(size, -1, np.int32)
     count = 0

@@ -13,44 +13,45 @@ from unshuffle._core.arrays import Floats, Sparse
 from unshuffle._core.eigen import lowest_pairs
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_EDGES
+from unshuffle._core.options import setting
 from unshuffle.spectral._embedding.problem import Problem
 
-_MOST_DENSE = 300
+_MAX_DENSE = 300
 _SHIFT = 1e-9  # of the highest eigenvalue; the Laplacian itself is singular
 _CHEAP = 3e9  # operations of a sparse factorisation
 _AFFORDABLE = 1e13
-_MOST_EXACT = 20_000
+_MAX_EXACT = 20_000
 _ALWAYS_EXACT = 2000
 
 
 def is_cheap(problem: Problem) -> bool:
     if problem.size <= _ALWAYS_EXACT or problem.graph.nnz > problem.size**2 / 20:
         return problem.size**2 <= MAX_EDGES
-    return problem.size <= _MOST_EXACT and _work(problem.graph) <= _CHEAP
+    return problem.size <= _MAX_EXACT and _factorisation_cost(problem.graph) <= _CHEAP
 
 
 def solve_exactly(
     problem: Problem, count: int, nulls: Floats, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    """The `count` lowest solutions beside `nulls`, which are known ones of eigenvalue 0."""
+    """The `count` lowest eigenpairs orthogonal to `nulls`, the known vectors of eigenvalue 0."""
     roots = np.sqrt(problem.masses)[:, None]
     known = nulls * roots
-    if problem.size <= max(_MOST_DENSE, 6 * count):
-        matrix = problem.dense() + 2 * problem.ceiling * known @ known.T
+    if problem.size <= max(_MAX_DENSE, 6 * count):
+        matrix = problem.dense() + 2 * problem.upper_bound * known @ known.T
         values, vectors = lowest_pairs(matrix, count)
         return values, vectors / roots
-    shift = _SHIFT * problem.ceiling
+    shift = _SHIFT * problem.upper_bound
     inverse = _inverse(problem, shift)
-    sizes, vectors = _largest(inverse, known, count, 1e-10, rng)
+    values_of_inverse, vectors = _largest(inverse, known, count, 1e-10, rng)
     # Lanczos can miss a copy of a repeated eigenvalue. It would be the largest of what is left.
     for _ in range(count):
         found = np.hstack([known, vectors])
-        if _largest(inverse, found, 1, 1e-2, rng)[0][0] <= sizes.min() * (1 + 1e-6):
+        if _largest(inverse, found, 1, 1e-2, rng)[0][0] <= values_of_inverse.min() * (1 + 1e-6):
             break
-        last = sizes.argmin()
-        sizes[[last]], vectors[:, [last]] = _largest(inverse, found, 1, 1e-10, rng)
-    order = np.argsort(-sizes)
-    return 1 / sizes[order] - shift, vectors[:, order] / roots
+        last = values_of_inverse.argmin()
+        values_of_inverse[[last]], vectors[:, [last]] = _largest(inverse, found, 1, 1e-10, rng)
+    order = np.argsort(-values_of_inverse)
+    return 1 / values_of_inverse[order] - shift, vectors[:, order] / roots
 
 
 def _largest(
@@ -60,32 +61,34 @@ def _largest(
     tolerance: float,
     rng: np.random.Generator,
 ) -> tuple[Floats, Floats]:
-    def beside(vector: Floats) -> Floats:
+    def deflate(vector: Floats) -> Floats:
         return vector - known @ (vector @ known)
 
     n = len(known)
-    operator = LinearOperator((n, n), lambda vector: beside(apply(beside(vector))), dtype=float)
-    start = beside(rng.standard_normal(n))
+    operator = LinearOperator((n, n), lambda vector: deflate(apply(deflate(vector))), dtype=float)
+    start = deflate(rng.standard_normal(n))
     return eigsh(operator, count, which="LA", v0=start, tol=tolerance, ncv=max(2 * count + 8, 10))
 
 
 def _inverse(problem: Problem, shift: float) -> Callable[[Floats], Floats]:
-    work = _work(problem.graph)
+    cost = _factorisation_cost(problem.graph)
     n = problem.size
-    if n**2 <= MAX_EDGES and work > n**3 / 60:
+    if n**2 <= MAX_EDGES and cost > n**3 / 60:
         matrix = problem.dense()
         matrix[np.diag_indices(n)] += shift
         factor = cho_factor(matrix.T, overwrite_a=True, check_finite=False)
         return partial(cho_solve, factor, check_finite=False)
-    if work > _AFFORDABLE:
-        raise InputError("This graph is too large for solver='exact'. Use 'multilevel'.")
+    if cost > _AFFORDABLE:
+        raise InputError(
+            f"This graph is too large for {setting('solver', 'exact')}. Use 'multilevel'."
+        )
     scales = sparse.diags_array(problem.masses**-0.5)
-    diagonal = sparse.diags_array((problem.degrees + problem.leaks) / problem.masses + shift)
+    diagonal = sparse.diags_array((problem.degrees + problem.potential) / problem.masses + shift)
     matrix = (diagonal - scales @ problem.graph @ scales).tocsc()
     return splu(matrix, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True}).solve
 
 
-def _work(graph: Sparse) -> float:
+def _factorisation_cost(graph: Sparse) -> float:
     """A bound on the operations of a factorisation, from the envelope of a banded order."""
     n = graph.shape[0]
     if graph.nnz > n**2 / 5:

@@ -11,7 +11,7 @@ LAPLACIANS = ("normalised", "plain", "regularised", "adjacency")
 
 
 class Embedding(NamedTuple):
-    """The lowest solutions of an eigenproblem."""
+    """The lowest eigenvalues and eigenvectors of a graph."""
 
     values: Floats  # rising
     vectors: Floats  # (vertices, values), orthonormal under `masses`
@@ -22,34 +22,34 @@ class Embedding(NamedTuple):
 
 
 class Problem(NamedTuple):
-    """(L + diag(leaks)) u = λ diag(masses) u, where L is the Laplacian of the graph."""
+    """(L + diag(potential)) u = λ diag(masses) u, where L is the Laplacian of the graph."""
 
     graph: Sparse
     degrees: Floats
     masses: Floats
-    leaks: Floats
+    potential: Floats
 
     @classmethod
-    def posed(cls, graph: Sparse, laplacian: str, masses: Floats | None = None) -> Self:
+    def from_graph(cls, graph: Sparse, laplacian: str, masses: Floats | None = None) -> Self:
         degrees = graph.sum(axis=1)
-        leaks = np.zeros(len(degrees))
+        potential = np.zeros(len(degrees))
         if laplacian == "regularised":
-            leaks += degrees.mean()
+            potential += degrees.mean()
         elif laplacian == "adjacency":  # the lowest of (largest degree) I - W
-            leaks += degrees.max() - degrees
+            potential += degrees.max() - degrees
         if masses is None:
             by_degree = laplacian in ("normalised", "regularised")
-            masses = degrees + leaks if by_degree else np.ones(len(degrees))
-        return cls(graph, degrees, np.where(masses > 0, masses, masses.max() or 1.0), leaks)
+            masses = degrees + potential if by_degree else np.ones(len(degrees))
+        return cls(graph, degrees, np.where(masses > 0, masses, masses.max() or 1.0), potential)
 
     @property
     def size(self) -> int:
         return len(self.masses)
 
     @property
-    def ceiling(self) -> float:
+    def upper_bound(self) -> float:
         """No eigenvalue is higher (Gershgorin)."""
-        return float(((2 * self.degrees + self.leaks) / self.masses).max()) or 1.0
+        return float(((2 * self.degrees + self.potential) / self.masses).max()) or 1.0
 
     def dense(self) -> Floats:
         """The symmetric form, whose eigenvectors are √masses times those asked for."""
@@ -57,9 +57,9 @@ class Problem(NamedTuple):
         matrix = self.graph.toarray()
         matrix *= -scales
         matrix *= scales[:, None]
-        matrix[np.diag_indices(self.size)] += (self.degrees + self.leaks) / self.masses
+        matrix[np.diag_indices(self.size)] += (self.degrees + self.potential) / self.masses
         return matrix
 
-    def solved_densely(self, count: int) -> tuple[Floats, Floats]:
+    def solve_dense(self, count: int) -> tuple[Floats, Floats]:
         values, vectors = lowest_pairs(self.dense(), count)
         return values, vectors / np.sqrt(self.masses)[:, None]

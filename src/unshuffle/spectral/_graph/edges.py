@@ -26,11 +26,11 @@ class Edges(NamedTuple):
 
 
 def neighbour_edges(near: Neighbours, n_jobs: int | None) -> tuple[Edges, Mask]:
-    """Also whether each end is among the other's neighbours."""
+    """The edges of the neighbour graph, and for each whether its ends are mutual neighbours."""
     indices, distances = near
-    returned = np.empty(indices.shape, bool)
+    is_mutual = np.empty(indices.shape, bool)
     counts = in_blocks(
-        lambda r: _count_pairs(indices, returned, r.start, r.stop), len(indices), _BLOCK, n_jobs
+        lambda r: _count_pairs(indices, is_mutual, r.start, r.stop), len(indices), _BLOCK, n_jobs
     )
     size = sum(counts)
     places = np.cumsum([0, *counts])
@@ -39,14 +39,14 @@ def neighbour_edges(near: Neighbours, n_jobs: int | None) -> tuple[Edges, Mask]:
 
     def fill(rows: slice) -> None:
         place = places[rows.start // _BLOCK]
-        _list_pairs(indices, distances, returned, rows.start, rows.stop, place, edges, mutual)
+        _list_pairs(indices, distances, is_mutual, rows.start, rows.stop, place, edges, mutual)
 
     in_blocks(fill, len(indices), _BLOCK, n_jobs)
     return edges, mutual
 
 
 @kernel
-def _count_pairs(indices: Ints, returned: Mask, first: int, last: int) -> int:
+def _count_pairs(indices: Ints, is_mutual: Mask, first: int, last: int) -> int:
     count = 0
     for head in range(first, last):
         for rank in range(indices.shape[1]):
@@ -54,7 +54,7 @@ def _count_pairs(indices: Ints, returned: Mask, first: int, last: int) -> int:
             found = False
             for other in range(indices.shape[1]):
                 found |= indices[tail, other] == head
-            returned[head, rank] = found
+            is_mutual[head, rank] = found
             count += (head < tail) | (not found)
     return count
 
@@ -63,7 +63,7 @@ def _count_pairs(indices: Ints, returned: Mask, first: int, last: int) -> int:
 def _list_pairs(
     indices: Ints,
     distances: Floats,
-    returned: Mask,
+    is_mutual: Mask,
     first: int,
     last: int,
     place: int,
@@ -73,16 +73,16 @@ def _list_pairs(
     heads, tails, lengths = edges
     for head in range(first, last):
         for rank in range(indices.shape[1]):
-            if head < indices[head, rank] or not returned[head, rank]:
+            if head < indices[head, rank] or not is_mutual[head, rank]:
                 heads[place] = head
                 tails[place] = indices[head, rank]
                 lengths[place] = distances[head, rank]
-                mutual[place] = returned[head, rank]
+                mutual[place] = is_mutual[head, rank]
                 place += 1
 
 
 def as_matrix(n: int, *lists: Sequence[Any], n_jobs: int | None = 1) -> Sparse:
-    """From lists of heads, tails and weights. SciPy's way takes five times as long."""
+    """A symmetric matrix from lists of heads, tails and weights. SciPy takes five times as long."""
     starts = np.zeros(n + 1, np.int32)
     for heads, tails, _ in lists:
         _count(heads, tails, starts[1:])

@@ -9,7 +9,7 @@ from unshuffle._core.arrays import Floats, Sparse
 from unshuffle._core.graphs import check_edges
 from unshuffle._runtime.parallel import runs_of
 
-FAINTEST = 1e-12
+MIN_WEIGHT = 1e-12
 _BLOCK = 500
 
 
@@ -20,13 +20,13 @@ def squared_distances(first: Floats, second: Floats) -> Floats:
 
 
 def all_pairs(points: Floats, widths: Floats) -> Sparse:
-    """exp(-distance² / (width_i width_j)), without the diagonal and the faintest."""
+    """exp(-distance² / (width_i width_j)), without the diagonal and negligible weights."""
     check_edges(len(points) ** 2)
     blocks = []
     for rows in runs_of(len(points), _BLOCK):
         weights = np.exp(-squared_distances(points[rows], points) / np.outer(widths[rows], widths))
         np.fill_diagonal(weights[:, rows], 0)
-        weights[weights < FAINTEST] = 0
+        weights[weights < MIN_WEIGHT] = 0
         blocks.append(sparse.csr_array(weights))
     return sparse.vstack(blocks, "csr")
 

@@ -1,4 +1,4 @@
-"""A spanning tree of points: the least among the neighbours' edges, then bridges."""
+"""A spanning tree of points: the minimum forest of the neighbour graph, joined by bridges."""
 
 from typing import NamedTuple
 
@@ -11,8 +11,8 @@ from unshuffle.similarity import neighbour_index
 from unshuffle.spectral._graph.edges import Edges, neighbour_edges
 
 _NO_EDGE = 2**63 - 1
-_MOST_SAMPLED = 1000
-_MOST_REFINED = 100_000  # points, summed over all bridges
+_MAX_SAMPLED = 1000
+_MAX_REFINED = 100_000  # points, summed over all bridges
 
 
 class Tree(NamedTuple):
@@ -21,8 +21,12 @@ class Tree(NamedTuple):
 
     def with_chosen(self, edges: Edges) -> Edges:
         """The whole tree."""
-        sides = zip(edges, self.bridges, strict=True)
-        return Edges(*(np.append(given[self.chosen], added) for given, added in sides))
+        forest = edges.at(self.chosen)
+        return Edges(
+            np.append(forest.heads, self.bridges.heads),
+            np.append(forest.tails, self.bridges.tails),
+            np.append(forest.lengths, self.bridges.lengths),
+        )
 
 
 def spanning_tree(points: Floats, rows: Ints, edges: Edges) -> Tree:
@@ -43,14 +47,17 @@ def spanning_tree(points: Floats, rows: Ints, edges: Edges) -> Tree:
 def _boruvka(edges: Edges, chosen: Mask, parts: Ints, spare: Ints) -> None:
     """Mark the minimum spanning forest, and number its trees from 0 in `parts`."""
     heads, tails, lengths = edges
-    spare_heads, spare_tails, names = spare[0], spare[1], spare[2]
-    size, live = len(parts), len(heads)
+    spare_heads = spare[0]
+    spare_tails = spare[1]
+    edge_ids = spare[2]
+    size = len(parts)
+    live = len(heads)
     for edge in range(live):
-        names[edge] = edge
+        edge_ids[edge] = edge
     while live:
         best = np.full(size, _NO_EDGE)  # an edge's length above its number, to compare both at once
         for edge in range(live):
-            key = np.int64(np.float32(lengths[names[edge]]).view(np.int32)) << 32 | edge
+            key = np.int64(np.float32(lengths[edge_ids[edge]]).view(np.int32)) << 32 | edge
             for end in (heads[edge], tails[edge]):
                 best[end] = min(best[end], key)
         parents = np.arange(size, dtype=np.int32)
@@ -58,7 +65,7 @@ def _boruvka(edges: Edges, chosen: Mask, parts: Ints, spare: Ints) -> None:
             if best[part] != _NO_EDGE:
                 edge = best[part] & 0xFFFFFFFF
                 other = heads[edge] + tails[edge] - part
-                chosen[names[edge]] = True
+                chosen[edge_ids[edge]] = True
                 if best[other] != best[part] or other < part:
                     parents[part] = other
         merged = np.full(size, -1, np.int32)
@@ -76,10 +83,11 @@ def _boruvka(edges: Edges, chosen: Mask, parts: Ints, spare: Ints) -> None:
             parts[point] = merged[parts[point]]
         kept = 0
         for edge in range(live):
-            head, tail = merged[heads[edge]], merged[tails[edge]]
+            head = merged[heads[edge]]
+            tail = merged[tails[edge]]
             spare_heads[kept] = head
             spare_tails[kept] = tail
-            names[kept] = names[edge]
+            edge_ids[kept] = edge_ids[edge]
             kept += head != tail
         heads = spare_heads
         tails = spare_tails
@@ -91,20 +99,22 @@ def _bridges(points: Floats, parts: Ints) -> Ints:
     """Short edges that join the parts: the shortest, among up to a thousand points."""
     sizes = np.bincount(parts)
     members = np.split(parts.argsort(kind="stable"), np.cumsum(sizes)[:-1])
-    step = -(-len(points) // _MOST_SAMPLED)
+    step = -(-len(points) // _MAX_SAMPLED)
     sample = np.concatenate([rows[::step] for rows in members])
-    if len(sizes) > _MOST_SAMPLED:
+    if len(sizes) > _MAX_SAMPLED:
         ends = _joined_by_neighbours(points, np.array([rows[0] for rows in members]))
     else:
-        ends = sample[_joined(points[sample], parts[sample])]
+        ends = sample[_prim(points[sample], parts[sample])]
     if step > 1:
-        most = max(_MOST_REFINED // len(ends), 10)
+        most = max(_MAX_REFINED // len(ends), 10)
         sides = [rows[:: 1 + len(rows) // most] for rows in members]
-        ends = np.array([_closer(points, a, sides[parts[a]], sides[parts[b]]) for a, b in ends])
+        ends = np.array(
+            [_shorten_bridge(points, a, sides[parts[a]], sides[parts[b]]) for a, b in ends]
+        )
     return ends
 
 
-def _joined(points: Floats, parts: Ints) -> Ints:
+def _prim(points: Floats, parts: Ints) -> Ints:
     """Prim's method, a whole part at a time."""
     gaps = np.full(len(points), np.inf)
     sources = np.zeros(len(points), int)
@@ -131,9 +141,11 @@ def _joined_by_neighbours(points: Floats, rows: Ints) -> Ints:
     return rows[index.order[np.column_stack([heads, tails])]]
 
 
-def _closer(points: Floats, start: int, own: Ints, other: Ints) -> tuple[int, int]:
+def _shorten_bridge(points: Floats, start: int, own: Ints, other: Ints) -> tuple[int, int]:
     """From `start` to the nearest point on the other side, and back, twice."""
-    here, there, at = points[own], points[other], points[start]
+    here = points[own]
+    there = points[other]
+    at = points[start]
     for _ in range(2):
         tail = cdist([at], there, "sqeuclidean").argmin()
         head = cdist([there[tail]], here, "sqeuclidean").argmin()

@@ -1,4 +1,4 @@
-"""What a set of strings spells: proteins, nucleotides or anything else."""
+"""The alphabet of a set of strings: protein, nucleotide or other."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -30,7 +30,7 @@ class Sequences(NamedTuple):
 
 
 def as_strings(sequences: Iterable[str]) -> list[str]:
-    if isinstance(sequences, str | bytes | PathLike) or hasattr(sequences, "columns"):
+    if isinstance(sequences, str | bytes | PathLike) or hasattr(sequences, "columns"):  # a table
         raise InputError(
             "Give a list or a Series of sequences. unshuffle.io.read_sequences reads a file."
         )
@@ -60,5 +60,5 @@ def as_sequences(sequences: Iterable[str]) -> Sequences:
     return Sequences(strings, "other")
 
 
-def other_strand(sequence: str) -> str:
+def reverse_complement(sequence: str) -> str:
     return sequence.translate(_COMPLEMENT)[::-1]

@@ -10,26 +10,22 @@ from unshuffle._runtime.parallel import in_blocks
 from unshuffle.similarity import Neighbours, neighbour_index
 from unshuffle.spectral._graph.distinct import distinct_rows
 from unshuffle.spectral._graph.edges import Edges, as_matrix, neighbour_edges
-from unshuffle.spectral._graph.kernels import (
-    FAINTEST,
-    all_pairs,
-    pairs_within,
-)
+from unshuffle.spectral._graph.kernels import MIN_WEIGHT, all_pairs, pairs_within
 from unshuffle.spectral._graph.spanning import spanning_tree
 
 AFFINITIES = ("neighbours", "radius", "gaussian", "self-tuning")
-_BREADTH = 1.5  # of the global Gaussian, in squares of the usual scale
-_LOCAL = 0.1  # the most that an edge weighs by its local scale alone
-_ONE_WAY = 0.1  # the share of its weight that an edge keeps if only one end chose it
-_TREE = 0.1  # like _LOCAL, for an edge of the spanning tree, chosen or not
+_GLOBAL_WIDTH = 1.5  # of the global Gaussian, in squares of the median scale
+_LOCAL_WEIGHT = 0.1  # the most that an edge weighs by its local scale alone
+_NOT_MUTUAL = 0.1  # the share of its weight that an edge keeps if only one end chose it
+_TREE_WEIGHT = 0.1  # likewise, for an edge of the spanning tree, mutual or not
 _FLOOR = 3e-4  # about the least that such an edge weighs
-_PILE = 3  # times the usual number of copies
+_HEAVY_DUPLICATION = 3  # times the median number of copies: a heavily duplicated point
 _SELF_TUNING_RANK = 7
 _SAME = 1e-9  # of the local scale
 _BLOCK = 2**15
 
 
-class Cloud:
+class PointCloud:
     """The distinct rows of X, in an order of their own, with their neighbours.
 
     Attributes
@@ -63,11 +59,11 @@ class Cloud:
         """Always connected. `bandwidth` is in the units of X."""
         if self.size == 1:
             return sparse.csr_array((1, 1))
-        if affinity != "neighbours":
-            return self._kernel_graph(
-                affinity, bandwidth and float(np.clip(bandwidth / self.unit, 1e-100, 1e100))
-            )
-        return self._neighbour_graph
+        if affinity == "neighbours":
+            return self._neighbour_graph
+        if bandwidth:
+            bandwidth = float(np.clip(bandwidth / self.unit, 1e-100, 1e100))
+        return self._kernel_graph(affinity, bandwidth)
 
     def links(self, X: Floats) -> tuple[Sparse, Ints]:
         """The edges of new points to the vertices, and the vertex that each equals, or -1."""
@@ -75,7 +71,7 @@ class Cloud:
         indices, lengths = self._index.query(self.in_units(X), count)
         scales = self._scales[indices]
         local = lengths**2 / (np.maximum(lengths.mean(axis=1, keepdims=True), 1e-100) * scales)
-        weights = np.maximum(self._weights(lengths, local), FAINTEST / (1 + local))
+        weights = np.maximum(self._weights(lengths, local), MIN_WEIGHT / (1 + local))
         starts = np.arange(len(X) + 1) * count
         links = sparse.csr_array((weights.ravel(), indices.ravel(), starts), (len(X), self.size))
         return links, np.where(lengths[:, 0] <= _SAME * scales[:, 0], indices[:, 0], -1)
@@ -84,16 +80,16 @@ class Cloud:
         with np.errstate(over="ignore"):
             return np.divide(X, self.unit, dtype=float).clip(-1e50, 1e50)
 
-    def usual_distance(self, rank: int) -> float:
+    def median_distance(self, rank: int) -> float:
         """The median distance to the neighbour of that rank, in the units of X."""
         sample = self.distinct[:: 1 + self.size // 200]
         lengths = self._index.query(sample, min(max(rank, 1) + 1, self.size)).distances[:, -1]
         return max(float(np.median(lengths)), 1e-100) * self.unit
 
-    def settle(self) -> None:
+    def drop_caches(self) -> None:
         """Drop what only the fit needs."""
-        _ = self._usual_scale
-        for name in ("_near", "_skeleton", "_neighbour_graph"):
+        _ = self._median_scale  # `links` needs it, so compute it while the neighbours are here
+        for name in ("_near", "_tree_graph", "_neighbour_graph"):
             vars(self).pop(name, None)
 
     @cached_property
@@ -105,19 +101,19 @@ class Cloud:
         if self.size == 1:
             return np.ones(1)
         scales = np.maximum(self._near.distances.mean(axis=1), 1e-100)
-        # A pile is dense, however far the next distinct point is.
-        return np.where(self._piles, np.minimum(scales, np.median(scales)), scales)
+        # A heavily duplicated point is dense, however far the next distinct point is.
+        return np.where(self._heavily_duplicated, np.minimum(scales, np.median(scales)), scales)
 
     @cached_property
-    def _usual_scale(self) -> float:
+    def _median_scale(self) -> float:
         return float(np.median(self._scales))
 
     def _weights(self, lengths: Floats, local: Floats) -> Floats:
-        """One width for all finds valleys of density; each point's own keeps thin regions whole."""
-        overall = lengths**2 / (_BREADTH * self._usual_scale**2)
-        return np.exp(-np.minimum(overall, local - np.log(_LOCAL)))
+        """The global bandwidth finds dips in density; the local one keeps sparse regions whole."""
+        overall = lengths**2 / (_GLOBAL_WIDTH * self._median_scale**2)
+        return np.exp(-np.minimum(overall, local - np.log(_LOCAL_WEIGHT)))
 
-    def _local(self, edges: Edges) -> Floats:
+    def _locally_scaled(self, edges: Edges) -> Floats:
         return edges.lengths**2 / (self._scales[edges.heads] * self._scales[edges.tails])
 
     @cached_property
@@ -128,14 +124,14 @@ class Cloud:
         def weigh(rows: slice) -> None:
             block = edges.at(rows)
             on_tree = chosen[rows]
-            local = self._local(block)
-            weights = np.maximum(self._weights(block.lengths, local), FAINTEST)
-            weights *= np.where(mutual[rows], 1, _ONE_WAY)
-            weights[on_tree] = np.maximum(weights[on_tree], _least_on_tree(local[on_tree]))
+            local = self._locally_scaled(block)
+            weights = np.maximum(self._weights(block.lengths, local), MIN_WEIGHT)
+            weights *= np.where(mutual[rows], 1, _NOT_MUTUAL)
+            weights[on_tree] = np.maximum(weights[on_tree], _tree_weight(local[on_tree]))
             block.lengths[:] = weights  # in place: fresh memory costs more than the arithmetic
 
         in_blocks(weigh, len(mutual), _BLOCK, self._n_jobs)
-        bridges.lengths[:] = _least_on_tree(self._local(bridges))
+        bridges.lengths[:] = _tree_weight(self._locally_scaled(bridges))
         return self._with_copies(as_matrix(self.size, edges, bridges, n_jobs=self._n_jobs))
 
     def _kernel_graph(self, affinity: str, bandwidth: float | None) -> Sparse:
@@ -149,33 +145,34 @@ class Cloud:
         else:
             near = self._index.neighbours(min(_SELF_TUNING_RANK, self.size - 1))
             graph = all_pairs(points, np.maximum(near.distances[:, -1], 1e-100))
-        return self._with_copies(graph.maximum(self._skeleton))
+        return self._with_copies(graph.maximum(self._tree_graph))
 
     @cached_property
-    def _skeleton(self) -> Sparse:
+    def _tree_graph(self) -> Sparse:
         """The spanning tree, just strong enough for the solver to see."""
         edges, _ = neighbour_edges(self._near, self._n_jobs)
         tree = spanning_tree(self.distinct, self.rank, edges).with_chosen(edges)
-        weights = 1e-4 * _least_on_tree(self._local(tree))
+        weights = 1e-4 * _tree_weight(self._locally_scaled(tree))
         return as_matrix(self.size, (tree.heads, tree.tails, weights))
 
     def _with_copies(self, graph: Sparse) -> Sparse:
-        """Repeated rows show density, as in rounded data. Only a pile of them is tied to itself."""
+        """Weight edges by the copies of their ends. Heavily duplicated points also get a loop."""
         if self.size == len(self.vertex_of):
             return graph
         roots = np.sqrt(self._copies)
         graph.data *= np.repeat(roots, np.diff(graph.indptr)) * roots[graph.indices]
-        return graph + sparse.diags_array(2.0 * (self._copies - 1) * self._piles, format="csr")
+        loops = np.where(self._heavily_duplicated, 2.0 * (self._copies - 1), 0)
+        return graph + sparse.diags_array(loops, format="csr")
 
     @cached_property
     def _copies(self) -> Ints:
         return np.bincount(self.vertex_of)
 
     @cached_property
-    def _piles(self) -> Mask:
-        return self._copies > max(self._count / 2, _PILE * np.median(self._copies))
+    def _heavily_duplicated(self) -> Mask:
+        return self._copies > max(self._count / 2, _HEAVY_DUPLICATION * np.median(self._copies))
 
 
-def _least_on_tree(local: Floats) -> Floats:
-    """It falls on slowly, so that the widest gap is cut first, but outliers stay attached."""
-    return np.maximum(_TREE * np.exp(-local), _FLOOR / (1 + np.minimum(local, 1e16)) ** 0.25)
+def _tree_weight(local: Floats) -> Floats:
+    """It decays slowly with length: the widest gap is cut first, but outliers stay attached."""
+    return np.maximum(_TREE_WEIGHT * np.exp(-local), _FLOOR / (1 + np.minimum(local, 1e16)) ** 0.25)

@@ -1,7 +1,7 @@
-"""The cuts of a series that leave the least squared error.
+"""The change points of a series that leave the least squared error.
 
 Exact search takes time n², even with pruning, where phases are long. A long series is therefore
-searched in windows, and the best cuts are chosen among those found and a grid that closes in.
+searched in windows, and the best cuts are chosen among those found and ever finer grids.
 """
 
 import numpy as np
@@ -10,7 +10,7 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.extras import import_extra
 from unshuffle._core.jit import kernel
 
-_MOST_EXACT = 3000  # steps
+_MAX_EXACT = 3000  # steps
 _WINDOW = 400
 _GRID = 1500  # places
 _NEARBY = 16  # places on each side of a cut
@@ -19,21 +19,21 @@ _NEARBY = 16  # places on each side of a cut
 def phase_ends(Y: Floats, k: int | None, penalty: float, min_size: int) -> Ints:
     """Where each phase ends: k of them, or as many as are worth `penalty` each."""
     n = len(Y)
-    if n <= _MOST_EXACT or k == 1:
+    if n <= _MAX_EXACT or k == 1:
         return _exact(Y, k, penalty, min_size)
     sums = np.vstack([np.zeros(Y.shape[1]), Y.cumsum(axis=0)])
     found = _in_windows(Y, penalty / 2, min_size)
     if k is not None:
         found = _strongest(found, sums, max(_GRID, 2 * k))
     step = max(n // max(_GRID, 2 * (k or 0)), 1)
-    # Even phases are always possible, whatever else is on offer.
+    # Equal phases are always feasible, whatever the other candidates are.
     even = np.arange((k or 1) + 1) * n // (k or 1)
-    offered = np.concatenate([found, np.arange(0, n, step), even])
-    ends = _best_among(offered, sums, k, penalty, min_size)
+    candidates = np.concatenate([found, np.arange(0, n, step), even])
+    ends = _best_among(candidates, sums, k, penalty, min_size)
     while step > 1:
         step = -(-step // (_NEARBY // 2))
         nearby = ends[:, None] + step * np.arange(-_NEARBY, _NEARBY + 1)
-        ends = _best_among(np.append(offered, nearby.clip(0, n)), sums, k, penalty, min_size)
+        ends = _best_among(np.append(candidates, nearby.clip(0, n)), sums, k, penalty, min_size)
     return ends
 
 
@@ -61,15 +61,17 @@ def _strongest(cuts: Ints, sums: Floats, most: int) -> Ints:
     return cuts[np.argsort(-gains)[:most]]
 
 
-def _best_among(offered: Ints, sums: Floats, k: int | None, penalty: float, min_size: int) -> Ints:
-    places = np.unique(offered)
-    chosen = [len(places) - 1]
+def _best_among(
+    candidates: Ints, sums: Floats, k: int | None, penalty: float, min_size: int
+) -> Ints:
+    places = np.unique(candidates)
+    chosen = [len(places) - 1]  # traced back from the end
     if k is None:
-        starts = _penalised(places, sums[places], penalty, min_size)
+        starts = _search_with_penalty(places, sums[places], penalty, min_size)
         while starts[chosen[-1]] > 0:
             chosen.append(starts[chosen[-1]])
     else:
-        starts = _counted(places, sums[places], k, min_size)
+        starts = _search_with_count(places, sums[places], k, min_size)
         for phase in range(k, 1, -1):
             chosen.append(starts[chosen[-1], phase])
     return places[chosen[::-1]]
@@ -84,9 +86,10 @@ def _explained(places: Ints, sums: Floats, start: int, end: int) -> float:
 
 
 @kernel
-def _penalised(places: Ints, sums: Floats, penalty: float, min_size: int) -> Ints:
-    """Where the last phase starts, in the best cutting up to each place."""
-    best, starts = np.full(len(places), -np.inf), np.zeros(len(places), np.intp)
+def _search_with_penalty(places: Ints, sums: Floats, penalty: float, min_size: int) -> Ints:
+    """Where the last phase starts, in the best segmentation up to each place."""
+    best = np.full(len(places), -np.inf)
+    starts = np.zeros(len(places), np.intp)
     best[0] = 0.0
     oldest = 0
     for end in range(1, len(places)):
@@ -94,7 +97,8 @@ def _penalised(places: Ints, sums: Floats, penalty: float, min_size: int) -> Int
             if places[end] - places[start] >= min_size:
                 gain = best[start] + _explained(places, sums, start, end) - penalty
                 if gain > best[end]:
-                    best[end], starts[end] = gain, start
+                    best[end] = gain
+                    starts[end] = start
         # A start that loses by more than a penalty to a cut already allowed can never win again.
         cut = starts[end]
         while oldest < cut and best[oldest] + _explained(places, sums, oldest, cut) < best[cut]:
@@ -103,7 +107,7 @@ def _penalised(places: Ints, sums: Floats, penalty: float, min_size: int) -> Int
 
 
 @kernel
-def _counted(places: Ints, sums: Floats, k: int, min_size: int) -> Ints:
+def _search_with_count(places: Ints, sums: Floats, k: int, min_size: int) -> Ints:
     """The same for each number of phases up to k."""
     best = np.full((len(places), k + 1), -np.inf)
     starts = np.zeros((len(places), k + 1), np.intp)
