@@ -11,7 +11,7 @@ from shapes import blobs
 from sklearn.neighbors import NearestNeighbors
 from timing import cores
 
-from unshuffle._runtime.parallel import one_blas_thread
+from unshuffle._runtime.blas import one_blas_thread
 from unshuffle.similarity import neighbour_index
 
 COUNT = 10

@@ -82,7 +82,7 @@ def add_own_file(path):
         (lambda path: path.write_text("gene,s1\na,1\nb,2\n"), [], ["1 sample", "at least 6"]),
         (None, ["--k", "31"], ["k = 31", "30 distinct samples"]),
         (None, ["--k", "6-2"], ["--k 6-2"]),
-        (None, ["--runs", "1"], ["runs = 1"]),
+        (None, ["--runs", "1"], ["--runs 1"]),
         (None, ["--method", "magic"], ["'magic'", "nmf"]),
         (None, ["--example"], ["either"]),
         (None, ["--ignore", "age"], ["--ignore age", "no such column"]),

@@ -13,7 +13,16 @@ from sklearn.base import BaseEstimator
 from unshuffle._core.docstrings import split_sections
 from unshuffle.catalog import CATALOG
 
-FAMILIES = ["additive", "binary", "centroid", "hierarchy", "nmf", "spectral", "subspace"]
+FAMILIES = [
+    "additive",
+    "binary",
+    "centroid",
+    "hierarchy",
+    "nmf",
+    "preprocessing",
+    "spectral",
+    "subspace",
+]
 
 
 def our_estimators():

@@ -139,7 +139,7 @@ def test_cancelling_reaches_the_tasks_inside_a_fit(n_jobs):
 
 
 def replicated(rng):
-    return np.repeat(rng.normal(8, 1, (7, 300)), 3, axis=0) + rng.normal(0, 0.3, (21, 300))
+    return np.repeat(rng.normal(7, 1, (8, 500)), 3, axis=0) + rng.normal(size=(24, 500))
 
 
 def rings(rng):

@@ -23,7 +23,8 @@ def listed(items: Any, most: int = 5) -> str:
 
 def told_apart(names: Iterable[str]) -> list[str]:
     """Return "age" and "age (2)" for a name that comes twice."""
-    seen, distinct = Counter[str](), []
+    seen = Counter[str]()
+    distinct = []
     for name in names:
         seen[name] += 1
         distinct.append(f"{name} ({seen[name]})" if seen[name] > 1 else name)

@@ -59,7 +59,8 @@ class Checkpoints:
         body = stored[_CHECKSUM_BYTES:]
         if stored[:_CHECKSUM_BYTES] != _checksum(key, body):
             return None
-        file, items = io.BytesIO(body), []
+        file = io.BytesIO(body)
+        items = []
         while file.tell() < len(body):
             item = np.load(file, allow_pickle=False)
             items.append(item if item.ndim else item.item())

@@ -96,7 +96,8 @@ class Cluster:
     ) -> Iterator[tuple[int, Any]]:
         """Yield the place and the result of each task, as they finish."""
         parcel, arrays = packed(function)
-        waiting, tries = list(range(len(tasks))), Counter[tuple[int, int]]()
+        waiting = list(range(len(tasks)))
+        tries = Counter[tuple[int, int]]()
         running: dict[Future, int] = {}
         ended: SimpleQueue[Future] = SimpleQueue()
         try:
@@ -116,7 +117,8 @@ class Cluster:
                     outcomes = self._gathered(batch)
                 waiting = []
                 for future in batch:
-                    place, outcome = running.pop(future), outcomes.get(future)
+                    place = running.pop(future)
+                    outcome = outcomes.get(future)
                     future.release()
                     if outcome and outcome.error is not None:
                         raise outcome.error
@@ -180,7 +182,8 @@ class Cluster:
             ) from error
 
     def _submit(self, parcel: bytes, tasks: list[Any], ended: SimpleQueue[Future]) -> list[Future]:
-        run, batch = partial(work, build(), parcel), uuid4().hex
+        run = partial(work, build(), parcel)
+        batch = uuid4().hex
         futures = self.client.map(
             run,
             [cloudpickle.dumps(task) for task in tasks],  # or Dask would look inside for keys
@@ -221,7 +224,8 @@ class Cluster:
         known = [copy for name in arrays for copy in self._copies[name].values()]
         alive = [copy for copy in known if copy.status == "finished"]
         holders = self.client.who_has(alive) if alive else {}  # Dask may have moved some
-        sources, sent = [], []
+        sources = []
+        sent = []
         for name, array in arrays.items():
             self._copies[name] = copies = {
                 worker: copy

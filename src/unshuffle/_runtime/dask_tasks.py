@@ -18,8 +18,8 @@ from joblib import parallel_config
 from numpy.typing import NDArray
 
 from unshuffle._core.build import build
+from unshuffle._runtime.blas import one_blas_thread
 from unshuffle._runtime.digests import digest
-from unshuffle._runtime.parallel import one_blas_thread
 
 Array = NDArray[Any]
 _LARGE = 2**16  # bytes

@@ -6,14 +6,11 @@ a journey to Dask's workers, and `resumable_map` for such work that is also wort
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
 from contextvars import copy_context
-from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from joblib import cpu_count, effective_n_jobs
 from joblib.parallel import get_active_backend
-from threadpoolctl import ThreadpoolController
 
 from unshuffle._runtime import checkpoints
 from unshuffle._runtime.context import current_context
@@ -24,16 +21,6 @@ if TYPE_CHECKING:
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 Piece = TypeVar("Piece", bound=checkpoints.Piece)
-
-
-def one_blas_thread() -> AbstractContextManager[object]:
-    """Our own threads share the work. Those of BLAS would compete, and vary its rounding."""
-    return _libraries().limit(limits=1)
-
-
-@cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()  # looking for them takes longer than a small fit
 
 
 def active_cluster() -> "Cluster | None":

@@ -53,7 +53,8 @@ class RowSplit:
         return np.vstack(self._cluster.fetched(older)), np.vstack(self._cluster.fetched(newer))
 
     def _placed(self) -> list[tuple[slice, str, Future]]:
-        scatter, workers = self._cluster.client.scatter, sorted(self._cluster.workers())
+        scatter = self._cluster.client.scatter
+        workers = sorted(self._cluster.workers())
         return [
             (rows, worker, scatter(_Part(step), workers=[worker], hash=False))
             for (rows, step), worker in zip(self._divide(len(workers)), workers, strict=False)

@@ -18,7 +18,7 @@ from unshuffle._core.matrices import stored
 from unshuffle._core.parameters import check_count
 from unshuffle._core.seeds import RandomState, as_seed
 from unshuffle._core.wording import check_choice
-from unshuffle._runtime.parallel import one_blas_thread
+from unshuffle._runtime.blas import one_blas_thread
 from unshuffle.similarity import gaussian_kernel, without_diagonal
 
 ROUNDING = 1e-13  # of the largest cell: a smaller difference is none

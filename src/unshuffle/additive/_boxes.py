@@ -15,7 +15,7 @@ from unshuffle._core.graphs import as_points
 from unshuffle._core.limits import MAX_EDGES, MAX_K
 from unshuffle._core.parameters import check_count
 from unshuffle._core.wording import check_choice
-from unshuffle._runtime.parallel import one_blas_thread
+from unshuffle._runtime.blas import one_blas_thread
 from unshuffle.additive._base import ROUNDING, largest, most_intense
 from unshuffle.additive._box_search import Box, Weighted, best_box
 from unshuffle.preprocessing import chi2_profiles

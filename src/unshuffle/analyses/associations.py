@@ -77,7 +77,8 @@ def associate(
 
 
 def _of_quantity(values: Floats, groups: Ints) -> Outcome:
-    n, sizes = len(values), np.bincount(groups)
+    n = len(values)
+    sizes = np.bincount(groups)
     result = stats.kruskal(*(values[groups == group] for group in range(len(sizes))))
     explained = max(0, (result.statistic - len(sizes) + 1) / max(n - len(sizes), 1))
     auc = (np.bincount(groups, stats.rankdata(values)) / sizes - (sizes + 1) / 2) / (n - sizes)
@@ -88,16 +89,21 @@ def _of_quantity(values: Floats, groups: Ints) -> Outcome:
 
 def _of_category(levels: Ints, groups: Ints, seed: int) -> Outcome:
     table = stats.contingency.crosstab(groups, levels).count
-    n, sizes, totals = len(levels), table.sum(axis=1), table.sum(axis=0)
+    n = len(levels)
+    sizes = table.sum(axis=1)
+    totals = table.sum(axis=0)
     expected = np.outer(sizes, totals) / n
     parts = np.sum((table - expected) ** 2 / expected, axis=1)
     freedom = (len(sizes) - 1) * (len(totals) - 1)
     if table.shape == (2, 2):
-        test, p_value = "Fisher's exact", stats.fisher_exact(table).pvalue
+        test = "Fisher's exact"
+        p_value = stats.fisher_exact(table).pvalue
     elif expected.min() >= 5:
-        test, p_value = "chi-square", stats.chi2.sf(parts.sum(), freedom)
+        test = "chi-square"
+        p_value = stats.chi2.sf(parts.sum(), freedom)
     else:
-        test, p_value = "chi-square, by shuffling", _by_shuffling(table, expected, seed)
+        test = "chi-square, by shuffling"
+        p_value = _by_shuffling(table, expected, seed)
 
     # Cramér's V less what chance gives (Bergsma 2013), then the same for each group on its own.
     fewest = min(side - (side - 1) ** 2 / (n - 1) for side in table.shape)
@@ -109,11 +115,10 @@ def _of_category(levels: Ints, groups: Ints, seed: int) -> Outcome:
 
 def _by_shuffling(table: Ints, expected: Floats, seed: int) -> float:
     """Draw tables with the same totals, and stop early once many were as uneven as this one."""
-    draws, observed = (
-        stats.random_table(table.sum(axis=1), table.sum(axis=0)),
-        np.sum(table**2 / expected),
-    )
-    rng, batch = stream(seed, "shuffle"), int(np.clip(2_000_000 // table.size, 10, 1000))
+    draws = stats.random_table(table.sum(axis=1), table.sum(axis=0))
+    observed = np.sum(table**2 / expected)
+    rng = stream(seed, "shuffle")
+    batch = int(np.clip(2_000_000 // table.size, 10, 1000))
     drawn = hits = 0
     while drawn < min(_SHUFFLES, 100 * batch) and hits < 200:
         tables = draws.rvs(batch, method="patefield", random_state=rng)

@@ -23,7 +23,8 @@ def picture_table(
 
     The columns are named by the row of the image that they lie in, and its number of channels.
     """
-    rng, chosen = np.random.default_rng(0), list[int]()
+    rng = np.random.default_rng(0)
+    chosen = list[int]()
     for group in range(labels.max() + 1):
         members = np.flatnonzero(labels == group)
         members = members[np.argsort(-np.nan_to_num(confidence[members]), kind="stable")]
@@ -85,6 +86,7 @@ def ordered_affinities(graph: Any, labels: Ints) -> pd.DataFrame:
     bins = np.full(len(labels), -1)
     bins[order] = np.cumsum(starts) - 1
     members = indicators(bins)
-    sizes, groups = members.sum(axis=0), labels[order][starts] + 1
+    sizes = members.sum(axis=0)
+    groups = labels[order][starts] + 1
     means = sparse.csr_array(members.T @ graph @ members).toarray() / np.outer(sizes, sizes)
     return pd.DataFrame(means.astype(np.float32), groups, groups)

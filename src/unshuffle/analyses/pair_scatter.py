@@ -16,9 +16,11 @@ Portrait = Callable[[Ints], str]  # of a group's members, the most central first
 
 def explain_distances(distances: Floats, labels: Ints, k: int, portrait: Portrait) -> Explanation:
     """For Euclid's distances, these are the shares that the points themselves would give."""
-    squares, n = distances**2, len(distances)
+    squares = distances**2
+    n = len(distances)
     total = squares.sum() / (2 * n)
-    shares, sentences = np.zeros(k), [""] * k
+    shares = np.zeros(k)
+    sentences = [""] * k
     for group in np.unique(labels[labels >= 0]):
         members = np.flatnonzero(labels == group)
         inside = squares[np.ix_(members, members)]
@@ -35,7 +37,8 @@ def explain_similarities(
 
     `table` is dense or sparse, with zeros on its diagonal.
     """
-    n, members = len(labels), indicators(labels, k)
+    n = len(labels)
+    members = indicators(labels, k)
     sizes = members.sum(axis=0)
     towards = table @ members
     towards = towards.toarray() if sparse.issparse(towards) else towards

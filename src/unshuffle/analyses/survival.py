@@ -39,7 +39,8 @@ def log_rank(time: Floats, happened: Mask, groups: Ints) -> tuple[float, float]:
     np.add.at(leaving, (place, groups), 1)
     np.add.at(events, (place, groups), happened)
     at_risk = leaving[::-1].cumsum(axis=0)[::-1]
-    everyone, deaths = at_risk.sum(axis=1), events.sum(axis=1)
+    everyone = at_risk.sum(axis=1)
+    deaths = events.sum(axis=1)
     shares = at_risk / everyone[:, None]
     excess = events.sum(axis=0) - deaths @ shares
     weights = deaths * (everyone - deaths) / np.maximum(everyone - 1, 1)

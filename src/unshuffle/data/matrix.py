@@ -122,7 +122,8 @@ def _stored_cells(frame: pd.DataFrame) -> Sparse:
         indptr[1:][rows] += 1
     indptr.cumsum(out=indptr)
     dtype = np.result_type(np.float32, *{column.sp_values.dtype for column in columns})
-    data, indices = np.empty(indptr[-1], dtype), np.empty(indptr[-1], indptr.dtype)
+    data = np.empty(indptr[-1], dtype)
+    indices = np.empty(indptr[-1], indptr.dtype)
     free = indptr[:-1].copy()
     for number, (column, rows) in enumerate(zip(columns, places, strict=True)):
         _scatter(np.asarray(column.sp_values, dtype), rows, number, free, data, indices)

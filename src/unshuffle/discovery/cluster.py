@@ -11,8 +11,8 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
 from unshuffle._core.labels import largest_first
 from unshuffle._core.options import option
+from unshuffle._runtime.blas import one_blas_thread
 from unshuffle._runtime.context import Context, Failures, Labels
-from unshuffle._runtime.parallel import one_blas_thread
 from unshuffle.analyses.associations import associate
 from unshuffle.analyses.figure_data import matrix_table
 from unshuffle.data.annotations.checked import Annotations, checked_annotations

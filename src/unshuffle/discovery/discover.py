@@ -9,8 +9,8 @@ import pandas as pd
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import listed
+from unshuffle._runtime.blas import one_blas_thread
 from unshuffle._runtime.context import Context, Failures, Labels
-from unshuffle._runtime.parallel import one_blas_thread
 from unshuffle.analyses.factors import feature_table
 from unshuffle.analyses.groups import Groups
 from unshuffle.analyses.partitions import consensus_tables

@@ -13,8 +13,8 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle._core.parameters import check_count
 from unshuffle._core.seeds import RandomState
+from unshuffle._runtime.blas import one_blas_thread
 from unshuffle._runtime.context import Context
-from unshuffle._runtime.parallel import one_blas_thread
 from unshuffle.search.embed import embed_bare
 from unshuffle.search.selection import select
 from unshuffle.search.settings import check_settings

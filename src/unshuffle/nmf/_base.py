@@ -26,7 +26,8 @@ from unshuffle._core.labels import strongest
 from unshuffle._core.matrices import as_dense, stored
 from unshuffle._core.parameters import check_count, check_n_clusters, check_number
 from unshuffle._core.seeds import RandomState, as_seed, stream
-from unshuffle._runtime.parallel import one_blas_thread, resumable_map, runs_of
+from unshuffle._runtime.blas import one_blas_thread
+from unshuffle._runtime.parallel import resumable_map, runs_of
 from unshuffle.nmf._loop import Factorisation, Factors, Run, Stopping, descend
 from unshuffle.nmf._starts import STARTS, given_start, ica_start, nndsvd_start, random_start
 

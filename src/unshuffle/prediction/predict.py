@@ -8,7 +8,7 @@ import pandas as pd
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import counted
-from unshuffle._runtime.parallel import one_blas_thread
+from unshuffle._runtime.blas import one_blas_thread
 from unshuffle.data.dataset import Dataset
 from unshuffle.prediction.base import Predictor, Reference
 from unshuffle.prediction.centroids import fit_classifier, with_members

@@ -20,7 +20,7 @@ from unshuffle._core.options import setting
 from unshuffle._core.parameters import check_count
 from unshuffle._core.seeds import RandomState, as_seed
 from unshuffle._core.wording import check_choice
-from unshuffle._runtime.parallel import one_blas_thread
+from unshuffle._runtime.blas import one_blas_thread
 from unshuffle.preprocessing._suffix_tree import AnnotatedSuffixTree, phrase_scores
 from unshuffle.preprocessing._terms import (
     Terms,

@@ -8,7 +8,8 @@ from unshuffle.report._style import INK, WIDTH
 
 
 def agreement(found: Comparison) -> Figure:
-    values, names = found.agreement.to_numpy(), list(found.agreement.index)
+    values = found.agreement.to_numpy()
+    names = list(found.agreement.index)
     height = 1.0 + min(0.3 * len(names), 4.5)
     figure = Figure(figsize=(WIDTH, height))
     axes = figure.add_axes((0.2, 0.95 / height, min(0.07 * len(names), 0.75), 1 - 1 / height))

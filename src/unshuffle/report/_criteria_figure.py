@@ -34,7 +34,8 @@ def criteria(found: Discovery) -> Figure:
     ks = survey.index.to_numpy()
     for place, name in enumerate(names):
         left, bottom = place % _COLUMNS + 0.3, rows - 1 - place // _COLUMNS + 0.2
-        values, pick = survey[name], _pick(survey, name)
+        values = survey[name]
+        pick = _pick(survey, name)
         x = pd.Series(left + 0.05 + 0.58 * _stretched(ks), ks)
         y = pd.Series(bottom + 0.06 + 0.5 * _stretched(values.to_numpy()), ks)
         axes.plot([left, left, left + 0.66], [bottom + 0.6, bottom, bottom], c=GREY, lw=0.6)

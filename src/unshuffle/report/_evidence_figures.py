@@ -43,7 +43,8 @@ def evidence(found: Discovery) -> Figure:
 def _against_null(axes: Axes, rows: pd.DataFrame) -> None:
     cloud, others = rows[rows["null"] == "cloud"], rows[rows["null"] != "cloud"]
     hardest = others.loc[others.groupby("step")["null_high"].idxmax()]
-    steps, zero = cloud["step"], cloud["null_median"].to_numpy()
+    steps = cloud["step"]
+    zero = cloud["null_median"].to_numpy()
     axes.use_sticky_edges = False
     axes.plot(steps, cloud["observed"] - zero, "o-", color=colour(1), ms=4, lw=1, label="Your data")
     for null, side, fill, label in [
@@ -62,7 +63,8 @@ def consensus(found: Discovery) -> Figure:
     columns = max(3, -(-len(ks) // rows))
     side = 6.5 / columns
     tracks = _tracks.tracks(found, _MOST_TRACKS)
-    key, strips = _tracks.key_height(tracks), 0.055 * len(tracks)
+    key = _tracks.key_height(tracks)
+    strips = 0.055 * len(tracks)
     panel = side * (1 + strips) + 0.15
     height = rows * panel + 0.1 + key
     figure = Figure(figsize=(WIDTH, height))
@@ -93,7 +95,8 @@ def consensus(found: Discovery) -> Figure:
 def _ordered(found: Discovery, k: int) -> tuple[np.ndarray, pd.Series]:
     """The consensus matrix by group, and within a group along its tree."""
     table = found.consensus[k]
-    matrix, groups = table.to_numpy(), found.samples.loc[table.index, f"k{k}"].astype(int)
+    matrix = table.to_numpy()
+    groups = found.samples.loc[table.index, f"k{k}"].astype(int)
     order = leaves_list(consensus_tree(matrix))
     order = order[np.argsort(groups.to_numpy()[order], kind="stable")][
         :: 1 + len(order) // _MOST_PIXELS

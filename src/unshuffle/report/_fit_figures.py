@@ -16,12 +16,14 @@ _ROW = 0.115  # inches
 
 
 def matrix(found: Clustering) -> Figure:
-    order, values = _by_group(found), found.shown.astype(float)
+    order = _by_group(found)
+    values = found.shown.astype(float)
     if not (binary := "proof" in found.settings):
         spread = values.std()
         values = (values - values.mean()) / spread.where(spread > 0, 1)
     scores = values.loc[order.index].to_numpy().T
-    height, named = np.clip(_ROW * len(scores), 1.2, _ROW * _MOST_NAMED), len(scores) <= _MOST_NAMED
+    height = np.clip(_ROW * len(scores), 1.2, _ROW * _MOST_NAMED)
+    named = len(scores) <= _MOST_NAMED
     tracks = _tracks.tracks(found, MOST_TRACKS)
     figure, axes = sample_axes(order, height if named else 4.5, left=1.6, tracks=tracks)
     shades: dict[str, Any] = (

@@ -16,8 +16,10 @@ def points(found: Clustering) -> Figure:
 
 
 def affinity(found: Clustering) -> Figure:
-    values, groups = found.affinity.to_numpy(), found.affinity.index.to_numpy()
-    figure, n = Figure(figsize=(WIDTH, 4.6)), len(groups)
+    values = found.affinity.to_numpy()
+    groups = found.affinity.index.to_numpy()
+    figure = Figure(figsize=(WIDTH, 4.6))
+    n = len(groups)
     axes = figure.add_axes((0.1, 0.01, 0.72, 0.98))
     top = np.quantile(values[values > 0], 0.98) if values.any() else 1
     norm = PowerNorm(0.5 if np.mean(values > 0) < 0.9 else 1, 0, top)

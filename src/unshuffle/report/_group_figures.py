@@ -29,7 +29,8 @@ def scatter(found: Result, coordinates: pd.DataFrame, names: list[str]) -> Figur
     figure = Figure(figsize=(WIDTH, 3.8))
     axes = figure.add_axes((0.08, 0.12, 0.62, 0.85))
     points = coordinates.join(found.samples[["group", "confidence"]])
-    size, crowded = np.clip(2500 / len(points), 3, 30), len(points) > 2000
+    size = np.clip(2500 / len(points), 3, 30)
+    crowded = len(points) > 2000
     for group, members in points.groupby("group"):
         name = f"Group {group}" if found.k > 1 else "Samples"
         label = f"{name} (n = {found.sizes[group]:,})"
@@ -88,7 +89,8 @@ def metagenes(found: Discovery) -> Figure:
 
 def mixtures(order: pd.Series, table: pd.DataFrame, part: str = "Metagene") -> Figure:
     figure, axes = sample_axes(order, 1.5, left=0.55, right=1.15)
-    edges, floor = np.arange(len(order) + 1) - 0.5, np.zeros(len(order))
+    edges = np.arange(len(order) + 1) - 0.5
+    floor = np.zeros(len(order))
     for number, (_, shares) in enumerate(table.loc[order.index].items(), 1):
         top = floor + shares.to_numpy()
         label = f"{part} {number}"

@@ -32,7 +32,8 @@ _CHOICE = {
 
 
 def methods_paragraph(found: Discovery) -> str:
-    settings, source = found.settings, found.source
+    settings = found.settings
+    source = found.source
     nulls = listed([f"a {NULL_NAMES[null]}" for null in found.evidence["null"].unique()], 10)
     also = ""
     if "isolation" in set(found.evidence["statistic"]):

@@ -13,12 +13,14 @@ def pictures(found: Clustering) -> Figure:
     channels = 3 if table.columns.name == "colour" else 1
     images = table.to_numpy(float).reshape(len(table), table.columns.max() + 1, -1, channels)
     height, width = images.shape[1:3]
-    down, across = height + 1 + height // 12, width + 1
+    down = height + 1 + height // 12
+    across = width + 1
     sheet = np.ones((found.k * down, (TYPICAL_SHOWN + DOUBTFUL_SHOWN) * across + width // 2, 3))
     groups = found.labels[table.index].to_numpy(int)
     for group in range(1, found.k + 1):
         for place, image in enumerate(images[groups == group]):
-            top, left = (group - 1) * down, place * across + (place >= TYPICAL_SHOWN) * (width // 2)
+            top = (group - 1) * down
+            left = place * across + (place >= TYPICAL_SHOWN) * (width // 2)
             sheet[top : top + height, left : left + width] = np.nan_to_num(image)
     inches = 0.94 * WIDTH * sheet.shape[0] / sheet.shape[1]
     figure = Figure(figsize=(WIDTH, inches + 0.22))

@@ -33,7 +33,8 @@ def tree(found: Clustering) -> Figure:
     axes = figure.add_axes((0.09, 0.25 if named else 0.08, 0.89, 0.72 if named else 0.89))
     links = np.stack([drawn["icoord"], drawn["dcoord"]], axis=2)
     axes.add_collection(LineCollection(list(links), colors=drawn["color_list"], linewidths=0.9))
-    places, ends = 5 + 10 * np.arange(len(drawn["leaves"])), groups[drawn["leaves"]]
+    places = 5 + 10 * np.arange(len(drawn["leaves"]))
+    ends = groups[drawn["leaves"]]
     top = linkage[:, 2].max() or 1
     axes.bar(
         places,
@@ -65,7 +66,8 @@ def unit_map(found: Clustering) -> Figure:
         for name in ("group", "samples")
     )
     if groups.shape[0] > groups.shape[1]:
-        groups, counts = groups.T, counts.T
+        groups = groups.T
+        counts = counts.T
     figure = Figure(figsize=(WIDTH, float(np.clip(5.6 * np.divide(*groups.shape), 1.5, 4.5))))
     axes = figure.add_axes((0.02, 0.02, 0.78, 0.96))
     shades = [[to_rgba(colour(group) if group else GREY, 0.3) for group in row] for row in groups]
@@ -136,7 +138,8 @@ def overlaps(found: Clustering) -> Figure:
     """One row per cluster, with a mark under each member."""
     inside = found.memberships > 0
     inside = inside.sort_values(list(inside), ascending=False).iloc[:: 1 + len(inside) // 600]
-    named, k = len(inside) <= _MOST_NAMED, found.k
+    named = len(inside) <= _MOST_NAMED
+    k = found.k
     below = 0.8 if named else 0.3
     height = 0.24 * max(k, 2) + below
     figure = Figure(figsize=(WIDTH, height))

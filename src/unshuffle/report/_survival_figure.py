@@ -42,7 +42,8 @@ def survival(found: Discovery) -> Figure:
 def _curves(axes: Axes, curves: pd.DataFrame) -> None:
     for group, curve in curves.groupby("group"):
         dashes = ("-", "--", ":")[(group - 1) // 10 % 3]
-        times, shares = np.append(0, curve["time"]), np.append(1, curve["survival"])
+        times = np.append(0, curve["time"])
+        shares = np.append(1, curve["survival"])
         axes.step(
             times,
             shares,

@@ -54,7 +54,8 @@ def _track(cells: pd.Series, number: int) -> Track:
     colours = np.ones((len(cells), 3))
     known = cells.notna().to_numpy()
     if cells.dtype.kind == "f":
-        ramp, marks = colormaps[_RAMPS[number % len(_RAMPS)]], np.array([0, 0.25, 0.5, 0.75, 1])
+        ramp = colormaps[_RAMPS[number % len(_RAMPS)]]
+        marks = np.array([0, 0.25, 0.5, 0.75, 1])
         colours[known] = ramp(0.15 + 0.85 * cells[known].rank(pct=True).to_numpy())[:, :3]
         shades = pd.Series(cells[known].rank(pct=True).to_numpy(), cells[known].to_numpy())
         marked = cells.quantile(marks, interpolation="nearest").unique()
@@ -89,7 +90,8 @@ def key_height(some: Sequence[Track]) -> float:
 
 def draw_key(figure: Figure, some: Sequence[Track]) -> None:
     """At the foot of the figure, which must have left `key_height` free."""
-    inches, y = figure.dpi_scale_trans, key_height(some) - _LINE
+    inches = figure.dpi_scale_trans
+    y = key_height(some) - _LINE
     style: dict[str, Any] = {"transform": inches, "size": 6.5, "va": "center"}
     for track in some:
         figure.text(
@@ -106,11 +108,14 @@ def draw_key(figure: Figure, some: Sequence[Track]) -> None:
 
 def _places(track: Track) -> list[tuple[float, int]]:
     """Where each entry of the key starts, and on which of its lines."""
-    places, x, line = [], _KEYS_FROM, 0
+    places = []
+    x = _KEYS_FROM
+    line = 0
     for label, _ in track.key:
         width = 0.27 + _LETTER * 1.1 * len(shortened(label, 22))
         if x + width > WIDTH:
-            x, line = _KEYS_FROM, line + 1
+            x = _KEYS_FROM
+            line = line + 1
         places.append((x, line))
         x += width
     return places

@@ -16,7 +16,7 @@ from unshuffle.spectral._multiway import (
     ScottLonguetHiggins,
     SpectralICA,
 )
-from unshuffle.spectral._outliers import round_past_strays
+from unshuffle.spectral._outliers import round_past_outliers
 from unshuffle.spectral._recursive import KannanVempalaVetta, PeronaFreeman, RecursiveCut
 from unshuffle.spectral._rounding import round_embedding
 from unshuffle.spectral._symmetric_nmf import SpectralNMF
@@ -41,7 +41,7 @@ __all__ = [
     "build_graph",
     "embed_graph",
     "round_embedding",
-    "round_past_strays",
+    "round_past_outliers",
     "segment_image",
     "spectral_gaps",
     "suggest_k",

@@ -15,7 +15,7 @@ from unshuffle._core.graphs import check_edges
 from unshuffle._core.labels import indicators
 from unshuffle._core.parameters import check_number
 from unshuffle._core.seeds import as_seed, stream
-from unshuffle._runtime.parallel import one_blas_thread
+from unshuffle._runtime.blas import one_blas_thread
 from unshuffle.spectral._base import Clusterer, Partition
 from unshuffle.spectral._graph import as_points, squared_distances
 from unshuffle.spectral._rounding import confidences, lloyd, round_by_qr

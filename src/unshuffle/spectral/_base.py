@@ -25,7 +25,7 @@ from unshuffle._core.parameters import (
 )
 from unshuffle._core.seeds import RandomState, as_seed
 from unshuffle._core.wording import check_choice
-from unshuffle._runtime.parallel import one_blas_thread
+from unshuffle._runtime.blas import one_blas_thread
 from unshuffle.spectral._embedding import SOLVERS, Embedding
 from unshuffle.spectral._graph import (
     PointCloud,

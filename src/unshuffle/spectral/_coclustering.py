@@ -18,7 +18,7 @@ from unshuffle._core.matrices import dense
 from unshuffle._core.parameters import check_count
 from unshuffle._core.seeds import RandomState, as_seed
 from unshuffle._core.wording import check_choice, counted
-from unshuffle._runtime.parallel import one_blas_thread
+from unshuffle._runtime.blas import one_blas_thread
 from unshuffle.spectral._embedding import Embedding, Problem, max_suggested_k, solve, suggest_k
 from unshuffle.spectral._graph import in_large_components
 from unshuffle.spectral._rounding import confidences, lloyd, round_by_qr

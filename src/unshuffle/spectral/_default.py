@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike
 from unshuffle._core.arrays import Floats, Ints, Mask, Sparse
 from unshuffle._core.docstrings import documented
 from unshuffle._core.labels import indicators
-from unshuffle._runtime.parallel import one_blas_thread
+from unshuffle._runtime.blas import one_blas_thread
 from unshuffle.spectral._base import EmbeddingClusterer, Partition
 from unshuffle.spectral._discrete_features import has_clearer_eigengap, shrink_factors
 from unshuffle.spectral._embedding import Embedding
-from unshuffle.spectral._outliers import round_past_strays
+from unshuffle.spectral._outliers import round_past_outliers
 from unshuffle.spectral._rounding import round_by_directions
 from unshuffle.spectral._workspace import Workspace
 
@@ -97,7 +97,9 @@ class SpectralClustering(EmbeddingClusterer):
             sizes = np.bincount(labels[workspace.vertices.vertex_of])
             return (sizes <= self.n_neighbors) & (sizes < _OUTLIER_SIZE * sizes.mean())
 
-        rounded = round_past_strays(graph, embedding, partial(workspace.solve, graph), are_outliers)
+        rounded = round_past_outliers(
+            graph, embedding, partial(workspace.solve, graph), are_outliers
+        )
         return self._store_embedding(rounded.embedding, rounded.labels, rounded.confidence)
 
 

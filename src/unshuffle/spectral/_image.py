@@ -11,7 +11,7 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.labels import indicators
 from unshuffle._core.limits import MAX_PIXELS, MAX_SEGMENTS
 from unshuffle._core.parameters import check_count
-from unshuffle._runtime.parallel import one_blas_thread
+from unshuffle._runtime.blas import one_blas_thread
 from unshuffle.spectral._cuts import refine_partition
 from unshuffle.spectral._embedding import Problem, solve, suggest_k
 from unshuffle.spectral._graph import as_matrix

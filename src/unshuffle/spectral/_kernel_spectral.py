@@ -15,7 +15,8 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_K
 from unshuffle._core.parameters import check_above, check_count
 from unshuffle._core.seeds import stream
-from unshuffle._runtime.parallel import in_blocks, one_blas_thread
+from unshuffle._runtime.blas import one_blas_thread
+from unshuffle._runtime.parallel import in_blocks
 from unshuffle.spectral._base import Clusterer, Partition
 from unshuffle.spectral._graph import squared_distances
 from unshuffle.spectral._workspace import Workspace

@@ -20,21 +20,21 @@ class Rounded(NamedTuple):
     embedding: Embedding
 
 
-def round_past_strays(
+def round_past_outliers(
     graph: Sparse,
     embedding: Embedding,
     solve: Callable[[int], Embedding],
-    are_strays: Callable[[Ints], Mask],
+    are_outliers: Callable[[Ints], Mask],
 ) -> Rounded:
     """Round `embedding`. If outliers take clusters, add clusters for them and merge those back.
 
     That is done only where k clear clusters remain. `solve` gives any number of eigenvectors of
-    the graph, and `are_strays` says which clusters of a labelling are too small to count.
+    the graph, and `are_outliers` says which clusters of a labelling are too small to count.
     """
     labels = round_by_directions(embedding)
     k = len(embedding.values)
     plain = Rounded(labels, confidences(embedding, labels), embedding)
-    outliers = are_strays(labels)
+    outliers = are_outliers(labels)
     wide = embedding
     while np.sum(~outliers) < k:
         count = k + int(outliers.sum())
@@ -43,7 +43,7 @@ def round_past_strays(
         if count >= len(wide.values):
             wide = solve(min(count + _SPARE_VECTORS, graph.shape[0]))
         labels = round_by_directions(wide.first(count))
-        outliers = are_strays(labels)
+        outliers = are_outliers(labels)
     if wide is embedding:
         return plain
     gaps = spectral_gaps(wide.values)

@@ -10,7 +10,7 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.jit import kernel
 from unshuffle._core.labels import indicators, largest_first
 from unshuffle._core.wording import check_choice
-from unshuffle._runtime.parallel import one_blas_thread
+from unshuffle._runtime.blas import one_blas_thread
 from unshuffle.spectral._embedding import Embedding
 
 _MAX_STEPS = 100

@@ -221,7 +221,8 @@ def _listed(values: pd.Index | pd.Series) -> dict[str, Any]:
 
 
 def _unpacked(packed: dict[str, Any], arrays: Any) -> pd.DataFrame:
-    index, columns = pd.Index(**packed["index"]), pd.Index(**packed["columns"])
+    index = pd.Index(**packed["index"])
+    columns = pd.Index(**packed["columns"])
     if "categories" in packed:
         codes = arrays[packed["array"]]
         cells = [pd.Categorical.from_codes(column, packed["categories"]) for column in codes]

@@ -20,8 +20,8 @@ from unshuffle._core.parameters import (
 )
 from unshuffle._core.seeds import RandomState, as_seed
 from unshuffle._core.wording import counted
-from unshuffle._runtime.parallel import one_blas_thread
-from unshuffle.spectral import Embedding, embed_graph, round_past_strays, suggest_k
+from unshuffle._runtime.blas import one_blas_thread
+from unshuffle.spectral import Embedding, embed_graph, round_past_outliers, suggest_k
 from unshuffle.subspace._atoms import RIDGE, Atoms
 from unshuffle.subspace._choices import choose_atoms, connected, spectrum_size
 from unshuffle.subspace._dictionary import Dictionary, lifted
@@ -206,7 +206,7 @@ class SelfExpressive(ClusterMixin, BaseEstimator):
             return np.bincount(labels, self._copies) < fewest
 
         solve = partial(self._embed, graph, n_jobs=self.n_jobs)
-        return round_past_strays(graph, embedding, solve, are_outliers)[:2]
+        return round_past_outliers(graph, embedding, solve, are_outliers)[:2]
 
     def _set_attributes(
         self, samples: Samples, partition: Partition, lift: Floats, distinct: Distinct

@@ -6,7 +6,8 @@ import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.labels import indicators, places_of
-from unshuffle._runtime.parallel import in_blocks, one_blas_thread
+from unshuffle._runtime.blas import one_blas_thread
+from unshuffle._runtime.parallel import in_blocks
 from unshuffle.subspace._atoms import ELASTIC_NET, Atoms, Regression
 from unshuffle.subspace._contrast import local_contrast
 from unshuffle.subspace._directions import direction_hashes, unit_rows

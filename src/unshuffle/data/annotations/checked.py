@@ -68,10 +68,12 @@ def checked_annotations(
     if survival is None:
         endpoints, doubts = recognised_endpoints(annotations)
     else:
-        endpoints, doubts = [_named_endpoint(annotations, survival)], []
+        endpoints = [_named_endpoint(annotations, survival)]
+        doubts = []
     notes = [*annotations.notes, *doubts, *(note for each in endpoints for note in each.notes)]
 
-    columns, skipped = {}, []
+    columns = {}
+    skipped = []
     in_endpoints = {
         name for each in endpoints for name in (each.columns.status, *each.columns.ends)
     }

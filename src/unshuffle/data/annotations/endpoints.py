@@ -42,7 +42,8 @@ class Endpoint(NamedTuple):
 
 def recognised_endpoints(annotations: Joined) -> tuple[list[Endpoint], list[str]]:
     """Those that the columns' names show, and why any that they promise could not be read."""
-    found, doubts = [], []
+    found = []
+    doubts = []
     for alternatives in candidates(annotations):
         errors = []
         for columns in alternatives:
@@ -165,7 +166,8 @@ def _durations(
     rows: pd.DataFrame, cells: pd.DataFrame, samples: pd.Index, unit: str | None
 ) -> tuple[pd.DataFrame, list[str]]:
     """The `cells` as numbers in one unit. All `rows` help to show how numbers are written."""
-    durations, notes = {}, []
+    durations = {}
+    notes = []
     for name, text in cells.items():
         numbers = as_numbers(rows[name], marks=",.").where(text.notna())
         notes += notes_on_thousands(name, text, numbers)

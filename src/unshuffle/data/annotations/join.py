@@ -41,7 +41,8 @@ class Joined:
 
 
 def joined(tables: list[Any], samples: pd.Index) -> Joined:
-    matched, notes = [], []
+    matched = []
+    notes = []
     for table in map(_checked, tables):
         if table.shape[1]:
             rows, said = _matching_rows(table, samples)

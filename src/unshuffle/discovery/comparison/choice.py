@@ -45,7 +45,8 @@ def _best_of_equals(table: pd.DataFrame) -> tuple[str, str]:
 
 
 def _favourite_or_better(table: pd.DataFrame, title: str, gaussian: bool) -> tuple[str, str]:
-    favourite, others = table.iloc[0], table.iloc[1:]
+    favourite = table.iloc[0]
+    others = table.iloc[1:]
     sizeable = others["smallest"] >= min(_TINY, favourite.smallest / 2)
     steady = others[sizeable & (others["stability"] >= _STEADY)]
     touching = favourite.name == "spectral" and favourite.cohesion < 1

@@ -88,7 +88,8 @@ def _expected_seconds(
     sizes = [n // _STEP**power for power in range(12, 0, -1)]
     sizes = [count for count in sizes if count >= max(_SMALLEST_PILOT, 3 * (task.k or 0))]
     order = stream(task.seed, "pilot").permutation(n)
-    expected, before = 0.0, np.inf
+    expected = 0.0
+    before = np.inf
     for turn, count in enumerate([*sizes[:1], *sizes]):
         start = perf_counter()
         _labels(data, task, fitted, np.sort(order[:count]), 0)

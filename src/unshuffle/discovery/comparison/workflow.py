@@ -16,8 +16,8 @@ from unshuffle._core.labels import largest_first
 from unshuffle._core.options import command, option
 from unshuffle._core.seeds import stream
 from unshuffle._core.wording import counted, listed
+from unshuffle._runtime.blas import one_blas_thread
 from unshuffle._runtime.context import Context
-from unshuffle._runtime.parallel import one_blas_thread
 from unshuffle.data.annotations.checked import checked_annotations
 from unshuffle.data.dataset import Dataset
 from unshuffle.discovery.cluster import Clustering, check_task, describe_fit

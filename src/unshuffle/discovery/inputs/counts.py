@@ -120,7 +120,8 @@ class Flows(Counts):
         rows = self._kept.rows
         flows = self.counts[np.ix_(rows, rows)]
         if catalog.lookup(name).spectral:
-            table, step = flows + flows.T, "The flows both ways became the weights of a graph."
+            table = flows + flows.T
+            step = "The flows both ways became the weights of a graph."
         else:
             table = preprocessing.Quetelet().fit_transform(flows)
             step = "Each flow became its Quetelet index: how far it exceeds what the totals imply."

@@ -127,7 +127,8 @@ class Measurements(Data):
 
     @cached_property
     def _most_variable(self) -> MethodInput:
-        values, scale = self._prepared.values, self._prepared.preparation.scale
+        values = self._prepared.values
+        scale = self._prepared.preparation.scale
         kept = most_variable(values, HIGHLY_VARIABLE)
         values = standardised(values[:, kept], scale) if scale == "table" else values[:, kept]
         return self._of_prepared(values, kept, "clustered")
@@ -157,7 +158,8 @@ class Measurements(Data):
                 f"{name} takes the values as they are, so leave out {option('prepare')} and "
                 f"{option('kind')}."
             )
-        entry, X = catalog.lookup(name), self.matrix.values
+        entry = catalog.lookup(name)
+        X = self.matrix.values
         fitted = self._as_they_are(
             name, "The values were clustered as they are.", "Fill them first"
         )
@@ -178,7 +180,8 @@ class Measurements(Data):
         return MethodInput(values, rows, [*prepared.steps, step], columns)
 
     def _as_they_are(self, name: str, step: str, advice: str) -> MethodInput:
-        X, factorises = self.matrix.values, catalog.lookup(name).factorises
+        X = self.matrix.values
+        factorises = catalog.lookup(name).factorises
         tags = catalog.method(name).__sklearn_tags__().input_tags
         if not np.nan_to_num(X).any():
             raise InputError("There is nothing to group by: every value is zero or missing.")
@@ -228,7 +231,8 @@ class Measurements(Data):
         if self._keeps_values(name) or len(X) < MIN_SAMPLES:
             units = None if self.image_shape else Units(X, self.features)
             return explain_features(X, labels, k, units)
-        seen, preparation = self._most_variable, self._prepared.preparation
+        seen = self._most_variable
+        preparation = self._prepared.preparation
         units = Units.of_prepared(X[seen.rows], self.features, seen.columns, preparation)
         return explain_features(seen.X, labels[seen.rows], k, units)
 
@@ -236,7 +240,8 @@ class Measurements(Data):
         self, name: str, fitted: MethodInput, labels: Ints, confidence: Floats
     ) -> dict[str, Any]:
         if self.image_shape and not self.task.prepare:
-            X, shape = self.matrix.values, self.image_shape
+            X = self.matrix.values
+            shape = self.image_shape
             return {"pictures": picture_table(X, shape, labels, confidence, self.samples)}
         if catalog.lookup(name).takes == "measurements":  # it groups them only once prepared
             fitted = self._most_variable

@@ -42,7 +42,8 @@ class Mixed(Data):
     def points(self, name: str) -> MethodInput:
         if name == "mixture" and self._has_categories:  # a category has no variance in a group
             self.refuse(name)
-        shift, scale = _SHIFTS[self.options["shift"]], _SCALES[self.options["scale"]]
+        shift = _SHIFTS[self.options["shift"]]
+        scale = _SCALES[self.options["scale"]]
         steps = list(self._steps)
         if len(self._scaler.categories_) < self._frame.shape[1]:
             steps.append(
@@ -57,7 +58,8 @@ class Mixed(Data):
         )
 
     def explain(self, name: str, labels: Ints, k: int) -> Explanation:
-        scaler, frame = self._scaler, self._frame
+        scaler = self._scaler
+        frame = self._frame
         values = (self._Y * scaler.scale_ + scaler.shift_).round()  # right for the categories
         values[frame.isna().to_numpy()[:, scaler.sources_]] = np.nan
         for column in np.flatnonzero(~np.isin(scaler.sources_, list(scaler.categories_))):

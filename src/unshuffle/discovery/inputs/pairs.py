@@ -95,13 +95,15 @@ class Pairs(Data):
             table = similarity.gaussian_kernel(apart)
             steps = [*steps, "A Gaussian kernel of the median width gave the similarities."]
         if transform == "lapin":
-            table, steps = _lapin(table - min(table.min(), 0), name), [*steps, _LAPIN]
+            table = _lapin(table - min(table.min(), 0), name)
+            steps = [*steps, _LAPIN]
         return self._pairwise(table, steps, affinity="precomputed")
 
     def _graph(self) -> MethodInput:
         weights = self._others()
         missing = int(np.isnan(weights).sum() - len(weights)) // 2
-        least, most = np.fmin.reduce(weights, axis=None), np.fmax.reduce(weights, axis=None)
+        least = np.fmin.reduce(weights, axis=None)
+        most = np.fmax.reduce(weights, axis=None)
         steps = ["They became the weights of a graph."]
         if least and least < most:  # what all pairs share tells nothing
             steps.append(f"The least of them, {least:g}, was subtracted from all.")
@@ -111,7 +113,8 @@ class Pairs(Data):
         return self._pairwise(np.nan_to_num(weights, copy=False), steps, affinity="precomputed")
 
     def explain(self, name: str, labels: Ints, k: int) -> Explanation:
-        table, labels = self._complete[0], labels[self.rows]
+        table = self._complete[0]
+        labels = labels[self.rows]
         if self.are_distances:
             return explain_distances(table, labels, k, self._portrait)
         return explain_similarities(table, labels, k, self.samples[self.rows])
@@ -120,7 +123,9 @@ class Pairs(Data):
         central = self.samples[self.rows[members[0]]]
         if len(members) == 1:
             return f"{central} alone"
-        table, m, n = self._complete[0], len(members), len(self.rows)
+        table = self._complete[0]
+        m = len(members)
+        n = len(self.rows)
         inside = table[np.ix_(members, members)].sum() / (m * (m - 1))
         overall = table.sum() / (n * (n - 1))
         return (
@@ -175,9 +180,11 @@ class Edges(Data):
     def similarities(self, name: str) -> MethodInput:
         if self.task.parameters.get("affinity", "precomputed") != "precomputed":
             self.refuse(name)
-        graph, steps = self.graph, []
+        graph = self.graph
+        steps = []
         if self.options["transform"] == "lapin":
-            graph, steps = _lapin(graph, name), [_LAPIN]
+            graph = _lapin(graph, name)
+            steps = [_LAPIN]
         settings = {"affinity": "precomputed"}
         return MethodInput(graph, self.everyone, steps, settings=settings, pairwise=True)
 

@@ -36,13 +36,15 @@ class Series(Pairs):
             raise InputError(f"standardise = {asked!r} cannot be used. It is true or false.")
         values = as_matrix(dataset).values
         self.rows, self.origin = self.set_aside(np.isnan(values))
-        self._series, self._ids = values[self.rows], self.samples[self.rows]
+        self._series = values[self.rows]
+        self._ids = self.samples[self.rows]
         scaled = "standardised and " if self.options["standardise"] else ""
         self.origin.append(f"The series were {scaled}compared by dynamic time warping.")
 
     @cached_property
     def table(self) -> Floats:  # type: ignore[override]
-        window, standardise = self.options["window"], self.options["standardise"]
+        window = self.options["window"]
+        standardise = self.options["standardise"]
         return similarity.warping_distances(self._series, window, standardise, self.task.n_jobs)
 
     def _portrait(self, members: Ints) -> str:
@@ -56,7 +58,8 @@ class Series(Pairs):
         self, name: str, fitted: MethodInput, labels: Ints, confidence: Floats
     ) -> dict[str, Any]:
         """Of each group the most typical series, then others from the centre to the edge."""
-        chosen, labels = [], labels[self.rows]
+        chosen = []
+        labels = labels[self.rows]
         for group in np.unique(labels[labels >= 0]):
             members = np.flatnonzero(labels == group)
             order = self.table[np.ix_(members, members)].sum(axis=1).argsort(kind="stable")

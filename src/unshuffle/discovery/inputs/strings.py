@@ -62,7 +62,8 @@ class Sequences(Pairs):
 
     @cached_property
     def table(self) -> Floats:  # type: ignore[override]
-        measure, n_jobs = self.options["measure"], self.task.n_jobs
+        measure = self.options["measure"]
+        n_jobs = self.task.n_jobs
         return similarity.sequence_similarity(self._sequences, measure, n_jobs=n_jobs)
 
     def explain(self, name: str, labels: Ints, k: int) -> Explanation:
@@ -70,7 +71,8 @@ class Sequences(Pairs):
 
     def _portrait(self, members: Ints) -> str:
         sequences = [self._sequences[member] for member in members]
-        shortest, longest = min(map(len, sequences)), max(map(len, sequences))
+        shortest = min(map(len, sequences))
+        longest = max(map(len, sequences))
         length = f"{shortest:,}" if shortest == longest else f"{shortest:,} to {longest:,}"
         return f"{length} letters; consensus {similarity.consensus_sequence(sequences)}"
 

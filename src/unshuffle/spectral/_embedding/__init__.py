@@ -13,7 +13,7 @@ from unshuffle._core.limits import MAX_K
 from unshuffle._core.parameters import check_count
 from unshuffle._core.seeds import stream
 from unshuffle._core.wording import check_choice
-from unshuffle._runtime.parallel import one_blas_thread
+from unshuffle._runtime.blas import one_blas_thread
 from unshuffle.spectral._embedding.exact import is_cheap, solve_exactly
 from unshuffle.spectral._embedding.multilevel import solve_multilevel
 from unshuffle.spectral._embedding.problem import LAPLACIANS, Embedding, Problem

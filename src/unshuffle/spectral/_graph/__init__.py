@@ -11,7 +11,7 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.graphs import as_graph, as_points, check_edges
 from unshuffle._core.parameters import check_above, check_count
 from unshuffle._core.wording import check_choice
-from unshuffle._runtime.parallel import one_blas_thread
+from unshuffle._runtime.blas import one_blas_thread
 from unshuffle.spectral._graph.edges import as_matrix
 from unshuffle.spectral._graph.kernels import squared_distances
 from unshuffle.spectral._graph.points import AFFINITIES, PointCloud
