@@ -398,7 +398,8 @@ def test_the_adjustment_is_the_least_squares_one():
         ({"adjust": "same"}, "the same in every sample"),
         ({"adjust": "name"}, "different in nearly every sample"),
         ({"adjust": "batch", "annotations": None}, "no annotations were given"),
-        ({"annotations": "sheet.csv"}, "read_annotations"),
+        ({"annotations": "sheet.csv"}, "sheet.csv: cannot be read"),
+        ({"annotations": {"batch": TRUTH}}, "a DataFrame or Series"),
     ],
 )
 def test_bad_annotations_are_refused_before_any_work(cohort, options, cause):

@@ -261,7 +261,7 @@ def test_segment_writes_labels_and_an_overlay(run, picture):
     assert run("segment", "in.png", "--k", 2, "-o", "out").exit_code == 0
     assert summary()["k"] == 2
     with pytest.raises(InputError, match="segmented image"):
-        unshuffle.load("out")
+        unshuffle.load("out").predict(np.ones((1, 3)))
 
 
 @pytest.mark.parametrize("form", ["16 bits", "turned", "palette", "transparent"])

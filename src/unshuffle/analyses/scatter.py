@@ -216,7 +216,8 @@ def explain_centres(table: pd.DataFrame, sizes: Ints, preparation: Preparation) 
             return 2**mean, 2**usual, by_ratio(name, 2 ** (mean - usual), "the geometric mean")
         if scale == "table" and means[:, column].min() > 0 and usual > deviations[column]:
             return mean, usual, by_ratio(name, mean / usual)
-        return mean, usual, by_difference(name, mean - usual) + " (log2)" * (scale == "counts")
+        phrase = by_difference(name, mean - usual)
+        return mean, usual, f"{phrase} (log2)" if scale == "counts" else phrase
 
     scores = explained / by_feature.clip(1e-300)
     telling = np.abs(offsets) > SLIGHT * deviations

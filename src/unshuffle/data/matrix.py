@@ -168,8 +168,8 @@ def _check_size(dataset: Dataset, fewest: int, most: int, in_blocks: bool) -> No
     shape = f"The matrix has {counted(n, 'sample')}{named} and {counted(p, 'feature')}"
     hint = ""
     if fewest <= p <= most:
-        remedy = f"give {option('samples_in')}" if dataset.source.files else "transpose it"
-        hint = f" If they are the other way round, {remedy}."
+        remedy = f" ({option('samples_in')})" if dataset.source.files else ""
+        hint = f" If they are the other way round, transpose it{remedy}."
     if n == 0 or p == 0:
         raise InputError(f"{shape}.")
     if n < fewest:

@@ -62,7 +62,8 @@ class ConsensusKMeans(ClusterMixin, BaseEstimator):
     >>> from unshuffle.discovery import ConsensusKMeans
     >>> X = np.random.default_rng(0).normal(8, 1, (20, 100))
     >>> X[12:, :20] += 4
-    >>> np.bincount(ConsensusKMeans(2, runs=10).fit_predict(X)).tolist()
+    >>> model = ConsensusKMeans(2, runs=10).fit(X)
+    >>> np.bincount(model.labels_).tolist()
     [12, 8]
     """
 

@@ -41,7 +41,8 @@ def evidence(found: Discovery) -> Figure:
 
 
 def _against_null(axes: Axes, rows: pd.DataFrame) -> None:
-    cloud, others = rows[rows["null"] == "cloud"], rows[rows["null"] != "cloud"]
+    cloud = rows[rows["null"] == "cloud"]
+    others = rows[rows["null"] != "cloud"]
     hardest = others.loc[others.groupby("step")["null_high"].idxmax()]
     steps = cloud["step"]
     zero = cloud["null_median"].to_numpy()
@@ -86,7 +87,9 @@ def consensus(found: Discovery) -> Figure:
         axes.set(xlim=(0, n), ylim=(n, -(0.085 + strips) * n))
         axes.set_axis_off()
         chosen = k == found.k
-        axes.set_title(f"k = {k}" + ", chosen" * chosen, weight="bold" if chosen else None, pad=3)
+        axes.set_title(
+            f"k = {k}, chosen" if chosen else f"k = {k}", weight="bold" if chosen else None, pad=3
+        )
     bar = figure.add_axes((0.915, (height + key - 1.2) / 2 / height, 0.012, 1.2 / height))
     figure.colorbar(image, bar, ticks=[0, 0.5, 1], label="Share of runs together")
     return figure

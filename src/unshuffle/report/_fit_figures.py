@@ -32,9 +32,8 @@ def matrix(found: Clustering) -> Figure:
         else {"cmap": "RdBu_r", "vmin": -2.5, "vmax": 2.5}
     )
     image = axes.imshow(scores, aspect="auto", **shades)
-    axes.set_yticks(
-        range(len(scores) * named), [shortened(n, 26) for n in values.columns] * named, size=6.5
-    )
+    names = [shortened(name, 26) for name in values.columns] if named else []
+    axes.set_yticks(range(len(names)), names, size=6.5)
     axes.tick_params(axis="y", length=0)
     if len(found.biclusters):
         owners = found.biclusters.query("kind == 'feature'").drop_duplicates("id").set_index("id")

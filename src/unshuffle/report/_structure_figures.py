@@ -150,7 +150,7 @@ def overlaps(found: Clustering) -> Figure:
         axes.bar(places, 0.7, 0.8 if named else 1, group - 0.35, color=colour(group))
     levels = [f"{group}:  {level:.3g}" for group, level in found.levels["intensity"].items()]
     axes.set_yticks(range(1, k + 1), levels)
-    names = [shortened(name, 12) for name in inside.index] * named
+    names = [shortened(name, 12) for name in inside.index] if named else []
     axes.set_xticks(range(len(names)), names, rotation=90, size=7)
     axes.set(xlim=(-0.5, len(inside) - 0.5), ylim=(k + 0.5, 0.5))
     axes.set(xlabel="" if named else "Samples", ylabel="Intensity")
@@ -186,7 +186,7 @@ def boxes(found: Clustering) -> Figure:
         (axes.set_xticks, values.columns, 90),
         (axes.set_yticks, values.index, 0),
     ]:
-        names = [shortened(name, 16) for name in ids] * (len(ids) <= 50)
+        names = [shortened(name, 16) for name in ids] if len(ids) <= 50 else []
         set_ticks(range(len(names)), names, rotation=turn, size=7)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)

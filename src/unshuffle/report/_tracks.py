@@ -71,10 +71,10 @@ def _track(cells: pd.Series, number: int) -> Track:
         ]
         palette = np.array([*(shade for _, shade in key), to_rgb(_OTHER)])
         colours[known] = palette[pd.Index(shown).get_indexer(cells[known])]
-        key += [(counted(len(counts) - len(shown), "other"), to_rgb(_OTHER))] * (
-            len(counts) > len(shown)
-        )
-    key += [("missing", (1.0, 1.0, 1.0))] * (not known.all())
+        if others := len(counts) - len(shown):
+            key.append((counted(others, "other"), to_rgb(_OTHER)))
+    if not known.all():
+        key.append(("missing", (1.0, 1.0, 1.0)))
     return Track(str(cells.name), pd.DataFrame(colours, cells.index), key)
 
 

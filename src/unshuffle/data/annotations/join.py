@@ -58,10 +58,7 @@ def _checked(table: Any) -> pd.DataFrame:
     if isinstance(table, pd.Series):
         table = table.to_frame("annotation" if table.name is None else table.name)
     if not isinstance(table, pd.DataFrame):
-        raise InputError(
-            "Annotations must be a DataFrame or Series by sample id. A file is read by "
-            "unshuffle.read_annotations."
-        )
+        raise InputError("Annotations must be a file, or a DataFrame or Series by sample id.")
     if table.shape[1] > MAX_ANNOTATIONS:
         raise InputError(
             f"The annotations have {table.shape[1]:,} columns; the limit is "

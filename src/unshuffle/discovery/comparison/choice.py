@@ -37,7 +37,7 @@ def _best_of_equals(table: pd.DataFrame) -> tuple[str, str]:
         return table.index[0], "no other method gave groups."
     sizeable = table[table["smallest"] >= min(_TINY, table["smallest"].max() / 2)]
     row = sizeable.iloc[0]
-    unless = " that set no tiny group apart" * (len(sizeable) < len(table))
+    unless = " that set no tiny group apart" if len(sizeable) < len(table) else ""
     return row.name, (
         f"of the methods{unless}, it has the best stability ({row.stability:.2f}) and cohesion "
         f"({row.cohesion:.2f}) together."

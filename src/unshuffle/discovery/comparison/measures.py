@@ -61,7 +61,8 @@ def agreement_table(labels: dict[str, Ints]) -> pd.DataFrame:
 
 def against_truth(classes: Ints, labels: Ints) -> dict[str, float]:
     """Samples of no known class, -1, are left out."""
-    classes, labels = classes[classes >= 0], labels[classes >= 0]
+    labels = labels[classes >= 0]
+    classes = classes[classes >= 0]
     return {
         "ari": float(adjusted_rand_score(classes, labels)),
         "nmi": float(normalized_mutual_info_score(classes, labels)),
