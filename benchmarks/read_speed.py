@@ -23,10 +23,10 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 
 
 def write(path, form):
-    rng, quote = np.random.default_rng(0), '"' * (form == "as R writes it")
-    corner, rows, columns = "gene", GENES, SAMPLES
-    if form == "samples in rows":
-        corner, rows, columns = "sample", SAMPLES, GENES
+    rng = np.random.default_rng(0)
+    quote = '"' if form == "as R writes it" else ""
+    corner = "sample" if form == "samples in rows" else "gene"
+    rows, columns = (SAMPLES, GENES) if corner == "sample" else (GENES, SAMPLES)
     counts = rng.poisson(rng.lognormal(3, 2, (100, 1)), (100, columns))
     logs = np.log2(1 + counts * rng.lognormal(0, 0.3, counts.shape))
     values = counts if form in ("counts", "gzip") else logs if "full" in form else logs.round(4)
@@ -53,7 +53,7 @@ def compare(path):
 
 for form in sys.argv[1:] or FORMS:
     with TemporaryDirectory() as scratch:
-        path = Path(scratch, "matrix.csv" + ".gz" * (form == "gzip"))
+        path = Path(scratch, "matrix.csv.gz" if form == "gzip" else "matrix.csv")
         write(path, form)
         (theirs, their_peak), (ours, peak) = compare(path)
         print(

@@ -4,9 +4,11 @@ import bz2
 import datetime
 import gzip
 import json
+import re
 import sys
 import tarfile
 import zipfile
+from pathlib import Path
 
 import anndata
 import h5py
@@ -20,9 +22,18 @@ from scipy.io import mmwrite
 
 import unshuffle
 from unshuffle import InputError
-from unshuffle.io import Request, read_image
-from unshuffle.io._codes import read_code_table
-from unshuffle.io._read import read_table
+from unshuffle.data.codes import coded
+from unshuffle.data.dataset import Dataset
+from unshuffle.io import (
+    Request,
+    _formats,
+    _registry,
+    file_facts,
+    file_summary,
+    read_dataset,
+    read_image,
+)
+from unshuffle.io._registry import read_file
 
 DATA = pd.DataFrame(
     [[1.5, 4, 0], [2, 0, 8], [0, 600, 9]], ["01005", "NA", "=1+1"], ["nan", "g2", "g3"], float
@@ -66,7 +77,7 @@ def test_workbooks(tmp_path, sheets):
 
 def test_other_sheets_are_named_and_can_be_picked(tmp_path):
     path = workbook(tmp_path / "book.xlsx", counts=ROWS, small=[["gene", "a", "b"], ["x", 1, 2]])
-    assert "'small'; --sheet" in read_table(path).notes[-1]
+    assert "'small'; sheet=" in read_file(path).notes[-1]
     assert unshuffle.read(path, sheet="Small").shape == (2, 1)
     with pytest.raises(InputError, match="no sheet 'tpm', only counts and small"):
         unshuffle.read(path, sheet="tpm")
@@ -74,8 +85,8 @@ def test_other_sheets_are_named_and_can_be_picked(tmp_path):
 
 def test_numbers_and_dates_as_ids_in_a_workbook(tmp_path):
     rows = [["gene", 1005, 7], *([f"g{i}", 1, 2] for i in range(3))]
-    table = read_table(workbook(tmp_path / "b.xlsx", s=[*rows, [datetime.date(2020, 3, 1), 3, 4]]))
-    assert table.data.index.tolist() == ["1005", "7"]
+    table = read_file(workbook(tmp_path / "b.xlsx", s=[*rows, [datetime.date(2020, 3, 1), 3, 4]]))
+    assert table.frame().index.tolist() == ["1005", "7"]
     assert "look like dates: 2020-03-01" in table.notes[-1]
 
 
@@ -144,13 +155,13 @@ def test_opendocument_whatever_the_order_of_its_parts(tmp_path):
 def test_npz_gives_its_one_matrix_or_the_one_asked_for(tmp_path):
     path, values = tmp_path / "arrays.npz", DATA.to_numpy()
     np.savez_compressed(path, y=np.array([{}, 1, 2], object), X=values)
-    table = read_table(path)
-    np.testing.assert_array_equal(table.data, values)
+    table = read_file(path)
+    np.testing.assert_array_equal(table.frame(), values)
     assert table.notes[-1] == "Used the array 'X', and not 'y'."
-    assert read_code_table(path, Request())[0].data.shape == (3, 3)
+    assert read_file(path, Request(kind="codes")).frame().shape == (3, 3)
     np.savez(path, X=values, twice=2 * values)
     np.testing.assert_array_equal(unshuffle.read(path, layer="twice"), 2 * values)
-    for layer, cause in [(None, "X and twice. --layer"), ("Y", "no array 'Y', only X and twice")]:
+    for layer, cause in [(None, "X and twice. layer="), ("Y", "no array 'Y', only X and twice")]:
         with pytest.raises(InputError, match=cause):
             unshuffle.read(path, layer=layer)
     path.write_bytes(path.read_bytes()[:-40])
@@ -184,7 +195,7 @@ def test_plinks_transposed_genotypes(tmp_path):
     (path := tmp_path / "traw").write_text(
         header + "1\trs1\t0\t752\tA\tG\t0\t2\n1\trs2\t0.5\t901\tC\tT\t1\t0\n"
     )
-    for data in (unshuffle.read(path), read_code_table(path, Request())[0].data):
+    for data in (unshuffle.read(path), read_file(path, Request(kind="codes")).frame()):
         assert data.T.to_dict("list") == {"f_a": [0, 1], "f_b": [2, 0]}
 
 
@@ -197,15 +208,15 @@ def test_plinks_transposed_genotypes(tmp_path):
         (bz2.compress(b"1,2", 5), "not by gzip"),
         (gzip.compress(tarfile.TarInfo("matrix.mtx").tobuf(), mtime=0), "tar archive"),
         (b"ARROW1\0\0", "Save it as Parquet"),
-        (b"\x89PNG\r\n", "unshuffle segment"),
+        (b"\x89PNG\r\n", "unshuffle.segment"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_formats_that_are_not_read_get_advice(tmp_path, content, advice):
     (tmp_path / "file").write_bytes(content)
-    for read in (read_table, read_code_table):
+    for kind in (None, "codes"):
         with pytest.raises(InputError, match=advice):
-            read(tmp_path / "file", Request())
+            read_file(tmp_path / "file", Request(kind=kind))
 
 
 @pytest.mark.parametrize("start", ["", "{} ", "{},"])
@@ -258,9 +269,10 @@ def tenx(folder, *, prefix="", version=3):
 )
 def test_10x_folders_stay_sparse(tmp_path, below, options):
     tenx(tmp_path / below, **options)
-    table = read_table(tmp_path)
-    same(table.data)
-    assert table.data.sparse.density == 6 / 9
+    table = read_file(tmp_path)
+    same(table.frame())
+    assert table.frame().sparse.density == 6 / 9
+    assert table.values.format == "csr"
     assert ("Antibody Capture (1)" in table.notes[-1]) == ("version" not in options)
 
 
@@ -336,7 +348,7 @@ def test_h5ad_and_its_layers(tmp_path, container):
     stored[:, :2].copy().write_h5ad(path := tmp_path / "cells.h5ad")
     same(unshuffle.read(path, layer="raw"))
     assert unshuffle.read(path, layer="double").iloc[0].tolist() == [3, 8]
-    assert read_table(path).annotations["age"].tolist() == [50, 60, 70]
+    assert read_file(path).annotations[0]["age"].tolist() == [50, 60, 70]
     with pytest.raises(InputError, match="no layer 'counts', only X, double and raw"):
         unshuffle.read(path, layer="counts")
     path.write_bytes(path.read_bytes()[:3000])
@@ -384,9 +396,9 @@ GEO = """!Series_title\t"x"
 
 def test_geo_characteristics_go_by_key_and_a_cut_file_is_refused(tmp_path):
     (path := tmp_path / "series").write_text(GEO)
-    table = read_table(path)
-    assert table.data.columns.tolist() == ["007", "8"]
-    assert table.annotations["sex"].tolist() == ["M", "F"]
+    table = read_file(path)
+    assert table.frame().columns.tolist() == ["007", "8"]
+    assert table.annotations[0]["sex"].tolist() == ["M", "F"]
     path.write_text(GEO[: GEO.index("8\t3")])
     with pytest.raises(InputError, match="cut short"):
         unshuffle.read(path)
@@ -395,9 +407,9 @@ def test_geo_characteristics_go_by_key_and_a_cut_file_is_refused(tmp_path):
 def test_gct_annotations_and_their_code_for_missing(tmp_path):
     text = "#1.3\n1\t2\t1\t2\nid\tlength\ta\tb\nage\tna\t50\t-666\nsex\tna\tM\tF\ng\t7\t1\t2\n"
     (path := tmp_path / "matrix").write_text(text)
-    table = read_table(path)
-    assert table.data.to_dict() == {"g": {"a": 1, "b": 2}}
-    assert table.annotations.to_dict("list") == {"age": ["50", ""], "sex": ["M", "F"]}
+    table = read_file(path)
+    assert table.frame().to_dict() == {"g": {"a": 1, "b": 2}}
+    assert table.annotations[0].to_dict("list") == {"age": ["50", ""], "sex": ["M", "F"]}
 
 
 def test_options_that_do_not_fit_the_file_are_refused(tmp_path):
@@ -405,3 +417,71 @@ def test_options_that_do_not_fit_the_file_are_refused(tmp_path):
     for option in ("layer", "sheet"):
         with pytest.raises(InputError, match=f"a {option} was asked for"):
             unshuffle.read(path, **{option: "counts"})
+
+
+def test_sparse_files_are_inspected_and_stacked_without_a_frame(tmp_path, monkeypatch):
+    tenx(tmp_path / "cells")
+    DATA.T.add_prefix("x").iloc[::-1].to_csv(tmp_path / "dense.csv")
+    monkeypatch.setattr(Dataset, "frame", lambda _: pytest.fail("a frame was built"))
+    cells = read_dataset([tmp_path / "cells"], Request())
+    assert file_facts(cells)["sum"] == DATA.sum().sum()
+    assert file_summary(cells)[-1] == "Values run from 0 to 600, with 0 missing cells."
+    both = read_dataset([tmp_path / "cells", tmp_path / "dense.csv"], Request())
+    assert both.values.format == "csr"
+    np.testing.assert_array_equal(both.values.toarray(), np.vstack([DATA, DATA]))
+    assert both.sets.tolist() == [0, 0, 0, 1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,pop,L1a,L1b,L2a,L2b\nw,n,186,182,90,94\nx,n,182,186,,\ny,s,190,190,0,94\n",
+        "sample,m1,m2,m3\nw,AG,CC,NN\nx,GA,,TT\ny,AA,CT,TT\n",
+        "sample,m1,m2,m3\nw,True,False,True\nx,False,,True\ny,True,True,False\n",
+    ],
+    ids=["fragments", "bases", "calls"],
+)
+def test_codes_in_memory_are_those_of_the_file(tmp_path, text):
+    (path := tmp_path / "codes.csv").write_text(text)
+    frame = pd.read_csv(path, index_col=0).rename_axis(None)
+    given = Dataset(frame, frame.index, frame.columns)
+    read = read_dataset([path], Request(kind="codes"))
+    ours, symbols, loci = coded(given, (), alleles=False, diploid=False)
+    theirs, *expected = coded(read, (), alleles=False, diploid=False)
+    assert [symbols, loci] == expected
+    pd.testing.assert_frame_equal(ours.frame(), theirs.frame())
+
+
+def test_a_typing_error_among_codes_in_memory_is_refused():
+    calls = np.eye(12, dtype=int)
+    calls[3, 5] = 2
+    given = Dataset(calls, pd.RangeIndex(12), pd.RangeIndex(12))
+    with pytest.raises(InputError, match=r"row 4 .*column 6 .*'2'.*alleles=True"):
+        coded(given, (), alleles=False, diploid=False)
+
+
+def test_a_sheet_with_ids_down_and_across_is_turned_once_at_most(tmp_path):
+    (path := tmp_path / "sheet.csv").write_text("group,1,2,3,4\n1,0,1,1,0\n2,1,1,0,\n3,0,0,1,1\n")
+    assert unshuffle.read_annotations(path, ["group", "1", "2"]).shape[1] > 1
+
+
+def test_a_format_takes_one_module_and_one_row(run, tmp_path, monkeypatch, cohort):
+    page = (Path(__file__).parent.parent / "docs" / "contributing.md").read_text("utf-8")
+    blocks = dict(re.findall(r'```python title="(.*?)"\n(.*?)```', page, re.S))
+    (tmp_path / "split_json.py").write_text(blocks["split_json.py"])
+    monkeypatch.setattr(_formats, "__path__", [*_formats.__path__, str(tmp_path)])
+    names = dict(vars(_registry))
+    exec("from unshuffle.io._formats import split_json", names)
+    row = eval(blocks["_registry.py"], names)
+    monkeypatch.setattr(_registry, "FORMATS", [row, *_registry.FORMATS])
+
+    cohort.to_json("cohort.json.gz", orient="split")
+    pd.testing.assert_frame_equal(unshuffle.read("cohort.json.gz"), cohort)
+    pd.testing.assert_frame_equal(unshuffle.read("cohort.json.gz", samples_in="columns"), cohort.T)
+    assert run("discover", "cohort.json.gz", "-k", 2, "-o", "out").exit_code == 0
+    assert list(unshuffle.load("out").sizes) == [18, 12]
+    with pytest.raises(InputError, match="a layer was asked for"):
+        unshuffle.read("cohort.json.gz", layer="counts")
+    (tmp_path / "cut.json").write_text(cohort.to_json(orient="split")[:-9])
+    with pytest.raises(InputError, match=r"cut\.json: the JSON file is damaged"):
+        unshuffle.read(tmp_path / "cut.json")

@@ -12,7 +12,7 @@ from hypothesis import given, strategies as st
 import unshuffle
 from unshuffle._core.errors import InputError
 from unshuffle.io import Request, read_sequences, read_texts
-from unshuffle.io._read import read_table
+from unshuffle.io._registry import read_file
 
 NAN = np.nan
 
@@ -22,7 +22,7 @@ def table(tmp_path):
     def read(content, kind=None, **request):
         path = tmp_path / "input"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_table(path, Request(kind=kind, **request))
+        return read_file(path, Request(kind=kind, **request))
 
     return read
 
@@ -44,17 +44,17 @@ FASTA = ">a family=x\nMKV-LA\n>b family=y size=2\nMKI.LG\n"
 def test_fasta_however_it_is_written(table, content):
     found = table(content)
     assert (found.kind, found.strings) == ("sequences", ["MKV-LA", "MKI.LG"])
-    assert list(found.data.index) == ["a", "b"] and found.data.shape == (2, 0)
-    assert found.annotations.to_dict("list") == {"family": ["x", "y"], "size": ["", "2"]}
+    assert list(found.frame().index) == ["a", "b"] and found.frame().shape == (2, 0)
+    assert found.annotations[0].to_dict("list") == {"family": ["x", "y"], "size": ["", "2"]}
 
 
 def test_uniprot_headers(table):
     found = table(">sp|P1|A_HUMAN Kinase OS=Homo sapiens OX=9606\nMKV\n")
-    assert found.annotations.loc["sp|P1|A_HUMAN"].tolist() == ["Homo sapiens", "9606"]
+    assert found.annotations[0].loc["sp|P1|A_HUMAN"].tolist() == ["Homo sapiens", "9606"]
 
 
 def test_fasta_ids_take_the_whole_header_if_they_must(table):
-    assert list(table(">seq 1\nAC\n>seq 2\nAG\n").data.index) == ["seq 1", "seq 2"]
+    assert list(table(">seq 1\nAC\n>seq 2\nAG\n").frame().index) == ["seq 1", "seq 2"]
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_fasta_ids_take_the_whole_header_if_they_must(table):
         (
             "id,before,after\na,too slow now,much quicker now\nb,it broke,it works\n",
             "text",
-            "'before' and 'after'.*--ignore",
+            "'before' and 'after'.*ignore=",
         ),
         ("id,x,y\na,1,u\nb,2,v\nc,oops,u\nd,4,v\n", "mixed", "line 4, row 'c', column 'x': 'oops'"),
         ("id,x,y\na,1,u\nb,inf,v\nc,3,u\n", "mixed", "row 'b', column 'x'"),
@@ -108,7 +108,7 @@ def test_commands_on_fasta(run, tmp_path):
 )
 def test_sequences_outside_fasta(table, content, ids):
     found = table(content, "sequences")
-    assert (found.strings, list(found.data.index)) == (["ACGTAC", "GGTTAA", "ACCA"], list(ids))
+    assert (found.strings, list(found.frame().index)) == (["ACGTAC", "GGTTAA", "ACCA"], list(ids))
 
 
 TEXTS = ["Well, it rains today", "", 'He said "no, thanks"', "Yes, the café is shut"]
@@ -127,9 +127,9 @@ REVIEWS = pd.DataFrame({"stars": [1, 5, 5, 2], "words": TEXTS, "review_id": list
 )
 def test_a_column_of_texts(tmp_path, save):
     save(path := tmp_path / "reviews.xlsx")
-    found = read_table(path, Request(kind="text"))
-    assert (found.kind, found.strings, list(found.data.index)) == ("text", TEXTS, list("abcd"))
-    assert found.annotations.to_dict("list") == {"stars": list("1552")}
+    found = read_file(path, Request(kind="text"))
+    assert (found.kind, found.strings, list(found.frame().index)) == ("text", TEXTS, list("abcd"))
+    assert found.annotations[0].to_dict("list") == {"stars": list("1552")}
 
 
 def test_one_text_a_line(table):
@@ -152,7 +152,7 @@ def test_long_texts_over_several_lines(table):
 def test_ignore_chooses_between_texts(table):
     content = "id,before,after\na,too slow now,much quicker now\nb,it broke,it works\n"
     found = table(content, "text", about_samples=["Before"])
-    assert (found.strings[1], list(found.annotations)) == ("it works", ["before"])
+    assert (found.strings[1], list(found.annotations[0])) == ("it works", ["before"])
 
 
 @given(
@@ -171,7 +171,7 @@ def test_a_folder_of_texts(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
     assert read_texts(tmp_path).to_dict() == {"x/a.txt": "One,\ntwo", "y/b.txt": ""}
-    assert list(read_table(tmp_path, Request(kind="text")).annotations["folder"]) == ["x", "y"]
+    assert list(read_file(tmp_path, Request(kind="text")).annotations[0]["folder"]) == ["x", "y"]
 
 
 MIXED = """Survey of 2024
@@ -195,15 +195,15 @@ def test_numbers_and_categories(table):
         },
         pd.Index(["p1", "p2", "p3", "p4"], dtype=str),
     )
-    pd.testing.assert_frame_equal(found.data, expected)
-    assert (found.kind, list(found.annotations)) == ("mixed", ["visit", "group", "comment"])
-    assert "weight" in table(MIXED, "mixed", about_samples=["weight"]).annotations
+    pd.testing.assert_frame_equal(found.frame(), expected)
+    assert (found.kind, list(found.annotations[0])) == ("mixed", ["visit", "group", "comment"])
+    assert "weight" in table(MIXED, "mixed", about_samples=["weight"]).annotations[0]
 
 
 def test_only_categories_with_or_without_a_header(table):
     rows = "red,2,low\nblue,more,high\nred,4,low\nblue,more,low\n"
     for content in (rows, "colour,doors,price\n" + rows):
-        data = table(content, "mixed").data
+        data = table(content, "mixed").frame()
         assert data.shape == (4, 3) and (data.dtypes == "category").all()
 
 
@@ -226,8 +226,8 @@ def test_mixed_in_python_and_by_inspect(run, tmp_path):
 def test_samples_are_rows_for_these_kinds(table, kind):
     content = "name,u,v,w\na,1,5,2\nb,3,4,9\n"
     found = table(content, kind)
-    assert list(found.data.index) == ["a", "b"] and kind in found.notes[0]
-    assert list(table(content, kind, samples_in="columns").data.index) == ["u", "v", "w"]
+    assert list(found.frame().index) == ["a", "b"] and kind in found.notes[0]
+    assert list(table(content, kind, samples_in="columns").frame().index) == ["u", "v", "w"]
 
 
 @pytest.mark.parametrize(
@@ -242,11 +242,11 @@ def test_samples_are_rows_for_these_kinds(table, kind):
 )
 def test_series_of_unequal_length(table, content):
     expected = [[0.5, 1.5, *[NAN] * 4], np.arange(1.5, 7), [2.5, 3, 4, 5, 6, NAN]]
-    np.testing.assert_array_equal(table(content, "series").data, expected)
+    np.testing.assert_array_equal(table(content, "series").frame(), expected)
 
 
 def test_a_long_series_far_down(table):
-    data = table("0.5,1.5,2.5\n" * 300 + "0.5,1.5,2.5,3.5\n", "series").data
+    data = table("0.5,1.5,2.5\n" * 300 + "0.5,1.5,2.5,3.5\n", "series").frame()
     assert data.shape == (301, 4) and data.iat[-1, -1] == 3.5
 
 
@@ -254,12 +254,12 @@ def test_a_long_series_far_down(table):
 def test_the_class_of_a_ucr_file_is_no_measurement(table, spelling, mark):
     rows = np.c_[[1, -1, 1, -1], np.random.default_rng(0).normal(size=(4, 6)).round(3)]
     found = table("\n".join(mark.join(map(spelling.format, row)) for row in rows), "series")
-    np.testing.assert_allclose(found.data, rows[:, 1:])
-    assert list(found.annotations["label"].astype(float)) == [1, -1, 1, -1]
+    np.testing.assert_allclose(found.frame(), rows[:, 1:])
+    assert list(found.annotations[0]["label"].astype(float)) == [1, -1, 1, -1]
 
 
 def test_series_of_counts_keep_their_first_value(table):
-    assert table("3,4,6,5\n3,2,4,4\n5,6,4,3\n5,4,6,7\n", "series").data.shape == (4, 4)
+    assert table("3,4,6,5\n3,2,4,4\n5,6,4,3\n5,4,6,7\n", "series").frame().shape == (4, 4)
 
 
 @pytest.mark.parametrize(
@@ -271,8 +271,8 @@ def test_series_of_counts_keep_their_first_value(table):
     ],
 )
 def test_a_column_of_times(table, content):
-    assert table(content, "series").data.T.to_dict("list") == {"u": [1, 2, 3], "v": [4, 5, 6]}
-    assert table(content, "phases").data.to_dict("list") == {"u": [1, 2, 3], "v": [4, 5, 6]}
+    assert table(content, "series").frame().T.to_dict("list") == {"u": [1, 2, 3], "v": [4, 5, 6]}
+    assert table(content, "phases").frame().to_dict("list") == {"u": [1, 2, 3], "v": [4, 5, 6]}
 
 
 @pytest.mark.parametrize(
@@ -287,7 +287,7 @@ def test_a_column_of_times(table, content):
     ],
 )
 def test_one_channel(table, content, ids):
-    data = table(content, "phases").data
+    data = table(content, "phases").frame()
     assert (data.to_numpy().tolist(), list(data.index)) == ([[4.5], [2], [7]], ids)
 
 
@@ -297,13 +297,13 @@ def test_totals_are_set_aside(table, name):
     totalled = counts.assign(**{name: counts.sum(axis=1)})
     totalled.loc[name] = totalled.sum()
     found = table(totalled.assign(note=list("abcd")).to_csv(), "counts")
-    assert found.data.to_dict() == counts.to_dict() and name in " ".join(found.notes)
+    assert found.frame().to_dict() == counts.to_dict() and name in " ".join(found.notes)
 
 
 def test_flows_between_numbered_places(table):
     data = table(
         "from,101,102,103,104\n101,0,5,2,1\n102,3,0,9,1\n103,4,4,0,2\n104,1,1,1,0\n", "flows"
-    ).data
+    ).frame()
     assert list(data.index) == list(data.columns) == ["101", "102", "103", "104"]
 
 
@@ -325,5 +325,6 @@ def test_flows_between_numbered_places(table):
     ],
 )
 def test_published_files(shared_data, name, kind, aside, shape, annotations):
-    found = read_table(shared_data / "structures" / name, Request(kind=kind, about_samples=aside))
-    assert (found.data.shape, list(found.annotations)) == (shape, annotations)
+    found = read_file(shared_data / "structures" / name, Request(kind=kind, about_samples=aside))
+    assert found.values.shape == shape
+    assert [name for own in found.annotations for name in own] == annotations

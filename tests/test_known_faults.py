@@ -11,7 +11,7 @@ from sklearn.cluster import KMeans
 import unshuffle
 from unshuffle import InputError
 from unshuffle.catalog import CATALOG
-from unshuffle.io._read import read_table
+from unshuffle.io._registry import read_file
 
 TRUTH = [1] * 18 + [2] * 12
 
@@ -28,7 +28,7 @@ def genes():
 def table(tmp_path):
     def read(text):
         (tmp_path / "matrix.txt").write_text(text)
-        return read_table(tmp_path / "matrix.txt")
+        return read_file(tmp_path / "matrix.txt")
 
     return read
 
@@ -228,9 +228,9 @@ def test_a_missing_cell_is_counted_and_is_not_zero(cohort):
 
 def test_a_column_is_judged_by_all_its_rows(table):
     rows = [f"g{i},1.5,{'' if i < 1200 else 2.5},3" for i in range(1300)]
-    assert table("\n".join(["gene,a,late,c", *rows])).data.loc["late"].sum() == 250
+    assert table("\n".join(["gene,a,late,c", *rows])).frame().loc["late"].sum() == 250
     rows = [f"g{i},1.5,3,{'' if i < 1200 else 'checked'}" for i in range(1300)]
-    assert table("\n".join(["gene,a,c,note", *rows])).data.index.tolist() == ["a", "c"]
+    assert table("\n".join(["gene,a,c,note", *rows])).frame().index.tolist() == ["a", "c"]
 
 
 @pytest.mark.parametrize("cell", ['"2,450"', "high", "1.2.3", "5%"])
@@ -241,14 +241,14 @@ def test_a_cell_that_is_not_plainly_a_number_is_named(table, cell):
 
 def test_a_gene_on_two_rows_is_kept_twice_and_reported(table):
     read = table("gene,a,b\nx,1,2\nx,3,4\ny,5,6\n")
-    assert read.data.loc["a", "x"].tolist() == [1, 3]
+    assert read.frame().loc["a", "x"].tolist() == [1, 3]
     assert "share an id were each kept: x." in read.notes[-1]
 
 
 def test_genes_that_became_dates_are_kept_as_written_with_a_warning(table):
     ids = ["1-Mar", "1-Mar", "2-Sep", *(f"g{i}" for i in range(5))]
     read = table("gene,a,b\n" + "".join(f"{name},1,2\n" for name in ids))
-    assert read.data.columns.tolist() == ids
+    assert read.frame().columns.tolist() == ids
     assert "look like dates: 1-Mar, 1-Mar and 2-Sep" in read.notes[-1]
 
 
@@ -292,7 +292,7 @@ def test_numeric_annotation_columns_of_featurecounts_are_no_samples(table):
         "# Program:featureCounts\nGeneid\tChr\tStart\tEnd\tStrand\tLength\ta.bam\tb.bam\tc.bam\n"
     )
     read = table(header + "x\t1\t5\t90\t+\t86\t1\t2\t3\ny\t2;2\t7;50\t20;70\t-;-\t35\t4\t5\t6\n")
-    assert read.data.index.tolist() == ["a.bam", "b.bam", "c.bam"]
+    assert read.frame().index.tolist() == ["a.bam", "b.bam", "c.bam"]
     assert "set aside: Chr, Start, End, Strand and Length." in read.notes[1]
 
 
@@ -310,7 +310,7 @@ def test_a_few_negative_values_are_counted_and_centred_data_left_alone(counts):
 
 @pytest.mark.parametrize("separator", "\t,; ")
 def test_a_short_header_shifts_no_name(table, separator):
-    data = table("a b c\nx 1 2 3\ny 4 5 6\n".replace(" ", separator)).data
+    data = table("a b c\nx 1 2 3\ny 4 5 6\n".replace(" ", separator)).frame()
     assert data.to_dict("index") == {
         "a": {"x": 1, "y": 4},
         "b": {"x": 2, "y": 5},

@@ -10,7 +10,7 @@ from hypothesis import given, settings, strategies as st
 import unshuffle
 from unshuffle import InputError
 from unshuffle.io import Request
-from unshuffle.io._read import read_table
+from unshuffle.io._registry import read_file
 
 CLEAN = "gene,01005,Bär,s#3\nNA,1.5,2,-3.25\nnan,4,,6e2\n007,7.125,8,9\n"
 EXPECTED = pd.DataFrame(
@@ -94,7 +94,7 @@ def test_thousands_separators_are_read_where_they_can_be_nothing_else(saved, cel
 
 
 def test_gct_descriptions_are_kept(saved):
-    assert read_table(saved(GCT)).descriptions == ["12", "", "a, b"]
+    assert read_file(saved(GCT)).descriptions == ["12", "", "a, b"]
 
 
 @pytest.mark.parametrize(
@@ -169,8 +169,8 @@ def test_a_long_file_is_read_whole_whatever_comes_late(saved, encoding):
     data.iloc[2000, 100] = 1
     text = "\ufeff" * (encoding == "utf-16-be") + written.rename_axis("gene").to_csv()
     for n_jobs in (1, 3):
-        table = read_table(saved(text.encode(encoding)), Request(n_jobs=n_jobs))
-        pd.testing.assert_frame_equal(table.data, data.T)
+        table = read_file(saved(text.encode(encoding)), Request(n_jobs=n_jobs))
+        pd.testing.assert_frame_equal(table.frame(), data.T)
 
 
 @pytest.mark.parametrize("name", ["™", "±×", "½ ®", "Œ…"])
@@ -181,22 +181,22 @@ def test_one_odd_sign_shows_the_encoding(saved, name, encoding):
 
 
 def test_too_many_cells_are_refused_before_any_is_parsed(saved, monkeypatch):
-    monkeypatch.setattr("unshuffle.io._text._rows.MAX_CELLS", 100)
+    monkeypatch.setattr("unshuffle.io._tables.fast_csv.MAX_CELLS", 100)
     with pytest.raises(InputError, match="over the limit of 100"):
         unshuffle.read(saved(CLEAN + "x,not,a,number\n" * 50))
 
 
 def test_known_ids_show_which_way_round(saved):
     path = saved(CLEAN.replace("gene", ""))
-    assert read_table(path, Request(samples={"na", "NAN", "age"})).data.index[0] == "NA"
-    assert read_table(path, Request(features={"01005", "Bär"})).data.index[0] == "NA"
-    assert read_table(path, Request(samples={"01005", "Bär"})).data.index[0] == "01005"
+    assert read_file(path, Request(samples={"na", "NAN", "age"})).frame().index[0] == "NA"
+    assert read_file(path, Request(features={"01005", "Bär"})).frame().index[0] == "NA"
+    assert read_file(path, Request(samples={"01005", "Bär"})).frame().index[0] == "01005"
 
 
 def test_columns_about_the_samples_become_annotations(saved):
-    table = read_table(saved("patient,a,batch,kind,b\nx,1,1,ill,2\ny,3,2,well,4\n"))
-    assert table.data.columns.tolist() == ["a", "b"]
-    assert table.annotations.loc["y"].to_dict() == {"batch": "2", "kind": "well"}
+    table = read_file(saved("patient,a,batch,kind,b\nx,1,1,ill,2\ny,3,2,well,4\n"))
+    assert table.frame().columns.tolist() == ["a", "b"]
+    assert table.annotations[0].loc["y"].to_dict() == {"batch": "2", "kind": "well"}
 
 
 def test_a_gzip_file_past_the_limit_is_refused(saved, monkeypatch):

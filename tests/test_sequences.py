@@ -12,7 +12,7 @@ from sklearn.cluster import SpectralClustering
 from sklearn.metrics import adjusted_rand_score
 
 from unshuffle._core.errors import InputError
-from unshuffle.io._read import read_table
+from unshuffle.io._registry import read_file
 from unshuffle.preprocessing import TextFeatures
 from unshuffle.similarity import consensus_sequence, sequence_profile, sequence_similarity
 from unshuffle.similarity._alignment import local_scores, scoring
@@ -49,8 +49,8 @@ def agreement(similarity, labels):
 
 @pytest.fixture(scope="module")
 def proteins(shared_data):
-    table = read_table(shared_data / "structures" / "protein_families.fasta")
-    return table.strings, table.annotations["family"]
+    table = read_file(shared_data / "structures" / "protein_families.fasta")
+    return table.strings, table.annotations[0]["family"]
 
 
 def test_kitten_and_sitting():

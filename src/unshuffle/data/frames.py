@@ -8,6 +8,7 @@ import pandas as pd
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_SAMPLES
+from unshuffle._core.options import option
 from unshuffle._core.paths import full_path
 from unshuffle._core.wording import folded, listed
 
@@ -44,8 +45,10 @@ def is_anndata(data: Any) -> bool:
 
 def from_anndata(adata: Any, layer: str | None) -> Unpacked:
     """Take X, a layer or `raw`, and say which."""
-    names = ["X"] * (adata.X is not None) + [name for name in adata.layers if name is not None]
-    names += ["raw"] * (adata.raw is not None and "raw" not in names)
+    names = [] if adata.X is None else ["X"]
+    names += [name for name in adata.layers if name is not None]
+    if adata.raw is not None and "raw" not in names:
+        names.append("raw")
     if layer is None and names[:1] != ["X"] and len(names) != 1:
         raise InputError(f"There is no X. Pick a layer: {listed(names, 20) or 'there is none'}.")
     if (layer := names[0] if layer is None else layer) not in names:
@@ -58,21 +61,29 @@ def from_anndata(adata: Any, layer: str | None) -> Unpacked:
 
     note = f"Used the matrix '{layer}'."
     if others := [f"'{name}'" for name in names if name != layer]:
-        note += f" There is also {listed(others, 10)}; --layer picks one (layer= in Python)."
+        note += f" There is also {listed(others, 10)}; {option('layer')} picks one."
     symbols = [name for name in holder.var if folded(str(name)) in _SYMBOLS]
     descriptions = list(holder.var[symbols[0]].to_numpy(object, na_value="")) if symbols else None
-    return Unpacked(
-        matrix, _as_text(adata.obs_names), _as_text(holder.var_names), note, descriptions
-    )
+    return Unpacked(matrix, as_ids(adata.obs_names), as_ids(holder.var_names), note, descriptions)
+
+
+def as_floats(matrix: Any) -> Any:
+    """In double precision, unless it is in single and has very many rows."""
+    if matrix.dtype.kind not in "biuf":
+        raise InputError(f"the matrix holds {matrix.dtype.name}, not real numbers.")
+    spares_memory = matrix.dtype == np.float32 and matrix.shape[0] > MAX_SAMPLES
+    return matrix if spares_memory else matrix.astype(np.float64, copy=False)
+
+
+def as_array(values: Any) -> Any:
+    """A DataFrame or a sparse matrix as an array. It spares readers the import of SciPy."""
+    return np.asarray(values) if isinstance(values, np.ndarray | pd.DataFrame) else values.toarray()
 
 
 def labelled_frame(matrix: Any, samples: Any, features: Any) -> pd.DataFrame:
     """A frame of floats with ids as text. A sparse matrix stays sparse."""
-    if matrix.dtype.kind not in "biuf":
-        raise InputError(f"the matrix holds {matrix.dtype.name}, not real numbers.")
-    index, columns = _as_text(samples), _as_text(features)
-    spares_memory = matrix.dtype == np.float32 and len(index) > MAX_SAMPLES
-    matrix = matrix if spares_memory else matrix.astype(np.float64, copy=False)
+    matrix = as_floats(matrix)
+    index, columns = as_ids(samples), as_ids(features)
     if isinstance(matrix, np.ndarray):
         return pd.DataFrame(matrix, index, columns, copy=False)
     frame = pd.DataFrame.sparse.from_spmatrix(matrix.tocsc())
@@ -82,5 +93,10 @@ def labelled_frame(matrix: Any, samples: Any, features: Any) -> pd.DataFrame:
     return frame
 
 
-def _as_text(ids: Any) -> pd.Index:
-    return pd.Index(list(ids), dtype=str)
+def as_ids(ids: Any) -> pd.Index:
+    return pd.Index(np.asarray(ids, object), dtype=str)
+
+
+def numbered(count: int) -> list[str]:
+    """The ids of rows or columns that have none."""
+    return [str(number) for number in range(1, count + 1)]

@@ -1,9 +1,10 @@
 """Which column of a table about samples holds their ids."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from unshuffle._core.wording import folded
+from unshuffle.data.column_names import names_samples
 from unshuffle.data.ids import (
     LEADING_ZEROS,
     SAMPLE_SPELLINGS,
@@ -12,16 +13,6 @@ from unshuffle.data.ids import (
     is_tcga_sample,
     match_ids,
 )
-
-SAMPLE_WORDS = (
-    "sample|patient|cell|barcode|subject|individual|isolate|specimen|donor|participant|strain|"
-    "case|user|person|animal|tumou?r|iid|proband|mouse|^mrn$|^eid$|^seqn$"
-)
-_NAMES_SAMPLES = re.compile(rf"(?:{SAMPLE_WORDS})+s?(?:id|name|no|nr|number|code)?|.*id|name|code")
-
-
-def names_samples(name: str) -> bool:
-    return _NAMES_SAMPLES.fullmatch(folded(name)) is not None
 
 
 def names_patients(name: str) -> bool:
@@ -40,7 +31,13 @@ def counts_rows(cells: Sequence[str]) -> bool:
 def match_samples(samples: Sequence[str], ids: Sequence[str]) -> Matches:
     # Zeros were lost on one side only if none is left there. Otherwise 01005 is not 1005.
     padded = [any(re.fullmatch(r"0\d+", name) for name in names) for names in (samples, ids)]
-    return match_ids(samples, ids, [*SAMPLE_SPELLINGS, *[LEADING_ZEROS] * (sum(padded) == 1)])
+    spellings = (*SAMPLE_SPELLINGS, LEADING_ZEROS) if sum(padded) == 1 else SAMPLE_SPELLINGS
+    return match_ids(samples, ids, spellings)
+
+
+def count_known(cells: Iterable[str], samples: list[str]) -> int:
+    """How many of the samples are among the cells."""
+    return match_samples(samples, list(dict.fromkeys(map(str, cells)))).found if samples else 0
 
 
 def id_column(columns: Sequence[tuple[str, list[str]]], samples: Sequence[str]) -> int | None:
@@ -49,6 +46,7 @@ def id_column(columns: Sequence[tuple[str, list[str]]], samples: Sequence[str]) 
     rows_are_samples = any(map(is_tcga_sample, samples)) and any(
         sum(map(is_tcga_sample, cells)) > len(cells) / 2 for _, cells in columns
     )
+    counts = {}
     merits = {}
     for place, (name, cells) in enumerate(columns):
         distinct = [cell for cell in dict.fromkeys(cells) if cell]
@@ -62,10 +60,7 @@ def id_column(columns: Sequence[tuple[str, list[str]]], samples: Sequence[str]) 
         running = counts_rows(cells)
         whole = found in (len(samples), len(distinct)) and len(distinct) > len(cells) / 2
         if not numeric or names_samples(name) or whole or (place == 0 and not running):
-            merits[place] = (
-                found,
-                (0 if numeric else found, names_samples(name), not running, found, exact),
-            )
-    most = max((found for found, _ in merits.values()), default=0)
-    rivals = [place for place, (found, _) in merits.items() if found >= 0.8 * most]
-    return max(rivals, key=lambda place: merits[place][1], default=None)
+            counts[place] = found
+            merits[place] = 0 if numeric else found, names_samples(name), not running, found, exact
+    candidates = [place for place, found in counts.items() if found >= 0.8 * max(counts.values())]
+    return max(candidates, key=merits.__getitem__, default=None)

@@ -87,8 +87,11 @@ def match_ids(
     wanted: Iterable[object], offered: Iterable[object], spellings: Iterable[Spelling]
 ) -> Matches:
     """Pair equal ids; then, by each spelling in turn, those left that can mean only each other."""
-    ours, theirs = ([str(name).strip() for name in names] for names in (wanted, offered))
-    places, respelt, alike = np.full(len(ours), -1), {}, np.zeros(len(ours), bool)
+    ours = [str(name).strip() for name in wanted]
+    theirs = [str(name).strip() for name in offered]
+    places = np.full(len(ours), -1)
+    alike = np.zeros(len(ours), bool)
+    respelt = {}
     for spelling in (Spelling("", str), *spellings):
         taken = set(places.tolist())
         if -1 not in taken:

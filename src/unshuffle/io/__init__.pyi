@@ -1,12 +1,12 @@
-from ._annotations import read_annotations as read_annotations
 from ._dataset import read_dataset as read_dataset
 from ._formats.image import read_image as read_image
 from ._inspect import file_facts as file_facts, file_summary as file_summary
 from ._read import (
     read as read,
+    read_annotations as read_annotations,
     read_edges as read_edges,
     read_sequences as read_sequences,
     read_texts as read_texts,
 )
-from ._table import Request as Request
-from ._together import aligned as aligned
+from ._reader import Request as Request
+from ._stack import aligned as aligned

@@ -1,1 +1,1 @@
-"""One module per layout of input."""
+"""A module for each file format. `_registry` has their table."""

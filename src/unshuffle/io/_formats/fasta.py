@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 import pandas as pd
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_ANNOTATIONS
-from unshuffle.io._formats.strings_table import strings_table
-from unshuffle.io._table import Request, Table
+from unshuffle.data.dataset import Dataset
+from unshuffle.io._reader import File, Request, of_strings
 from unshuffle.io._text import Text
 
 _SEQUENCE_LINE = re.compile(r"(?:\d+\s+)?(?:[A-Za-z*.?~-]{10} )*[A-Za-z*.?~-]+(?:\s+\d+)?")
@@ -19,34 +18,20 @@ _NO_LETTER = re.compile(r"[^A-Za-z*.?~-]")
 _PAIR = re.compile(
     r'\[(\w+)=([^\]]*)\]|(\w+)="([^"]*)"|\b(OS)=(.*?)(?=\s+\w+=|$)|(\w+)=([^\s;|]*)(?<!,)'
 )
-_OTHER_FORMATS = {
-    "FASTQ": r"@.*\n.*\n\+",
-    "Clustal": r"CLUSTAL ",
-    "Stockholm": r"# STOCKHOLM ",
-    "GenBank": r"LOCUS {2}",
-}
 
 
-def is_fasta(text: Text, request: Request) -> bool:
-    lines = (line for _, line in _lines(text))
-    if not next(lines, "").startswith(">"):
+def is_fasta(file: File, request: Request) -> bool:
+    lines = (line for _, line in _lines(file.text))
+    if request.edges or not next(lines, "").startswith(">"):
         return False
     letters = next((line for line in lines if not line.startswith(">")), "")
     return request.kind == "sequences" or _SEQUENCE_LINE.fullmatch(letters) is not None
 
 
-def refuse_other_formats(text: Text) -> None:
-    """Their lines would pass for one sequence each."""
-    start = "".join(islice(text, 3))
-    for name, pattern in _OTHER_FORMATS.items():
-        if re.match(pattern, start):
-            raise InputError(f"this is a {name} file. Convert it to FASTA.")
-
-
-def read_fasta(text: Text) -> Table:
+def read_fasta(file: File, _: Request) -> Dataset:
     headers: list[str] = []
     pieces: list[list[str]] = []
-    for number, line in _lines(text):
+    for number, line in _lines(file.text):
         if line.startswith(">"):
             headers.append(line[1:].strip())
             pieces.append([])
@@ -61,9 +46,8 @@ def read_fasta(text: Text) -> Table:
         ids = headers
     if "" in sequences:
         raise InputError(f"there is no sequence under '>{ids[sequences.index('')]}'.")
-    return strings_table(
-        "sequences", ids, sequences, "the records of a FASTA file", [], _annotations(headers)
-    )
+    about = _annotations(headers)
+    return of_strings("sequences", ids, sequences, "the records of a FASTA file", about=about)
 
 
 def _lines(text: Text) -> Iterator[tuple[int, str]]:
@@ -73,10 +57,7 @@ def _lines(text: Text) -> Iterator[tuple[int, str]]:
 
 
 def _annotations(headers: list[str]) -> pd.DataFrame:
-    pairs = [
-        dict(_key_and_value(match) for match in _PAIR.finditer(header)) if "=" in header else {}
-        for header in headers
-    ]
+    pairs = [dict(map(_key_and_value, _PAIR.finditer(h))) if "=" in h else {} for h in headers]
     keys = list(dict.fromkeys(key for found in pairs for key in found))[:MAX_ANNOTATIONS]
     return pd.DataFrame({key: [found.get(key, "") for found in pairs] for key in keys})
 

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import Any, BinaryIO
 
 import pandas as pd
@@ -11,29 +10,28 @@ import pandas as pd
 from unshuffle._core.errors import InputError
 from unshuffle._core.extras import import_extra
 from unshuffle._core.limits import MAX_STORED
-from unshuffle.data.frames import from_anndata, labelled_frame
-from unshuffle.io._table import Request, Table
+from unshuffle.data.dataset import Dataset
+from unshuffle.data.frames import from_anndata
+from unshuffle.io._reader import File, Request, Side, oriented
+from unshuffle.io._stream import check_count, reporting_damage
 
-SIGNATURE = b"\x89HDF"
 
-
-def read_h5ad(stream: BinaryIO, request: Request) -> Table:
+def read_h5ad(file: File, request: Request) -> Dataset:
     if request.samples_in == "columns":
         raise InputError("an h5ad file always has its samples in rows.")
-    stored = _anndata(stream)
-    matrix, samples, features, note, descriptions = from_anndata(stored, request.layer)
-    data = labelled_frame(matrix, samples, features)
-    table = Table.checked(data, "in rows (as in every h5ad file)", [note], descriptions, stored.obs)
-    return replace(table, rows_are="samples")
+    stored = _anndata(file.binary())
+    matrix, samples, features, note, symbols = from_anndata(stored, request.layer)
+    side = Side("rows", "as in every h5ad file")
+    return oriented(matrix, samples, features, side, [note], descriptions=symbols, about=stored.obs)
 
 
-def read_obs(stream: BinaryIO) -> pd.DataFrame:
+def read_obs(file: File, _: Request) -> list[pd.DataFrame]:
     """Without the matrix, unless the file is too old to say what its parts are."""
-    with _opened(stream) as (anndata, file):
-        if file["obs"].attrs.get("encoding-type") == "dataframe":
-            file["obs"].visititems(_check_size)
-            return anndata.io.read_elem(file["obs"])
-    return _anndata(stream).obs
+    with _opened(file.binary()) as (anndata, parts):
+        if parts["obs"].attrs.get("encoding-type") == "dataframe":
+            parts["obs"].visititems(_check_size)
+            return [anndata.io.read_elem(parts["obs"])]
+    return [_anndata(file.binary()).obs]
 
 
 def _anndata(stream: BinaryIO) -> Any:
@@ -48,22 +46,18 @@ def _anndata(stream: BinaryIO) -> Any:
 
 @contextmanager
 def _opened(stream: BinaryIO) -> Iterator[tuple[Any, Any]]:
-    anndata, h5py = (import_extra(name, "h5ad") for name in ("anndata", "h5py"))
-    try:
-        # The warnings are about old layouts, and ids that we check ourselves.
-        with warnings.catch_warnings(action="ignore"), h5py.File(stream, "r") as file:
-            if "obs" not in file or "var" not in file:
-                raise InputError(
-                    "this HDF5 file is not h5ad. For Cell Ranger's output, give the folder that "
-                    "holds matrix.mtx."
-                )
-            yield anndata, file
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:  # the two libraries raise nearly every kind
-        raise InputError(f"the h5ad file is damaged, or too new for anndata ({error}).") from None
+    anndata = import_extra("anndata", "h5ad")
+    h5py = import_extra("h5py", "h5ad")
+    # The two libraries raise nearly every kind. They warn of old layouts, and of repeated ids.
+    damage = reporting_damage("the h5ad file is too new for anndata, or it", Exception)
+    with damage, warnings.catch_warnings(action="ignore"), h5py.File(stream, "r") as file:
+        if "obs" not in file or "var" not in file:
+            raise InputError(
+                "this HDF5 file is not h5ad. For Cell Ranger's output, give the folder that holds "
+                "matrix.mtx."
+            )
+        yield anndata, file
 
 
 def _check_size(name: str, item: Any) -> None:
-    if (size := getattr(item, "size", 0) or 0) > MAX_STORED:
-        raise InputError(f"'{name}' holds {size:,} values, over the limit of {MAX_STORED:,}.")
+    check_count(getattr(item, "size", 0) or 0, f"values in '{name}'", MAX_STORED)

@@ -13,7 +13,7 @@ from PIL import ExifTags, Image, ImageOps, ImageStat, UnidentifiedImageError
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_PIXELS
 from unshuffle._core.paths import user_path
-from unshuffle.io._stream import opened
+from unshuffle.io._stream import naming, opened, reporting_damage
 
 _FORMATS = ("PNG", "JPEG", "TIFF", "BMP", "GIF", "WEBP", "PPM")
 _TURNED = (5, 6, 7, 8)  # EXIF's orientations that swap the sides
@@ -21,39 +21,47 @@ _TURNED = (5, 6, 7, 8)  # EXIF's orientations that swap the sides
 
 @contextmanager
 def _opened(path: Path, name: str) -> Iterator[Image.Image]:
-    try:
-        with opened(path) as stream:
+    damage = reporting_damage("the image", SyntaxError, TypeError, ValueError)
+    with naming(name), opened(path) as stream, damage:
+        try:
             image = Image.open(stream, formats=_FORMATS)
             if image.width * image.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
             yield image
-    except InputError as error:
-        unknown = isinstance(error.__context__, UnidentifiedImageError)
-        cause = f"this is no image in {', '.join(_FORMATS)}." if unknown else error
-        raise InputError(f"{name}: {cause}") from None
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-        raise InputError(f"{name}: the image has over {MAX_PIXELS:,} pixels, the limit.") from None
-    except (SyntaxError, TypeError, ValueError) as error:  # how Pillow's decoders report damage
-        raise InputError(f"{name}: the image is damaged ({error}).") from None
+        except UnidentifiedImageError:
+            raise InputError(f"this is no image in {', '.join(_FORMATS)}.") from None
+        except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+            raise InputError(f"the image has over {MAX_PIXELS:,} pixels, the limit.") from None
+
+
+def _refusing_bombs() -> Any:
+    return warnings.catch_warnings(action="error", category=Image.DecompressionBombWarning)
 
 
 def read_image(path: str | PathLike[str]) -> tuple[Any, list[str]]:
-    """Height × width, or × 3 for colour, the way up that a viewer shows; and what was done."""
-    with (
-        warnings.catch_warnings(action="error", category=Image.DecompressionBombWarning),
-        _opened(user_path(path), str(path)) as image,
-    ):
+    """Read one picture, the way up that a viewer shows it.
+
+    Parameters
+    ----------
+    path : str or path
+        A PNG, JPEG, TIFF, BMP, GIF, WebP or PPM file.
+
+    Returns
+    -------
+    pixels : array of shape (height, width) or (height, width, 3)
+        Transparent parts are laid on a plain ground.
+    notes : list of str
+        What was left out, if the file has several pictures.
+    """
+    with _refusing_bombs(), _opened(user_path(path), str(path)) as image:
         frames = getattr(image, "n_frames", 1)
-        notes = [f"The file has {frames:,} pictures; the first was read."] * (frames > 1)
+        notes = [f"The file has {frames:,} pictures; the first was read."] if frames > 1 else []
         return np.asarray(_flattened(image)), notes
 
 
 def image_size(path: Path, name: str) -> tuple[int, int]:
     """The height and the width."""
-    with (
-        warnings.catch_warnings(action="error", category=Image.DecompressionBombWarning),
-        _opened(path, name) as image,
-    ):
+    with _refusing_bombs(), _opened(path, name) as image:
         if getattr(image, "n_frames", 1) > 1 and image.format == "TIFF":
             raise InputError("this is a stack of pictures. Save each as a file, or all as .npy.")
         turned = image.getexif().get(ExifTags.Base.Orientation) in _TURNED

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 from itertools import islice
 from math import prod
 from pathlib import Path
@@ -18,7 +17,10 @@ from unshuffle._core.limits import MAX_CELLS
 from unshuffle._core.paths import name_text
 from unshuffle._core.wording import counted, listed
 from unshuffle._runtime.parallel import parallel_map
-from unshuffle.io._table import Request, Table
+from unshuffle.data.dataset import Dataset
+from unshuffle.data.frames import as_ids, numbered
+from unshuffle.io._reader import File, Request, checked
+from unshuffle.io._stream import check_cells
 
 _ENDINGS = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".pgm", ".ppm"}
 _MOST_PIXELS = 64 * 64
@@ -26,50 +28,52 @@ _MOST_FILES = MAX_CELLS // _MOST_PIXELS
 _SAME_SHAPE = 0.03  # the most that the ratios of height to width differ by
 
 
-def images_in(folder: Path) -> tuple[list[Path], list[Path]]:
-    """The images at any depth and the other files; none if they only accompany tables."""
+def _images_and_others(folder: Path) -> tuple[list[Path], list[Path]]:
     files = list(islice(data_files(folder), 2 * _MOST_FILES + 1))
     images = [path for path in files if path.suffix.lower() in _ENDINGS]
     others = [path for path in files if path.suffix.lower() not in _ENDINGS]
+    return sorted(images), sorted(others)
+
+
+def is_image_folder(file: File, _: Request) -> bool:
+    """Whether there are images at any depth, and they do not just accompany tables."""
+    images, others = _images_and_others(file.path) if file.path.is_dir() else ([], [])
     stems = {path.with_suffix("") for path in images}
-    tables = Counter(
-        p.suffix for p in others if p.parent == folder and p.with_suffix("") not in stems
-    )
-    beside_tables = max(tables.values(), default=0) > (2 if len(images) > 5 else 1)
-    return ([], []) if beside_tables else (sorted(images), sorted(others))
+    at_top = [path for path in others if path.parent == file.path]
+    tables = Counter(path.suffix for path in at_top if path.with_suffix("") not in stems)
+    return bool(images) and max(tables.values(), default=0) <= (2 if len(images) > 5 else 1)
 
 
-def read_images(folder: Path, paths: list[Path], others: list[Path], request: Request) -> Table:
+def read_images(file: File, request: Request) -> Dataset:
     from unshuffle.io._formats.image import image_size, shrunk_image  # Pillow is slow to import
 
+    paths, others = _images_and_others(file.path)
     if len(paths) > _MOST_FILES:
         raise InputError(f"there are over {_MOST_FILES:,} images, the limit.")
-    ids = [name_text(path.relative_to(folder).as_posix()) for path in paths]
+    ids = [name_text(path.relative_to(file.path).as_posix()) for path in paths]
     sizes = [image_size(path, name) for path, name in zip(paths, ids, strict=True)]
     size, notes = _common_size(sizes, ids)
-    wanted = _shape_of(request.features)
-    if wanted and _alike(size, wanted):
-        size, notes = (wanted[0], wanted[1]), []
-    elif wanted:
-        raise InputError(f"the model's images are {wanted[1]} × {wanted[0]}, of other proportions.")
-    pictures = list(
-        parallel_map(
-            lambda at: shrunk_image(paths[at], ids[at], size), range(len(ids)), request.n_jobs
-        )
-    )
-    channels = max(picture.shape[2] for picture in pictures)
-    if wanted and (channels := (*wanted, 1)[2]) == 1:
+    if wanted := _shape_of(request.features):
+        if not _alike(size, wanted):
+            sides = f"{wanted[1]} × {wanted[0]}"
+            raise InputError(f"the model's images are {sides}, of other proportions.")
+        size = wanted[0], wanted[1]
+        notes.clear()
+
+    def shrunk(place: int) -> Any:
+        return shrunk_image(paths[place], ids[place], size)
+
+    pictures = list(parallel_map(shrunk, range(len(ids)), request.n_jobs))
+    channels = (*wanted, 1)[2] if wanted else max(picture.shape[2] for picture in pictures)
+    if wanted and channels == 1:
         pictures = [picture.mean(axis=2, keepdims=True) for picture in pictures]
-    if len(ids) * prod(size) * channels > MAX_CELLS:
-        raise InputError(f"{len(ids):,} colour images are over the limit of {MAX_CELLS:,} values.")
+    check_cells(len(ids), prod(size) * channels)
     values = np.array([np.broadcast_to(picture, (*size, channels)) for picture in pictures], float)
-    if others:
-        notes.append(
-            f"Files that are no images were left out: {listed([p.name for p in others], 3)}."
-        )
+    if left_out := [path.name for path in others]:
+        notes.append(f"Files that are no images were left out: {listed(left_out, 3)}.")
     folders = pd.DataFrame({"folder": [name.rpartition("/")[0] or None for name in ids]})
-    several = 1 < folders["folder"].nunique() < len(ids)
-    return of_images(values, ids, "the folder's images", notes, folders if several else None)
+    about = (folders,) if 1 < folders["folder"].nunique() < len(ids) else ()
+    return of_images(values, ids, "the folder's images", notes=tuple(notes), annotations=about)
 
 
 def _alike(first: Sequence[int], second: Sequence[int]) -> bool:
@@ -86,26 +90,23 @@ def _common_size(sizes: list[tuple[int, int]], ids: list[str]) -> tuple[tuple[in
             )
     factor = min(1, (_MOST_PIXELS / (height * width)) ** 0.5)
     size = max(1, int(height * factor)), max(1, int(width * factor))
-    notes = [f"The images were reduced from {width} × {height} pixels."] * (factor < 1)
-    notes += [f"Resized {counted(len(ids) - count, 'image')} to match the rest."] * (
-        count < len(ids)
-    )
+    notes = [f"The images were reduced from {width} × {height} pixels."] if factor < 1 else []
+    if count < len(ids):
+        notes.append(f"Resized {counted(len(ids) - count, 'image')} to match the rest.")
     return size, notes
 
 
-def of_images(
-    values: Any, ids: list[str], where: str, notes: list[str], about: pd.DataFrame | None = None
-) -> Table:
+def of_images(values: Any, ids: list[str] | None, where: str, **fields: Any) -> Dataset:
+    """Images along the first axis of `values`, with any further `fields` of a Dataset."""
     shape = values.shape[1:3] if values.shape[3:] == (1,) else values.shape[1:]
+    samples = ids or numbered(len(values))
     # The size is part of each name, so that pixels are never matched across sizes.
-    pixels = [f"{'x'.join(map(str, shape))}:{place}" for place in range(prod(shape))]
-    data = pd.DataFrame(values.reshape(len(values), -1), ids, pixels, copy=False)
-    table = Table.checked(data, where, notes, annotations=about)
-    first = (
-        f"Samples are {where}: {counted(len(ids), 'image')} ({listed(ids, 2)}) of {shape[1]} × "
-        f"{shape[0]} pixels{', in colour' * (len(shape) == 3)}."
-    )
-    return replace(table, notes=[first, *table.notes[1:]], image_shape=shape, rows_are="samples")
+    pixels = as_ids([f"{'x'.join(map(str, shape))}:{place}" for place in range(prod(shape))])
+    flat = values.reshape(len(values), -1)
+    dataset = Dataset(flat, as_ids(samples), pixels, image_shape=shape, **fields)
+    size = f"{shape[1]} × {shape[0]} pixels{', in colour' if len(shape) == 3 else ''}"
+    contents = f"{counted(len(samples), 'image')} ({listed(samples, 2)}) of {size}"
+    return checked(dataset, where, contents, rows_are="samples", names_samples=ids is not None)
 
 
 def _shape_of(pixels: Collection[str]) -> list[int]:

@@ -1,86 +1,82 @@
 """Excel and OpenDocument workbooks. A sheet is read like the text that it would be saved as."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 from zipfile import BadZipFile, ZipFile
 
-from python_calamine import (
-    CalamineError,
-    CalamineWorkbook,
-    MergedCellsNotSupported,
-    PasswordError,
-    SheetVisibleEnum,
-)
+import python_calamine as calamine
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_WORKBOOK_BYTES
+from unshuffle._core.options import option
 from unshuffle._core.wording import listed
-from unshuffle.io._formats.delimited import WORDED_KINDS, read_text
-from unshuffle.io._stream import naming, starts_with
-from unshuffle.io._table import Request, Table
-from unshuffle.io._text import Text, is_number
+from unshuffle.data.cells import cell_text, is_number
+from unshuffle.data.dataset import Dataset
+from unshuffle.io._reader import WORDED_KINDS, File, Request, noted
+from unshuffle.io._stream import naming
+from unshuffle.io._text import Text
 
-Span = tuple[tuple[int, int], tuple[int, int]]  # the first cell and the last
-SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _MOST_SPANNED = 100_000_000  # cells; the reader holds every one from the first to the last used
 
 
-def read_workbook(stream: BinaryIO, request: Request) -> Table:
-    """Read the sheet asked for, or else the one that holds the most."""
-    texts = sheets(stream, request.sheet)
-    what, amount = (
-        ("cells", _cells_in) if request.kind in WORDED_KINDS else ("numbers", _numbers_in)
-    )
-    name = max(texts, key=lambda name: amount(texts[name])) if len(texts) > 1 else next(iter(texts))
+def read_workbook(
+    file: File, request: Request, read: Callable[[File, Request], Dataset]
+) -> Dataset:
+    """`read` the sheet asked for, or else the one that holds the most."""
+    texts = _sheets(file, request.sheet)
+    what = "cells" if request.kind in (*WORDED_KINDS, "codes") else "numbers"
+    counts: Callable[[str], bool] = bool if what == "cells" else is_number
+
+    def amount(name: str) -> int:
+        return sum(sum(map(counts, line.rstrip("\n").split("\t"))) for line in texts[name])
+
+    name = max(texts, key=amount) if len(texts) > 1 else next(iter(texts))
     with naming(f"sheet '{name}'"):
-        table = read_text(texts[name], request)
+        dataset = read(File(file.path, text=texts[name]), request._replace(sheet=None))
     if others := [f"'{other}'" for other in texts if other != name]:
         note = (
             f"Read the sheet '{name}', which holds the most {what}. The workbook also has "
-            f"{listed(others)}; --sheet picks one."
+            f"{listed(others)}; {option('sheet')} picks one."
         )
-        return replace(table, notes=[*table.notes, note])
-    return table
+        return noted(dataset, note)
+    return dataset
 
 
-def sheets(stream: BinaryIO, wanted: str | None = None) -> dict[str, Text]:
+def read_all_sheets(file: File, request: Request, read: Callable[[File, Request], Any]) -> Any:
+    """The tables of annotations that `read` finds in each sheet."""
+    sheets = [File(file.path, text=text) for text in _sheets(file, request.sheet).values()]
+    return [table for sheet in sheets for table in read(sheet, request)]
+
+
+def _sheets(file: File, wanted: str | None) -> dict[str, Text]:
     """The sheet `wanted`, or all that are visible and hold anything."""
+    stream = file.binary()
     try:
-        if starts_with(stream, SIGNATURES[0]):
+        if file.start.startswith(b"PK"):
             _check_archive(stream)
         stream.seek(0)
-        book = CalamineWorkbook.from_filelike(stream)
-        names = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        book = calamine.CalamineWorkbook.from_filelike(stream)
+        visible = calamine.SheetVisibleEnum.Visible
+        names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == visible]
         if wanted is not None:
             names = [name for name in book.sheet_names if name.lower() == wanted.lower()]
             if not names:
-                raise InputError(
-                    f"there is no sheet '{wanted}', only {listed(book.sheet_names, 20)}."
-                )
-        found = (_sheet(book, name) for name in names)
-        texts = {s.name: Text.from_rows(_rows(s, merged)) for s, merged in found if s.start}
-    except PasswordError:
+                offered = listed(book.sheet_names, 20)
+                raise InputError(f"there is no sheet '{wanted}', only {offered}.")
+        found = {name: Text.from_rows(_rows(book, name)) for name in names}
+    except calamine.PasswordError:
         raise InputError("the workbook is protected by a password. Save it without one.") from None
-    except (CalamineError, BadZipFile, RuntimeError):  # the last for a part that is encrypted
+    except (calamine.CalamineError, BadZipFile, RuntimeError):  # the last for an encrypted part
         raise InputError(
             "this is a damaged workbook, or a zip archive that must be unpacked."
         ) from None
+    texts = {name: text for name, text in found.items() if text.most_lines}
     if not texts:
         raise InputError(
             f"the sheet '{wanted}' has no cells." if wanted else "the workbook is empty."
         )
     return texts
-
-
-def _sheet(book: CalamineWorkbook, name: str) -> tuple[Any, list[Span]]:
-    """A sheet and its merged cells."""
-    try:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
-    except MergedCellsNotSupported:  # in OpenDocument
-        return book.get_sheet_by_name(name, load_merged_cells=False), []
-    return sheet, sheet.merged_cell_ranges
 
 
 def _check_archive(stream: BinaryIO) -> None:
@@ -113,8 +109,16 @@ def _check_sheet(xml: bytes) -> None:
             )
 
 
-def _rows(sheet: Any, merged: list[Span]) -> Iterator[list[str]]:
+def _rows(book: Any, name: str) -> Iterator[list[str]]:
     """The rows from the first of the sheet, so that messages give their true numbers."""
+    try:
+        sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+        merged = sheet.merged_cell_ranges
+    except calamine.MergedCellsNotSupported:  # in OpenDocument
+        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+        merged = []
+    if not sheet.start:
+        return
     rows = sheet.to_python(preserve_errors=True)
     first_row, first_column = sheet.start
     for (top, left), (bottom, _) in merged:
@@ -124,18 +128,4 @@ def _rows(sheet: Any, merged: list[Span]) -> Iterator[list[str]]:
                 row[left - first_column] = spanned[0][left - first_column]
     yield from [[]] * first_row
     for row in rows:
-        yield list(map(_as_text, row))
-
-
-def _as_text(cell: Any) -> str:
-    if isinstance(cell, float):
-        return repr(cell).removesuffix(".0")
-    return str(getattr(cell, "value", cell))  # an error such as #DIV/0! has a value
-
-
-def _cells_in(text: Text) -> int:
-    return sum(sum(map(bool, line.rstrip("\n").split("\t"))) for line in text)
-
-
-def _numbers_in(text: Text) -> int:
-    return sum(sum(map(is_number, line.rstrip("\n").split("\t"))) for line in text)
+        yield [cell_text(getattr(cell, "value", cell)) for cell in row]  # #DIV/0! has a value

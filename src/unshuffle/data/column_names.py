@@ -1,0 +1,64 @@
+"""What the name of a column, or of a row, says that it holds."""
+
+import re
+from collections.abc import Callable
+
+from unshuffle._core.wording import folded
+
+SAMPLE_WORDS = (
+    "sample|patient|cell|barcode|subject|individual|isolate|specimen|donor|participant|strain|"
+    "case|user|person|animal|tumou?r|iid|proband|mouse|^mrn$|^eid$|^seqn$"
+)
+FEATURE_WORDS = (
+    "gene|probe(?:set)?|feature|symbol|hugo|transcript|protein|peptide|metabolite|snp|variant|"
+    "marker|otu|asv|taxon|cpg|mirna|ensembl|entrez|idref|^mz$"
+)
+_ID = "id|name|no|nr|number|code"
+# These match the name as it is written. After the general totals come HTSeq's, then STAR's.
+TOTAL = re.compile(
+    r"(?i)(?:grand[ _]?)?totals?:?|sum|__\w+|no_feature|ambiguous|too_low_aQual|not_aligned|"
+    r"alignment_not_unique|N_(?:unmapped|multimapping|noFeature|ambiguous)"
+)
+ID_ENDING = re.compile(r"(?:\b|_)(?i:id)$|[a-z]I[Dd]$")
+DESCRIPTION = re.compile("(?i)desc|name|symbol|title")
+
+
+def named_like(pattern: str) -> Callable[[str], bool]:
+    """A test of whole names, which overlooks letter case, spaces and punctuation."""
+    compiled = re.compile(pattern)
+    return lambda name: compiled.fullmatch(folded(name)) is not None
+
+
+# The ids in a sample sheet, in a matrix, in a table of words, and in one of genotypes.
+names_samples = named_like(rf"(?:{SAMPLE_WORDS})+s?(?:{_ID})?|.*id|name|code")
+names_rows = named_like(rf"(?:{SAMPLE_WORDS}|{FEATURE_WORDS})*s?(?:{_ID}|index)?|unnamed0")
+_names_records = named_like(
+    rf"(?:{SAMPLE_WORDS}|row|record|respondent|customer|doc|document|seq)s?(?:{_ID})?"
+    r"|id|no|nr|index|key|name|accession|file(?:name)?|unnamed0|rownames|"
+)
+names_individuals = named_like(
+    r"(?:clone|row|fingerprint|file|ind|tree|plant|accession)s?(?:id|name|no)?"
+)
+# Beside the samples' columns, these describe the feature even when they hold numbers.
+is_about_features = named_like(
+    rf"(?:ncbi)?(?:{FEATURE_WORDS}|locus)+s?(?:id|name)?|(?:{FEATURE_WORDS}|effective|exonic)*"
+    r"(?:start|end|length|width|strand)(?:position)?(?:bp)?|chr(?:om(?:osome)?)?(?:name)?|"
+    r"description|gc(?:content)?|mol(?:ecular)?weight(?:kda)?|(?:base)?mean|median|average|aveexpr|"
+    r"sd|log2?f(?:c|oldchange)|padj|(?:adj)?pval(?:ue)?|fdr"
+)
+# And among the features, these describe the sample.
+is_about_samples = named_like(
+    r"(?:batch|plate|class|label|target|group|cluster|subtype|condition)(?:id|no|number)?|"
+    r"(?:os|dfs|pfs|rfs|dss|survival)(?:time|months|days|years|status|event)"
+)
+# So do these, but only among many features: in a small table they are measurements like any other.
+is_clinical = named_like(r"age|sex|gender|bmi|stage|grade|time|status|event")
+is_statistic = named_like(r"mean|average|median|sd|stdev|min|max")
+
+
+def names_records(name: str) -> bool:
+    return ID_ENDING.search(name) is not None or _names_records(name)
+
+
+def names_genotypes(name: str) -> bool:
+    return bool(name) and (names_rows(name) or names_individuals(name))

@@ -1,0 +1,245 @@
+"""Plain tables of numbers: which rows and columns are measurements.
+
+This also covers featureCounts, HTSeq, cBioPortal, Roary and PLINK, which differ only in the
+columns and rows that must be set aside.
+"""
+
+from dataclasses import dataclass
+from itertools import chain
+
+import numpy as np
+import pandas as pd
+
+from unshuffle._core.arrays import Floats
+from unshuffle._core.errors import InputError
+from unshuffle._core.options import command, option
+from unshuffle._core.wording import folded, listed
+from unshuffle.data import column_names as words
+from unshuffle.data.cells import is_number
+from unshuffle.data.column_names import DESCRIPTION, TOTAL
+from unshuffle.data.dataset import Dataset
+from unshuffle.data.frames import numbered
+from unshuffle.data.id_columns import counts_rows
+from unshuffle.data.scales import MAX_TABLE_FEATURES
+from unshuffle.io._reader import Request, SetAside, oriented
+from unshuffle.io._stream import check_cells
+from unshuffle.io._tables import series
+from unshuffle.io._tables.body import Body
+from unshuffle.io._tables.fast_csv import read_body
+from unshuffle.io._tables.ids import KINDS_IN_ROWS, SUMMABLE_KINDS, ids_among_numbers, orientation
+from unshuffle.io._tables.layout import NUMBERS, Layout, find_layout
+from unshuffle.io._text import Head, Text
+
+_PLINK = (  # the columns before the genotypes in .raw, and in .traw
+    ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"],
+    ["CHR", "SNP", "(C)M", "POS", "COUNTED", "ALT"],
+)
+_names_margin = words.named_like(
+    r"\w*totals?|total\w*|(?:row|col|column)?sums?|all|overall|gesamt|summe"
+)
+
+
+def is_plink(names: list[str]) -> bool:
+    return [name.lstrip("#") for name in names[:6]] in _PLINK
+
+
+def read_matrix(heads: list[Head], request: Request) -> Dataset:
+    layout = _layout(heads, request.kind)
+    head, names, _, has_header = layout
+    first_cells = (cell for record in head.records for cell in record.cells[1:] or record.cells)
+    if head.text.most_lines > 1000 and not any(map(is_number, first_cells)):
+        raise _no_numbers(names)  # said now, as words are slow to read
+    maybe_ids = {c for c, name in enumerate(names) if c < 2 or (name and words.names_rows(name))}
+    body = read_body(layout, maybe_ids, request)
+    series_in_rows = request.kind == "series" and request.samples_in != "columns"
+    if series_in_rows and not has_header and series.starts_with_classes(body, len(names)):
+        names[0] = "label"
+    return interpret(body, names, request, has_header=has_header)
+
+
+def _layout(heads: list[Head], kind: str | None) -> Layout:
+    """That of the table with rows of one length."""
+    if kind == "phases":
+        return find_layout(series.heads_of_one_column(heads), NUMBERS)
+    head = NUMBERS.head(heads)
+    if kind == "series":
+        return series.padded_layout(head) or find_layout([head], NUMBERS)
+    return find_layout(_squared(head).heads() if _is_triangle(head) else [head], NUMBERS)
+
+
+def _is_triangle(head: Head) -> bool:
+    """Whether the rows stop at the diagonal, as in the distances of PHYLIP and Mash."""
+    lengths = [len(record.unpadded) for record in head.records[1:]]
+    is_padded = len({len(record.cells) for record in head.records[1:]}) == 1
+    return len(lengths) > 3 and lengths[0] <= 2 and set(np.diff(lengths)) == {1} and not is_padded
+
+
+def _squared(head: Head) -> Text:
+    check_cells(head.text.most_lines, head.text.most_lines)
+    first = head.records[1]
+    ids = [record.cells[0] for record in head.all_records(first.start)]
+    # The diagonal is left out only where it is known: among distances.
+    diagonal = ["0"] if len(first.unpadded) == 1 else []
+    rows = ([*record.unpadded, *diagonal] for record in head.all_records(first.start))
+    return Text.from_rows(chain([["", *ids]], rows), width=1 + len(ids))
+
+
+def _no_numbers(names: list[str]) -> InputError:
+    hint = f" For a list of edges, give {command('cluster')} {option('kind', 'edges')}."
+    return InputError(f"no column holds numbers.{hint if len(names) in (2, 3) else ''}")
+
+
+def interpret(body: Body, names: list[str], request: Request, *, has_header: bool) -> Dataset:
+    """Find the ids and the way round, and keep the measurements apart from all else."""
+    # A column with no name and just a few words holds remarks in the margin.
+    used = [
+        column
+        for column, name in enumerate(names)
+        if name or body.filled(column) > (len(body) / 2 if body.share_of_words[column] == 1 else 0)
+    ]
+    times = series.time_columns(body, names, used, request)
+    id_columns, ids = _ids(body, names, used, times, request)
+    if times and request.kind == "series":
+        side = request.side("columns", "the first column holds the times")
+    elif request.kind in KINDS_IN_ROWS:
+        side = request.side("rows", f"as usual for the kind '{request.kind}'")
+    elif id_columns:
+        side = orientation(names[id_columns[0]], ids, names, request)
+    else:
+        side = request.side("rows", "the table has no column of ids")
+    in_rows = side.samples_in == "rows"
+    table = _Table(body, names, ids, request, in_rows, is_wide=len(used) > MAX_TABLE_FEATURES)
+
+    others = [column for column in used if column not in id_columns]
+    if used and used[0] not in id_columns and counts_rows(body.words(used[0])):
+        is_wanted = names[used[0]] and (times or folded(names[used[0]]) in table.named)
+        others = others if is_wanted else others[1:]
+    aside = [column for column in others if column in times or table.is_aside(column)]
+    if not (columns := sorted(set(others) - set(aside))):
+        raise _no_numbers(names)
+    if not has_header:
+        for column, number in zip(columns, numbered(len(columns)), strict=True):
+            names[column] = number
+    totals, about, remarks = table.rows_aside(columns)
+    rows = sorted(set(range(len(body))).difference(totals, about, remarks))
+    values = body.numbers(rows, columns, ids, names)
+
+    notes = [] if has_header else ["The file has no header; its columns were numbered."]
+    titles = {column: names[column] or f"column {column + 1}" for column in aside}
+    notes += _set_aside("Columns that hold no measurements", list(titles.values()), 8)
+    notes += _set_aside("Rows of totals", [ids[row] for row in totals])
+    if request.kind in SUMMABLE_KINDS:
+        inner_rows, row_margins = _without_margin(values, [ids[row] for row in rows])
+        inner_columns, margins = _without_margin(values.T, [names[column] for column in columns])
+        notes += _set_aside("Totals of the other rows or columns", row_margins + margins)
+        values = values[inner_rows, inner_columns]
+        rows = rows[inner_rows]
+        columns = columns[inner_columns]
+
+    described = [] if in_rows else [c for c in aside if DESCRIPTION.search(names[c])]
+    if in_rows:
+        kept = [column for column in aside if not TOTAL.fullmatch(names[column])]
+        cells = [_at(body.words(column), rows) for column in kept]
+        annotations = pd.DataFrame(cells, [titles[column] for column in kept])
+    else:
+        cells = [_at(body.words_in_row(row), columns) for row in about]
+        annotations = pd.DataFrame(cells, _at(ids, about))
+    return oriented(
+        values,
+        _at(ids, rows),
+        _at(names, columns),
+        side,
+        notes,
+        descriptions=_at(body.words(described[0]), rows) if described else None,
+        about=annotations.T,
+        names_samples=bool(id_columns) if in_rows else has_header,
+    )
+
+
+@dataclass
+class _Table:
+    """A table whose ids and way round are known."""
+
+    body: Body
+    names: list[str]
+    ids: list[str]
+    request: Request
+    in_rows: bool  # the samples
+    is_wide: bool
+
+    def __post_init__(self) -> None:
+        self.named = self.request.named
+
+    def is_annotation(self, name: str) -> bool:
+        is_clinical = self.in_rows and self.is_wide and words.is_clinical(name)
+        return is_clinical or words.is_about_samples(name) or folded(name) in self.named
+
+    def is_aside(self, column: int) -> bool:
+        name = self.names[column]
+        if self.body.share_of_words[column] > 0.9 or (column < 6 and is_plink(self.names)):
+            return True
+        is_about = self.is_annotation if self.in_rows else words.is_about_features
+        return is_about(name) or TOTAL.fullmatch(name) is not None
+
+    def rows_aside(self, columns: list[int]) -> tuple[list[int], list[int], list[int]]:
+        """The rows of totals, those of annotations, and those of remarks."""
+        body, ids = self.body, self.ids
+        has_statistics = self.in_rows and self.request.kind not in SUMMABLE_KINDS  # SD, the state
+        totals = [
+            row
+            for row, name in enumerate(ids)
+            if TOTAL.fullmatch(name) or (has_statistics and words.is_statistic(name))
+        ]
+        about = []
+        if not self.in_rows:
+            about = list(range(body.count_top_rows_of_words(columns)))
+            about += [r for r in range(len(about), min(len(ids), 50)) if self.is_annotation(ids[r])]
+        # Units under the header have no id, and a footnote has a sentence for one.
+        remarks = [
+            row
+            for row, name in enumerate(ids)
+            if (not name or (row >= len(ids) - 5 and name.count(" ") > 1))
+            and not body.has_numbers(row, columns)
+        ]
+        return totals, about, remarks
+
+
+def _ids(
+    body: Body, names: list[str], used: list[int], times: list[int], request: Request
+) -> tuple[list[int], list[str]]:
+    """The columns that name the rows, and the names. Rows without any are numbered."""
+    if times:
+        ids = [" ".join(parts).strip() for parts in zip(*map(body.words, times), strict=True)]
+        if request.kind == "series" or len(set(ids)) == len(ids):
+            return times, ids
+    elif (column := ids_among_numbers(body, names, used, request)) is not None:
+        ids = body.words(column)
+        if names[column] == "IID" and column and len(set(ids)) < len(ids):
+            ids = [f"{family}_{name}" for family, name in zip(body.words(0), ids, strict=True)]
+        return [column], ids
+    return [], numbered(len(body))
+
+
+def _without_margin(values: Floats, ids: list[str]) -> tuple[slice, list[str]]:
+    """The rows without a last or first one that sums the others; and the id of that one."""
+    values = np.nan_to_num(values)
+    for edge, inner in [(-1, slice(0, -1)), (0, slice(1, None))]:
+        if len(values) < 3 or not values[edge].any():
+            continue
+        rest = values[inner].sum(axis=0)
+        if _names_margin(ids[edge]):
+            is_sum = np.allclose(values[edge], rest, rtol=0.02)  # the cells may be rounded
+        else:  # it takes more than a few small counts that agree by chance
+            unlikely = len(values) > 3 and np.count_nonzero(rest >= 10) >= 3
+            is_sum = bool(unlikely and np.allclose(values[edge], rest, rtol=1e-9))
+        if is_sum:
+            return inner, [ids[edge]]
+    return slice(None), []
+
+
+def _at(cells: list[str], places: list[int]) -> list[str]:
+    return [cells[place] for place in places]
+
+
+def _set_aside(what: str, names: list[str], most: int = 5) -> list[str]:
+    return [SetAside(f"{what} were set aside: {listed(names, most)}.")] if names else []
