@@ -56,13 +56,14 @@ def read_body(layout: Layout, verbatim: Collection[int], request: Request) -> Bo
     middle = values[:, lead : width - trail]
     lines: list[int] = []
     edges: Rows = []
+    has_middle = lead + trail < width
 
     def middles() -> Iterator[str]:
         for number, row in _rows(layout):
             *left, rest = row.split(mark, lead)
             rest, *right = rest.rsplit(mark, trail)
             lines.append(number)
-            edges.append(left + right if middle.size else row.split(mark))
+            edges.append(left + right if has_middle else row.split(mark))
             yield rest
 
     waiting = middles()
@@ -78,9 +79,12 @@ def read_body(layout: Layout, verbatim: Collection[int], request: Request) -> Bo
             if not block:
                 return found
             target = middle[first : first + len(block)]
-            if target.size and (some := _parse(mark.join([*block, ""]), mark, decimal, target)):
+            if has_middle and (some := _parse(mark.join([*block, ""]), mark, decimal, target)):
                 found.append(some._replace(rows=some.rows + first, columns=some.columns + lead))
 
+    # Once this is freed, glibc reuses the memory of each block. Without it, reading takes a third
+    # longer.
+    np.empty(31 * 2**20, np.uint8)
     threads = range(min(_MOST_THREADS, 1 + values.size // _BLOCK_CELLS))
     unparsed = list(chain.from_iterable(parallel_map(work, threads, request.n_jobs)))
     if not lines:

@@ -121,7 +121,7 @@ def interpret(body: Body, names: list[str], request: Request, *, has_header: boo
         for column, number in zip(columns, numbered(len(columns)), strict=True):
             names[column] = number
     totals, about, remarks = table.rows_aside(columns)
-    rows = sorted(set(range(len(body))).difference(totals, about, remarks))
+    rows = np.delete(np.arange(len(body)), totals + about + remarks).tolist()
     values = body.numbers(rows, columns, ids, names)
 
     notes = [] if has_header else ["The file has no header; its columns were numbered."]
@@ -171,8 +171,9 @@ class _Table:
         self.named = self.request.named
 
     def is_annotation(self, name: str) -> bool:
-        is_clinical = self.in_rows and self.is_wide and words.is_clinical(name)
-        return is_clinical or words.is_about_samples(name) or folded(name) in self.named
+        if self.in_rows and self.is_wide and words.is_clinical(name):
+            return True
+        return words.is_about_samples(name) or (bool(self.named) and folded(name) in self.named)
 
     def is_aside(self, column: int) -> bool:
         name = self.names[column]
