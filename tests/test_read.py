@@ -9,6 +9,7 @@ from hypothesis import given, settings, strategies as st
 
 import unshuffle
 from unshuffle import InputError
+from unshuffle.data.cells import as_dates
 from unshuffle.io import Request
 from unshuffle.io._registry import read_file
 
@@ -91,6 +92,14 @@ def test_every_form_reads_like_the_clean_file(saved, form):
 @pytest.mark.parametrize("cell", ["1,200,000.5", "1.200.000,5", "1\xa0200\xa0000,5", "1'200'000.5"])
 def test_thousands_separators_are_read_where_they_can_be_nothing_else(saved, cell):
     assert unshuffle.read(saved(TABS.replace("8", cell))).loc["Bär", "007"] == 1_200_000.5
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["13/9/2020", "9/13/20", "2020/9/13", "13-SEP-20", "Sept. 13, 2020", "2020-09-13T08:00+02:00"],
+)
+def test_a_date_however_it_is_written(cell):
+    assert as_dates(pd.DataFrame({"seen": [cell]})).iat[0, 0] == pd.Timestamp(2020, 9, 13)
 
 
 def test_gct_descriptions_are_kept(saved):

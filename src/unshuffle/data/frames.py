@@ -83,13 +83,13 @@ def as_array(values: Any) -> Any:
 def labelled_frame(matrix: Any, samples: Any, features: Any) -> pd.DataFrame:
     """A frame of floats with ids as text. A sparse matrix stays sparse."""
     matrix = as_floats(matrix)
-    index, columns = as_ids(samples), as_ids(features)
     if isinstance(matrix, np.ndarray):
-        return pd.DataFrame(matrix, index, columns, copy=False)
+        return pd.DataFrame(matrix, as_ids(samples), as_ids(features), copy=False)
     frame = pd.DataFrame.sparse.from_spmatrix(matrix.tocsc())
     if frame.shape[1] and frame.dtypes.iloc[0].fill_value != 0:  # pandas 3.0 makes the zeros NaN
         frame = frame.astype(pd.SparseDtype(matrix.dtype, 0))
-    frame.index, frame.columns = index, columns  # set_axis would copy the values
+    frame.index = as_ids(samples)  # set_axis would copy the values
+    frame.columns = as_ids(features)
     return frame
 
 

@@ -44,7 +44,7 @@ def id_column(columns: Sequence[tuple[str, list[str]]], samples: Sequence[str]) 
     """Choose among (name, cells). Numbers match by chance: ages do, and so do row numbers."""
     # In a table of samples, a patient's normal tissue must not take the row of their tumour.
     rows_are_samples = any(map(is_tcga_sample, samples)) and any(
-        sum(map(is_tcga_sample, cells)) > len(cells) / 2 for _, cells in columns
+        any(map(is_tcga_sample, cells)) for name, cells in columns if "matched" not in name.lower()
     )
     counts = {}
     merits = {}

@@ -63,5 +63,5 @@ def _annotations(headers: list[str]) -> pd.DataFrame:
 
 
 def _key_and_value(match: re.Match[str]) -> tuple[str, str]:
-    key, value = (group for group in match.groups() if group is not None)
+    key, value = [group for group in match.groups() if group is not None]
     return key, value

@@ -92,7 +92,7 @@ def _by_position(records: list[Record]) -> _Columns:
     if _names_relations(rows):
         return _Columns(rows[0].start, (0, 2), fans_out=True)
     last = rows[-1].unpadded
-    first, *rest = (row for row in rows if abs(len(row.unpadded) - len(last)) <= 1)
+    first, *rest = [row for row in rows if abs(len(row.unpadded) - len(last)) <= 1]
     columns = zip(first.cells, *(row.cells for row in rest), strict=False)
     heads_numbers = rest and any(
         top and not is_number(top) and all(map(is_number, cells)) for top, *cells in columns

@@ -162,7 +162,7 @@ def _first_row_of_words(records: list[Record]) -> Record:
     below = [record for record in records if record.start >= first.end]
     if not below:
         raise InputError("there are no rows under the header.")
-    cells, *rows = (record.cells for record in below)
+    cells, *rows = [record.cells for record in below]
     if "" not in first.cells[1:-1] or not all(cells) or any(map(is_number, cells)):
         return first
     named = [column for column, cell in enumerate(cells) if not is_missing(cell)]

@@ -184,7 +184,7 @@ class _Table:
 
     def rows_aside(self, columns: list[int]) -> tuple[list[int], list[int], list[int]]:
         """The rows of totals, those of annotations, and those of remarks."""
-        body, ids = self.body, self.ids
+        ids = self.ids
         has_statistics = self.in_rows and self.request.kind not in SUMMABLE_KINDS  # SD, the state
         totals = [
             row
@@ -193,14 +193,14 @@ class _Table:
         ]
         about = []
         if not self.in_rows:
-            about = list(range(body.count_top_rows_of_words(columns)))
+            about = list(range(self.body.count_top_rows_of_words(columns)))
             about += [r for r in range(len(about), min(len(ids), 50)) if self.is_annotation(ids[r])]
         # Units under the header have no id, and a footnote has a sentence for one.
         remarks = [
             row
             for row, name in enumerate(ids)
             if (not name or (row >= len(ids) - 5 and name.count(" ") > 1))
-            and not body.has_numbers(row, columns)
+            and not self.body.has_numbers(row, columns)
         ]
         return totals, about, remarks
 
