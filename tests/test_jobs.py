@@ -73,6 +73,28 @@ def test_the_function_has_and_explains_the_commands_options(command):
     assert all(keyword in function.__doc__ for keyword in keywords)
 
 
+def test_several_matrices_and_uncertainties_may_be_in_memory_too(run, cohort):
+    halves = [cohort[::2], cohort[1::2]]
+    for name, data in {"a.csv": halves[0], "b.csv": halves[1], "sd.csv": halves[0] / 9}.items():
+        data.T.to_csv(name)
+    for files, in_memory in [
+        ({"data": ["a.csv", "b.csv"]}, {"data": halves}),
+        (
+            {"data": "a.csv", "uncertainty": "sd.csv"},
+            {"data": halves[0], "uncertainty": halves[0] / 9},
+        ),
+    ]:
+        options = {
+            "k": 2,
+            "method": "ls-nmf" if "uncertainty" in files else "joint-nmf",
+            "n_init": 2,
+        }
+        expected = unshuffle.cluster(**files, **options).weights
+        pd.testing.assert_frame_equal(
+            unshuffle.cluster(**in_memory, **options).weights, expected, atol=1e-3
+        )
+
+
 def test_codes_in_memory_may_be_words():
     codes = pd.DataFrame([["AA", "CT", None], ["AA", None, "GG"], ["AT", "CC", "GG"]], [*"abc"])
     found = unshuffle.resolve(codes)

@@ -16,7 +16,7 @@ from unshuffle.data.matrix import as_dataset, check_unique
 _OF_STRINGS = ("text", "sequences")
 
 
-def of_any_kind(data: Any, kind: str | None, layer: str | None = None) -> Dataset:
+def of_any_kind(data: Any, layer: str | None, kind: str | None) -> Dataset:
     """A matrix, a table with words, a graph, or one string, image or series for each sample."""
     if kind == "edges":
         dataset = _graph(data)

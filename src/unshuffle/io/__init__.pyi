@@ -9,4 +9,4 @@ from ._read import (
     read_texts as read_texts,
 )
 from ._reader import Request as Request
-from ._stack import aligned as aligned
+from ._stack import aligned as aligned, stacked as stacked

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,7 @@ from unshuffle.jobs.inputs import (
     names_a_file,
     only_column,
     request_for,
+    stacked,
     survival_names,
 )
 from unshuffle.search.settings import check_settings
@@ -248,8 +250,8 @@ def cluster(
     )
     check_task(task)
 
-    if is_several:
-        data = [Path(each) if is_path(each) else each for each in data]
+    if is_several and all(map(is_path, data)):
+        data = list(map(Path, data))
     request = request_for(
         kind,
         ignore,
@@ -259,7 +261,8 @@ def cluster(
         about_samples=as_list(classes),
         n_jobs=n_jobs,
     )
-    dataset = loaded(data, request, annotations, lambda data, layer: of_any_kind(data, kind, layer))
+    in_memory = stacked if is_several else partial(of_any_kind, kind=kind)
+    dataset = loaded(data, request, annotations, in_memory)
     dataset = accepted(dataset, numbers_only=False)
     sigma = None
     if uncertainty is not None:
@@ -359,7 +362,7 @@ def compare(
         n_jobs=n_jobs,
     )
     sheets = [truth, *as_list(annotations)] if names_a_file(truth) else annotations
-    dataset = loaded(data, request, sheets, lambda data, layer: of_any_kind(data, kind, layer))
+    dataset = loaded(data, request, sheets, partial(of_any_kind, kind=kind))
     dataset = accepted(dataset, numbers_only=False)
     tables = list(dataset.annotations)
     if names_a_file(truth):

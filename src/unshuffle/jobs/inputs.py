@@ -14,9 +14,10 @@ from unshuffle._core.options import option
 from unshuffle._core.paths import user_path
 from unshuffle._core.wording import folded, listed
 from unshuffle._runtime.context import current_context
+from unshuffle.data.annotations.join import joined
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import input_paths
-from unshuffle.data.matrix import as_dataset
+from unshuffle.data.matrix import as_dataset, as_matrix
 
 _CLASS_NAMES = ("truth", "label", "class", "group", "subtype", "type", "cluster", "target")
 
@@ -52,7 +53,7 @@ def loaded(
     ):
         dataset = io.read_dataset(files, request, sheets)
     else:
-        if request.samples_in or request.sheet:
+        if request.samples_in not in (None, "rows") or request.sheet:
             raise InputError(f"{option('samples_in')} and {option('sheet')} are for files.")
         data, aside = _set_aside(data, request.ignore)
         dataset = in_memory(data, request.layer)
@@ -61,6 +62,17 @@ def loaded(
     others = (*dataset.source.other_files, *map(Path, input_paths(*tables)))
     source = replace(dataset.source, other_files=others)
     return replace(dataset, annotations=(*tables, *dataset.annotations), source=source)
+
+
+def stacked(matrices: Iterable[Any], layer: str | None) -> Dataset:
+    """Several matrices in memory, each with its own annotations joined to its samples."""
+    parts = []
+    for matrix in matrices:
+        part = as_matrix(as_dataset(matrix, layer))
+        parts.append(
+            replace(part, annotations=(joined(list(part.annotations), part.samples).cells,))
+        )
+    return io.stacked(parts, [f"matrix {number}" for number in range(1, len(parts) + 1)])
 
 
 def accepted(dataset: Dataset, *, numbers_only: bool = True) -> Dataset:

@@ -11,8 +11,9 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_ANNOTATIONS
 from unshuffle._core.wording import counted, listed, told_apart
 from unshuffle.data.cells import as_text
+from unshuffle.data.column_names import names_samples
 from unshuffle.data.frames import BY_POSITION
-from unshuffle.data.id_columns import id_column, match_samples, names_patients, names_samples
+from unshuffle.data.id_columns import id_column, match_samples, names_patients
 from unshuffle.data.ids import Matches, is_tcga_sample
 
 
