@@ -34,6 +34,7 @@ from unshuffle.io import (
     read_image,
 )
 from unshuffle.io._registry import read_file
+from unshuffle.jobs.inputs import stacked
 
 DATA = pd.DataFrame(
     [[1.5, 4, 0], [2, 0, 8], [0, 600, 9]], ["01005", "NA", "=1+1"], ["nan", "g2", "g3"], float
@@ -423,10 +424,10 @@ def test_sparse_files_are_inspected_and_stacked_without_a_frame(tmp_path, monkey
     tenx(tmp_path / "cells")
     DATA.T.add_prefix("x").iloc[::-1].to_csv(tmp_path / "dense.csv")
     monkeypatch.setattr(Dataset, "frame", lambda _: pytest.fail("a frame was built"))
-    cells = read_dataset([tmp_path / "cells"], Request())
+    cells = read_dataset(tmp_path / "cells", Request())
     assert file_facts(cells)["sum"] == DATA.sum().sum()
     assert file_summary(cells)[-1] == "Values run from 0 to 600, with 0 missing cells."
-    both = read_dataset([tmp_path / "cells", tmp_path / "dense.csv"], Request())
+    both = stacked([tmp_path / "cells", tmp_path / "dense.csv"], Request(), None)
     assert both.values.format == "csr"
     np.testing.assert_array_equal(both.values.toarray(), np.vstack([DATA, DATA]))
     assert both.sets.tolist() == [0, 0, 0, 1, 1, 1]
@@ -445,7 +446,7 @@ def test_codes_in_memory_are_those_of_the_file(tmp_path, text):
     (path := tmp_path / "codes.csv").write_text(text)
     frame = pd.read_csv(path, index_col=0).rename_axis(None)
     given = Dataset(frame, frame.index, frame.columns)
-    read = read_dataset([path], Request(kind="codes"))
+    read = read_dataset(path, Request(kind="codes"))
     ours, symbols, loci = coded(given, (), alleles=False, diploid=False)
     theirs, *expected = coded(read, (), alleles=False, diploid=False)
     assert [symbols, loci] == expected

@@ -361,6 +361,8 @@ CATALOG = {
 
 
 def lookup(name: str) -> Entry:
+    if not isinstance(name, str):
+        raise InputError(f"Give the name of a method, such as 'kmeans', not {name!r}.")
     if name.lower() in CATALOG:
         return CATALOG[name.lower()]
     hint = "".join(f" Did you mean '{near}'?" for near in get_close_matches(name, CATALOG, n=1))

@@ -65,6 +65,13 @@ class Context:
         self.emit(Progress(step, done, total))
         self.check()
 
+    @contextmanager
+    def step(self, name: str) -> Iterator[None]:
+        """A step without parts, which the block carries out."""
+        self.progress(name, 0, 1)
+        yield
+        self.progress(name, 1, 1)
+
     def notes(self, texts: Iterable[str]) -> None:
         """Emit those that are new."""
         for text in texts:

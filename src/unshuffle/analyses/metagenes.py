@@ -14,10 +14,7 @@ def metagene_tables(groups: Groups) -> Tables:
     """Metagene g best matches group g. The starts are random, and owe the groups nothing."""
     embedding = groups.embedding
     selection = groups.selection
-    if selection.k == 1:
-        return {}
-    groups.context.progress("Trying other features and methods", 0, 2)
-    if embedding.pairs is not None or selection.non_convex:
+    if selection.k == 1 or embedding.pairs is not None or selection.non_convex:
         return {}
     matrix, columns = non_negative(embedding.tests.values, embedding.tests.scale)
     random_state = stream(groups.settings.seed, "metagenes")
@@ -27,7 +24,8 @@ def metagene_tables(groups: Groups) -> Tables:
     )
     if not embedding.exhaustive:  # the many groups of a sketch would take longer than all the rest
         model.set_params(n_init=2, tol=1e-4, max_iter=250)
-    weights = model.fit_transform(matrix).astype(np.float64)
+    with groups.context.step("Finding the metagenes"):
+        weights = model.fit_transform(matrix).astype(np.float64)
     weights[~weights.any(axis=1)] = 1  # a sample at the minimum of every feature favours none
     order = match_labels(selection.labels, weights.argmax(axis=1), selection.k)
     shares = weights[:, order] / weights.sum(axis=1, keepdims=True)

@@ -12,7 +12,8 @@ from unshuffle.analyses.robustness import robustness
 from unshuffle.analyses.subgroups import subgroups
 from unshuffle.analyses.survival import survival_curves
 
-# Each under its name in a message that says that it failed.
+# Each under its name in a message that says that it failed. One may read the tables of those
+# before it, as the check with other methods reads those of NMF.
 ANALYSES: dict[str, Callable[[Groups], Tables]] = {
     "The search inside each group": subgroups,
     "NMF": metagene_tables,

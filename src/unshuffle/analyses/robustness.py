@@ -29,12 +29,16 @@ _MOST_RUNS = 25
 
 def robustness(groups: Groups) -> Tables:
     """One row per change, with how well the groups come back at the same k."""
+    if groups.selection.k == 1:
+        return {}
+    with groups.context.step("Trying other features and methods"):
+        return {"robustness": _agreements(groups)}
+
+
+def _agreements(groups: Groups) -> pd.DataFrame:
     embedding = groups.embedding
     selection = groups.selection
     k = selection.k
-    if k == 1:
-        return {}
-    groups.context.progress("Trying other features and methods", 1, 2)
     rng = stream(groups.settings.seed, "robustness")
     some = np.sort(rng.permutation(len(selection.labels))[:_MOST_SAMPLES])
     labels = selection.labels[some]
@@ -55,7 +59,7 @@ def robustness(groups: Groups) -> Tables:
         {"change": change, "to": name} | _agreement(labels, other, k)
         for change, name, other in changes
     ]
-    return {"robustness": pd.DataFrame(rows)}
+    return pd.DataFrame(rows)
 
 
 def _other_features(

@@ -11,7 +11,7 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.graphs import as_graph
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import is_anndata
-from unshuffle.data.matrix import as_dataset, check_unique
+from unshuffle.data.matrix import as_dataset
 
 _OF_STRINGS = ("text", "sequences")
 
@@ -23,6 +23,7 @@ def of_any_kind(data: Any, layer: str | None, kind: str | None) -> Dataset:
     elif is_anndata(data) or sparse.issparse(data):
         dataset = as_dataset(data, layer)
     elif isinstance(data, pd.DataFrame) and not (kind in _OF_STRINGS and data.shape[1] == 1):
+        data = data.infer_objects() if np.dtype(object) in set(data.dtypes) else data
         has_words = not all(map(pd.api.types.is_numeric_dtype, data.dtypes))
         dataset = replace(as_dataset(data, layer), kind="mixed" if has_words else None)
     elif isinstance(data, pd.DataFrame):
@@ -31,8 +32,16 @@ def of_any_kind(data: Any, layer: str | None, kind: str | None) -> Dataset:
         dataset = _of_items(
             _from_list(data, kind) if isinstance(data, list | tuple) else data, kind
         )
-    check_unique(dataset.samples)
     return dataset
+
+
+def without_words(table: pd.DataFrame) -> pd.DataFrame:
+    """Without the columns that hold no number at all, as a file's are set aside."""
+    kept = np.array([pd.api.types.is_numeric_dtype(dtype) for dtype in table.dtypes], bool)
+    for place in np.flatnonzero(~kept):
+        cells = table.iloc[:, place].astype(object)
+        kept[place] = pd.to_numeric(cells, errors="coerce").notna().any()
+    return table if kept.all() or not kept.any() else table.loc[:, kept]
 
 
 def _of_items(items: Any, kind: str | None) -> Dataset:
@@ -61,9 +70,13 @@ def _from_list(items: Any, kind: str | None) -> Any:
 
 
 def _graph(data: Any) -> Dataset:
+    """A square matrix of weights, or one with its ids as `read_edges` returns them."""
+    ids = data.index if isinstance(data, pd.DataFrame) else None
+    if isinstance(data, tuple) and len(data) == 2 and isinstance(data[1], pd.Index):
+        data, ids = data
     if len(shape := np.shape(data)) != 2 or shape[0] != shape[1]:
         raise InputError(
             "kind='edges' takes the square matrix of a graph's weights, as read_edges returns it."
         )
-    ids = data.index if isinstance(data, pd.DataFrame) else range(shape[0])
+    ids = range(shape[0]) if ids is None else ids
     return replace(as_dataset(pd.DataFrame(index=ids)), graph=as_graph(data))

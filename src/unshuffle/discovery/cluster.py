@@ -135,6 +135,8 @@ def run_cluster(dataset: Dataset, task: Task, sigma: Floats | None, context: Con
     task = data.task._replace(method=name)
     task.check(data.options)
     annotations = checked_annotations(dataset.annotations, data.samples, technical=task.classes)
+    if task.classes is not None:
+        task = task._replace(classes=annotations.spelt(task.classes))
     told = {"sets": dataset.sets, "sigma": sigma, "y": _classes(annotations, task.classes, name)}
     told = {argument: values for argument, values in told.items() if values is not None}
     with one_blas_thread():

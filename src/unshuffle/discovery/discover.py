@@ -1,6 +1,7 @@
 """The main job: whether there are groups, how many, and what marks them."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -163,8 +164,8 @@ class Question(NamedTuple):
     """What `discover` is told about the data, beside the settings of its search."""
 
     scale: str | None = None
-    adjust: Any = None
-    technical: Any = None
+    adjust: Sequence[str] = ()
+    technical: Sequence[str] = ()
     survival: tuple[str, str] | None = None
 
 
@@ -184,9 +185,8 @@ def run_discover(
         # A resample may hold fewer distinct points than k. The survey shows what came of it.
         warnings.filterwarnings("ignore", "Number of distinct clusters")
         warnings.filterwarnings("ignore", ".* components lead in no sample")
-        context.progress("Preparing the data", 0, 1)
-        embedding = embed(matrix, question.scale, annotations, settings)
-        context.progress("Preparing the data", 1, 1)
+        with context.step("Preparing the data"):
+            embedding = embed(matrix, question.scale, annotations, settings)
         selection = select(embedding, context)
         context.emit(Labels(embedding.label_table(selection.labels, selection.confidence)))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Real
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -67,6 +68,9 @@ class Resolution(Result):
         groups = counted(self.k, "group")
         return f"Found {groups} among the {samples}{slack}. {proof}{doubt}"
 
+    def _why_no_predictor(self) -> str:
+        return "This result is from resolve, and holds no model for new samples."
+
     def headline(self) -> dict[str, Any]:
         return {"lower_bound": self.lower_bound, "optimal": self.optimal}
 
@@ -96,7 +100,8 @@ class Resolving(NamedTuple):
                 f"{self.method} does not resolve gaps. Those that do are {listed(names)}."
             )
         for name, most in _LIMITS.items():
-            if not 0 <= (value := getattr(self, name)) <= most:
+            value = getattr(self, name)
+            if not (isinstance(value, Real) and 0 <= float(value) <= most):
                 raise InputError(
                     f"{option(name, value)} cannot be used: give a number from 0 to {most:,}."
                 )
@@ -110,6 +115,8 @@ class Resolving(NamedTuple):
 
 
 def run_resolve(dataset: Dataset, asked: Resolving, n_jobs: int, context: Context) -> Resolution:
+    if 0 in dataset.values.shape:
+        raise InputError("The table is empty.")
     loci: list[int] = []
     if asked.of_intensities:
         dataset = _called(as_matrix(dataset), asked)

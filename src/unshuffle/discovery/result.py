@@ -16,9 +16,10 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.manifest import fingerprint
 from unshuffle._core.paths import name_text
 from unshuffle.analyses.associations import confounders
+from unshuffle.data.containers import of_any_kind, without_words
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import is_anndata
-from unshuffle.data.matrix import as_dataset, as_matrix
+from unshuffle.data.matrix import as_matrix
 from unshuffle.data.scales import PAIRWISE_SCALES, SCALES
 from unshuffle.prediction.base import Predictor, Reference
 from unshuffle.prediction.predict import check_unnamed_features, predictions
@@ -76,7 +77,7 @@ class Result:
         raise AttributeError(f"{type(self).__name__} has no attribute or table '{name}'")
 
     def __dir__(self) -> list[str]:
-        return [*super().__dir__(), *{*self.TABLES, *self.INNER_TABLES, *self.tables}]
+        return sorted({*super().__dir__(), *self.TABLES, *self.INNER_TABLES, *self.tables})
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__}: {self.verdict}>"
@@ -139,9 +140,7 @@ class Result:
             how many features were matched.
         """
         predictor = self.checked_predictor()
-        if layer is None and is_anndata(data):
-            layer = self.settings.get("layer")
-        dataset = as_dataset(data.to_frame().T if isinstance(data, pd.Series) else data, layer)
+        dataset = self.as_new_samples(data, layer)
         if loci := self.settings.get("alleles"):
             matrix = with_alleles(as_matrix(dataset), loci, self.centres.index)
         else:
@@ -153,6 +152,18 @@ class Result:
             note = "The model has no groups, so group 1 only says that a sample is like its cohort."
             table.attrs["notes"].append(note)
         return table if details else table[["group", "confidence"]]
+
+    def as_new_samples(self, data: Any, layer: str | None) -> Dataset:
+        """Data in memory. A Series is one sample, and columns of words are left out."""
+        if isinstance(data, Dataset):
+            return data
+        if layer is None and is_anndata(data):
+            layer = self.settings.get("layer")
+        if isinstance(data, pd.Series):
+            data = data.to_frame().T
+        if isinstance(data, pd.DataFrame) and not self.settings.get("alleles"):
+            data = without_words(data)
+        return of_any_kind(data, layer, None)
 
     def checked_predictor(self) -> Predictor:
         """Raise InputError, with the reason, if new samples cannot be placed."""

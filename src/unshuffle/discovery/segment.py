@@ -24,14 +24,14 @@ class Segmentation(Result):
         Each pixel's segment, from 1 and the largest first.
     segments : DataFrame
         Each segment's pixels, share and centre.
-    image : ndarray
-        The image. After `load` it is `tinted`: the one of `overlay.png`.
+    image : ndarray or None
+        The image. After `load` it is `tinted`: the one of `overlay.png`, if the folder has that.
     """
 
     TABLES = ("segments", "associations")
     INNER_TABLES = ("pixels",)
 
-    image: Any
+    image: Any = None
     tinted: bool = False
 
     @property
@@ -47,6 +47,9 @@ class Segmentation(Result):
         shares = listed([f"{share:.1%}" for share in self.segments["share"]], 12)
         return f"{counted(self.k, 'segment')}, of {shares} of the image."
 
+    def _why_no_predictor(self) -> str:
+        return "This result is a segmented image, and holds no model for new samples."
+
     def headline(self) -> dict[str, Any]:
         return {"group_sizes": self.sizes.tolist()}
 
@@ -59,6 +62,7 @@ def run_segment(dataset: Dataset, k: int | None, context: Context) -> Segmentati
     if k is None:
         steps.append("No k was given, so the graph's eigenvalues suggested one.")
     fields = record(dataset, steps, {"method": "segment", "k": k})
+    del fields["source"]["n_samples"], fields["source"]["n_features"]
     fields["source"] |= {"width": width, "height": height}
     context.notes(fields["steps"])
     context.progress("Segmenting")

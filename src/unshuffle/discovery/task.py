@@ -1,8 +1,10 @@
 """What was asked of one fit."""
 
 from collections.abc import Collection
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from unshuffle import catalog
 from unshuffle._core.errors import InputError
@@ -45,7 +47,8 @@ class Task(NamedTuple):
         entry = catalog.lookup(name)
         known = catalog.method(name).get_params()
         if self.biclusters and not (entry.factorises or entry.biclusters):
-            raise InputError(f"{name} gives no biclusters. unshuffle methods shows which do.")
+            able = [n for n, each in catalog.CATALOG.items() if each.factorises or each.biclusters]
+            raise InputError(f"{name} gives no biclusters. Those that do are {listed(able, 30)}.")
         if self.classes is None and entry.needs in ("classes", "examples"):
             raise InputError(f"{name} needs {option('classes')}.")
         if self.classes is not None and entry.needs not in ("classes", "examples"):
@@ -60,7 +63,7 @@ class Task(NamedTuple):
             if each not in of_kind
         }
         if unknown := sorted(set(asked) - set(known)):
-            settings = listed([*known, *of_kind], 25)
+            settings = listed(list(dict.fromkeys([*known, *of_kind])), 25)
             raise InputError(f"{name} has no setting '{unknown[0]}', only {settings}.")
         usual = offered | {"n_jobs": self.n_jobs, "random_state": self.seed}
         usual |= {} if self.k is None else {entry.k_name: self.k}
@@ -76,7 +79,7 @@ class Task(NamedTuple):
         plain: dict[str, Any] = {
             name: value
             for name, value in (model.get_params() | of_kind).items()
-            if isinstance(value, bool | int | float | str | None) and name != "n_jobs"
+            if isinstance(value, Real | np.bool_ | str | None) and name != "n_jobs"
         }
         if shape := model.get_params().get("image_shape"):
             plain["image_shape"] = list(shape)

@@ -8,7 +8,7 @@ import pandas as pd
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import counted, listed
-from unshuffle.data.dataset import Dataset
+from unshuffle.data.dataset import Dataset, Source
 from unshuffle.data.frames import as_array, as_ids
 from unshuffle.data.ids import FEATURE_SPELLINGS, SAMPLE_SPELLINGS, Spelling, match_ids
 
@@ -38,6 +38,11 @@ def stacked(parts: list[Dataset], names: list[str]) -> Dataset:
         tuple(notes),
         kind=first.kind,
         sets=sets,
+        source=Source(
+            files=tuple(file for part in parts for file in part.source.files),
+            other_files=tuple(file for part in parts for file in part.source.other_files),
+            options=first.source.options,
+        ),
     )
 
 

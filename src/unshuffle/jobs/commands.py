@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from numbers import Integral
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from unshuffle import catalog, io
@@ -21,6 +21,7 @@ from unshuffle._runtime.checkpoints import checkpointing
 from unshuffle._runtime.context import Event, Labels, Progress, current_context
 from unshuffle.data.containers import of_any_kind
 from unshuffle.data.dataset import Dataset, Source
+from unshuffle.data.frames import is_anndata
 from unshuffle.discovery.cluster import Clustering, check_task, run_cluster
 from unshuffle.discovery.comparison.truth import truth_by_id
 from unshuffle.discovery.comparison.workflow import Comparison, check_comparison, run_compare
@@ -129,7 +130,8 @@ def discover(
     settings = check_settings(
         k=k, method=method, runs=runs, random_state=random_state, n_jobs=n_jobs, device=device
     )
-    named = [*as_list(adjust), *as_list(technical), *survival_names(survival)]
+    question = Question(scale, as_list(adjust), as_list(technical), survival)
+    named = [*question.adjust, *question.technical, *survival_names(survival)]
     request = request_for(
         samples_in=samples_in,
         layer=layer,
@@ -153,7 +155,6 @@ def discover(
         elif on_labels and isinstance(event, Labels):
             on_labels(event.samples)
 
-    question = Question(scale, adjust, technical, survival)
     with checkpointing(checkpoints):
         return run_discover(dataset, question, settings, current_context().listening(call_back))
 
@@ -219,13 +220,6 @@ def cluster(
     Clustering
     """
     entry = catalog.lookup(method or "nmf")
-    is_several = (
-        isinstance(data, list)
-        and len(data) > 1
-        and (entry.needs == "sets" or isinstance(data[0], PathLike))
-    )
-    if is_several and entry.needs != "sets":
-        raise InputError("Only joint-nmf takes several files.")
     if uncertainty is not None and entry.needs != "sigma":
         raise InputError(f"Only ls-nmf takes {option('uncertainty')}.")
     if select is not None:
@@ -237,21 +231,19 @@ def cluster(
         parameters["device"] = device
     seed = check_settings(random_state=random_state, n_jobs=n_jobs).seed
     task = Task(
-        method,
-        k,
-        parameters,
-        seed,
-        n_jobs,
-        prepare,
-        biclusters or entry.biclusters,
-        select,
-        classes,
-        kind,
+        method=method,
+        k=k,
+        parameters=parameters,
+        seed=seed,
+        n_jobs=n_jobs,
+        prepare=prepare,
+        biclusters=biclusters or entry.biclusters,
+        select=select,
+        classes=classes,
+        kind=kind,
     )
     check_task(task)
 
-    if is_several and all(map(is_path, data)):
-        data = list(map(Path, data))
     request = request_for(
         kind,
         ignore,
@@ -261,8 +253,12 @@ def cluster(
         about_samples=as_list(classes),
         n_jobs=n_jobs,
     )
-    in_memory = stacked if is_several else partial(of_any_kind, kind=kind)
-    dataset = loaded(data, request, annotations, in_memory)
+    if isinstance(data, list | tuple) and len(data) == 1 and isinstance(data[0], PathLike):
+        data = data[0]
+    if entry.needs == "sets" and isinstance(data, list | tuple):
+        dataset = stacked(data, request, annotations)
+    else:
+        dataset = loaded(data, request, annotations, partial(of_any_kind, kind=kind))
     dataset = accepted(dataset, numbers_only=False)
     sigma = None
     if uncertainty is not None:
@@ -324,7 +320,7 @@ def compare(
     truth : Series by sample id, one class per sample, a file or an annotation's name, optional
         Each method is scored against it. It plays no part in k or in the recommendation.
     kind : str, optional
-        What the data are, as in `unshuffle cluster --kind`. By default it is recognised.
+        What the data are, as in `cluster`. By default it is recognised.
     methods : iterable of str, optional
         Names in the catalog, in place of those that suit the kind.
     budget : float, default=120
@@ -366,8 +362,7 @@ def compare(
     dataset = accepted(dataset, numbers_only=False)
     tables = list(dataset.annotations)
     if names_a_file(truth):
-        first_file = sum(not is_path(sheet) for sheet in sheets)
-        truth = only_column(tables.pop(first_file), truth)
+        truth = only_column(tables.pop(0), truth)
     elif is_path(truth):
         truth = named_column(tables, str(truth))
     elif truth is not None:
@@ -455,7 +450,7 @@ def segment(data: Any, k: int | None = None) -> Segmentation:
 
     Parameters
     ----------
-    data : path or array of shape (height, width) or (height, width, 3)
+    data : path, PIL image, or array of shape (height, width) or (height, width, 3)
     k : int, optional
         The number of segments. By default the graph's eigenvalues suggest one.
 
@@ -463,11 +458,9 @@ def segment(data: Any, k: int | None = None) -> Segmentation:
     -------
     Segmentation
     """
-    if k is not None and not 1 <= k <= MAX_SEGMENTS:
+    if k is not None and not (isinstance(k, Integral) and 1 <= k <= MAX_SEGMENTS):
         raise InputError(f"k = {k} cannot be used: k is a whole number up to {MAX_SEGMENTS}.")
-    image, notes = io.read_image(data) if is_path(data) else (np.asarray(data), [])
-    if image.ndim not in (2, 3):
-        raise InputError("An image is an array of height × width, or × 3 for colour.")
+    image, notes = io.read_image(data) if is_path(data) else (io.as_image(data), [])
     dataset = Dataset(
         image.reshape(1, -1),
         pd.RangeIndex(1),
@@ -513,13 +506,13 @@ def predict(
     found.checked_predictor()
     inputs: list[Any] = list(filter(is_path, [data, result]))
     path = check_table_destination(out, inputs) if out else None
-    if is_path(data):
-        if layer is None and Path(data).suffix in (".h5ad", ".npz"):
-            layer = found.settings.get("layer")
-        features = set(map(str, found.centres.index))
-        request = request_for(samples_in=samples_in, layer=layer, sheet=sheet, features=features)
-        data = accepted(loaded(data, request))
-    placed = found.predict(data, layer=layer, details=details)
+    has_layers = is_anndata(data) or (is_path(data) and Path(data).suffix in (".h5ad", ".npz"))
+    if layer is None and has_layers:
+        layer = found.settings.get("layer")
+    features = set(map(str, found.centres.index))
+    request = request_for(samples_in=samples_in, layer=layer, sheet=sheet, features=features)
+    dataset = accepted(loaded(data, request, in_memory=found.as_new_samples))
+    placed = found.predict(dataset, details=details)
     current_context().notes(placed.attrs["notes"])
     if path:
         save_table(placed.reset_index(), path)

@@ -1,23 +1,27 @@
 """From what a command is given, be it files or data in memory, to one Dataset."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from unshuffle import io
 from unshuffle._core.errors import InputError
 from unshuffle._core.options import option
-from unshuffle._core.paths import user_path
+from unshuffle._core.paths import name_text, user_path
 from unshuffle._core.wording import folded, listed
 from unshuffle._runtime.context import current_context
 from unshuffle.data.annotations.join import joined
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import input_paths
-from unshuffle.data.matrix import as_dataset, as_matrix
+from unshuffle.data.id_columns import count_known
+from unshuffle.data.matrix import as_dataset, as_matrix, check_unique
+
+Converter = Callable[[Any, str | None], Dataset]  # from data in memory and the name of a layer
 
 _CLASS_NAMES = ("truth", "label", "class", "group", "subtype", "type", "cluster", "target")
 
@@ -30,49 +34,48 @@ def as_list(given: Any) -> list[Any]:
     """For an option that may be given once, several times or not at all."""
     if given is None:
         return []
-    return list(given) if isinstance(given, list | tuple) else [given]
+    is_table = isinstance(given, pd.DataFrame | pd.Series | Mapping)
+    return list(given) if pd.api.types.is_list_like(given) and not is_table else [given]
 
 
 def request_for(kind: str | None = None, ignore: Any = None, **options: Any) -> io.Request:
     options.setdefault("edges", None if kind in (None, "similarity") else kind == "edges")
-    return io.Request(kind=kind, ignore=as_list(ignore), **options)
+    return io.Request(kind=kind, ignore=list(map(str, as_list(ignore))), **options)
 
 
 def loaded(
-    data: Any,
-    request: io.Request,
-    annotations: Any = None,
-    in_memory: Callable[[Any, str | None], Dataset] = as_dataset,
+    data: Any, request: io.Request, annotations: Any = None, in_memory: Converter = as_dataset
 ) -> Dataset:
-    """Its annotations are those given as tables, then those given as files, then the data's own."""
-    sheets = list(filter(is_path, as_list(annotations)))
-    tables = [table for table in as_list(annotations) if not is_path(table)]
-    files = [data] if is_path(data) else data
-    if is_path(data) or (
-        isinstance(data, list) and data and all(isinstance(f, PathLike) for f in data)
-    ):
-        dataset = io.read_dataset(files, request, sheets)
-    else:
-        if request.samples_in not in (None, "rows") or request.sheet:
-            raise InputError(f"{option('samples_in')} and {option('sheet')} are for files.")
-        data, aside = _set_aside(data, request.ignore)
-        dataset = in_memory(data, request.layer)
-        tables += [io.read_annotations(sheet, dataset.samples) for sheet in sheets]
-        dataset = replace(dataset, annotations=(*dataset.annotations, *aside))
-    others = (*dataset.source.other_files, *map(Path, input_paths(*tables)))
-    source = replace(dataset.source, other_files=others)
-    return replace(dataset, annotations=(*tables, *dataset.annotations), source=source)
+    """One input. Its annotations are a table for each that was given, and last the data's own."""
+    dataset = _loaded(data, request, as_list(annotations), in_memory)
+    _check_ignored(dataset, request.ignore)
+    return dataset
 
 
-def stacked(matrices: Iterable[Any], layer: str | None) -> Dataset:
-    """Several matrices in memory, each with its own annotations joined to its samples."""
+def stacked(inputs: Sequence[Any], request: io.Request, annotations: Any) -> Dataset:
+    """The samples of several matrices, each with the annotations that name any of its own."""
+    given = as_list(annotations)
+    unused = set(range(len(given)))
     parts = []
-    for matrix in matrices:
-        part = as_matrix(as_dataset(matrix, layer))
-        parts.append(
-            replace(part, annotations=(joined(list(part.annotations), part.samples).cells,))
-        )
-    return io.stacked(parts, [f"matrix {number}" for number in range(1, len(parts) + 1)])
+    names = []
+    for number, data in enumerate(inputs, 1):
+        part = _loaded(data, request, given, _checked_matrix)
+        if part.source.obstacle:
+            raise InputError(f"{data}: {part.source.obstacle}")
+        *tables, own = part.annotations
+        ids = list(map(str, part.samples))
+        fitting = {at: t for at, t in enumerate(tables) if count_known(pd.DataFrame(t).index, ids)}
+        unused -= fitting.keys()
+        about = joined([*fitting.values(), own], part.samples)
+        parts.append(replace(part, annotations=(about.cells,), notes=(*part.notes, *about.notes)))
+        names.append(name_text(Path(data).name) if is_path(data) else f"matrix {number}")
+    if unused:
+        sheet = given[min(unused)]
+        name = sheet if is_path(sheet) else "A table of annotations"
+        raise InputError(f"{name} names no sample of any of the files.")
+    dataset = io.stacked(parts, names)
+    _check_ignored(dataset, request.ignore)
+    return dataset
 
 
 def accepted(dataset: Dataset, *, numbers_only: bool = True) -> Dataset:
@@ -84,13 +87,53 @@ def accepted(dataset: Dataset, *, numbers_only: bool = True) -> Dataset:
     return dataset
 
 
-def _set_aside(data: Any, ignore: Iterable[str]) -> tuple[Any, list[pd.DataFrame]]:
-    if not (names := list(ignore)):
-        return data, []
-    columns = data.columns if isinstance(data, pd.DataFrame) else []
-    if absent := [name for name in names if name not in columns]:
-        raise InputError(f"{option('ignore', absent[0])}: there is no such column to set aside.")
-    return data.drop(columns=names), [data[names]]
+def _loaded(data: Any, request: io.Request, given: list[Any], in_memory: Converter) -> Dataset:
+    sheets = list(filter(is_path, given))
+    if is_path(data):
+        dataset = io.read_dataset(data, request, sheets)
+    else:
+        dataset = _from_memory(data, request, sheets, in_memory)
+    *from_sheets, own = dataset.annotations
+    tables = [from_sheets.pop(0) if is_path(each) else each for each in given]
+    others = (*dataset.source.other_files, *map(Path, input_paths(*tables)))
+    source = replace(dataset.source, other_files=others)
+    return replace(dataset, annotations=(*tables, own), source=source)
+
+
+def _from_memory(
+    data: Any, request: io.Request, sheets: list[Any], in_memory: Converter
+) -> Dataset:
+    """As `io.read_dataset` does for a file."""
+    if request.samples_in not in (None, "rows") or request.sheet:
+        raise InputError(f"{option('samples_in')} and {option('sheet')} are for files.")
+    if isinstance(data, list | tuple) and any(isinstance(item, PathLike) for item in data):
+        raise InputError("Only joint-nmf takes several files.")
+    own = pd.DataFrame()
+    if isinstance(data, pd.DataFrame) and (named := request.named):
+        is_named = np.array([folded(str(name)) in named for name in data.columns], bool)
+        if is_named.any():
+            own = data.loc[:, is_named]
+            data = data.loc[:, ~is_named]
+    dataset = in_memory(data, request.layer)
+    check_unique(dataset.samples)
+    own = dataset.annotations[-1] if dataset.annotations else own
+    from_sheets = [io.read_annotations(sheet, dataset.samples) for sheet in sheets]
+    return replace(dataset, annotations=(*from_sheets, own))
+
+
+def _checked_matrix(data: Any, layer: str | None) -> Dataset:
+    return as_matrix(as_dataset(data, layer))
+
+
+def _check_ignored(dataset: Dataset, ignore: Sequence[str]) -> None:
+    aside = {folded(str(name)) for name in dataset.annotations[-1]}
+    for name in ignore:
+        if folded(name) in aside:
+            continue
+        asked = option("ignore", name)
+        if name in dataset.samples:
+            raise InputError(f"{asked}: that is a sample. Remove it from the file.")
+        raise InputError(f"{asked}: the table has no such column to set aside.")
 
 
 def survival_names(survival: Any) -> list[str]:

@@ -1,11 +1,14 @@
 """How a file is read. The search is slow to import, and only the preview needs it."""
 
 from os import PathLike
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from unshuffle import io
+from unshuffle._core.errors import InputError
+from unshuffle._core.wording import check_choice
 from unshuffle.data.dataset import Dataset
-from unshuffle.jobs.inputs import loaded, request_for, survival_names
+from unshuffle.data.kinds import Kind
+from unshuffle.jobs.inputs import is_path, loaded, request_for, survival_names
 
 
 class Inspection(NamedTuple):
@@ -57,6 +60,10 @@ def inspect(
     Inspection
         Print it to read it. `facts()` is a dict.
     """
+    if not is_path(data):
+        raise InputError("inspect says how a file is read, so it takes a path.")
+    if kind is not None:
+        check_choice("kind", kind, get_args(Kind))
     request = request_for(
         kind,
         ignore,

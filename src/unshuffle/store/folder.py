@@ -12,7 +12,7 @@ from unshuffle._core.paths import full_path
 from unshuffle._runtime.context import Failures
 from unshuffle.discovery import Result
 from unshuffle.store.destination import Destination, claimed, whole_result
-from unshuffle.store.format1 import FORMAT, read_model, write_model
+from unshuffle.store.format1 import FORMAT, as_json, read_model, write_model
 from unshuffle.store.tables import write_table
 
 
@@ -37,6 +37,8 @@ def save(found: Result, folder: str | PathLike[str]) -> list[str]:
         If the folder holds any other file or one that the data were read from, lies inside another
         result, or is being written by another run.
     """
+    if not isinstance(found, Result):
+        raise InputError("save takes a result, and then a folder.")
     with claimed(folder, found.input_paths) as destination:
         if "samples" in found.tables:
             destination.keep_labels(found.samples)
@@ -73,7 +75,7 @@ def save_to(found: Result, destination: Destination) -> list[str]:
             "failures": [*found.failures, *failures],
             "files": fingerprints(draft),
         }
-        (draft / SUMMARY).write_text(json.dumps(summary, indent=2) + "\n", encoding="utf-8")
+        (draft / SUMMARY).write_text(as_json(summary, indent=2) + "\n", encoding="utf-8")
     return list(failures)
 
 

@@ -55,6 +55,11 @@ _DICTIONARY = _named(
 )
 
 
+def as_json(content: object, indent: int | None = None) -> str:
+    """A user's options may be NumPy scalars."""
+    return json.dumps(content, indent=indent, default=np.generic.item)
+
+
 def write_model(found: Result, path: Path) -> None:
     arrays = _predictor_arrays(found.predictor)
     outline: dict[str, Any] = {
@@ -77,9 +82,7 @@ def write_model(found: Result, path: Path) -> None:
             outline["disguise"] = {"log": disguise.log, "floor": disguise.floor}
             if disguise.feature_units is not None:
                 arrays["feature_units"] = disguise.feature_units
-    np.savez_compressed(
-        path, outline=np.frombuffer(json.dumps(outline).encode(), np.uint8), **arrays
-    )
+    np.savez_compressed(path, outline=np.frombuffer(as_json(outline).encode(), np.uint8), **arrays)
 
 
 def read_model(path: Path) -> Result:
@@ -99,7 +102,7 @@ def read_model(path: Path) -> Result:
             fields["consensus"] = {
                 int(k): _unpacked(t, arrays) for k, t in outline["consensus"].items()
             }
-    if kind is Segmentation:
+    if kind is Segmentation and path.with_name("overlay.png").exists():
         from PIL import Image  # slow to import
 
         with Image.open(path.with_name("overlay.png")) as overlay:

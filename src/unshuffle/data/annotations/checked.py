@@ -36,6 +36,11 @@ class Annotations:
     endpoints: list[Endpoint]
     notes: list[str]
 
+    def spelt(self, name: str) -> str:
+        """The name of the testable column that a user means, or else `name` itself."""
+        alike = (other for other in self.columns if folded(other) == folded(name))
+        return name if name in self.columns else next(alike, name)
+
     def design(self, samples: Mask) -> tuple[Floats, Ints | None]:
         """The `adjusted` columns as a design matrix, and as one batch number per sample."""
         if self.adjusted.columns.empty:

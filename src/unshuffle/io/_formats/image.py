@@ -59,6 +59,21 @@ def read_image(path: str | PathLike[str]) -> tuple[Any, list[str]]:
         return np.asarray(_flattened(image)), notes
 
 
+def as_image(picture: Any) -> Any:
+    """A PIL image or an array in memory, in the form that `read_image` gives."""
+    if isinstance(picture, Image.Image):
+        return np.asarray(_flattened(picture))
+    pixels = np.asarray(picture)
+    if pixels.ndim not in (2, 3) or pixels.shape[2:] not in ((), (1,), (3,), (4,)):
+        raise InputError(
+            f"An image is an array of height × width, or × 3 for colour, not of shape "
+            f"{pixels.shape}."
+        )
+    if pixels.dtype == bool:
+        pixels = pixels * np.uint8(255)
+    return pixels[..., 0] if pixels.shape[2:] == (1,) else pixels
+
+
 def image_size(path: Path, name: str) -> tuple[int, int]:
     """The height and the width."""
     with _refusing_bombs(), _opened(path, name) as image:

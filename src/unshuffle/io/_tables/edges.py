@@ -193,7 +193,8 @@ def _as_graph(ids: list[str], ends: Ints, weights: Floats, found: _Columns) -> D
         notes.append(f"Columns that were not used: {listed(unused)}.{hint}")
     obstacle = (
         f"this is a list of edges, not a matrix. {command('cluster')} takes it. If it is a table "
-        f"after all, give its {option('scale')} or {option('kind')}."
+        f"after all, give {command('discover')} its {option('scale')}, or {command('cluster')} "
+        f"its {option('kind')}."
     )
     dataset = without_matrix(as_ids(ids), obstacle, notes, rows_are="edges")
     return replace(dataset, graph=half + half.T)

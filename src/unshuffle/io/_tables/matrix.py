@@ -85,7 +85,7 @@ def _squared(head: Head) -> Text:
 
 
 def _no_numbers(names: list[str]) -> InputError:
-    hint = f" For a list of edges, give {command('cluster')} {option('kind', 'edges')}."
+    hint = f" {command('cluster')} takes a list of edges with {option('kind', 'edges')}."
     return InputError(f"no column holds numbers.{hint if len(names) in (2, 3) else ''}")
 
 
