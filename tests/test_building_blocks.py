@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given, strategies as st
 from scipy.spatial.distance import cdist
-from sklearn.metrics import silhouette_samples
+from sklearn.metrics import roc_auc_score, silhouette_samples
 
 import unshuffle
 from unshuffle._core.eigen import highest_pairs
@@ -13,6 +13,7 @@ from unshuffle.catalog import CATALOG
 from unshuffle.centroid import hartigan_kmeans
 from unshuffle.metrics import cophenetic, dispersion, misplaced, pac, silhouettes
 from unshuffle.search.consensus import consensus_matrix, consensus_of
+from unshuffle.search.embedding import auc_against_rest
 from unshuffle.search.gaps import widest_gaps
 from unshuffle.search.survey import eigengaps
 from unshuffle.similarity import nearest_neighbours
@@ -137,3 +138,12 @@ def test_equal_eigenvalues_all_come_back(count):
         values, vectors = highest_pairs(centring, count)
         assert values.tolist() == pytest.approx([1] * count)
         assert np.allclose(centring @ vectors, vectors)
+
+
+def test_auc_counts_ties_and_weights_as_scikit_learn_does():
+    rng = np.random.default_rng(0)
+    values = rng.poisson(2, (60, 5)).astype(float)
+    inside = np.arange(60) < 20
+    weights = rng.uniform(1, 5, 60)
+    expected = [roc_auc_score(inside, column, sample_weight=weights) for column in values.T]
+    np.testing.assert_allclose(auc_against_rest(values, inside, weights), expected)

@@ -13,7 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import unshuffle
 from unshuffle.discovery import has_groups
-from unshuffle.preprocessing import prepare, prepare_rows
+from unshuffle.preprocessing import prepare
 from unshuffle.search.isolation import find_pieces
 
 
@@ -105,7 +105,7 @@ def test_a_block_of_linked_snps_is_no_group(rng):
     kept = np.flatnonzero(prepare(X).features)
     assert np.isin(kept, range(200, 350)).sum() == 1
     assert len(kept) > 440
-    assert prepare_rows(X, None, 1).rows.features.tolist() == kept.tolist()
+    assert prepare(X, large=True).values.features.tolist() == kept.tolist()
 
 
 def test_snps_that_mark_populations_or_clones_are_kept(rng):

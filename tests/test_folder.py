@@ -115,6 +115,6 @@ def test_a_stored_result_of_format_1_opens_whole(tmp_path):
     found = unshuffle.load(Path(__file__).with_name("specimens") / "0.1")
     assert found.labels.fillna(0).tolist() == [1] * 8 + [2] * 6 + [0]
     assert found.labels.index[0] == "007"
-    assert (found.preparation.scale, found.preparation.disguise.log) == ("counts", "log2")
+    assert (found.preparation.scale, found.preparation.normalisation.log) == ("counts", "log2")
     assert found.markers["description"].str.startswith("gene").all()
     unshuffle.save(found, tmp_path / "again")

@@ -13,7 +13,7 @@ import unshuffle
 from unshuffle import InputError
 from unshuffle.data.annotations.checked import checked_annotations
 from unshuffle.data.matrix import as_matrix
-from unshuffle.preprocessing import prepare_rows
+from unshuffle.preprocessing import prepare
 from unshuffle.search.embed import embed
 from unshuffle.search.settings import check_settings
 
@@ -97,7 +97,7 @@ FORMS = {
 @given(st.sampled_from(list(FORMS)), st.integers(0, 100))
 def test_blocks_are_prepared_as_a_whole_matrix_is(form, seed):
     X = FORMS[form](single_cells(120, 90, density=0.5, seed=seed)[0].toarray().astype(float))
-    rows = prepare_rows(sparse.csr_array(X), None, 1).rows
+    rows = prepare(sparse.csr_array(X), large=True).values
     expected = rows.preparation.apply(X[np.ix_(rows.samples, rows.features)])
     errors = np.abs(rows.dense(np.arange(len(rows.features))) - expected)
     assert (errors <= 0.01 * expected.std(axis=0) + 0.005 * (form != "table")).all()
@@ -108,7 +108,7 @@ def test_blocks_are_prepared_as_a_whole_matrix_is(form, seed):
 @pytest.mark.parametrize(
     "design", [{"depth": 1}, {"burst": 4}, {"programmes": 6}, {"path": 0.5}, {"path": 0.1}], ids=str
 )
-def test_many_cells_without_kinds_make_one_island(design):
+def test_many_cells_without_kinds_make_one_mode(design):
     assert not density(single_cells(15_000, 400, density=0.2, **design)[0]).modes.any()
 
 
@@ -122,16 +122,16 @@ def test_a_slight_dip_makes_no_groups_however_significant(apart, count):
 def test_doublets_make_no_group_and_are_marked():
     X, kinds = single_cells(8000, 800, [1] * 5, density=0.2, fold=8, depth=0.2)
     pairs = X[kinds == 0][:200] + X[kinds == 1][:200]
-    crowd = density(sparse.vstack([pairs, X], format="csr"))
-    assert crowd.modes.max() == 4
-    assert crowd.blended[:200].mean() > 0.7 > 0.02 > crowd.blended[200:].mean()
+    estimate = density(sparse.vstack([pairs, X], format="csr"))
+    assert estimate.modes.max() == 4
+    assert estimate.doublets[:200].mean() > 0.7 > 0.02 > estimate.doublets[200:].mean()
 
 
-def test_kinds_too_rare_for_an_axis_are_found_within_their_island():
+def test_kinds_too_rare_for_an_axis_are_found_within_their_mode():
     X, kinds = single_cells(9000, 6000, [40, 30, 26, 1.5, 1.5, 1], density=0.05, markers=60)
-    crowd = density(X)
-    assert crowd.modes.max() == 5
-    assert adjusted_rand_score(kinds[crowd.rows.samples], crowd.modes) > 0.97
+    estimate = density(X)
+    assert estimate.modes.max() == 5
+    assert adjusted_rand_score(kinds[estimate.rows.samples], estimate.modes) > 0.97
 
 
 def test_no_groups_but_a_fixed_k_is_honoured():
@@ -176,7 +176,7 @@ def test_a_long_10x_folder_from_file_to_report(run, tmp_path):
     scipy_io.mmwrite(folder / "matrix.mtx", X.T.astype(int))
     (folder / "barcodes.tsv").write_text("".join(f"c{i}\n" for i in range(21_000)))
     (folder / "genes.tsv").write_text("".join(f"e{j}\tg{j}\n" for j in range(100)))
-    assert "common depth" in run("inspect", "cells").output
+    assert "common library size" in run("inspect", "cells").output
     assert run("discover", "cells", "-o", "out", "--runs", 10, "--k", "2-4").exit_code == 0
     found = unshuffle.load("out")
     assert (found.k, found.failures) == (3, [])

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 from hypothesis import given, strategies as st
+from scipy import sparse
 from scipy.stats import binom
 from sklearn.datasets import load_breast_cancer, load_wine
 
 from unshuffle import InputError
 from unshuffle.preprocessing import prepare, recognise_scale
-from unshuffle.preprocessing._depth import thinned_log
+from unshuffle.preprocessing._library_size import thinned_log
 
 rng = np.random.default_rng(0)
 LOGS = rng.normal(6, 2, 400) + rng.normal(0, 1, (30, 400))
@@ -43,7 +44,7 @@ KINDS = {
 
 
 @pytest.mark.parametrize("name", KINDS)
-def test_kind_is_recognised_with_and_without_gaps(name):
+def test_kind_is_recognised_with_and_without_missing_cells(name):
     X, scale = KINDS[name]
     holed = np.where(np.random.default_rng(1).random(X.shape) < 0.05, np.nan, X)
     assert recognise_scale(X) == recognise_scale(holed) == scale
@@ -66,7 +67,7 @@ def test_linear_and_logged_values_come_out_alike():
     "saved",
     [CPM.round(2), np.log2(1 + CPM), np.log1p(CPM / 100), COUNTS + 1, np.log10(COUNTS + 1), VOOM],
 )
-def test_counts_are_recovered_from_depth_scaled_values(saved):
+def test_counts_are_recovered_from_normalised_values(saved):
     np.testing.assert_allclose(prepare(saved).values, prepare(COUNTS).values, atol=0.01)
 
 
@@ -74,7 +75,7 @@ def test_counts_are_recovered_from_depth_scaled_values(saved):
 def test_thinned_log_is_the_mean_over_thinnings(count, rate):
     kept = np.arange(count + 1)
     expected = binom.pmf(kept, count, rate) @ np.log2(1 + kept)
-    got = thinned_log(np.array([[count, 10_000.0 - count]]), depth=10_000 * rate)[0, 0]
+    got = thinned_log(np.array([[count, 10_000.0 - count]]), size=10_000 * rate)[0, 0]
     assert got == pytest.approx(expected, abs=2e-3)
 
 
@@ -127,3 +128,35 @@ def test_a_few_negatives_are_raised_and_counted():
     prepared = prepare(X)
     assert prepared.preparation.scale == "linear"
     assert "Raised 2 negative values to zero." in prepared.steps
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("name", ["counts", "intensities", "log intensities", "genotypes"])
+def test_the_same_rules_hold_in_memory_and_in_blocks(name, container):
+    X = KINDS[name][0].copy()
+    X[10:, 0] = np.nan
+    X[:, 1] = 2  # constant, once the empty samples are gone
+    X[2] = 0
+    X[3] = np.nan
+    X[4, 100:] = np.nan
+    X[5, 2:] = 0  # holds nothing in the features that are kept
+    X[6, 7] = np.nan
+    whole = prepare(X)
+    blocks = prepare(container(X), large=True)
+    for prepared in (whole, blocks):
+        assert np.flatnonzero(~prepared.samples).tolist() == [2, 3, 4, 5]
+        assert not prepared.features[:2].any()
+        assert prepared.steps[-1].startswith("Filled 1 missing cell ")
+    np.testing.assert_array_equal(blocks.features, whole.features)
+    np.testing.assert_array_equal(blocks.missing_shares, whole.missing_shares)
+    np.testing.assert_allclose(blocks.library_sizes, whole.library_sizes, rtol=1e-6)
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_a_failed_library_does_not_set_the_common_size(large):
+    X = COUNTS.copy()
+    X[0] = X[0] == X[0].max()
+    prepared = prepare(X, large=large)
+    assert np.flatnonzero(prepared.small_libraries).tolist() == [0]
+    smallest, second = np.sort(COUNTS[1:].sum(axis=1))[:2]
+    assert smallest <= prepared.preparation.depth <= second

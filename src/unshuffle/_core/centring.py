@@ -1,14 +1,18 @@
-"""Points about their mean, and their principal axes."""
+"""Points about their mean, and their principal components."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 from scipy.sparse.linalg import svds
+from sklearn.utils.extmath import randomized_svd
 
 from unshuffle._core.arrays import Floats
+from unshuffle._core.eigen import highest_pairs
 
-_MOST_FOR_GRAM = 400
+# Past this smaller side of a matrix, its components are approximated.
+_MOST_EXACT_FOR_AXES = 400
+_MOST_EXACT_FOR_SCORES = 1000
 
 
 class Frame(NamedTuple):
@@ -37,12 +41,19 @@ class Frame(NamedTuple):
 def frame_of(X: Any) -> Frame:
     """Sparse rows keep their origin. The unit is a power of two, so dividing by it is exact."""
     if sparse.issparse(X):
-        origin, reach = np.zeros(X.shape[1]), np.abs(X.data).max(initial=0)
+        origin = np.zeros(X.shape[1])
+        reach = np.abs(X.data).max(initial=0)
     else:
         offsets = X - X[0]  # so that a constant column becomes exactly 0
         origin = X[0] + np.einsum("ij->j", offsets) / len(X)
         reach = max(offsets.max(), -offsets.min())
     return Frame(origin, float(np.ldexp(1.0, np.frexp(reach)[1])))
+
+
+def components_of_gram(gram: Floats, count: int) -> tuple[Floats, Floats]:
+    """The `count` largest sums of squares, falling, and their eigenvectors as columns."""
+    squares, vectors = highest_pairs(gram, count)
+    return np.maximum(squares[::-1], 0), vectors[:, ::-1]
 
 
 def principal_axes(Y: Floats, count: int) -> tuple[Floats, Floats]:
@@ -52,19 +63,42 @@ def principal_axes(Y: Floats, count: int) -> tuple[Floats, Floats]:
     """
     side = min(Y.shape)
     found = min(count, side)
-    squares, axes = np.zeros(count), np.zeros((count, Y.shape[1]))
+    squares = np.zeros(count)
+    axes = np.zeros((count, Y.shape[1]))
     if not Y.any():
         return squares, axes
-    if side > max(_MOST_FOR_GRAM, 4 * count):
+    if side > max(_MOST_EXACT_FOR_AXES, 4 * count):
         _, roots, vectors = svds(Y, found, tol=1e-3, v0=np.cos(np.arange(side) ** 2.0))
-        values = roots**2
+        order = np.argsort(-roots)
+        squares[:found] = roots[order] ** 2
+        axes[:found] = vectors[order]
     else:
-        tall = side == Y.shape[1]
-        gram = Y.T @ Y if tall else Y @ Y.T
-        values, vectors = linalg.eigh(gram, driver="evd", check_finite=False)
-        values, vectors = values[-found:], vectors[:, -found:].T
-        vectors = vectors if tall else vectors @ Y
-    order = np.argsort(-values)
-    squares[:found], axes[:found] = values[order].clip(min=0), vectors[order]
+        squares[:found], vectors = _exact_components(Y, found)
+        axes[:found] = vectors.T if _is_tall(Y) else vectors.T @ Y
     signs = np.sign(axes[np.arange(count), np.abs(axes).argmax(axis=1)])
     return squares, axes * (signs / np.linalg.norm(axes, axis=1).clip(min=1e-150))[:, None]
+
+
+def principal_scores(X: Floats, count: int) -> Floats:
+    """Scores of centred X on up to `count` components, leaving out those that hold nothing."""
+    n, p = X.shape
+    count = min(count, p, max(2, n // 2))
+    if min(n, p) > _MOST_EXACT_FOR_SCORES:
+        left, roots, _ = randomized_svd(X, count, n_iter=5, random_state=0)
+        scores = left * roots
+    else:
+        squares, vectors = _exact_components(X, count)
+        scores = X @ vectors if _is_tall(X) else vectors * np.sqrt(squares)
+    lengths = np.linalg.norm(scores, axis=0)
+    scores = scores[:, lengths > 1e-3 * lengths[0]].astype(np.float64)
+    return scores * np.where((scores**3).sum(axis=0) < 0, -1, 1)
+
+
+def _exact_components(X: Floats, count: int) -> tuple[Floats, Floats]:
+    """From the smaller Gram matrix, so the vectors run over features if X is tall, else samples."""
+    gram = X.T @ X if _is_tall(X) else X @ X.T
+    return components_of_gram(gram.astype(np.float64, copy=False), count)
+
+
+def _is_tall(X: Floats) -> bool:
+    return X.shape[0] > X.shape[1]

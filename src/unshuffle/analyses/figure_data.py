@@ -7,9 +7,9 @@ import pandas as pd
 from scipy import sparse
 
 from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.centring import principal_scores
 from unshuffle._core.labels import indicators
 from unshuffle.data.fitted import FittedModel
-from unshuffle.preprocessing import principal_scores
 
 TYPICAL_SHOWN = 14
 DOUBTFUL_SHOWN = 4

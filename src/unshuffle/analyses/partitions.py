@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from unshuffle._core.centring import principal_scores
 from unshuffle.analyses.groups import Groups, Tables
-from unshuffle.preprocessing import principal_scores
 
 
 def partition_tables(groups: Groups) -> Tables:

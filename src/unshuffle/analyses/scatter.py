@@ -37,10 +37,10 @@ class Units(NamedTuple):
     ) -> Self:
         values = X[:, columns]
         values[preparation.missing(values)] = np.nan
-        if preparation.scale == "counts" and not preparation.disguise:
+        if preparation.scale == "counts" and not preparation.normalisation:
             depths = np.nansum(X, axis=1, keepdims=True)
             values *= depths.mean() / depths
-        was_logged = preparation.disguise and preparation.disguise.log != "none"
+        was_logged = preparation.normalisation and preparation.normalisation.log != "none"
         return cls(values, names[columns], preparation.scale == "log" or bool(was_logged))
 
 

@@ -22,13 +22,7 @@ from unshuffle.discovery.anndata import write_to_anndata
 from unshuffle.discovery.result import Result, record
 from unshuffle.discovery.verdicts import search_verdict
 from unshuffle.prediction.predict import fit_predictor
-from unshuffle.preprocessing import (
-    Preparation,
-    pairwise_table,
-    prepare,
-    prepare_pairwise,
-    prepare_rows,
-)
+from unshuffle.preprocessing import Preparation, prepare_dataset
 from unshuffle.search.embed import embed, matrix_to_search
 from unshuffle.search.embedding import REPEAT
 from unshuffle.search.evidence import ALPHA, DRAWS
@@ -242,12 +236,7 @@ def preview(dataset: Dataset, question: Question) -> list[str]:
     )
     try:
         matrix, _ = matrix_to_search(dataset, None)
-        if matrix.large:
-            steps = prepare_rows(matrix.values, None, -1).steps
-        elif (pairs := pairwise_table(matrix, None)) is None:
-            steps = prepare(matrix.values).steps
-        else:
-            steps = prepare_pairwise(pairs, None).steps
+        steps = prepare_dataset(matrix, None, -1).steps
         lines = [*matrix.notes[len(dataset.notes) :], *steps]
     except InputError as error:
         lines = [f"It cannot be grouped. {error}"]

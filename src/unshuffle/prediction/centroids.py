@@ -160,7 +160,8 @@ def with_members(
     columns = classifier.features[: len(geometry.weights)]
     most = min(MOST_MEMBERS, MOST_MEMBER_CELLS // len(columns))
     some = _evenly_from_groups(labels, stream(seed, "members"), most)
-    values, labels = values[np.ix_(some, columns)], labels[some]
+    values = values[np.ix_(some, columns)]
+    labels = labels[some]
     tried = range(0, len(some), 1 + len(some) // 2000)
     whole = geometry._replace(mean=geometry.mean[: len(columns)])
     by_centres = np.mean([distances(whole, values[i]).argmin() == labels[i] for i in tried])
@@ -196,7 +197,8 @@ def _left_out(values: Floats, labels: Ints, scale: str, upward: bool) -> tuple[F
 
 def _typical(measures: Floats, members: Ints) -> Floats:
     """The group's median, drawn towards everyone's if the group is small."""
-    overall, size = np.median(measures, axis=0), members.sum()
+    overall = np.median(measures, axis=0)
+    size = members.sum()
     own = np.median(measures[members], axis=0) if size else overall
     return overall + (own - overall) * size / (size + 3)
 

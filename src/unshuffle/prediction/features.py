@@ -27,7 +27,8 @@ def namesakes_by_size(X: Floats, ids: pd.Index, means: Floats) -> Floats:
         return X
     shared = np.flatnonzero(ids.duplicated(keep=False))
     sets = pd.factorize(ids[shared])[0]
-    ordered, places = X.copy(), shared[np.lexsort((means[shared], sets))]
+    ordered = X.copy()
+    places = shared[np.lexsort((means[shared], sets))]
     for sample in ordered:
         sample[places] = sample[shared][np.lexsort((sample[shared], sets))]
     return ordered
@@ -35,11 +36,11 @@ def namesakes_by_size(X: Floats, ids: pd.Index, means: Floats) -> Floats:
 
 def overlap(ours: pd.Index, deciding: Ints, theirs: pd.Index) -> Overlap:
     """Refuses if too few of the `deciding` features are among `theirs`."""
-    (our_codes, our_ids), (their_codes, their_ids) = (
-        pd.factorize(ids.astype(str)) for ids in (ours, theirs)
-    )
+    our_codes, our_ids = pd.factorize(ours.astype(str))
+    their_codes, their_ids = pd.factorize(theirs.astype(str))
     matches = match_ids(our_ids, their_ids, FEATURE_SPELLINGS)
-    places, their_counts = matches.places, np.bincount(their_codes)
+    places = matches.places
+    their_counts = np.bincount(their_codes)
     unclear = (places >= 0) & (np.bincount(our_codes) != their_counts[places])
     paired = ((places >= 0) & ~unclear)[our_codes]
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.centring import principal_scores
 from unshuffle.data.scales import MANY_FEATURES
-from unshuffle.preprocessing import group_profiles, principal_scores
+from unshuffle.preprocessing import group_profiles
 from unshuffle.search.views import FOCUS, focus_weights
 
 MEASURES = ("surprise", "unexplained", "uncorrelated", "position")
@@ -29,7 +30,8 @@ class Geometry(NamedTuple):
 def fit_geometry(values: Floats, labels: Ints, scale: str) -> Geometry:
     centres, pooled = group_profiles(values, labels)
     mean = values.mean(axis=0, dtype=np.float64)
-    centred, sizes = values - mean, np.bincount(labels)[:, None]
+    centred = values - mean
+    sizes = np.bincount(labels)[:, None]
     total = np.maximum(centred.var(axis=0), (1e-6 * mean) ** 2 + 1e-100)
     own = np.array([centred[labels == group].var(axis=0) for group in range(len(sizes))])
     variances = (sizes * own + _BORROWED * pooled**2) / (sizes - 1 + _BORROWED)
@@ -58,19 +60,21 @@ def fit_geometry(values: Floats, labels: Ints, scale: str) -> Geometry:
 def distances(geometry: Geometry, sample: Floats) -> Floats:
     """The squared distance to each centre, made up for the features that are NaN."""
     count = len(geometry.weights)
-    gaps = ((sample - geometry.mean)[:count] - geometry.offsets[:, :count]) * geometry.weights
-    return np.nanmean(gaps**2, axis=1) * count
+    away = ((sample - geometry.mean)[:count] - geometry.offsets[:, :count]) * geometry.weights
+    return np.nanmean(away**2, axis=1) * count
 
 
 def strangeness(geometry: Geometry, sample: Floats, group: int, upward: bool) -> Floats:
     """The log of each of MEASURES. With `upward`, high values surprise more than low ones."""
     mean, offsets, spreads, weights, loadings, precision = geometry
-    seen, centred, offset = ~np.isnan(sample), sample - mean, offsets[group]
+    seen = ~np.isnan(sample)
+    centred = sample - mean
+    offset = offsets[group]
     deciding = np.flatnonzero(seen[: len(weights)])
-    point, centre, axes = (
-        v[..., deciding] * weights[deciding] for v in (centred, offset, loadings)
-    )
-    # With gaps the axes are no longer at right angles, so the scores take a regression.
+    point = centred[deciding] * weights[deciding]
+    centre = offset[deciding] * weights[deciding]
+    axes = loadings[:, deciding] * weights[deciding]
+    # With missing cells the axes are no longer at right angles, so the scores take a regression.
     gram = axes @ axes.T + 0.01 * np.eye(len(axes))
     scores, centre_scores = np.linalg.solve(gram, axes @ np.column_stack([point, centre])).T
 
@@ -80,7 +84,9 @@ def strangeness(geometry: Geometry, sample: Floats, group: int, upward: bool) ->
     surprise = np.sqrt(np.mean(np.where(upward & (z < 0), z / 2, z) ** 4))
     explained = scores @ axes
     unexplained = np.sum((point - explained) ** 2) / (np.sum(explained**2) + 1e-12)
-    ours, theirs = (v[seen] - v[seen].mean() for v in (sample, mean + offset))
+    ours = sample[seen] - sample[seen].mean()
+    theirs = (mean + offset)[seen]
+    theirs -= theirs.mean()
     uncorrelated = 1 - ours @ theirs / (np.linalg.norm(ours) * np.linalg.norm(theirs) + 1e-300)
     away = (scores - centre_scores)[: len(precision)]
     position = away @ precision @ away + (

@@ -10,7 +10,7 @@ from unshuffle.data.dataset import Dataset
 from unshuffle.prediction.base import EMPTY, Placement, Reference
 from unshuffle.prediction.features import overlap
 from unshuffle.prediction.scale_check import ScaleCheck
-from unshuffle.preprocessing import Rows, prepared_block, usable_rows
+from unshuffle.preprocessing import map_blocks, prepared_block, usable_rows
 from unshuffle.search.large.axes import Axes
 from unshuffle.search.large.density import Density
 from unshuffle.search.large.micro_clusters import MicroClusters, closeness, micro_clusters_of
@@ -53,8 +53,8 @@ class MicroClusterPredictor(NamedTuple):
                 placed[usable] = np.column_stack([groups, shares.max(axis=1).clip(max=1), far])
             return placed
 
-        rows = Rows(X, np.arange(X.shape[0]), shared.columns[present], preparation, -1)
-        groups, chances, distances = np.vstack(list(rows.map_raw(place))).T
+        blocks = map_blocks(place, X, np.arange(X.shape[0]), shared.columns[present], -1)
+        groups, chances, distances = np.vstack(list(blocks)).T
         flags = np.where(np.isnan(distances), EMPTY, "")
         return Placement(groups.astype(int), chances, distances, flags, shared.notes)
 

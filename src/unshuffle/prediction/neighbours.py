@@ -39,7 +39,8 @@ def fit_members(values: Floats, labels: Ints, weights: Floats) -> tuple[Members,
     """Also the share of them that their fellows place right."""
     origin = values.mean(axis=0)
     index = neighbour_index(points := (values - origin) * weights)
-    points, labels = points[index.order], labels[index.order]
+    points = points[index.order]
+    labels = labels[index.order]
     near, lengths = index.neighbours(min(_VOTERS, len(points) - 1))
     some = range(0, len(points), 1 + len(points) // 2000)
     right = np.mean([_votes(labels[near[i]], lengths[i]).argmax() == labels[i] for i in some])

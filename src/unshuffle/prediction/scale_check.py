@@ -26,8 +26,8 @@ class ScaleCheck:
         if len(faults) <= checked / 2:
             return
         scale = SCALES[self._preparation.scale]
-        if saved := self._preparation.disguise:
-            scale = "rescaled counts" if saved.log == "none" else f"{saved.log} of counts"
+        if saved := self._preparation.normalisation:
+            scale = "normalised counts" if saved.log == "none" else f"{saved.log} of counts"
         raise InputError(
             f"The new data are on another scale. The model was made from {scale}, but the new "
             f"values {max(sorted(faults), key=faults.count)}. Give them in the same form."
@@ -42,7 +42,8 @@ class ScaleCheck:
         if preparation.scale == "binary":
             return ""
         values = preparation.rescaled(sample[None])[0][seen].astype(float)
-        centres, within = self._centres[:, seen], self._within[seen]
+        centres = self._centres[:, seen]
+        within = self._within[seen]
         if preparation.scale == "table" or len(values) < MANY_FEATURES:
             z = np.abs(values - centres.mean(axis=0)) / (within + np.ptp(centres, axis=0) + 1e-12)
             return "lie far outside the model's range" if np.median(z) > 4 else ""
@@ -50,15 +51,17 @@ class ScaleCheck:
 
 
 def _out_of_range(values: Floats, preparation: Preparation) -> str:
-    disguise, negative = preparation.disguise, np.mean(values < 0)
+    normalisation = preparation.normalisation
+    negative = np.mean(values < 0)
     if preparation.scale == "binary":
         return (
             "are not 0/1 values or genotypes" if np.mean(np.abs(values - 0.5) > 1.5) > 0.1 else ""
         )
-    if disguise and disguise.log != "none":
+    if normalisation and normalisation.log != "none":
         if values.max() > 50:
             return "are too large to be logs"
-        negative *= (disguise.floor or 0) > 0.9  # with a smaller pseudo-count, logs can be
+        if (normalisation.floor or 0) <= 0.9:  # with so small a pseudo-count, logs can be negative
+            return ""
     if preparation.scale in ("counts", "linear"):
         most = 0.45 if preparation.scale == "linear" else 0.1
         return "are often negative, like centred values" if negative > most else ""

@@ -61,7 +61,7 @@ def with_alleles(matrix: Dataset, pairs: Pairs, ids: pd.Index) -> Dataset:
 
 
 def _loci(matrix: Dataset, pairs: Pairs) -> dict[str, Floats]:
-    """By the name of the first column. A locus with a gap, a 0 or a -9 in it is missing whole."""
+    """By the name of the first column. A locus with a blank, a 0 or a -9 in it is missing whole."""
     places: dict[str, list[int]] = {}
     for place, name in enumerate(matrix.features):
         places.setdefault(str(name).lower(), []).append(place)

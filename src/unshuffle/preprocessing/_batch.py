@@ -19,7 +19,7 @@ class Adjusted(NamedTuple):
     unbalanced: bool  # the batches differ in their make-up, and that difference was kept
 
 
-def remove_effects(values: Floats, design: Floats, missing: Mask, batches: Ints) -> Adjusted:
+def remove_effects(values: Floats, design: Floats, missing: Mask | None, batches: Ints) -> Adjusted:
     """Subtract the least-squares fit of `design` from each feature, and keep its mean.
 
     If one batch is richer in a group than another, that fit takes a part of the group's signal
@@ -28,16 +28,19 @@ def remove_effects(values: Floats, design: Floats, missing: Mask, batches: Ints)
     """
     design = design - design.mean(axis=0)
     solver = np.linalg.pinv(design).astype(values.dtype)
-    design, means = design.astype(values.dtype), values.mean(axis=0)
+    design = design.astype(values.dtype)
+    means = values.mean(axis=0)
     centred = values - means
-    for _ in range(20 if missing.any() else 0):  # a filled cell must not carry its batch's shift
-        level = centred.mean(axis=0)
-        centred = np.where(missing, level + design @ (solver @ centred), centred)
+    if missing is not None and missing.any():
+        for _ in range(20):  # a filled cell must not carry its batch's shift
+            level = centred.mean(axis=0)
+            centred = np.where(missing, level + design @ (solver @ centred), centred)
     effects = solver @ centred
     left = centred - design @ effects
 
     axes = _signal_axes(left)
-    scores, along = left @ axes.T, effects @ axes.T
+    scores = left @ axes.T
+    along = effects @ axes.T
     # An axis from few samples is askew, and sees only a part of what lies along the true one.
     closeness = {
         (count, gain): _apart((scores + gain * design @ along)[:, :count], batches)

@@ -3,13 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle._core.eigen import highest_pairs
-from unshuffle.data.scales import PAIRWISE_SCALES
+from unshuffle.data.scales import EXPRESSION_SCALES, PAIRWISE_SCALES
 
 HIGHLY_VARIABLE = 2000  # features that a single fit is given
+_ALIKE_IN_MEAN = 200  # features
 
 
 def most_variable(values: Floats, count: int) -> Ints:
@@ -18,12 +17,31 @@ def most_variable(values: Floats, count: int) -> Ints:
     return order[np.ptp(values, axis=0)[order] > 0]
 
 
+def highly_variable(means: Floats, variances: Floats, scale: str, most: int) -> Ints:
+    """The columns that vary most, in their order; in expression, beside others of their mean."""
+    varied = np.flatnonzero(variances > (0 if scale == "table" else 1e-12 * variances.max()))
+    if len(varied) <= most:
+        return varied
+    varied = varied[np.argsort(means[varied], kind="stable")]
+    merit = np.log(variances[varied])
+    if scale in EXPRESSION_SCALES:
+        bins = np.array_split(np.arange(len(varied)), len(varied) // _ALIKE_IN_MEAN)
+        middles = [places.mean() for places in bins]
+        usual = [np.median(merit[places]) for places in bins]
+        merit -= np.interp(np.arange(len(varied)), middles, usual)
+        below = [-np.quantile(merit[places], 0.16) for places in bins]
+        merit /= np.interp(np.arange(len(varied)), middles, below).clip(min=1e-3)
+    return np.sort(varied[np.argsort(-merit, kind="stable")[:most]])
+
+
 def standardised(values: Floats, scale: str) -> Floats:
     """Centre features and even out their spread; in one unit, quiet ones stay somewhat quieter."""
     spread = values.std(axis=0)
     if scale in PAIRWISE_SCALES:  # the distances are the data, and must not be bent
         return (values - values.mean(axis=0)) / spread.max()
-    return (values - values.mean(axis=0)) / (spread + (scale != "table") * np.median(spread))
+    if scale != "table":
+        spread = spread + np.median(spread)
+    return (values - values.mean(axis=0)) / spread
 
 
 def non_negative(values: Floats, scale: str, *, least_squares: bool = False) -> tuple[Floats, Ints]:
@@ -37,24 +55,6 @@ def non_negative(values: Floats, scale: str, *, least_squares: bool = False) -> 
     if scale == "log" and least_squares:
         return values - values.min(axis=0), features  # a penalty would spare only the baseline
     return values - min(values.min(), 0), features
-
-
-def principal_scores(X: Floats, count: int) -> Floats:
-    """Scores of centred X on up to `count` components, leaving out those that hold nothing."""
-    n, p = X.shape
-    count = min(count, p, max(2, n // 2))
-    if min(n, p) > 1000:
-        left, singular, _ = randomized_svd(X, count, n_iter=5, random_state=0)
-        scores = left * singular
-    elif n <= p:
-        squares, left = highest_pairs((X @ X.T).astype(np.float64), count)
-        scores = (left * np.sqrt(np.maximum(squares, 0)))[:, ::-1]
-    else:
-        scores = X @ highest_pairs((X.T @ X).astype(np.float64), count)[1]
-        scores = scores[:, ::-1]
-    lengths = np.linalg.norm(scores, axis=0)
-    scores = scores[:, lengths > 1e-3 * lengths[0]].astype(np.float64)
-    return scores * np.where((scores**3).sum(axis=0) < 0, -1, 1)
 
 
 class Profiles(NamedTuple):

@@ -7,7 +7,6 @@ and they do so wherever the SNPs lie. What is left over between nearby ones is l
 import numpy as np
 
 from unshuffle._core.arrays import Floats, Mask
-from unshuffle._core.wording import counted
 from unshuffle.data.scales import MAX_TABLE_FEATURES
 
 _MOST_SAMPLES = 500
@@ -42,16 +41,11 @@ def unlinked(X: Floats) -> Mask:
         correlations = np.abs(np.concatenate([np.einsum("ij,ij->i", *pair) for pair in sides]))
         return int(np.sum(correlations - by_groups * np.roll(by_groups, lag) > bar))
 
-    near, far = (sum(links_at(start + lag) for lag in (1, 2, 3)) for start in (0, len(X) // 2))
+    near = sum(links_at(lag) for lag in (1, 2, 3))
+    far = sum(links_at(len(X) // 2 + lag) for lag in (1, 2, 3))
     if near > _NEARNESS * (far + 1):
         kept[varied] = _first_of_runs(X, by_groups, bar)
     return kept
-
-
-def linkage_steps(kept: Mask) -> list[str]:
-    dropped = int(np.sum(~kept))
-    step = f"Dropped {counted(dropped, 'feature')} linked to a nearby one that was kept."
-    return [step] * bool(dropped)
 
 
 def _first_of_runs(snps: Floats, by_groups: Floats, bar: float) -> Mask:

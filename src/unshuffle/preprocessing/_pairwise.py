@@ -13,7 +13,7 @@ from unshuffle._core.wording import counted
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.ids import SAMPLE_SPELLINGS, match_ids
 from unshuffle.data.scales import MANY_FEATURES, PAIRWISE_SCALES, SCALES
-from unshuffle.preprocessing._prepare import Preparation, Prepared
+from unshuffle.preprocessing._preparation import Preparation, Prepared
 from unshuffle.similarity import principal_coordinates
 
 _MOST_ASYMMETRY = 0.5  # of the spread of the values
@@ -21,7 +21,8 @@ _MOST_ASYMMETRY = 0.5  # of the spread of the values
 
 def pairwise_table(matrix: Dataset, scale: str | None) -> Floats | None:
     """The values as a symmetric table in the order of the rows, or None if they are not one."""
-    asked, n = scale in PAIRWISE_SCALES, len(matrix.samples)
+    asked = scale in PAIRWISE_SCALES
+    n = len(matrix.samples)
     if len(matrix.features) != n or not (asked or scale is None):
         if asked:
             raise InputError(
@@ -32,7 +33,8 @@ def pairwise_table(matrix: Dataset, scale: str | None) -> Floats | None:
     numbered = pd.Index(matrix.samples.astype(str)).isin(map(str, range(n + 1))).all()
     named = (order >= 0).all()
     table = matrix.values[:, order] if named else matrix.values.copy()
-    upper, lower = (side[np.triu_indices(n, 1)] for side in (table, table.T))
+    upper = table[np.triu_indices(n, 1)]
+    lower = table.T[np.triu_indices(n, 1)]
     if not np.nan_to_num(upper).any() or not np.nan_to_num(lower).any():  # one triangle only
         if not (asked or named) or (numbered and not asked and not np.isnan(table).any()):
             return None
@@ -51,7 +53,8 @@ def pairwise_table(matrix: Dataset, scale: str | None) -> Floats | None:
 
 
 def pairwise_kind(table: Floats) -> str:
-    diagonal, others = np.diag(table), table[~np.eye(len(table), dtype=bool)]
+    diagonal = np.diag(table)
+    others = table[~np.eye(len(table), dtype=bool)]
     if np.isnan(diagonal).all():
         raise InputError("The diagonal is empty, so give the scale: 'similarity' or 'distance'.")
     apart = np.nanmin(others) >= 0 and np.nanmedian(others) > 0
@@ -74,7 +77,8 @@ def _high_is_alike(table: Floats) -> bool:
 
 def prepare_pairwise(table: Floats, scale: str | None) -> Prepared:
     """Points that lie as the table says, to be searched like any prepared values."""
-    n, diagonal = len(table), np.diag(table)
+    n = len(table)
+    diagonal = np.diag(table)
     others = table[~np.eye(n, dtype=bool)]
     if np.isnan(others).mean() > 0.1:
         raise InputError("More than a tenth of the pairs of samples have no value.")
@@ -82,15 +86,15 @@ def prepare_pairwise(table: Floats, scale: str | None) -> Prepared:
     chosen = scale or pairwise_kind(table)
     how = "were taken, as you asked, for" if scale else "look like"
     steps = [f"The values {how} {SCALES[chosen]}. The samples were placed by classical scaling."]
-    if gaps := int(np.isnan(others).sum()) // 2:
-        steps.append(f"Filled {counted(gaps, 'missing pair')} with the median.")
-    table = np.where(np.isnan(table), np.nanmedian(others), table)
+    if missing := int(np.isnan(others).sum()) // 2:
+        steps.append(f"Filled {counted(missing, 'missing pair')} with the median.")
+    filled = np.where(np.isnan(table), np.nanmedian(others), table)
     if chosen == "distance":
-        np.fill_diagonal(table, 0)
+        np.fill_diagonal(filled, 0)
     elif no_diagonal or np.isnan(diagonal).any():  # no sample is nearer to another than to itself
-        np.fill_diagonal(table, np.nanmax(others))
+        np.fill_diagonal(filled, np.nanmax(others))
 
-    points = principal_coordinates(table, distances=chosen == "distance")
+    points = principal_coordinates(filled, distances=chosen == "distance")
     if not points.size or np.nanmax(others) == np.nanmin(others):
         raise InputError("There is nothing to group by: all pairs of samples are equally alike.")
     points /= points.std()
@@ -101,5 +105,12 @@ def prepare_pairwise(table: Floats, scale: str | None) -> Prepared:
     count = points.shape[1]
     preparation = Preparation(chosen, np.zeros(count), np.zeros(count, bool))
     return Prepared(
-        points, np.ones(n, bool), np.ones(count, bool), preparation, steps, np.zeros(n, bool)
+        values=points,
+        samples=np.ones(n, bool),
+        features=np.ones(count, bool),
+        preparation=preparation,
+        steps=steps,
+        small_libraries=np.zeros(n, bool),
+        missing_shares=np.zeros(n),
+        pairs=table,
     )

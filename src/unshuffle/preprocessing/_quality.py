@@ -2,49 +2,37 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from unshuffle._core.arrays import Floats
 from unshuffle.data.scales import EXPRESSION_SCALES
-from unshuffle.preprocessing._prepare import Preparation
+from unshuffle.preprocessing._preparation import Preparation, Prepared
 
-DEPTH, _DETECTED, _MISSING = MEASURED = (
-    "sequencing depth",
-    "features detected",
-    "share of missing values",
-)
-
-
-def measured_columns(X: Floats, preparation: Preparation) -> pd.DataFrame:
-    """What the kept samples and features, X, show of their own quality, where that varies."""
-    depths = None
-    if preparation.scale == "counts":
-        depths = _depths(preparation.counts(X))
-    elif np.nanmin(X) == 0:
-        # Without the counts, depth still shows in how many features were seen at all.
-        depths = np.sum(X > 0, axis=1)
-    return measured_table(preparation, depths, preparation.missing(X).mean(axis=1))
+DEPTH = "sequencing depth"
+_DETECTED = "features detected"
+_MISSING = "share of missing values"
+MEASURED = (DEPTH, _DETECTED, _MISSING)
 
 
-def measured_table(
-    preparation: Preparation, depths: Floats | None, missing: Floats
-) -> pd.DataFrame:
-    """Of other values than counts, the `depths` are the numbers of features detected."""
-    columns: dict[str, ArrayLike] = {}
-    if (
-        depths is not None
-        and preparation.scale in EXPRESSION_SCALES
-        and preparation.missing_code != 0
-    ):
+def quality_table(prepared: Prepared, library_sizes: Floats | None) -> pd.DataFrame:
+    """By kept sample, the measures that vary notably. `library_sizes` are as in Prepared."""
+    preparation = prepared.preparation
+    columns = {}
+    expression = preparation.scale in EXPRESSION_SCALES and preparation.missing_code != 0
+    if expression and library_sizes is not None:
         name, notable = (DEPTH, 1.5) if preparation.scale == "counts" else (_DETECTED, 1.15)
-        columns |= {name: depths} if _range(depths, np.divide) > notable else {}
-    if _range(missing, np.subtract) > 0.03:
-        columns[_MISSING] = missing
-    return pd.DataFrame(columns, range(len(missing)), dtype=float)
+        if _range(library_sizes, np.divide) > notable:
+            columns[name] = library_sizes
+    if _range(prepared.missing_shares, np.subtract) > 0.03:
+        columns[_MISSING] = prepared.missing_shares
+    return pd.DataFrame(columns, range(len(prepared.missing_shares)), dtype=float)
 
 
-def _depths(counts: Floats) -> Floats:
+def robust_library_sizes(X: Floats, preparation: Preparation) -> Floats | None:
     """By the median ratio (Anders and Huber 2010). A group's own markers would raise its totals."""
+    if preparation.scale != "counts":
+        # Without the counts, library size still shows in how many features were seen at all.
+        return np.sum(X > 0, axis=1) if np.nanmin(X) == 0 else None
+    counts = preparation.counts(X)
     well_read = counts[:, np.flatnonzero((counts >= 3).mean(axis=0) > 0.9)[:2000]]
     totals = np.nansum(counts, axis=1)
     if well_read.shape[1] < 20:

@@ -5,7 +5,7 @@ from typing import Any
 from unshuffle.data.annotations.checked import Annotations, checked_annotations
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.matrix import as_matrix
-from unshuffle.preprocessing import allele_pairs, as_allele_counts
+from unshuffle.preprocessing import allele_pairs, as_allele_counts, prepare_dataset
 from unshuffle.search.embedding import Embedding
 from unshuffle.search.exhaustive import embed_all
 from unshuffle.search.large.embedding import embed_by_sketch
@@ -16,8 +16,9 @@ def embed(
     matrix: Dataset, scale: str | None, annotations: Annotations, settings: Settings
 ) -> Embedding:
     """Prepare the values, remove the effects of batches, and choose what is searched."""
+    prepared = prepare_dataset(matrix, scale, settings.n_jobs)
     build = embed_by_sketch if matrix.large else embed_all
-    return build(matrix, scale, annotations, settings)
+    return build(matrix, prepared, annotations, settings)
 
 
 def matrix_to_search(data: Any, scale: str | None) -> tuple[Dataset, dict[str, str]]:

@@ -11,7 +11,7 @@ from unshuffle._core.labels import largest_first
 from unshuffle._core.limits import MAX_SAMPLES
 from unshuffle._core.wording import listed
 from unshuffle.data.annotations.checked import Annotations
-from unshuffle.preprocessing import Preparation, Profiles, group_profiles
+from unshuffle.preprocessing import Preparation, Prepared, Profiles, group_profiles
 from unshuffle.search.subsets import SubsetTests
 
 # The values of the column `flag`. A repeat's is followed by the id of the sample that it repeats.
@@ -41,11 +41,23 @@ class GroupStatistics:
         values = self._values[:, features]
         inside = self._labels == group
         n = len(values)
-        size = self.sizes[group]
         sides = values[inside], values[~inside]
         squares = sum(len(side) * side.var(axis=0, dtype=float) for side in sides)
-        mean_ranks = pd.DataFrame(values).rank().to_numpy()[inside].mean(axis=0)
-        return np.sqrt(squares / (n - 2)), (mean_ranks - (size + 1) / 2) / (n - size)
+        return np.sqrt(squares / (n - 2)), auc_against_rest(values, inside, np.ones(n))
+
+
+def auc_against_rest(values: Floats, inside: Mask, weights: Floats) -> Floats:
+    """By column, the chance that a sample `inside` is higher than one outside. Ties count half."""
+    own_weights = weights[inside]
+    rest_weights = weights[~inside]
+    wins = np.empty(values.shape[1])
+    for column, (own, rest) in enumerate(zip(values[inside].T, values[~inside].T, strict=True)):
+        order = rest.argsort()
+        cumulative = np.append(0, rest_weights[order].cumsum())
+        lower = cumulative[rest.searchsorted(own, "left", order)]
+        not_higher = cumulative[rest.searchsorted(own, "right", order)]
+        wins[column] = own_weights @ (lower + not_higher) / 2
+    return wins / (own_weights.sum() * rest_weights.sum())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,9 +151,9 @@ class Embedding(ABC):
         return number
 
 
-def flags_of_unusable(usable: Mask | Ints, small_libraries: Mask) -> np.ndarray:
-    flags = np.where(small_libraries, TOO_FEW_COUNTS, EMPTY).astype(object)
-    flags[usable] = ""
+def flags_of_unusable(prepared: Prepared) -> np.ndarray:
+    flags = np.where(prepared.small_libraries, TOO_FEW_COUNTS, EMPTY).astype(object)
+    flags[prepared.samples] = ""
     return flags
 
 

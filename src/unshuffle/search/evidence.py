@@ -30,7 +30,7 @@ ALPHA = 0.05
 _CAP = 1.4  # times the median length
 _BATCHES = (49, 50, 50, 50)
 DRAWS = sum(_BATCHES)
-_DEPTHS = np.array([1, 2, 3, 4, 5, 6, 8, 10])
+_COMPONENT_COUNTS = np.array([1, 2, 3, 4, 5, 6, 8, 10])
 
 Measure = Callable[[Floats, np.random.Generator], Floats]
 
@@ -116,22 +116,23 @@ def weigh_evidence(
     views: Views, ks: Sequence[int], *, seed: int, n_jobs: int | None, thorough: bool
 ) -> Evidence:
     """Test `views` for groups. Unless `thorough`, stop drawing once a statistic has lost."""
-    focused, wide = views.focused[:, :TESTED_COMPONENTS], views.wide[:, :TESTED_COMPONENTS]
+    focused = views.focused[:, :TESTED_COMPONENTS]
+    wide = views.wide[:, :TESTED_COMPONENTS]
     n = len(wide)
     lengths = np.linalg.norm(balanced(focused) if views.many_features else focused, axis=0)
-    depths = _DEPTHS[min(max(2, n // 6), wide.shape[1]) >= _DEPTHS]
+    dimensions = _COMPONENT_COUNTS[min(max(2, n // 6), wide.shape[1]) >= _COMPONENT_COUNTS]
 
     def separation(bases: Floats, rng: np.random.Generator) -> Floats:
         return _separations(bases * lengths, ks, rng)
 
     def gap(bases: Floats, _: np.random.Generator) -> Floats:
-        return np.log(np.maximum(widest_gaps(bases, depths, smallest_group(n)).widths, 1))
+        return np.log(np.maximum(widest_gaps(bases, dimensions, smallest_group(n)).widths, 1))
 
     nulls = null_models(views)
     comparisons = []
     for statistic, measure, scores, steps in [
         ("separation", separation, focused, np.array(ks)),
-        ("gap", gap, wide, depths),
+        ("gap", gap, wide, dimensions),
     ]:
         observed = measure(_basis(scores), stream(seed, statistic))[0]
         for null, draw in nulls[statistic].items():
@@ -141,7 +142,7 @@ def weigh_evidence(
                 break
 
     margins = np.min([c.standardised[0] for c in comparisons if c.statistic == "gap"], axis=0)
-    sides = widest_gaps(_basis(wide), depths, smallest_group(n)).sides[0, margins.argmax()]
+    sides = widest_gaps(_basis(wide), dimensions, smallest_group(n)).sides[0, margins.argmax()]
     variances = np.append(np.sum(wide**2, axis=0), 0)
     return Evidence(comparisons, sides, variances[0] > 2 * max(variances[1], views.noise[0]))
 

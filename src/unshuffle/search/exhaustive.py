@@ -11,13 +11,7 @@ from unshuffle._core.seeds import stream
 from unshuffle._core.wording import counted, listed
 from unshuffle.data.annotations.checked import Annotations
 from unshuffle.data.dataset import Dataset
-from unshuffle.preprocessing import (
-    measured_columns,
-    pairwise_table,
-    prepare,
-    prepare_pairwise,
-    remove_effects,
-)
+from unshuffle.preprocessing import Prepared, quality_table, remove_effects, robust_library_sizes
 from unshuffle.search.embedding import (
     OUTLIER,
     REPEAT,
@@ -62,18 +56,10 @@ class ExhaustiveEmbedding(Embedding):
 
 
 def embed_all(
-    matrix: Dataset, scale: str | None, annotations: Annotations, settings: Settings
+    matrix: Dataset, prepared: Prepared, annotations: Annotations, settings: Settings
 ) -> Embedding:
-    pairs = pairwise_table(matrix, scale)
-    if pairs is None:
-        prepared = prepare(matrix.values, scale)
-        whole = prepared.samples.all() and prepared.features.all()
-        kept = (
-            matrix.values if whole else matrix.values[np.ix_(prepared.samples, prepared.features)]
-        )
-    else:
-        prepared = prepare_pairwise(pairs, scale)
-        kept = prepared.values
+    pairs = prepared.pairs
+    kept = _kept_input(matrix, prepared)
     values = prepared.values
     preparation = prepared.preparation
     steps = list(prepared.steps)
@@ -112,9 +98,9 @@ def embed_all(
     originals = np.full(len(samples), -1)
     places = np.searchsorted(searched, screen.original)
     originals[prepared.samples] = np.where(screen.outlier, -1, places)
-    flags = flags_of_unusable(prepared.samples, prepared.shallow)
+    flags = flags_of_unusable(prepared)
     flags[prepared.samples] = _flags(screen, usable)
-    columns = np.flatnonzero(prepared.features & (pairs is None))
+    columns = np.flatnonzero(prepared.features) if pairs is None else np.arange(0)
     return ExhaustiveEmbedding(
         tests=_tests_of_searched(values, tested, family, screen, preparation.scale, settings),
         samples=samples,
@@ -124,12 +110,21 @@ def embed_all(
         columns=columns,
         searched_columns=np.arange(len(columns)),
         pairs=None if pairs is None else pairs[np.ix_(searched, searched)],
-        quality=measured_columns(kept, preparation).set_axis(usable),
+        quality=quality_table(prepared, robust_library_sizes(kept, preparation)).set_axis(usable),
         shifts=shifts,
         exhaustive=True,
         steps=steps + _screening_steps(screen, usable),
         originals=originals,
     )
+
+
+def _kept_input(matrix: Dataset, prepared: Prepared) -> Floats:
+    """The kept samples and features before they were prepared. Of pairs, the coordinates."""
+    if prepared.pairs is not None:
+        return prepared.values
+    if prepared.samples.all() and prepared.features.all():
+        return matrix.values
+    return matrix.values[np.ix_(prepared.samples, prepared.features)]
 
 
 def _screened(

@@ -17,37 +17,40 @@ _MAX_PASSES = 12
 
 
 class Gaps(NamedTuple):
-    widths: Floats  # (sets, depths); 0 where no split was found
-    sides: Floats  # (sets, depths, samples); the two sets have means -1 and 1
+    widths: Floats  # (sets, dimensions); 0 where no split was found
+    sides: Floats  # (sets, dimensions, samples); the two sets have means -1 and 1
 
 
-def widest_gaps(bases: Floats, depths: Ints, smallest: int) -> Gaps:
-    """Search the first `depth` columns of each centred orthonormal basis (sets, samples, columns).
+def widest_gaps(bases: Floats, dimensions: Ints, smallest: int) -> Gaps:
+    """Search the first columns of each centred orthonormal basis (sets, samples, columns).
 
     Two-means is started from the neighbourhoods of outlying samples. Both sides of a split must
     hold `smallest` samples.
     """
     count, n, _ = bases.shape
-    widths, sides = np.zeros((count, len(depths))), np.zeros((count, len(depths), n))
+    widths = np.zeros((count, len(dimensions)))
+    sides = np.zeros((count, len(dimensions), n))
     axes = np.ascontiguousarray(bases.transpose(0, 2, 1))
     first_size = max(smallest, n // 10)
-    for column, depth in enumerate(depths):
-        leading = bases[:, :, :depth]
+    for column, dimension in enumerate(dimensions):
+        leading = bases[:, :, :dimension]
         outlying = np.argsort(-np.einsum("bij,bij->bi", leading, leading), axis=1)
         starts = outlying[:, : n // 2 : max(1, n // (2 * _STARTS)), None]
-        likeness = np.take_along_axis(leading, starts, axis=1) @ axes[:, :depth]
+        likeness = np.take_along_axis(leading, starts, axis=1) @ axes[:, :dimension]
         bar = np.partition(likeness, n - first_size, axis=2)[:, :, n - first_size, None]
-        best_widths, best_sides = np.zeros(count), np.zeros((count, n))
+        best_widths = np.zeros(count)
+        best_sides = np.zeros((count, n))
         members = (likeness >= bar).astype(np.float64)
-        _two_means(axes, int(depth), members, smallest, np.empty(n), best_widths, best_sides)
-        widths[:, column], sides[:, column] = best_widths, best_sides
+        _two_means(axes, int(dimension), members, smallest, np.empty(n), best_widths, best_sides)
+        widths[:, column] = best_widths
+        sides[:, column] = best_sides
     return Gaps(widths, sides)
 
 
 @kernel
 def _two_means(
     axes: Floats,
-    depth: int,
+    dimension: int,
     members: Floats,
     smallest: int,
     along: Floats,
@@ -66,7 +69,7 @@ def _two_means(
                     size += inside[i]
                 if size == 0 or size == n:
                     break
-                for v in range(depth):
+                for v in range(dimension):
                     weight = 0.0
                     for i in range(n):
                         weight += axes[index, v, i] * inside[i]
@@ -74,7 +77,8 @@ def _two_means(
                         along[i] += weight * axes[index, v, i]
                     mass += weight * weight
                 mean_in, mean_out = mass / size, -mass / (n - size)
-                middle, moved = (mean_in + mean_out) / 2, 0.0
+                middle = (mean_in + mean_out) / 2
+                moved = 0.0
                 if step == _MAX_PASSES - 1:
                     break
                 for i in range(n):
@@ -90,7 +94,8 @@ def _two_means(
             for i in range(n):
                 squares_in += inside[i] * (along[i] - mean_in) * (along[i] - mean_in)
                 squares_out += (1 - inside[i]) * (along[i] - mean_out) * (along[i] - mean_out)
-            sd_in, sd_out = np.sqrt(squares_in / (size - 1)), np.sqrt(squares_out / (n - size - 1))
+            sd_in = np.sqrt(squares_in / (size - 1))
+            sd_out = np.sqrt(squares_out / (n - size - 1))
             # A few samples can be tight by chance, so the smaller side is never the tighter one.
             if 2 * size < n and sd_in < sd_out:
                 sd_in = sd_out

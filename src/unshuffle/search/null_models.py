@@ -42,8 +42,10 @@ class Curve(NamedTuple):
 
 def null_models(views: Views) -> dict[str, dict[str, Draw]]:
     """The nulls of each statistic by name, the cloud first."""
-    focused, wide = views.focused[:, :TESTED_COMPONENTS], views.wide[:, :TESTED_COMPONENTS]
-    separation, gap = _always(focused), _always(wide)
+    focused = views.focused[:, :TESTED_COMPONENTS]
+    wide = views.wide[:, :TESTED_COMPONENTS]
+    separation = _always(focused)
+    gap = _always(wide)
     signal = _components_above_noise(views)
     if signal >= 2 and views.many_features:
         sources = min(signal + 1, _MOST_SOURCES)
@@ -101,7 +103,8 @@ def draw_blend(
 
 def draw_curve(curve: Curve, n: int, count: int, rng: np.random.Generator) -> Floats:
     """Samples strewn along `curve` with no gaps between them, and scattered around it."""
-    degree, d = len(curve.coefficients) - 1, curve.coefficients.shape[1]
+    degree = len(curve.coefficients) - 1
+    d = curve.coefficients.shape[1]
     steps = np.linalg.norm(np.diff(legvander(_GRID, degree) @ curve.coefficients, axis=0), axis=1)
     # Even spacing by length fills the gaps between groups; a share by rank keeps uneven density.
     mass = np.cumsum(0.7 * steps / steps.sum() + 0.3 / len(steps))

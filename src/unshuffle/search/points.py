@@ -19,12 +19,14 @@ def points_to_cluster(result: TestResult, splits: CleanSplits) -> Floats:
     """
     if result.points is not None:
         return result.points
-    views, evidence = result.views(), result.evidence
+    views = result.views()
+    evidence = result.evidence
     only_wide_shows_groups = evidence.p_of("gap") <= ALPHA < evidence.p_of("separation")
     points = plain_points(views, wide=only_wide_shows_groups)
     axes = []
     for sides in splits.sides:
-        axis, inside = np.clip(sides, -1, 1), sides != 0
+        axis = np.clip(sides, -1, 1)
+        inside = sides != 0
         axis[inside] -= axis[inside].mean()
         axes.append(axis * np.sqrt(_STRETCH * np.sum(points[:, 0] ** 2) / np.sum(axis**2)))
     return np.column_stack([points, *axes])

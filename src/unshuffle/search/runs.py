@@ -37,7 +37,8 @@ def resampled_runs(points: Floats, k: int, settings: Settings, seed: int) -> Run
 def resampled_at_each(
     points: Floats, ks: Sequence[int], settings: Settings, seed: int
 ) -> Iterator[Runs]:
-    clusterer, count = settings.clusterer, settings.runs
+    clusterer = settings.clusterer
+    count = settings.runs
 
     def part(task: tuple[int, range]) -> tuple[Ints, str]:
         k, some = task
@@ -46,7 +47,8 @@ def resampled_at_each(
         if clusterer is None:
             return _kmeans_runs(points, k, subsets, rng), ""
         seeds = rng.integers(2**31 - 1, size=some.stop)[some.start :].tolist()
-        labels, failure = np.full((len(some), len(points)), -1, np.int16), ""
+        labels = np.full((len(some), len(points)), -1, np.int16)
+        failure = ""
         for row, subset, run_seed in zip(labels, subsets, seeds, strict=True):
             try:
                 row[subset] = _fit_predict(clusterer, points[subset], k, run_seed)
@@ -95,12 +97,14 @@ def _subsets(n: int, runs: int, rng: np.random.Generator, some: range) -> Ints:
 
 def shared_runs(points: Floats, ks: Sequence[int], settings: Settings, seed: int) -> list[Runs]:
     """Like `resampled_at_each` for a spectral method: one graph and embedding serve every k."""
-    clusterer, runs = settings.clusterer, range(settings.runs)
+    clusterer = settings.clusterer
+    runs = range(settings.runs)
     subsets = _subsets(len(points), len(runs), stream(seed, "resample"), runs)
 
     def fit(run: int) -> tuple[Any, ...]:
         """The labels, and then for each k what went wrong."""
-        labels, failures = np.full((len(ks), len(points)), -1, np.int16), [""] * len(ks)
+        labels = np.full((len(ks), len(points)), -1, np.int16)
+        failures = [""] * len(ks)
         model = clone(clusterer).set_params(n_jobs=1, random_state=stream(seed, "run", run))
         fitter = cache(partial(model.fitter, points[subsets[run]], max(ks)))
         for place, k in enumerate(ks):

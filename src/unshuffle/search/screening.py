@@ -18,8 +18,8 @@ from unshuffle.similarity import Neighbours, nearest_neighbours
 
 _NEIGHBOURS = 24
 # Two samples are at most this share as far apart as they are from any other.
-_REPEAT_GAP = 0.5
-_RELATIVE_GAP = 0.96
+_REPEAT_RATIO = 0.5
+_RELATIVE_RATIO = 0.96
 _COPY_DISTANCE = 0.35  # as a share of the usual distance to the nearest sample
 _MOST_REPEATS = 10
 _MOST_REPLICATES = 5
@@ -41,7 +41,13 @@ class Screen(NamedTuple):
 
 
 def screen_samples(
-    values: Floats, tested: Floats, deep: Mask, scale: str, n_jobs: int | None, *, of_design: bool
+    values: Floats,
+    tested: Floats,
+    eligible: Mask,
+    scale: str,
+    n_jobs: int | None,
+    *,
+    of_design: bool,
 ) -> Screen:
     """Repeats are looked for in `values`; outliers in the equally noisy rows of `tested`."""
     features = most_variable(values, wide_count(scale))
@@ -63,7 +69,7 @@ def screen_samples(
     conditions = _conditions(near, X.shape[1]) if of_design else None
     replicated = conditions is not None
     for _ in range(0 if replicated else 2):  # with most repeats out of the way, the rest stand out
-        merged = distinct[_first_of_sets(near, X.shape[1], _REPEAT_GAP, 0.01 / len(distinct))]
+        merged = distinct[_first_of_sets(near, X.shape[1], _REPEAT_RATIO, 0.01 / len(distinct))]
         if not MIN_SAMPLES <= len(np.unique(merged)) < len(distinct):
             break
         original = merged[np.searchsorted(distinct, original)]
@@ -73,15 +79,18 @@ def screen_samples(
     family = original
     if X.shape[1] >= MANY_FEATURES and not replicated:
         # A pair that is close by chance costs the test one sample, so the bar can be lower.
-        related = distinct[_first_of_sets(near, X.shape[1], _RELATIVE_GAP, 0.01)]
+        related = distinct[_first_of_sets(near, X.shape[1], _RELATIVE_RATIO, 0.01)]
         if len(np.unique(related)) >= MIN_SAMPLES:
             family = related[np.searchsorted(distinct, original)]
 
-    outlier, judged = np.zeros(len(X), bool), distinct
+    outlier = np.zeros(len(X), bool)
+    judged = distinct
     if tested is values:
         X = X[judged]
     else:
-        judged = distinct[deep[distinct]] if deep[distinct].sum() >= MIN_SAMPLES else distinct
+        judged = (
+            distinct[eligible[distinct]] if eligible[distinct].sum() >= MIN_SAMPLES else distinct
+        )
         X = tested if len(judged) == len(tested) else tested[judged]
         X = standardised(X[:, most_variable(X, wide_count(scale))], scale)
         near = neighbours(X)
@@ -96,7 +105,7 @@ def screen_samples(
 def _conditions(near: Neighbours, n_features: int) -> Ints | None:
     """Each sample's set, if most are in one of three or more, and those are as few as groups."""
     # One such set may be chance, but hardly all of them, so the bar is low.
-    sets = _first_of_sets(near, n_features, _RELATIVE_GAP, 0.5, _MOST_REPLICATES)
+    sets = _first_of_sets(near, n_features, _RELATIVE_RATIO, 0.5, _MOST_REPLICATES)
     sizes = np.bincount(sets)[sets]
     count = len(set(sets[sizes > 1]))
     if not _FEWEST_CONDITIONS <= count <= USUAL_MOST_GROUPS or np.mean(sizes >= 3) < 0.75:
@@ -106,7 +115,7 @@ def _conditions(near: Neighbours, n_features: int) -> Ints | None:
 
 
 def _first_of_sets(
-    near: Neighbours, n_features: int, gap: float, chance: float, largest: int | None = None
+    near: Neighbours, n_features: int, ratio: float, chance: float, largest: int | None = None
 ) -> Ints:
     """Join small sets of samples that are far nearer to each other than to the rest."""
     n, count = near.distances.shape
@@ -117,18 +126,18 @@ def _first_of_sets(
     ranks = np.arange(1, count)
     spacings = ranks * np.log(distances[:, 1:] / distances[:, :-1])
     dimensions = min(np.log(2) / max(np.median(spacings), 1e-9), n_features)
-    bar = min(gap, chance ** (1 / dimensions))
+    bar = min(ratio, chance ** (1 / dimensions))
     if n_features >= MANY_FEATURES:
-        bar = max(bar, _REPEAT_GAP)
+        bar = max(bar, _REPEAT_RATIO)
 
     inner = distances[:, : _MOST_REPEATS - 1][:, : count - 1]
     close = np.where(
         np.arange(inner.shape[1]) < largest - 1,
-        gap * np.median(distances[:, largest - 1]),
+        ratio * np.median(distances[:, largest - 1]),
         _COPY_DISTANCE * np.median(distances[:, 0]),
     )
     apart = (inner < bar * distances[:, 1 : inner.shape[1] + 1]) & (inner < close)
-    # Each sample names its nearest fellows, up to the last such gap.
+    # Each sample names its nearest fellows, up to the last such jump.
     named = np.cumsum(apart[:, ::-1], axis=1)[:, ::-1] > 0
     rows, columns = np.nonzero(named)
     links = coo_array((np.ones(len(rows)), (rows, near.indices[rows, columns])), shape=(n, n))

@@ -155,7 +155,8 @@ def _consensus_at_each(
         all_runs = iter(shared_runs(points, ks, settings, seed))
     else:
         all_runs = resampled_at_each(points, ks, settings, seed)
-    consensus, failures = {}, []
+    consensus = {}
+    failures = []
     for done, (k, runs) in enumerate(zip(ks, all_runs, strict=True), 1):
         if len(runs.labels) >= max(MIN_RUNS, settings.runs / 2):
             consensus[k] = consensus_of(runs.labels, k, anchors)

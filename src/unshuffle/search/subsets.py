@@ -117,7 +117,8 @@ class SubsetTests:
     def clean_splits(self, members: Ints, most: int) -> CleanSplits:
         """The largest set goes first. A clonal population has hundreds, so stop at `most`."""
         whole = self.examine(members)
-        evidence, pieces = whole.evidence, whole.pieces
+        evidence = whole.evidence
+        pieces = whole.pieces
         labels = pieces.labels if pieces else np.zeros(len(members), int)
         parts = [np.flatnonzero(labels == piece) for piece in range(labels.max() + 1)]
         found: list[Floats] = [np.where(labels == one, 1.0, -1.0) for one in range(1, len(parts))]
@@ -147,7 +148,8 @@ class SubsetTests:
         return build_views(self.values, self.scale, None, self._focus)
 
     def _examine(self, members: Ints, also_ks: Sequence[int]) -> TestResult:
-        seed, n = self.seed_for(members), len(members)
+        seed = self.seed_for(members)
+        n = len(members)
         rng = stream(seed, "views")
         views = cache(lambda: build_views(self.values[members], self.scale, None, self._focus))
         shuffled = stream(seed, "tested").permutation(n)

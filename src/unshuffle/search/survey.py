@@ -84,7 +84,7 @@ def eigengaps(points: Floats, ks: Sequence[int], relative: bool = False) -> Floa
     for count in counts:
         links = np.zeros((n, n))
         np.put_along_axis(links, near[:, :count], 0.5, axis=1)
-        weak = (0.01 if relative else 0.05) * count / n  # links everywhere calm stray pieces
+        weak = (0.01 if relative else 0.05) * count / n  # links everywhere calm outlying pieces
         links += links.T + weak
         scale = links.sum(axis=1) ** -0.5
         top = highest_pairs(links * np.outer(scale, scale), max(ks) + 1)[0]

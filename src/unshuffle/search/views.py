@@ -13,8 +13,9 @@ import numpy as np
 from scipy.linalg import solve
 
 from unshuffle._core.arrays import Floats
+from unshuffle._core.centring import principal_scores
 from unshuffle.data.scales import EXPRESSION_SCALES, MANY_FEATURES
-from unshuffle.preprocessing import most_variable, principal_scores, standardised
+from unshuffle.preprocessing import most_variable, standardised
 
 FOCUS = (125, 250, 500, 1000)  # each of these top sets of features gets the same total weight
 WIDE = {"binary": 20_000}
@@ -70,7 +71,8 @@ def local_spread(X: Floats) -> Floats:
     Scaling to unit variance squeezes just the features that separate groups. This undoes that,
     from Vasicek's (1976) estimate of the entropy, which does not count the gaps between modes.
     """
-    n, window = len(X), max(2, int(np.sqrt(len(X)) / 2))
+    n = len(X)
+    window = max(2, int(np.sqrt(len(X)) / 2))
     ordered = np.sort(X, axis=0)
     spans = (ordered[window:] - ordered[:-window]) * n / window
     continuous = (spans > 0).all(axis=0) & (n >= 30)

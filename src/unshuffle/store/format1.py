@@ -21,7 +21,7 @@ from unshuffle.prediction.geometry import Geometry
 from unshuffle.prediction.micro_clusters import MicroClusterPredictor
 from unshuffle.prediction.neighbours import Members
 from unshuffle.prediction.subspaces import SubspacePredictor
-from unshuffle.preprocessing import Disguise, Preparation
+from unshuffle.preprocessing import CountNormalisation, Preparation
 from unshuffle.search.large.axes import Axes
 from unshuffle.search.large.micro_clusters import MicroClusters
 
@@ -73,10 +73,10 @@ def write_model(found: Result, path: Path) -> None:
     if preparation := found.preparation:
         outline["preparation"] = {name: getattr(preparation, name) for name in _PREPARATION}
         arrays |= {"logged": preparation.logged, "means": preparation.means}
-        if disguise := preparation.disguise:
-            outline["disguise"] = {"log": disguise.log, "floor": disguise.floor}
-            if disguise.feature_units is not None:
-                arrays["feature_units"] = disguise.feature_units
+        if normalisation := preparation.normalisation:
+            outline["disguise"] = {"log": normalisation.log, "floor": normalisation.floor}
+            if normalisation.feature_units is not None:
+                arrays["feature_units"] = normalisation.feature_units
     np.savez_compressed(
         path, outline=np.frombuffer(json.dumps(outline).encode(), np.uint8), **arrays
     )
@@ -159,8 +159,10 @@ def _predictor(arrays: Any) -> Predictor | None:
 
 def _preparation(outline: dict[str, Any], arrays: Any) -> Preparation:
     fields = outline["preparation"] | {"logged": arrays["logged"], "means": arrays["means"]}
-    if disguise := outline.get("disguise"):
-        fields["disguise"] = Disguise(**disguise, feature_units=arrays.get("feature_units"))
+    if stored := outline.get("disguise"):
+        fields["normalisation"] = CountNormalisation(
+            **stored, feature_units=arrays.get("feature_units")
+        )
     return Preparation(**fields)
 
 

@@ -15,15 +15,17 @@ _MOST_SHARED = 0.25  # of the make-up of two modes
 def doublet_clusters(micro_clusters: MicroClusters) -> Mask:
     """Those of small modes that lie on the way between two larger ones, as doublets do."""
     centres, sizes = _modes(micro_clusters)
-    blend = np.zeros(len(sizes), bool)
+    midway = np.zeros(len(sizes), bool)
     for mode in range(len(sizes)):
         parents = centres[sizes >= _PARENT_LEAD * sizes[mode]] - centres[mode]
-        start, end = (parents[side] for side in np.triu_indices(len(parents), 1))
+        first, second = np.triu_indices(len(parents), 1)
+        start = parents[first]
+        end = parents[second]
         squares = np.sum((end - start) ** 2, axis=1) + 1e-12
         along = np.sum(start * (start - end), axis=1) / squares
         aside = np.sum(start**2, axis=1) / squares - along**2
-        blend[mode] = np.any((np.abs(along - 0.5) < 0.25) & (aside < _MOST_ASIDE**2))
-    return blend[micro_clusters.groups]
+        midway[mode] = np.any((np.abs(along - 0.5) < 0.25) & (aside < _MOST_ASIDE**2))
+    return midway[micro_clusters.groups]
 
 
 def across_batches(

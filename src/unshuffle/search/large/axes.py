@@ -5,17 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle._core.eigen import highest_pairs
-from unshuffle.data.scales import EXPRESSION_SCALES, MANY_FEATURES
-from unshuffle.preprocessing import Block, Rows
+from unshuffle._core.centring import components_of_gram
+from unshuffle.data.scales import MANY_FEATURES
+from unshuffle.preprocessing import HIGHLY_VARIABLE, Block, Rows, highly_variable
 
-_MOST_FEATURES = 2000
 _LEADING = 500
 _MOST_AXES = 50
 _FEWEST_AXES = 3
 _CLIP = 10  # standard deviations
 _ABOVE_NOISE = 1.08
-_ALIKE_IN_MEAN = 200  # features
 _SAMPLES_AT_ONCE = 8192
 
 
@@ -45,13 +43,14 @@ class Axes(NamedTuple):
         return np.vstack(list(rows.map(lambda block, _: self.points(block))))
 
 
-def fit_axes(rows: Rows, most_features: int = _MOST_FEATURES) -> tuple[Axes, int]:
+def fit_axes(rows: Rows, most_features: int = HIGHLY_VARIABLE) -> tuple[Axes, int]:
     """Also how many of the axes stand above noise."""
     (offsets,), (variances,) = rows.moments(np.zeros(len(rows), int))
-    features = _highly_variable(
+    features = highly_variable(
         offsets + rows.preparation.means, variances, rows.preparation.scale, most_features
     )
-    p, spreads = len(features), np.sqrt(variances[features])
+    p = len(features)
+    spreads = np.sqrt(variances[features])
     origin = (offsets[features] / spreads).astype(np.float32)
     axes = Axes(features, 1 / spreads, origin, np.eye(min(p, MANY_FEATURES), dtype=np.float32))
     if p < MANY_FEATURES:
@@ -59,12 +58,14 @@ def fit_axes(rows: Rows, most_features: int = _MOST_FEATURES) -> tuple[Axes, int
 
     def products(block: Block, _: slice) -> tuple[Floats, Floats, float]:
         values = axes.standardised(block)
-        # Shallow samples are noisy, and would otherwise have the largest say.
+        # Small libraries are noisy, and would otherwise have the largest say.
         weights = np.maximum(np.einsum("ij,ij->i", values, values) / p, 0.5) ** -0.5
         values *= weights[:, None]
         return values.T @ values, weights @ values, float(weights @ weights)
 
-    gram, sums, mass = np.zeros((p, p), np.float32), np.zeros(p), 0.0
+    gram = np.zeros((p, p), np.float32)
+    sums = np.zeros(p)
+    mass = 0.0
     for first in range(0, len(rows), _SAMPLES_AT_ONCE):
         some = rows.some(np.arange(first, min(first + _SAMPLES_AT_ONCE, len(rows))))
         for its_gram, its_sums, its_mass in some.map(products):
@@ -75,33 +76,16 @@ def fit_axes(rows: Rows, most_features: int = _MOST_FEATURES) -> tuple[Axes, int
     # Clipping shrinks the rarest features. They are not blown up again in full.
     scales = np.sqrt(np.maximum(np.diag(gram), 0.5 * np.median(np.diag(gram))))
     gram /= np.outer(scales, scales)
-    count = min(_MOST_AXES, p)
-    values, vectors = highest_pairs(gram, count)
+    values, vectors = components_of_gram(gram, min(_MOST_AXES, p))
     # Past this edge (Marchenko and Pastur 1967), uncorrelated features put no eigenvalue.
     edge = (1 + np.sqrt(p / len(rows))) ** 2
-    signal, left = 0, np.diag(gram).copy()
-    for value, vector in zip(values[::-1], vectors.T[::-1], strict=True):
+    signal = 0
+    left = np.diag(gram).copy()
+    for value, vector in zip(values, vectors.T, strict=True):
         # Noise is measured on the features that the axes explain least, which would come next.
         if value <= _ABOVE_NOISE * edge * np.quantile(left, 0.8):
             break
         signal += 1
         left -= value * vector**2
-    loadings = vectors[:, ::-1][:, : max(signal, _FEWEST_AXES)] * scales.mean() / scales[:, None]
+    loadings = vectors[:, : max(signal, _FEWEST_AXES)] * scales.mean() / scales[:, None]
     return axes._replace(loadings=np.ascontiguousarray(loadings, np.float32)), signal
-
-
-def _highly_variable(means: Floats, variances: Floats, scale: str, most: int) -> Ints:
-    """The features that vary most; in expression, most beside others of the same mean."""
-    varied = np.flatnonzero(variances > (0 if scale == "table" else 1e-12 * variances.max()))
-    if len(varied) <= most:
-        return varied
-    varied = varied[np.argsort(means[varied], kind="stable")]
-    merit = np.log(variances[varied])
-    if scale in EXPRESSION_SCALES:
-        bins = np.array_split(np.arange(len(varied)), len(varied) // _ALIKE_IN_MEAN)
-        middles = [places.mean() for places in bins]
-        usual = [np.median(merit[places]) for places in bins]
-        merit -= np.interp(np.arange(len(varied)), middles, usual)
-        below = [-np.quantile(merit[places], 0.16) for places in bins]
-        merit /= np.interp(np.arange(len(varied)), middles, below).clip(min=1e-3)
-    return np.sort(varied[np.argsort(-merit, kind="stable")[:most]])

@@ -53,10 +53,12 @@ def estimate_density(
     rows: Rows, axes: Axes, design: Floats, batches: Ints | None, seed: int
 ) -> Density:
     """Put all samples on the `axes`, remove the effects of `design`, and find the modes."""
-    rng, many = stream(seed, "islands"), len(axes.features) >= MANY_FEATURES
-    points, adjusted = axes.of(rows), None
+    rng = stream(seed, "islands")  # another key would change every answer
+    many = len(axes.features) >= MANY_FEATURES
+    points = axes.of(rows)
+    adjusted = None
     if batches is not None:
-        adjusted = remove_effects(points, design, np.zeros(1, bool), batches)
+        adjusted = remove_effects(points, design, None, batches)
         points = adjusted.values
     some = points[learnt_from(len(points), seed)]
     micro_clusters, metric, p_value = find_density_modes(

@@ -55,7 +55,9 @@ def find_modes(points: Floats, assignments: Ints, micro_clusters: MicroClusters)
     sets = _nested_sets(landscape.contact, micro_clusters.sizes)
     fewest = max(_FEWEST, _LEAST_SHARE * len(points))
     groups = np.zeros(len(micro_clusters.sizes), int)
-    cut, refused, waiting = list[Dip](), [Dip(1.0, 1.0)], [0]
+    cut: list[Dip] = []
+    refused = [Dip(1.0, 1.0)]
+    waiting = [0]
     while waiting and len(cut) + 1 < MAX_K:
         inside = groups == (group := waiting.pop(0))
         for side in _weakest_cuts(landscape, sets, inside, fewest):
@@ -114,7 +116,9 @@ def _contact(points: Floats, assignments: Ints, micro_clusters: MicroClusters) -
 
 def _nested_sets(contact: Floats, sizes: Ints) -> Mask:
     """Each set that forms as micro-clusters merge, first those that share most of the smaller."""
-    contact, sizes, alive = contact.copy(), sizes.copy(), np.ones(len(sizes), bool)
+    contact = contact.copy()
+    sizes = sizes.copy()
+    alive = np.ones(len(sizes), bool)
     current = np.eye(len(sizes), dtype=bool)
     sets = list(current.copy())
     for _ in range(len(sizes) - 2):
@@ -132,7 +136,8 @@ def _nested_sets(contact: Floats, sizes: Ints) -> Mask:
 
 def _weakest_cuts(landscape: _Landscape, sets: Mask, inside: Mask, fewest: float) -> Mask:
     """The smaller side of the cuts through `inside` that share the least of its samples."""
-    sizes, sides = landscape.micro_clusters.sizes, sets & inside
+    sizes = landscape.micro_clusters.sizes
+    sides = sets & inside
     larger = 2 * (sides @ sizes) > inside @ sizes
     sides = np.unique(np.where(larger[:, None], inside & ~sides, sides), axis=0)
     sides = sides[sides @ sizes >= fewest]
@@ -157,9 +162,11 @@ def _across(landscape: _Landscape, one: Mask, other: Mask) -> Iterator[Floats]:
         around |= (touching | touching.T) @ around & (one | other)
     near = feet = points[around[assignments]]
     centres = micro_clusters.weights(near) @ micro_clusters.centres
-    parts = [micro_clusters.only(side) for side in (one, other)]
+    near_side = micro_clusters.only(one)
+    far_side = micro_clusters.only(other)
     for _ in range(_STEPS):
-        start, end = (part.weights(feet) @ part.centres for part in parts)
+        start = near_side.weights(feet) @ near_side.centres
+        end = far_side.weights(feet) @ far_side.centres
         way = end - start
         way /= np.sqrt(np.einsum("ij,ij->i", way, way) + 1e-18)[:, None]
         along = np.einsum("ij,ij->i", near - (start + end) / 2, way)
@@ -184,7 +191,8 @@ def _dip(places: Floats) -> Dip:
         counts -= np.searchsorted(places, middles - width / 2)
         left, right = np.maximum.accumulate(counts), np.maximum.accumulate(counts[::-1])[::-1]
         central = np.flatnonzero(np.abs(middles) <= 0.7 * reach)
-        floors, banks = counts[central], np.minimum(left[central - 4], right[central + 4])
+        floors = counts[central]
+        banks = np.minimum(left[central - 4], right[central + 4])
         chances = np.minimum(1, _LOOKS * bdtr(floors, floors + banks, DEEP / (1 + DEEP)))
         depths = np.minimum(1, (floors + 1e-9) / (banks + 1e-9))
         at = np.lexsort((depths, chances))[0]

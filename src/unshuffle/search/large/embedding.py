@@ -12,7 +12,7 @@ from unshuffle._core.wording import counted
 from unshuffle._runtime.parallel import in_blocks
 from unshuffle.data.annotations.checked import Annotations
 from unshuffle.data.dataset import Dataset
-from unshuffle.preprocessing import measured_table, prepare_rows
+from unshuffle.preprocessing import Prepared, quality_table
 from unshuffle.search.embedding import (
     Embedding,
     GroupStatistics,
@@ -78,13 +78,12 @@ class SketchEmbedding(Embedding):
 
 
 def embed_by_sketch(
-    matrix: Dataset, scale: str | None, annotations: Annotations, settings: Settings
+    matrix: Dataset, prepared: Prepared, annotations: Annotations, settings: Settings
 ) -> Embedding:
-    rows, steps, small_libraries, sizes, missing = prepare_rows(
-        matrix.values, scale, settings.n_jobs
-    )
+    rows = prepared.values
+    steps = list(prepared.steps)
     samples = matrix.samples.rename("sample")
-    design, batches = annotations.design(np.isin(np.arange(len(samples)), rows.samples))
+    design, batches = annotations.design(prepared.samples)
     design = design - design.mean(axis=0)
     axes, above_noise = fit_axes(rows.some(learnt_from(len(rows), settings.seed)))
     density = estimate_density(rows, axes, design, batches, settings.seed)
@@ -96,11 +95,11 @@ def embed_by_sketch(
         tests=SketchTests(density, above_noise == 0, settings),
         samples=samples,
         searched=samples[rows.samples[density.sketch]],
-        flags=flags_of_unusable(rows.samples, small_libraries),
+        flags=flags_of_unusable(prepared),
         preparation=rows.preparation,
         columns=rows.features,
         searched_columns=density.axes.leading,
-        quality=measured_table(rows.preparation, sizes, missing).set_axis(samples[rows.samples]),
+        quality=quality_table(prepared, prepared.library_sizes).set_axis(samples[rows.samples]),
         shifts=None if batches is None else batch_shifts(design, density.effects),
         exhaustive=False,
         steps=steps + _steps(density),
@@ -142,7 +141,8 @@ def _voters(density: Density) -> Ints:
 
 
 def _nearest(points: Floats, among: Floats, count: int, n_jobs: int | None) -> Ints:
-    near, origin = np.zeros((len(points), count), np.int32), among.mean(axis=0)
+    near = np.zeros((len(points), count), np.int32)
+    origin = among.mean(axis=0)
 
     def find(rows: slice) -> None:
         fits = closeness(points[rows] - origin, among - origin)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from unshuffle._core.arrays import Floats
-from unshuffle.preprocessing import principal_scores
+from unshuffle._core.centring import principal_scores
 from unshuffle.search.large.density import Density
 
 _MOST_PROJECTED = 3  # modes; two axes cannot show more apart
@@ -14,7 +14,8 @@ _RADIUS = 0.13  # as a share of the way to the nearest mode
 
 def layout(density: Density) -> Floats:
     """The points, or a map on which each mode lies on its own two axes, near its likes."""
-    points, count = density.points, int(density.modes.max()) + 1
+    points = density.points
+    count = int(density.modes.max()) + 1
     if count <= _MOST_PROJECTED or points.shape[1] <= 2:
         return points
     members = [np.flatnonzero(density.modes == mode) for mode in range(count)]

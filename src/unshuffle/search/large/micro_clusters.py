@@ -74,7 +74,8 @@ def cover(points: Floats, rng: np.random.Generator, n_jobs: int | None) -> tuple
     some = points[np.sort(rng.permutation(n)[:_SEEDED_FROM])]
     seed = int(rng.integers(2**31 - 1))
     centres = kmeans_plusplus(some, min(count, len(some)), random_state=seed, n_local_trials=2)[0]
-    metric, moved = np.eye(d, dtype=np.float32), points
+    metric = np.eye(d, dtype=np.float32)
+    moved = points
     for _ in range(2):
         for _ in range(_ROUNDS):
             assignments = np.unique(nearest(moved, centres, n_jobs), return_inverse=True)[1]
@@ -83,7 +84,9 @@ def cover(points: Floats, rng: np.random.Generator, n_jobs: int | None) -> tuple
         variances, axes = np.linalg.eigh(left.T @ left / n)
         floor = max(0.3 * np.median(variances), 1e-4 * moved.var(axis=0).max())
         step = (axes / np.sqrt(np.maximum(variances, floor))).astype(np.float32)
-        metric, moved, centres = metric @ step, moved @ step, centres @ step
+        metric = metric @ step
+        moved = moved @ step
+        centres = centres @ step
     return np.unique(nearest(moved, centres, n_jobs), return_inverse=True)[1], metric
 
 

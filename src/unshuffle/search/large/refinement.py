@@ -63,7 +63,9 @@ def _contrasts(rows: Rows, rng: np.random.Generator) -> list[tuple[Ints, Floats]
         others = np.where(np.arange(len(sizes)) == part, 0, sizes) / (len(parts) - sizes[part])
         difference = means[part] - others @ means
         spread = variances[part] + others @ variances
-        spread += 1e-3 * spread.mean() * (rows.preparation.scale != "table") + 1e-300
+        if rows.preparation.scale != "table":
+            spread += 1e-3 * spread.mean()
+        spread += 1e-300
         markers = np.argsort(-(difference**2) / spread, kind="stable")[:_MARKERS]
         markers = markers[difference[markers] != 0]
         contrasts.append((markers, difference[markers] / spread[markers]))

@@ -21,13 +21,17 @@ _FEWEST_IN_MODE = 10
 
 class SketchTests(SubsetTests):
     def __init__(self, density: Density, featureless: bool, settings: Settings) -> None:
-        rows, scale = density.sketch, density.rows.preparation.scale
-        values, alone = density.rows.some(rows).dense(density.axes.leading), np.arange(len(rows))
+        rows = density.sketch
+        scale = density.rows.preparation.scale
+        values = density.rows.some(rows).dense(density.axes.leading)
+        alone = np.arange(len(rows))
         if density.design.shape[1]:
             batches = np.unique(density.design[rows] > 0, axis=0, return_inverse=True)[1]
-            values = remove_effects(values, density.design[rows], np.zeros(1, bool), batches).values
+            values = remove_effects(values, density.design[rows], None, batches).values
         super().__init__(values, values, alone, scale, settings)
-        self._density, self._featureless, self._modes = density, featureless, density.modes[rows]
+        self._density = density
+        self._featureless = featureless
+        self._modes = density.modes[rows]
         plain = density.points[rows].astype(np.float64)
         self._plain = SubsetTests(plain, plain, alone, "distance", settings)
         self._kept, self._anchors = _drawing_in(plain, self._modes)

@@ -5,7 +5,7 @@ import numpy as np
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.labels import indicators
 from unshuffle.preprocessing import Profiles
-from unshuffle.search.embedding import GroupStatistics
+from unshuffle.search.embedding import GroupStatistics, auc_against_rest
 from unshuffle.search.large.density import Density
 
 
@@ -46,11 +46,4 @@ class BlockwiseStatistics(GroupStatistics):
         modes = density.modes[density.sketch]
         inside = self._labels[density.sketch] == group
         weights = (np.bincount(density.modes) / np.bincount(modes))[modes]
-        own, others = (weights[side] / weights[side].sum() for side in (inside, ~inside))
-        auc = np.empty(len(features))
-        for place, values in enumerate(self.searched(features).T):
-            order = values[~inside].argsort()
-            rest, below = values[~inside][order], np.append(0, others[order].cumsum())
-            ends = (np.searchsorted(rest, values[inside], side) for side in ("left", "right"))
-            auc[place] = own @ (below[next(ends)] + below[next(ends)]) / 2
-        return pooled, auc
+        return pooled, auc_against_rest(self.searched(features), inside, weights)

@@ -1,15 +1,15 @@
 """Recovering counts from CPM, TPM, FPKM, their logs, and counts with a pseudo-count.
 
-Depth can only be taken out of counts (see `_depth`), and these forms still show it. They are
+Library size can only be taken out of counts, and these forms still show it. They are
 recognised by their smallest values, which are whole multiples of what one read is worth.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from unshuffle._core.arrays import Floats, Mask
+from unshuffle._core.arrays import Floats, Ints, Mask
 
 UNLOG: dict[str, Callable[[Floats], Floats]] = {
     "none": lambda X: X,
@@ -21,7 +21,7 @@ _CELLS_LOOKED_AT = 2_000_000
 
 
 @dataclass(frozen=True)
-class Disguise:
+class CountNormalisation:
     """value = log(floor + count × the sample's unit × the feature's unit)."""
 
     log: str
@@ -36,30 +36,45 @@ class Disguise:
         above /= np.nan_to_num(self.feature_units, nan=1)
         return above / _one_read(np.where(np.isnan(self.feature_units), 0, above))[:, None]
 
+    def narrowed(self, kept: Mask | Ints) -> "CountNormalisation":
+        if self.feature_units is None:
+            return self
+        return replace(self, feature_units=self.feature_units[kept])
 
-def find_disguise(X: Floats) -> Disguise | None:
+    def widened(self, known: Ints, n_features: int) -> "CountNormalisation":
+        """For all features. One that is constant in a pilot may still mark a rare group."""
+        if self.feature_units is None:
+            return self
+        units = np.full(n_features, 1.0 if (self.feature_units == 1).all() else np.nan)
+        units[known] = self.feature_units
+        return replace(self, feature_units=units)
+
+
+def find_normalisation(X: Floats) -> CountNormalisation | None:
     """Say how X was made from counts, or return None if it was not, or holds them as they are."""
     rows = X[:: max(1, X.size // _CELLS_LOOKED_AT)]
     lowest = np.nanmin(rows, axis=1)
     zeros = np.sum(rows == lowest[:, None], axis=1)
     if zeros.max() < 3 or len(np.unique(rows[:20])) < 12:
-        return None  # counts too large for depth to show, or codes
+        return None  # counts too large for library size to show, or codes
     shared_floor = np.sum(lowest == lowest.min()) > max(1, 0.1 * len(rows))
     for log in UNLOG if np.nanmax(np.abs(rows)) < 40 else ["none"]:
         floor = float(UNLOG[log](lowest.min())) if shared_floor else None
+        if floor is not None and abs(floor - 1) < 1e-9:
+            floor = 1.0  # exactly, so that zeros stay zeros
         above = _above_floor(rows, log, floor)
         units = _one_read(above)
         if abs(units.min() - 1) < 0.02 and floor is not None and _are_whole(above):
             # Intensities are often whole too, but their floor is higher than a pseudo-count.
-            return Disguise(log, floor, None) if 0 < floor <= 2 else None
+            return CountNormalisation(log, floor, None) if 0 < floor <= 2 else None
         # Values that were merely rounded are multiples too, but of one unit in every sample.
         if np.mean(np.isclose(units, np.median(units), rtol=1e-6, atol=0)) > 0.5:
             continue
         if _are_whole(above / units[:, None]):
-            return Disguise(log, floor, np.ones(X.shape[1]))
-        shallow = zeros >= min(0.6 * zeros.max(), np.sort(zeros)[-5:][0])
-        if floor is not None and (per_feature := _feature_units(above[shallow])) is not None:
-            return Disguise(log, floor, per_feature)
+            return CountNormalisation(log, floor, np.ones(X.shape[1]))
+        sparsest = zeros >= min(0.6 * zeros.max(), np.sort(zeros)[-5:][0])
+        if floor is not None and (per_feature := _feature_units(above[sparsest])) is not None:
+            return CountNormalisation(log, floor, per_feature)
     return None
 
 
@@ -97,7 +112,7 @@ def _feature_units(above: Floats) -> Floats | None:
 
 
 def _low_peak(logs: Floats, axis: int) -> Floats:
-    """The middle of the lowest cluster of values, which a few stray ones do not move."""
+    """The middle of the lowest cluster of values, which a few outliers do not move."""
     low = np.nanquantile(logs, 0.02, axis=axis, keepdims=True, method="lower")
     return np.nanmedian(np.where(logs < low + 0.45, logs, np.nan), axis=axis, keepdims=True)
 

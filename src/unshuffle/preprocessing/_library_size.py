@@ -1,8 +1,8 @@
-"""Taking sequencing depth out of counts.
+"""Taking library size out of counts.
 
 Dividing by the library size is not enough: the log of a small count still depends on how deep
-the sample was read, so shallow and deep samples look like groups. Thinning every sample to one
-depth removes that exactly, and the test for groups runs on such a draw. Everything else uses the
+the sample was read, so small and large libraries look like groups. Thinning every sample to one
+size removes that exactly, and the test for groups runs on such a draw. Everything else uses the
 expected log under thinning, which has the same mean, less noise and no randomness.
 """
 
@@ -19,25 +19,26 @@ _EXACT = 64  # larger counts are interpolated between its doublings
 _DOUBLINGS = 40
 
 
-def depths(counts: Floats, usual: Floats | None = None) -> Floats:
+def library_sizes(counts: Floats, usual: Floats | None = None) -> Floats:
     """Each sample's total, made up for its missing cells by what those features `usual`ly hold."""
     totals = counts.sum(axis=1, dtype=np.float64)
     if not np.isnan(totals).any():
         return totals
-    totals, seen = np.nansum(counts, axis=1, dtype=np.float64), ~np.isnan(counts)
+    totals = np.nansum(counts, axis=1, dtype=np.float64)
+    seen = ~np.isnan(counts)
     if usual is None:
         usual = np.asarray(np.nanmean(counts, axis=0, dtype=np.float64))
     return totals * usual.sum() / np.array([usual[row].sum() for row in seen])
 
 
-def thinned_log(counts: Floats, depth: float, usual: Floats | None = None) -> Floats:
-    """The mean of log2(1 + count) over all binomial thinnings of each sample to `depth`.
+def thinned_log(counts: Floats, size: float, usual: Floats | None = None) -> Floats:
+    """The mean of log2(1 + count) over all binomial thinnings of each sample to `size`.
 
-    A sample with fewer counts than `depth` is scaled up instead.
+    A sample with fewer counts than `size` is scaled up instead.
     """
     logs = np.empty(counts.shape, np.float32)
     small = np.arange(min(1 + counts.shape[1] // 16, 1024), dtype=counts.dtype)
-    for row, rate in enumerate(depth / depths(counts, usual)):
+    for row, rate in enumerate(size / library_sizes(counts, usual)):
         if rate >= 1:
             logs[row] = np.log2(1 + rate * counts[row])
             continue
@@ -53,10 +54,10 @@ def thinned_log(counts: Floats, depth: float, usual: Floats | None = None) -> Fl
     return logs
 
 
-def randomly_thinned_log(counts: Floats, depth: float, rng: np.random.Generator) -> Floats:
-    """log2(1 + count) after each read was kept with the chance that leaves `depth` of them."""
+def randomly_thinned_log(counts: Floats, size: float, rng: np.random.Generator) -> Floats:
+    """log2(1 + count) after each read was kept with the chance that leaves `size` of them."""
     logs = np.empty(counts.shape, np.float32)
-    for row, rate in enumerate(depth / depths(counts)):
+    for row, rate in enumerate(size / library_sizes(counts)):
         kept = rate * counts[row]
         if rate < 1:
             small = kept < 1e6  # beyond this the draw is its mean
@@ -87,7 +88,8 @@ def _thin_rows(
     logs: Floats,
 ) -> None:
     for row in range(len(rates)):
-        rate, known = rates[row], 0
+        rate = rates[row]
+        known = 0
         expected[0] = 0.0
         for node in range(len(powers)):
             powers[node] = 0.0  # (1 + rate × one_read) ** count − 1, which keeps its digits

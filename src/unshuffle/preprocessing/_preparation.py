@@ -1,0 +1,116 @@
+"""What preparing a cohort gives, and how a further sample is treated the same way."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from unshuffle._core.arrays import Floats, Ints, Mask
+from unshuffle.data.scales import EXPRESSION_SCALES
+from unshuffle.preprocessing._library_size import randomly_thinned_log, thinned_log
+from unshuffle.preprocessing._normalisation import CountNormalisation
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """All that was learnt from one cohort and is needed to treat another sample the same way."""
+
+    scale: str
+    means: Floats  # per feature, on the prepared scale
+    logged: Mask  # per feature: a table's skewed columns
+    missing_code: float | None = None
+    normalisation: CountNormalisation | None = None  # how counts were saved, if not as they are
+    depth: float = 0.0  # the common library size, to which counts are thinned
+    offset: float = 0.0  # added to intensities before the log
+
+    def apply(self, X: Floats) -> Floats:
+        """Prepare samples that have the kept features. No sample affects another."""
+        return self.centred(self.rescaled(X))
+
+    def narrowed(self, kept: Mask | Ints) -> "Preparation":
+        """For samples that have only the `kept` features."""
+        depth = self.depth
+        if depth and (usual := self.usual_counts) is not None:
+            depth *= float(usual[kept].sum() / usual.sum())
+        return replace(
+            self,
+            means=self.means[kept] if len(self.means) else self.means,
+            logged=self.logged[kept],
+            normalisation=self.normalisation and self.normalisation.narrowed(kept),
+            depth=depth,
+        )
+
+    def missing(self, X: Floats) -> Mask:
+        return np.isnan(decoded(X, self.missing_code))
+
+    def counts(self, X: Floats) -> Floats:
+        return self.normalisation.counts(X) if self.normalisation else np.maximum(X, 0)
+
+    def thin(self, counts: Floats, library_size: float, rng: np.random.Generator) -> Floats:
+        """Like `apply`, with one random thinning: samples of that size are then equally noisy."""
+        return self.centred(randomly_thinned_log(counts, library_size, rng))
+
+    @property
+    def usual_counts(self) -> Floats | None:
+        return np.exp2(self.means) - 1 + 1e-9 if len(self.means) else None
+
+    def rescaled(self, X: Floats) -> Floats:
+        """The first half of `apply`: the transform of the scale."""
+        X = decoded(X, self.missing_code)
+        if self.scale == "counts":
+            return thinned_log(self.counts(X), self.depth, self.usual_counts)
+        if self.scale == "linear":
+            values = np.maximum(X, 0) + self.offset
+            if not self.offset and len(self.means):  # a zero, of which the first cohort had none
+                values = np.where(values == 0, np.exp2(self.means.min() - 2), values)
+            return np.log2(values, out=values).astype(np.float32, copy=False)
+        values = X.astype(np.float64 if self.scale == "table" else np.float32)
+        values[:, self.logged] = np.log2(np.maximum(values[:, self.logged], 1e-300))
+        return values
+
+    def centred(self, values: Floats) -> Floats:
+        """The second half, in place: centre expression per sample, and fill the missing cells."""
+        missing = np.isnan(values)
+        values -= self.means
+        values[missing] = 0
+        if self.scale in EXPRESSION_SCALES:
+            values -= (values.sum(axis=1, dtype=np.float64) / (~missing).sum(axis=1))[:, None]
+            values[missing] = 0
+        values += self.means
+        return values
+
+
+class Prepared(NamedTuple):
+    """A prepared matrix of any size.
+
+    Attributes
+    ----------
+    values : array or Rows
+        Kept samples × kept features, complete. Those of a large matrix are computed when read.
+    samples, features : array of bool
+        Which were kept.
+    steps : list of str
+        What was done, in sentences.
+    small_libraries : array of bool
+        The samples that were not kept because they have too few counts.
+    library_sizes : array
+        By kept sample. Of other values than counts, the number of features that are not zero.
+    missing_shares : array
+        By kept sample, the share of its cells that were filled.
+    pairs : array or None
+        If the input compares the samples, that table. The `values` are then coordinates.
+    """
+
+    values: Any
+    samples: Mask
+    features: Mask
+    preparation: Preparation
+    steps: list[str]
+    small_libraries: Mask
+    library_sizes: Floats = np.empty(0)
+    missing_shares: Floats = np.empty(0)
+    pairs: Floats | None = None
+
+
+def decoded(X: Floats, missing_code: float | None) -> Floats:
+    return X if missing_code is None else np.where(missing_code == X, np.nan, X)
