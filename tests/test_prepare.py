@@ -139,17 +139,24 @@ def test_the_same_rules_hold_in_memory_and_in_blocks(name, container):
     X[2] = 0
     X[3] = np.nan
     X[4, 100:] = np.nan
-    X[5, 2:] = 0  # holds nothing in the features that are kept
     X[6, 7] = np.nan
     whole = prepare(X)
     blocks = prepare(container(X), large=True)
     for prepared in (whole, blocks):
-        assert np.flatnonzero(~prepared.samples).tolist() == [2, 3, 4, 5]
+        assert np.flatnonzero(~prepared.samples).tolist() == [2, 3, 4]
         assert not prepared.features[:2].any()
         assert prepared.steps[-1].startswith("Filled 1 missing cell ")
     np.testing.assert_array_equal(blocks.features, whole.features)
     np.testing.assert_array_equal(blocks.missing_shares, whole.missing_shares)
     np.testing.assert_allclose(blocks.library_sizes, whole.library_sizes, rtol=1e-6)
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_a_sample_with_values_only_in_constant_features_is_kept_only_in_blocks(large):
+    X = LOGS.copy()
+    X[0] = 0
+    X[:, 0] = 2
+    assert prepare(X, large=large).samples[0] == large
 
 
 @pytest.mark.parametrize("large", [False, True])

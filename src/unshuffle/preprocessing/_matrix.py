@@ -1,7 +1,7 @@
 """The matrix that is being prepared, held in memory or read in blocks.
 
-The rules of preparation are written against `Matrix`. Its abstract methods are all that differs
-by size.
+The rules of preparation are written against `Matrix`. What it leaves open is all that differs by
+size.
 """
 
 from abc import ABC, abstractmethod
@@ -37,6 +37,9 @@ _HIGHEST = 3  # by feature
 
 class Matrix(ABC):
     """The samples and features of `X` that are still kept, and tallies of their cells."""
+
+    # Whether a sample is kept although it holds values only in features that are constant.
+    constant_features_fill_a_sample: bool
 
     def __init__(self, X: Any) -> None:
         self.X = X
@@ -137,6 +140,8 @@ class Matrix(ABC):
 class InMemory(Matrix):
     """A float64 array. It is one block, and its own pilot."""
 
+    constant_features_fill_a_sample = False
+
     def _read_pilot(self) -> Floats:
         if self.X.shape == (len(self.samples), len(self.features)):
             return self.X
@@ -176,6 +181,8 @@ class InMemory(Matrix):
 class Blockwise(Matrix):
     """An array or a CSR matrix that is too large to be copied. Its pilot is a few of its rows."""
 
+    constant_features_fill_a_sample = True
+
     def __init__(self, X: Any, n_jobs: int | None) -> None:
         super().__init__(X)
         self._n_jobs = n_jobs
@@ -183,7 +190,11 @@ class Blockwise(Matrix):
         nonzero = self.nonzero_by_sample
         filled = np.flatnonzero(nonzero >= 0.05 * np.quantile(nonzero, 0.999))
         count = np.clip(_PILOT_CELLS // X.shape[1], 100, 2000)
-        self._pilot_rows = stream(0, "pilot").permutation(filled)[:count]
+        self._pilot_rows = np.sort(stream(0, "pilot").permutation(filled)[:count])
+
+    def narrow_pilot(self, rows: Ints) -> None:
+        self._pilot_rows = self._pilot_rows[rows]
+        self._pilot = None
 
     def _read_pilot(self) -> Floats:
         rows = self.samples[np.isin(self.samples, self._pilot_rows)]

@@ -42,8 +42,7 @@ def prepare(
     matrix: Matrix
     if large:
         matrix = Blockwise(X, n_jobs)
-        preparation, _ = _recognise(InMemory(matrix.pilot), scale)
-        steps = _drop_uninformative(matrix, preparation.scale, preparation.missing_code)
+        preparation, steps = _recognise_by_pilot(matrix, scale)
     else:
         matrix = InMemory(np.asarray(X, np.float64))
         preparation, steps = _recognise(matrix, scale)
@@ -101,6 +100,15 @@ def _recognise(matrix: InMemory, scale: str | None) -> tuple[Preparation, list[s
     return replace(blank, scale=scale or recognise_scale(matrix.pilot), missing_code=code), steps
 
 
+def _recognise_by_pilot(matrix: Blockwise, scale: str | None) -> tuple[Preparation, list[str]]:
+    """Like `_recognise`. A few rows show the kind of values, and all say what to keep."""
+    pilot = InMemory(matrix.pilot)
+    preparation, _ = _recognise(pilot, scale)
+    matrix.narrow_pilot(pilot.samples)
+    del pilot  # tallying a block takes memory too
+    return preparation, _drop_uninformative(matrix, preparation.scale, preparation.missing_code)
+
+
 def _drop_uninformative(matrix: Matrix, scale: str | None, code: float | None) -> list[str]:
     """Drop empty samples, and features that are constant or mostly missing. Say what went."""
     steps = []
@@ -118,10 +126,13 @@ def _drop_uninformative(matrix: Matrix, scale: str | None, code: float | None) -
     varies = matrix.varies
     if not varies.any():
         raise InputError("There is nothing to group by: every feature is constant or mostly empty.")
-    matrix.keep_features(varies)
-    matrix.keep_samples(matrix.missing_by_sample < varies.sum())
-    if (scale == "counts" or p > MAX_TABLE_FEATURES) and varies.sum() > 1:
-        matrix.keep_samples(matrix.nonzero_by_sample > 0)
+    zeros_are_empty = scale == "counts" or p > MAX_TABLE_FEATURES
+    if matrix.constant_features_fill_a_sample:
+        _drop_empty(matrix, zeros_are_empty=zeros_are_empty)
+        matrix.keep_features(varies)
+    else:
+        matrix.keep_features(varies)
+        _drop_empty(matrix, zeros_are_empty=zeros_are_empty)
     _check_enough(len(matrix.samples), n)
 
     empty = n - len(matrix.samples)
@@ -131,6 +142,12 @@ def _drop_uninformative(matrix: Matrix, scale: str | None, code: float | None) -
         ("Dropped {}.", (~varies).sum(), "constant feature"),
     ]
     return steps + [text.format(counted(count, noun)) for text, count, noun in dropped if count]
+
+
+def _drop_empty(matrix: Matrix, *, zeros_are_empty: bool) -> None:
+    matrix.keep_samples(matrix.missing_by_sample < len(matrix.features))
+    if zeros_are_empty and len(matrix.features) > 1:
+        matrix.keep_samples(matrix.nonzero_by_sample > 0)
 
 
 def _check_enough(kept: int, n: int) -> None:
