@@ -167,3 +167,10 @@ def test_a_failed_library_does_not_set_the_common_size(large):
     assert np.flatnonzero(prepared.small_libraries).tolist() == [0]
     smallest, second = np.sort(COUNTS[1:].sum(axis=1))[:2]
     assert smallest <= prepared.preparation.depth <= second
+
+
+@pytest.mark.parametrize("scale", [None, "binary"])
+def test_a_common_pattern_of_zeros_is_kept_whether_or_not_the_scale_is_given(scale):
+    answers = np.random.default_rng(0).integers(2, size=(100, 4)).astype(float)
+    assert not answers.any(axis=1).all()
+    assert prepare(answers, scale).samples.all()

@@ -152,12 +152,10 @@ class InMemory(Matrix):
 
     def all_zero_is_a_pattern(self, scale: str | None) -> bool:
         """In a table; and among 0/1 values if it is common, or likely by chance."""
-        if scale is not None:
-            return scale == "table"
-        guess = recognise_scale(self.pilot[:, self.seen_by_feature > 0])
+        scale = scale or recognise_scale(self.pilot[:, self.seen_by_feature > 0])
         by_chance = len(self.samples) * np.prod(np.mean(self.pilot == 0, axis=0)) > 0.2
         common = np.mean(self.nonzero_by_sample > 0) < 0.8
-        return guess == "table" or (guess == "binary" and bool(by_chance or common))
+        return scale == "table" or (scale == "binary" and bool(by_chance or common))
 
     def library_sizes(self, preparation: Preparation) -> Floats:
         return library_sizes(preparation.narrowed(self.features).counts(self.pilot))

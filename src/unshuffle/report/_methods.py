@@ -99,7 +99,7 @@ def _preparation(found: Discovery) -> str:
     offset = f" after adding {preparation.offset:g}" if preparation.offset else ""
     return {
         "counts": "Counts were transformed to their expected log2(1 + count) under binomial "
-        f"thinning to a depth of {preparation.depth:,.0f}, and each sample was centred.",
+        f"thinning to a library size of {preparation.depth:,.0f}, and each sample was centred.",
         "linear": f"Values were log2-transformed{offset}, and each sample was centred.",
         "log": "Values were taken to be on a log scale, and each sample was centred.",
         "binary": "Values were treated as presence or allele counts, and each feature was centred.",
