@@ -14,11 +14,17 @@ from unshuffle.datasets import load_golub
 # The workers inherit these. They fill the cores, where the libraries' own threads would only spin.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 # These files take longest. Begun last, they would leave the other workers idle.
-SLOWEST = ("test_calibration", "test_discover", "test_large", "test_real_files", "test_docs")
+SLOWEST = (
+    "search/test_calibration.py",
+    "discovery/test_discover.py",
+    "search/test_large.py",
+    "io/test_real_files.py",
+    "docs/test_manual.py",
+)
 
 
 def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: item.path.stem not in SLOWEST)
+    items.sort(key=lambda item: not any(map(item.path.match, SLOWEST)))
 
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
@@ -40,6 +46,11 @@ def golub():
 @pytest.fixture(scope="session")
 def golub_found(golub):
     return unshuffle.discover(golub[0])
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
 
 
 @pytest.fixture

@@ -1,0 +1,53 @@
+"""The features that mark each group."""
+
+import numpy as np
+import pytest
+from scipy.stats import mannwhitneyu
+
+import unshuffle
+
+
+def test_golub_markers_are_the_known_ones(golub_found):
+    leading = golub_found.markers.query("rank <= 5").groupby("group")["feature"].agg(set)
+    assert {"X82240_rna1_at", "M89957_at"} <= leading[1]  # TCL1 and IGB mark B cells
+    assert {"M27891_at", "M84526_at"} <= leading[2]  # CST3 and adipsin mark AML
+    assert {"X04145_at", "X76223_s_at"} <= leading[3]  # CD3G and MAL mark T cells
+
+
+def test_effect_sizes_match_their_definitions(cohort):
+    found = unshuffle.discover(cohort)
+    top = found.markers.query("group == 2").iloc[0]
+    values = found.marker_values[top["feature"]]
+    inside, outside = values[18:], values[:18]
+    pooled = np.sqrt((11 * inside.var() + 17 * outside.var()) / 28)
+    assert top["effect_size"] == pytest.approx((inside.mean() - outside.mean()) / pooled, rel=1e-4)
+    assert top["auc"] == pytest.approx(mannwhitneyu(inside, outside).statistic / (12 * 18))
+    assert set(found.markers.query("group == 2")["feature"][:30]) == set(cohort.columns[:30])
+
+
+def test_markers_come_from_features_too_quiet_for_the_search():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(30, 6001))
+    X[:12, :300] += 3
+    X[:, -1] = rng.normal(0, 0.05, 30) + (np.arange(30) >= 12)
+    assert 6000 in unshuffle.discover(X).markers["feature"].to_numpy()
+
+
+def test_a_group_can_be_marked_by_what_it_lacks():
+    X = np.random.default_rng(0).normal(8, 1, (45, 600))
+    X[:20, :40] += 4
+    X[20:35, 40:80] += 4
+    X[35:, 80:120] -= 6
+    top = unshuffle.discover(X).markers.query("group == 3 and rank <= 40")
+    assert set(top["feature"]) == set(range(80, 120))
+    assert (top["effect_size"] < -3).all()
+
+
+def test_groups_without_a_strong_marker_get_a_ranked_table_and_a_remark(tmp_path):
+    X = np.random.default_rng(0).normal(size=(120, 1000))
+    X[:60, :500] += 0.6
+    found = unshuffle.discover(X)
+    assert (found.markers.query("group == 1 and rank <= 50")["feature"] < 500).all()
+    assert (found.markers["effect_size"] > 0).all()
+    unshuffle.save(found, tmp_path / "out")
+    assert (tmp_path / "out/report.html").read_text("utf-8").count("No single feature") == 2

@@ -1,0 +1,38 @@
+"""Result folders as released versions wrote them. Never regenerate one."""
+
+import json
+
+import pandas as pd
+import pytest
+from helpers import SPECIMENS
+
+import unshuffle
+from unshuffle._core.manifest import fingerprint
+
+FOLDERS = ["0.4/discover", "0.4/compare", "0.5/discover"]
+
+
+@pytest.mark.parametrize("path", FOLDERS)
+def test_it_opens_whole_and_predicts(path, tmp_path):
+    folder = SPECIMENS / path
+    summary = json.loads((folder / "summary.json").read_text("utf-8"))
+    assert summary["format"] == 1
+    assert {name: fingerprint(folder / name) for name in summary["files"]} == summary["files"]
+
+    found = unshuffle.load(folder)
+    assert (found.k, list(found.sizes)) == (2, [14, 10])
+    assert not unshuffle.save(found, tmp_path / "again")
+    for table in folder.glob("*.csv"):
+        stored, written = pd.read_csv(table), pd.read_csv(tmp_path / "again" / table.name)
+        pd.testing.assert_frame_equal(written[stored.columns], stored)
+    data = unshuffle.read(SPECIMENS / "0.4" / "input.csv")
+    assert found.predict(data)["group"].equals(found.labels)
+
+
+def test_a_stored_result_of_format_1_opens_whole(tmp_path):
+    found = unshuffle.load(SPECIMENS / "0.1")
+    assert found.labels.fillna(0).tolist() == [1] * 8 + [2] * 6 + [0]
+    assert found.labels.index[0] == "007"
+    assert (found.preparation.scale, found.preparation.disguise.log) == ("counts", "log2")
+    assert found.markers["description"].str.startswith("gene").all()
+    unshuffle.save(found, tmp_path / "again")
