@@ -16,10 +16,11 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 # These files take longest. Begun last, they would leave the other workers idle.
 SLOWEST = (
     "search/test_calibration.py",
-    "discovery/test_discover.py",
-    "search/test_large.py",
     "io/test_real_files.py",
     "docs/test_manual.py",
+    "search/test_large.py",
+    "store/test_interruptions.py",
+    "discovery/test_discover.py",
 )
 
 

@@ -24,6 +24,7 @@ from unshuffle.similarity import gaussian_kernel, threshold_shift
 ON_PAIRS = [SingleCluster, Adclus, BlockModel]
 
 
+@pytest.mark.slow
 @parametrize_with_checks(
     [
         SingleCluster(),

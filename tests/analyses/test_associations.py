@@ -54,6 +54,7 @@ def test_many_unrelated_columns_rarely_give_a_finding():
     assert findings <= 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "technical"),
     [

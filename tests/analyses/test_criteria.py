@@ -23,6 +23,7 @@ def test_residuals_vanish_and_bend_at_the_true_rank():
     assert table["rmse"][2] == pytest.approx(np.sqrt(table["rss"][2] / 4000))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [None, "nsnmf"])
 def test_every_criterion_is_in_the_survey(cohort, method):
     survey = unshuffle.discover(cohort, k=range(2, 5), method=method, runs=5).survey

@@ -6,6 +6,7 @@ from helpers import TRUTH
 import unshuffle
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "part",
     [

@@ -78,11 +78,13 @@ def check(model, X, mismatches=0):
         assert model.optimal_ == (model.lower_bound_ == model.n_clusters_)
 
 
+@pytest.mark.slow
 @parametrize_with_checks([unshuffle.method(name, binarize=0.0) for name in NAMES])
 def test_scikit_learn_contract(estimator, check):
     check(estimator)
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(
     seeds, st.integers(1, 13), st.sampled_from([1, 4, 7, 40]), st.integers(2, 4), st.integers(0, 2)

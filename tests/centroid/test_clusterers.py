@@ -58,6 +58,7 @@ def expected_failures(model):
     return {}
 
 
+@pytest.mark.slow
 @parametrize_with_checks(
     [*(kind() for kind in CLUSTERERS), KMedoids(metric="precomputed"), Phases()],
     expected_failed_checks=expected_failures,

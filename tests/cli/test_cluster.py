@@ -13,6 +13,7 @@ import unshuffle
 from unshuffle.catalog import CATALOG
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in CATALOG if not CATALOG[name].binary])
 def test_every_method_from_end_to_end(data, run, name):
     told = ["--annotations", "sheet.csv", "--classes", "kind"] * (

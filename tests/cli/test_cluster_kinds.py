@@ -175,6 +175,7 @@ def test_lapin_lets_a_dense_cluster_be_a_long_one(fit):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "k", "least"), [("coffee", 2, 0.7), ("trace", 4, 0.5)])
 def test_published_series(fit, structures, name, k, least):
     found = fit(structures / f"{name}.csv", "--kind", "series", "--k", k, "--ignore", "label")
@@ -182,6 +183,7 @@ def test_published_series(fit, structures, name, k, least):
     assert Path("out/figures/series.svg").exists()
 
 
+@pytest.mark.slow
 def test_published_titles(fit, structures):
     aside = ["--ignore", "label", "--ignore", "source_line"]
     found = fit(structures / "stackoverflow_titles.csv", "--kind", "text", "--k", 20, *aside)
@@ -189,12 +191,14 @@ def test_published_titles(fit, structures):
     assert {"magento", "haskell"} <= set(found.contributions.query("rank == 1")["feature"])
 
 
+@pytest.mark.slow
 def test_published_protein_families(fit, structures):
     found = fit(structures / "protein_families.fasta", "--k", 8)
     assert adjusted_rand_score(found.annotations["family"], found.labels) >= 0.9
     assert found.descriptions["description"].str.contains("HRDLK").sum() == 1  # the kinases' loop
 
 
+@pytest.mark.slow
 def test_published_additive_clusters(fit, structures):
     found = fit(structures / "consonants.csv", "--method", "adclus", "--k", 8)
     assert found.settings["explained"] == pytest.approx(0.91831, abs=1e-5)

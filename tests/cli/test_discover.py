@@ -46,6 +46,7 @@ def test_no_groups_is_a_result(matrix, cohort):
     assert result.stdout.startswith("No groups")
 
 
+@pytest.mark.slow
 def test_the_example_shows_a_progress_bar_on_a_terminal(tmp_path):
     screen, terminal = pytest.importorskip("pty").openpty()
     command = [sys.executable, "-m", "unshuffle", "discover", "--example", "-o", tmp_path / "out"]
@@ -109,6 +110,7 @@ def test_bad_input_exits_2_and_touches_nothing(matrix, spoil, options, words):
     assert everything() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", ["discover", "cluster", "bicluster", "compare"])
 def test_an_ignored_column_is_tested_and_every_command_ends_alike(run, cohort, command):
     cohort.assign(weight=range(30)).rename_axis("sample").to_csv("cohort.csv")

@@ -154,6 +154,7 @@ def test_bad_input_exits_2_and_writes_nothing(run, text, words, cause):
     assert not list(Path().glob("out*"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "k"),
     [

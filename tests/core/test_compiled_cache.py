@@ -6,7 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import unshuffle
+
+pytestmark = pytest.mark.slow
 
 CALLEE = """
 from unshuffle._core.jit import kernel

@@ -259,6 +259,7 @@ def by_pandas(shared_data, name):
     return [(time.where(time >= 0), sheet["Overall_Survival_Status"] == 1)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "barcode_end", "counts"),
     [

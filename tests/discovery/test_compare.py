@@ -112,6 +112,7 @@ def test_it_takes_strings_categories_and_graphs():
         assert not found.failures
 
 
+@pytest.mark.slow
 def test_the_command_with_a_truth_file(run, cohort):
     cohort.T.to_csv("cohort.csv")
     classes = pd.Series(["ALL"] * 18 + ["AML"] * 11 + [None], cohort.index, name="class")
@@ -168,6 +169,7 @@ def test_consensus_gives_the_groups_of_discover(golub):
     assert list(model.labels_ + 1) == list(unshuffle.discover(golub[0], k=3).labels)
 
 
+@pytest.mark.slow
 @parametrize_with_checks([unshuffle.method("consensus", runs=5)])
 def test_consensus_is_an_estimator(estimator, check):
     check(estimator)

@@ -40,6 +40,7 @@ def test_an_all_zero_feature_is_dropped_and_changes_nothing(request, data):
     pd.testing.assert_frame_equal(found.samples, unshuffle.discover(data).samples)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [None, *(n for n in CATALOG if CATALOG[n].discovers)])
 def test_an_empty_feature_and_sample_in_binary_data_break_no_method(genes, method):
     genes.loc["s2"], genes["g5"] = 0, 0
@@ -69,6 +70,7 @@ def test_a_constant_feature_gives_no_nan_on_any_scale(counts, scale):
     assert is_sound(unshuffle.discover(counts.assign(flat=7), k=2, scale=scale))
 
 
+@pytest.mark.slow
 def test_the_prepared_matrix_is_checked_before_the_first_fit(counts):
     assert is_sound(
         unshuffle.discover(counts.assign(silent=0), k=range(2, 6), method="nmf", runs=5)
@@ -111,6 +113,7 @@ def test_an_empty_sample_stays_in_the_output(cohort):
     assert found.k == 2
 
 
+@pytest.mark.slow
 @settings(max_examples=120)
 @given(
     arrays(

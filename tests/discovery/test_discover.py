@@ -33,6 +33,7 @@ def test_brunets_procedure_on_golub(golub):
     assert (found.survey["cophenetic"][:2] > 0.99).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "method", [None, *(n for n in CATALOG if CATALOG[n].discovers), BisectingKMeans()]
 )
@@ -42,6 +43,7 @@ def test_any_method_finds_groups_and_none_in_noise(cohort, method):
     assert unshuffle.discover(cohort.iloc[:, 30:], k=range(2, 5), method=method, runs=10).k == 1
 
 
+@pytest.mark.slow
 def test_units_of_a_table_do_not_matter():
     X, cultivar = load_wine(return_X_y=True)
     found, rescaled = (unshuffle.discover(X * unit) for unit in (1, 10.0 ** np.arange(-6, 7)))
@@ -65,6 +67,7 @@ def test_containers_agree_and_are_left_unchanged():
     assert all(other.samples.equals(found[0].samples) for other in found)
 
 
+@pytest.mark.slow
 def test_a_cohort_larger_than_what_is_tested_and_stored():
     rng = np.random.default_rng(0)
     truth = (rng.random(1300) < 0.12).astype(int)
@@ -127,6 +130,7 @@ def test_group_numbers_follow_a_rule_and_the_seed_is_recorded(cohort, tmp_path):
     assert (summary["seed"], summary["versions"]["unshuffle"]) == (2, unshuffle.__version__)
 
 
+@pytest.mark.slow
 def test_discover_finds_rings_and_predicts_by_their_members(tmp_path):
     points, truth = datasets.make_circles(400, noise=0.03, factor=0.15, random_state=0)
     found = unshuffle.discover(points[:300], range(2, 7), method="spectral", runs=10)

@@ -26,6 +26,7 @@ FORMS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", FORMS)
 def test_groups_are_found_and_noise_has_none(cohort, form):
     table = square(FORMS[form](cohort), cohort)

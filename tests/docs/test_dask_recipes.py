@@ -15,6 +15,8 @@ import psutil
 import pytest
 from helpers import ROOT
 
+pytestmark = pytest.mark.slow
+
 PAGE = (ROOT / "docs" / "scaling.md").read_text("utf-8")
 LOOPBACK = "127.0.0.1"
 

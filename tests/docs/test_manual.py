@@ -29,6 +29,7 @@ def examples(page):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [page for page in PAGES if examples(page) and page.name != NEEDS_HARDWARE],
@@ -80,6 +81,7 @@ def test_every_documented_name_can_be_imported(name):
     assert pkgutil.resolve_name(name) is not None
 
 
+@pytest.mark.slow
 def test_the_site_builds_with_every_method(tmp_path):
     pytest.importorskip("mkdocs")
     subprocess.run([sys.executable, "-m", "mkdocs", "build", "-d", tmp_path], cwd=ROOT, check=True)

@@ -8,6 +8,8 @@ import pytest
 
 import unshuffle
 
+pytestmark = pytest.mark.slow
+
 GENOMES = "presence_absence.Rtab.gz"  # all 1,837 of them take a minute
 GROUPED = """
     all_aml_train.gct all_aml_train.res BRCA_minimal_60x19.gct test_p100.gct

@@ -16,7 +16,7 @@ FASTA = ">a family=x\nMKV-LA\n>b family=y size=2\nMKI.LG\n"
     "content",
     [
         FASTA,
-        gzip.compress(FASTA.encode()),
+        gzip.compress(FASTA.encode(), mtime=0),
         FASTA.encode("utf-16"),
         "\ufeff" + FASTA.replace("\n", "\r\n"),
         "; made today\n\n> a family=x\nmkv\n; a remark\n-la*\n\n>b family=y size=2\nMKI.\nLG",

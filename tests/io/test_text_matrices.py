@@ -161,6 +161,7 @@ def test_refusals_name_the_cause_and_the_place(saved, content, cause):
         unshuffle.read(saved(content))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16", "utf-16-be"])
 def test_a_long_file_is_read_whole_whatever_comes_late(saved, encoding):
     values = np.random.default_rng(0).integers(0, 999, (3000, 200)).astype(float)
@@ -227,6 +228,7 @@ def test_what_pandas_writes_comes_back(
     pd.testing.assert_frame_equal(unshuffle.read(path), data)
 
 
+@pytest.mark.slow
 @settings(max_examples=600)
 @given(st.sampled_from([*FORMS.values()]), st.randoms(use_true_random=False))
 def test_a_spoilt_file_is_read_or_refused_but_never_crashes(tmp_path_factory, form, random):

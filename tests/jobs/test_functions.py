@@ -36,6 +36,7 @@ def assert_same_tables(first, second):
         pd.testing.assert_frame_equal(table, tables(second)[name])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", CASES)
 def test_the_function_gives_the_commands_answer_and_is_stored_whole(run, command):
     file, flags, keywords = CASES[command]

@@ -46,6 +46,7 @@ def expected_failures(model):
     return {"check_clustering": "it sends negative values"} if positive else {}
 
 
+@pytest.mark.slow
 @parametrize_with_checks(MODELS, expected_failed_checks=expected_failures)
 def test_scikit_learn_contract(estimator, check):
     check(estimator)
@@ -98,6 +99,7 @@ def test_neither_threads_nor_units_change_the_fit(model, counts):
         )
 
 
+@pytest.mark.slow
 @every_model
 @settings(max_examples=15)
 @given(

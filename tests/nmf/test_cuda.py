@@ -134,6 +134,7 @@ class TestKernels:
         assert len(expected) and method.device == "cpu"
 
 
+@pytest.mark.slow
 def test_in_the_simulator():
     command = [sys.executable, "-m", "pytest", "-n0", "-q", f"{__file__}::TestKernels"]
     environment = os.environ | {"NUMBA_ENABLE_CUDASIM": "1"}
@@ -141,6 +142,7 @@ def test_in_the_simulator():
     assert (done.returncode, "skipped" in done.stdout) == (0, False), done.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not HAS_EXTRA or SIMULATED, reason="takes the extra 'cuda', but no GPU")
 def test_every_launch_compiles_for_an_h100(monkeypatch, tmp_path):
     """With the types that the host code really passes, which the simulator does not look at."""

@@ -42,6 +42,7 @@ def fitted(request):
     return unshuffle.discover(data[TRAIN]), data
 
 
+@pytest.mark.slow
 def test_new_samples_get_their_group_and_a_new_class_none(fitted):
     found, data = fitted
     placed = found.predict(data[NEW])
@@ -55,6 +56,7 @@ def test_new_samples_get_their_group_and_a_new_class_none(fitted):
     assert "Most samples resemble no group" in strangers.attrs["notes"][-1]
 
 
+@pytest.mark.slow
 @settings(max_examples=5)
 @given(st.integers(0, 1000))
 def test_a_sample_gets_the_same_answer_alone_and_in_any_order(fitted, seed):
@@ -65,6 +67,7 @@ def test_a_sample_gets_the_same_answer_alone_and_in_any_order(fitted, seed):
     pd.testing.assert_frame_equal(pd.concat(alone), together, check_exact=True)
 
 
+@pytest.mark.slow
 def test_ids_may_differ_in_case_and_version_and_the_overlap_is_reported(fitted):
     found, data = fitted
     renamed = data[NEW].rename(columns=lambda name: name.lower().partition(".")[0]).assign(extra=1)
@@ -76,6 +79,7 @@ def test_ids_may_differ_in_case_and_version_and_the_overlap_is_reported(fitted):
         found.predict(data[NEW].iloc[:, :200])
 
 
+@pytest.mark.slow
 def test_a_stored_model_predicts_the_same(fitted, tmp_path):
     found, data = fitted
     unshuffle.save(found, tmp_path / "out")
@@ -83,6 +87,7 @@ def test_a_stored_model_predicts_the_same(fitted, tmp_path):
     pd.testing.assert_frame_equal(loaded, found.predict(data, details=True), check_exact=True)
 
 
+@pytest.mark.slow
 def test_another_scale_is_refused(fitted):
     found, data = fitted
     new = data[NEW]
@@ -96,6 +101,7 @@ def test_another_scale_is_refused(fitted):
     pd.testing.assert_frame_equal(mixed[1:], found.predict(new[1:], details=True))
 
 
+@pytest.mark.slow
 def test_shuffled_and_empty_samples_are_unassigned(fitted):
     found, data = fitted
     odd = pd.DataFrame([np.random.default_rng(0).permutation(data.iloc[0]), [np.nan] * 600])
@@ -134,6 +140,7 @@ def test_a_result_from_before_there_was_a_classifier_predicts():
     assert placed["nearest"].tolist() == [1, 2]
 
 
+@pytest.mark.slow
 def test_cross_validation_on_golub(golub, golub_found):
     placed = prediction.left_out_samples(golub[0].to_numpy(), golub_found, seed=0)
     sure = golub_found.confidence >= prediction.CONFIDENT
@@ -141,6 +148,7 @@ def test_cross_validation_on_golub(golub, golub_found):
     assert np.sum((placed != golub_found.labels)[sure & (placed > 0)]) <= 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cohort", "name"), [("lung", "COID"), ("gordon", "MPM"), ("su", "PR")])
 def test_a_distinct_tumour_that_was_left_out_is_unassigned(shared_data, cohort, name):
     with np.load(shared_data / f"expression/{cohort}.npz") as stored:

@@ -31,6 +31,7 @@ def with_batches(cohort, batch):
     return cohort + shifts[batch], pd.Series(batch, cohort.index, name="batch")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "batch",
     [np.arange(30) % 2, np.arange(30) % 5, np.array([0] * 15 + [1] * 3 + [0] * 2 + [1] * 10)],

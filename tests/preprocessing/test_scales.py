@@ -8,6 +8,7 @@ from helpers import TRUTH
 import unshuffle
 
 
+@pytest.mark.slow
 def test_the_matrix_of_an_h5ad_file_and_its_scale_are_named(counts, run):
     logs = np.log1p(counts.to_numpy())
     cells = anndata.AnnData((logs - logs.mean(axis=0)) / logs.std(axis=0))

@@ -13,6 +13,8 @@ from playwright.sync_api import sync_playwright
 
 import unshuffle
 
+pytestmark = pytest.mark.slow
+
 AWKWARD = ["<script>alert(1)</script>", "$x_$", "a&b\x07", "患者", "=1+1"]
 
 

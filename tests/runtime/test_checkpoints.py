@@ -64,6 +64,7 @@ def tables(folder):
     return {path.name: path.read_bytes() for path in Path(folder).glob("*.csv")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
 def test_the_same_command_goes_on_where_it_stopped(cohort, run, saved, monkeypatch, stop):
     monkeypatch.setattr("unshuffle.report.render_report", lambda *_: {})

@@ -26,6 +26,8 @@ from unshuffle._runtime.row_split import RowSplit
 from unshuffle.nmf import NMF
 from unshuffle.spectral import build_graph, embed_graph
 
+pytestmark = pytest.mark.slow
+
 MATRIX = np.random.default_rng(0).gamma(1, 1, (300, 200))
 
 

@@ -8,6 +8,8 @@ from sklearn.metrics import adjusted_rand_score
 import unshuffle
 from unshuffle.discovery import has_groups
 
+pytestmark = pytest.mark.slow
+
 SEEDS = range(500, 506)
 
 

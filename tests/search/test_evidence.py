@@ -27,6 +27,7 @@ def test_a_gradient_is_called_a_continuum():
     assert found.markers.empty
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("sizes", "noise"), [((3, 3, 3), 1), ((4, 4, 4, 4), 1), ((27, 3), 1), ((10,) * 6, 0)]
 )
@@ -49,6 +50,7 @@ def test_steps_between_codes_are_no_groups_and_equal_answers_no_repeats():
         assert (found.samples["flag"] == "").all()
 
 
+@pytest.mark.slow
 def test_nested_rings_are_groups_and_take_new_samples(tmp_path):
     X, rings = make_circles(500, noise=0.04, factor=0.5, random_state=0)
     found = discovered(X[:400])

@@ -17,6 +17,8 @@ from unshuffle.preprocessing import prepare_rows
 from unshuffle.search.embed import embed
 from unshuffle.search.settings import check_settings
 
+pytestmark = pytest.mark.slow
+
 SHARES = [30, 20, 15, 10, 8, 5, 4, 3, 2, 1.2, 1, 0.8]
 QUICK = {"runs": 10, "n_jobs": 1}
 

@@ -35,6 +35,7 @@ def rings(rng):
     return make_circles(400, noise=0.03, factor=0.4, random_state=0)[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "rule", "words"),
     [(rings, "isolation", "isolated pieces"), (replicated, "replicates", "sets of replicates")],

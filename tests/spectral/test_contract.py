@@ -41,6 +41,7 @@ def expected_failures(estimator):
     return {"check_clustering": "it sends points"} if graph else {}
 
 
+@pytest.mark.slow
 @parametrize_with_checks(
     [*MODELS.values(), SpectralClustering(2, affinity="precomputed")],
     expected_failed_checks=expected_failures,
@@ -68,6 +69,7 @@ def test_k_is_suggested_and_new_points_are_placed(name):
     assert 0.9 < fitted.confidence_.mean() <= fitted.confidence_.max() <= 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", OF_POINTS)
 @settings(max_examples=25)
 @given(
@@ -102,6 +104,7 @@ def test_any_graph_gives_exactly_k_clusters(name, seed, n, density, k):
     assert np.isfinite(fitted.confidence_).all()
 
 
+@pytest.mark.slow
 def test_the_published_shapes(shared_data):
     scores, suggested = [], []
     for name, X, y in shapes.published(shared_data):
@@ -128,6 +131,7 @@ def test_the_published_graphs(shared_data):
     assert ours >= max(theirs, 0.68)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("data", [shapes.moons_and_rings(40_000, 0.06), shapes.blobs(25_000, 5)])
 def test_large_inputs_with_any_number_of_threads(data):
     X, y = data

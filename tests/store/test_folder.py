@@ -26,6 +26,7 @@ def assert_same(ours, theirs):
         np.testing.assert_equal(ours, theirs)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", ["groups", "no groups", "array with an outlier", "CPM"])
 def test_save_and_load_round_trip(cohort, tmp_path, case):
     data = cohort.iloc[:, 30:] if case == "no groups" else cohort
@@ -76,6 +77,7 @@ def test_an_earlier_result_is_replaced_whole(cohort, golub_found, tmp_path):
     assert not (tmp_path / "out/figures/markers.svg").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["out/notes.txt", "out/samples.csv", "out/figures/mine.svg", "out.partial/a.txt"]
 )

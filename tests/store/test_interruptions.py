@@ -13,6 +13,8 @@ from hypothesis import HealthCheck, given, settings, strategies as st
 import unshuffle
 from unshuffle import InputError
 
+pytestmark = pytest.mark.slow
+
 KILL = """
 import os, pathlib, sys
 import unshuffle.analyses.metagenes, unshuffle.report

@@ -31,6 +31,7 @@ def fit(name, X, k, **parameters):
     return unshuffle.method(name, n_clusters=k, **parameters).fit(X)
 
 
+@pytest.mark.slow
 @parametrize_with_checks([unshuffle.method(name) for name in NAMES])
 def test_scikit_learn_contract(estimator, check):
     check(estimator)
@@ -275,6 +276,7 @@ def test_a_small_subspace_beside_large_ones(sizes):
     assert clustering_error(np.repeat(range(3), sizes), fit("subspace", points, 3).labels_) < 0.002
 
 
+@pytest.mark.slow
 def test_more_samples_than_atoms():
     points, y = flats.subspaces(12_000, 10, 8, 80, 0.3)
     fitted = fit("subspace", points, 10)
@@ -283,6 +285,7 @@ def test_more_samples_than_atoms():
     assert fitted.affinity_matrix_.nnz < 100 * len(points)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "most"), [("Yale B", 0.005), ("ORL", 0.23), ("COIL-20", 0.20)])
 def test_the_default_on_published_images(shared_data, name, most):
     pixels, y, shape = flats.images(shared_data, name)
@@ -291,6 +294,7 @@ def test_the_default_on_published_images(shared_data, name, most):
     )
 
 
+@pytest.mark.slow
 def test_blocks_reach_the_published_error_on_two_subjects(shared_data):
     subsets = flats.yale_subsets(shared_data, 2)
     assert (
