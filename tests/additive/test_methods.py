@@ -116,6 +116,7 @@ def test_sampled_starts_find_a_small_strong_cluster():
     assert_array_equal(np.flatnonzero(fit(SingleCluster, table).members_[0]), [1197, 1198, 1199])
 
 
+@pytest.mark.slow
 def test_additive_clusters_of_consonants(consonants):
     model = fit(Adclus, consonants, 8)
     assert model.explained_ == pytest.approx(0.91831, abs=1e-5)
@@ -369,6 +370,7 @@ def test_planted_boxes_in_a_large_table(unit):
     assert_array_equal(model.labels_, [0] * 300 + [1] * 300 + [-1] * 900)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", [(30, 8), (200, 4)])
 def test_boxes_of_noise_are_not_added(rng, shape):
     X, model = rng.normal(size=shape), unshuffle.method("box-biclusters")

@@ -84,6 +84,7 @@ def test_depth_is_checked_without_any_annotation(counts):
     assert "'sequencing depth'" in unshuffle.discover(counts.mul(TRUTH**3, axis=0)).verdict
 
 
+@pytest.mark.slow
 def test_depth_that_cannot_be_removed_is_named():
     rng = np.random.default_rng(0)
     reads = rng.poisson(np.outer(np.repeat([1, 15], 30), rng.lognormal(0, 1.5, 1000)))
@@ -92,6 +93,7 @@ def test_depth_that_cannot_be_removed_is_named():
     assert (found.k, found.confounders) == (2, ["features detected"])
 
 
+@pytest.mark.slow
 def test_cls_goes_by_position_before_any_sample_is_dropped(cohort, run, tmp_path):
     cohort.iloc[0] = np.nan
     cohort.T.to_csv("cohort.csv")

@@ -43,6 +43,7 @@ def test_a_group_can_be_marked_by_what_it_lacks():
     assert (top["effect_size"] < -3).all()
 
 
+@pytest.mark.slow
 def test_groups_without_a_strong_marker_get_a_ranked_table_and_a_remark(tmp_path):
     X = np.random.default_rng(0).normal(size=(120, 1000))
     X[:60, :500] += 0.6

@@ -27,6 +27,7 @@ def test_for_three_groups_it_is_that_of_r():
     assert log_rank(time, happened, groups) == pytest.approx((5.54476157, 0.06251300), rel=1e-6)
 
 
+@pytest.mark.slow
 def test_curves_and_test_from_end_to_end(cohort, run, tmp_path):
     cohort.T.to_csv("cohort.csv")
     sheet = {

@@ -10,6 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from unshuffle.centroid import ClaNC, ShrunkenCentroids
 
 
+@pytest.mark.slow
 @parametrize_with_checks([ShrunkenCentroids(), ClaNC(), ClaNC(None)])
 def test_scikit_learn_contract(estimator, check):
     check(estimator)
@@ -38,6 +39,7 @@ def test_clanc_gives_each_class_its_own_features(seed, count):
     assert (model.centroids_ == X.mean(axis=0))[unused].all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("model", [ShrunkenCentroids(), ClaNC(), ClaNC(None)], ids=repr)
 def test_few_genes_tell_the_leukemias_apart(golub, model):
     logs = np.log2(golub[0])

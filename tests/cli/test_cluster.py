@@ -59,11 +59,13 @@ def test_both_factors_are_labelled_drawn_and_those_of_the_estimator(data, run):
     assert Path("again/report.html").read_bytes() == Path("out/report.html").read_bytes()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["nmf", "hnmf"])
 def test_without_k_the_test_for_groups_gives_it(data, run, method):
     assert "into 2 groups" in run("cluster", "data.csv", "--method", method).stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("select", ["pam", "clanc"])
 def test_markers_by_a_classifier(data, run, select):
     run("cluster", "data.csv", "--k", 2, "--select", select, "-o", "out")

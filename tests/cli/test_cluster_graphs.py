@@ -74,6 +74,7 @@ def test_tables_of_all_pairs(run, table):
     assert "no features" in run("predict", "out", "pairs.csv").stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "options"),
     [

@@ -86,6 +86,7 @@ def test_images_as_they_are_saved(run, faces, form):
     assert Path("out/figures/pictures.svg").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("shape", "words"),
     [

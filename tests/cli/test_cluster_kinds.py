@@ -269,6 +269,7 @@ def table_of(kind):
     return pd.DataFrame(values).add_prefix("t")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["mixed", "one-unit", "series", "sequences"])
 def test_an_empty_sample_gets_no_group_and_disturbs_no_other(fit, kind):
     table = table_of(kind)

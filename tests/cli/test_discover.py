@@ -125,6 +125,7 @@ def test_an_ignored_column_is_tested_and_every_command_ends_alike(run, cohort, c
     assert summary["settings"]["ignore"] == ["weight"]
 
 
+@pytest.mark.slow
 def test_a_table_the_wrong_way_round_shows_its_samples_and_the_way_out(run):
     values = np.random.default_rng(0).normal(size=(150, 4))
     pd.DataFrame(values, columns=[*"wxyz"]).add_prefix("flower", axis=0).to_csv("flowers.csv")

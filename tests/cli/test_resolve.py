@@ -30,6 +30,7 @@ def resolved(run, text, *words):
     return pd.read_csv("out/samples.csv")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("text", "words"),
     [
@@ -81,6 +82,7 @@ def test_diploid_loci_and_mismatches(run):
     ].tolist() == [1, 1, 2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "text",
     [

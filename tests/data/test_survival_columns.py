@@ -209,6 +209,7 @@ def test_an_impossible_date_leaves_out_its_patient(date):
     assert f"an impossible time: {IDS[0]}" in found.notes[-1]
 
 
+@pytest.mark.slow
 @given(st.randoms(use_true_random=False), st.lists(st.sampled_from(list(IDS)), max_size=30))
 def test_rows_of_earlier_visits_change_nothing_in_any_order(random, patients):
     visits = [

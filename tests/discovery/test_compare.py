@@ -15,6 +15,8 @@ import unshuffle
 from unshuffle.centroid import KMedoids
 from unshuffle.discovery.comparison import trial
 
+pytestmark = pytest.mark.slow
+
 RINGS, RING = make_circles(200, noise=0.04, factor=0.4, random_state=0)
 FEW = ["kmeans", "spectral", "kmedoids"]
 
@@ -112,7 +114,6 @@ def test_it_takes_strings_categories_and_graphs():
         assert not found.failures
 
 
-@pytest.mark.slow
 def test_the_command_with_a_truth_file(run, cohort):
     cohort.T.to_csv("cohort.csv")
     classes = pd.Series(["ALL"] * 18 + ["AML"] * 11 + [None], cohort.index, name="class")
@@ -169,7 +170,6 @@ def test_consensus_gives_the_groups_of_discover(golub):
     assert list(model.labels_ + 1) == list(unshuffle.discover(golub[0], k=3).labels)
 
 
-@pytest.mark.slow
 @parametrize_with_checks([unshuffle.method("consensus", runs=5)])
 def test_consensus_is_an_estimator(estimator, check):
     check(estimator)

@@ -32,6 +32,7 @@ def is_sound(found):
     return finite and not found.failures and found.confidence.between(0, 1).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("data", ["cohort", "counts", "genes"])
 def test_an_all_zero_feature_is_dropped_and_changes_nothing(request, data):
     data = request.getfixturevalue(data)
@@ -49,6 +50,7 @@ def test_an_empty_feature_and_sample_in_binary_data_break_no_method(genes, metho
     assert found.labels.dropna().tolist() == TRUTH[1:]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [None, "nmf"])
 def test_a_feature_that_is_all_zero_in_a_subset_or_resample(genes, method):
     genes["private"] = np.arange(30) == 4
@@ -65,6 +67,7 @@ def test_samples_with_counts_only_in_features_that_do_not_count(counts):
     assert found.labels.fillna(0).tolist() == TRUTH + [0] * 6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scale", ["table", "log", "linear", "counts"])
 def test_a_constant_feature_gives_no_nan_on_any_scale(counts, scale):
     assert is_sound(unshuffle.discover(counts.assign(flat=7), k=2, scale=scale))

@@ -26,6 +26,7 @@ def test_golub_has_three_leukemias(golub, golub_found):
     assert len(golub_found.disagreements) <= 3
 
 
+@pytest.mark.slow
 def test_brunets_procedure_on_golub(golub):
     found = unshuffle.discover(golub[0], k=range(2, 6), method="nmf")
     assert (found.k, found.chosen_by) == (3, "cophenetic")
@@ -121,6 +122,7 @@ def test_integers_and_floats_agree_and_stay_unchanged():
     np.testing.assert_equal(X, before)
 
 
+@pytest.mark.slow
 def test_group_numbers_follow_a_rule_and_the_seed_is_recorded(cohort, tmp_path):
     for seed in (1, 2):
         found = unshuffle.discover(cohort[6:], random_state=seed)

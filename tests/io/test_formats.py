@@ -219,6 +219,7 @@ def test_formats_that_are_not_read_get_advice(tmp_path, content, advice):
             read_file(tmp_path / "file", Request(kind=kind))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start", ["", "{} ", "{},"])
 @pytest.mark.parametrize("heading", [False, True])
 def test_rows_written_as_strings_of_bits(run, tmp_path, start, heading):

@@ -60,6 +60,7 @@ def test_in_a_pipeline(model, counts):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in NAMES if CATALOG[name].needs != "classes"])
 def test_the_leukemias_with_default_settings(golub, name):
     X = nmf_accuracy.most_variable(golub[0])
@@ -156,6 +157,7 @@ def test_the_score_needs_a_fit_and_survives_zeros(counts):
     assert model.fit(counts).score(np.zeros((2, 60))) == 1
 
 
+@pytest.mark.slow
 @every_model
 def test_a_grid_search_prefers_enough_components(model, counts):
     search = GridSearchCV(model, {"n_clusters": [1, 3, 2]}, cv=2, error_score="raise")

@@ -85,6 +85,7 @@ def test_bad_annotations_are_refused_before_any_work(cohort, options, cause):
         unshuffle.discover(cohort, progress=lambda *_: pytest.fail("work began"), **options)
 
 
+@pytest.mark.slow
 def test_the_annotations_show_which_way_round_and_a_batch_may_be_in_the_matrix(cohort, run):
     data, batch = with_batches(cohort, np.arange(30) % 2)
     data.assign(freezer=batch).to_csv("cohort.csv")

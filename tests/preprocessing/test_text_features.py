@@ -96,12 +96,14 @@ def test_words_of_the_titles(titles):
     assert agreement(titles, TfidfVectorizer().fit_transform(titles["text"])) < 0.585
 
 
+@pytest.mark.slow
 def test_fragments_of_the_titles(titles):
     rows = TextFeatures("ngrams").fit_transform(titles["text"])
     assert np.diff(rows.indptr).all()
     assert agreement(titles, rows) >= 0.625
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_the_default_route_finds_the_tags(titles, seed):
     rows = TextFeatures(n_components=40, random_state=seed).fit_transform(titles["text"])

@@ -84,6 +84,7 @@ def test_the_same_command_goes_on_where_it_stopped(cohort, run, saved, monkeypat
     assert sorted(path.name for path in Path().iterdir()) == ["cohort.csv", "out", "whole"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", [None, "kmeans", "spectral", "hnmf", "nmf-frobenius"])
 def test_no_fit_is_done_twice_whatever_the_threads(cohort, tmp_path, saved, monkeypatch, method):
     given = {"data": cohort[:20], "k": 2, "method": method, "runs": 5}

@@ -69,6 +69,7 @@ def test_chance_seldom_leaves_pieces(rng, width, most):
     assert sum(pieces is not None for pieces in trials) <= most
 
 
+@pytest.mark.slow
 def test_values_under_a_detection_limit_are_no_group():
     tables = (np.random.default_rng(seed).lognormal(size=(300, 2)) for seed in range(4))
     assert not any(has_groups(np.where(X < 0.5, 0.25, X), n_jobs=1) for X in tables)

@@ -15,6 +15,7 @@ def replicates(rng, sizes, strength):
     return 7 + shifts[conditions] + rng.normal(size=(len(conditions), 500)), conditions
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("sizes", "strength"), [([3] * 8, 1), ([3, 4, 2, 5, 3, 3, 4], 3)])
 def test_a_few_conditions_with_replicates_are_the_groups(rng, sizes, strength):
     X, conditions = replicates(rng, sizes, strength)

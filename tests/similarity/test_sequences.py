@@ -83,6 +83,7 @@ def test_scores_are_those_of_biopython(alphabet, letters):
     np.testing.assert_array_equal(local_scores(sequences, scoring(alphabet), n_jobs=2), expected)
 
 
+@pytest.mark.slow
 def test_the_protein_families(proteins):
     sequences, labels = proteins
     assert agreement(sequence_similarity(sequences), labels) >= 0.99
@@ -94,6 +95,7 @@ def test_models_find_the_families_too(proteins):
     assert agreement(sequence_similarity([s[:100] for s in sequences], "hmm"), labels) >= 0.9
 
 
+@pytest.mark.slow
 def test_raw_scores_edits_and_fragments_do_worse(proteins):
     sequences, labels = proteins
     scores = local_scores(sequences, scoring("protein"))

@@ -91,6 +91,7 @@ def test_any_points_give_exactly_k_clusters_or_a_reason(name, X, k):
     assert np.isfinite(fitted.confidence_).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", OF_GRAPHS)
 @settings(max_examples=25)
 @given(
@@ -259,6 +260,7 @@ def test_6_no_solver_breaks_down(solver):
     np.testing.assert_allclose(embed_graph(graph, 3, solver=solver).values, expected, atol=1e-3)
 
 
+@pytest.mark.slow
 def test_7_an_image_s_pixels_fit_in_memory():
     rows, columns = np.indices((240, 240)).reshape(2, -1)
     inside = np.hypot(rows - 100, columns - 130) < 60

@@ -50,6 +50,7 @@ def test_fiedler_cuts_the_plain_laplacian_s_vector(seed):
     assert agree(fit("fiedler", graph, 2, split="median").labels_, vector > np.median(vector))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("criterion", "score"),
     [

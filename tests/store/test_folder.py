@@ -70,6 +70,7 @@ def test_formulas_are_escaped_in_tables_and_load_unchanged(cohort, tmp_path):
     assert unshuffle.load(tmp_path / "out").labels.index[:7].tolist() == names
 
 
+@pytest.mark.slow
 def test_an_earlier_result_is_replaced_whole(cohort, golub_found, tmp_path):
     unshuffle.save(golub_found, tmp_path / "out")
     unshuffle.save(unshuffle.discover(cohort.iloc[:, 30:]), tmp_path / "out")

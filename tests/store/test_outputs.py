@@ -18,6 +18,8 @@ import unshuffle
 from unshuffle import InputError
 from unshuffle.store.destination import claimed
 
+pytestmark = pytest.mark.slow
+
 UNSHUFFLE = [sys.executable, "-m", "unshuffle"]
 CLUSTER = ["cluster", "cohort.csv", "--method", "ward", "--k", "2"]
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's file systems")
@@ -167,7 +169,6 @@ def test_so_is_the_group_that_shares_a_folder(run):
     assert Path("out/samples.csv").stat().st_gid == Path("out/samples.csv").stat().st_uid == 4321
 
 
-@pytest.mark.slow
 @on_linux
 def test_the_output_may_be_a_mount_point():
     private_mounts = ["unshare", "--mount", "--map-root-user", "sh", "-ec"]
@@ -232,7 +233,6 @@ def test_a_10x_folder_may_have_such_a_name(counts):
     assert unshuffle.read(Path("cells").rename(LATIN_1)).shape == counts.shape
 
 
-@pytest.mark.slow
 @on_linux
 def test_accents_survive_a_c_locale():
     shutil.copy("cohort.csv", "Größe.csv")
@@ -242,7 +242,6 @@ def test_accents_survive_a_c_locale():
     assert "Größe.csv" in Path("out/report.html").read_text("utf-8")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("folder", ["out", "fresh"])
 def test_a_second_run_into_one_folder_is_refused_at_once(run, monkeypatch, folder):
     read_table, second_runs = unshuffle.io.read_dataset, []
@@ -291,7 +290,6 @@ def kept_in(result):
     return Path(result.stderr.partition("is kept in ")[2].partition(". It could not")[0])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["summary.json", "samples.csv", "contributions.csv"])
 def test_a_file_that_is_open_elsewhere_costs_neither_result(run, monkeypatch, name):
     before = contents("out")
@@ -340,7 +338,6 @@ def test_the_users_files_in_the_work_folder_stay(run, monkeypatch, name):
     assert Path("out.partial", name).read_text() == "mine"
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", ["._samples.csv", "desktop.ini", ".DS_Store", "~$samples.csv"])
 def test_what_the_desktop_leaves_behind_is_no_obstacle(run, name):
     for folder in ("out", "out/figures", "out.partial", "out.partial/unshuffle-checkpoints"):
@@ -397,7 +394,6 @@ def in_shell(*words):
     )
 
 
-@pytest.mark.slow
 @on_linux
 @pytest.mark.parametrize("redirection", [">&-", ">/dev/full"])
 @pytest.mark.parametrize("command", ["predict out new.csv", "inspect new.csv --json", "--version"])
@@ -408,7 +404,6 @@ def test_an_answer_that_cannot_be_printed_gets_a_message(command, redirection):
     assert "Traceback" not in result.stderr
 
 
-@pytest.mark.slow
 @on_linux
 @pytest.mark.parametrize("redirection", [">/dev/full", "2>&-", "2>&1 | true"])
 def test_a_result_is_written_though_nobody_reads_the_messages(redirection):

@@ -72,6 +72,7 @@ def test_zero_rows_duplicates_and_8_bits(name):
     np.testing.assert_array_equal(fit(name, pixels.astype(float), 3).labels_, fitted.labels_)
 
 
+@pytest.mark.slow
 @every_method
 @settings(max_examples=60)
 @given(
@@ -268,6 +269,7 @@ def test_a_line_is_a_cluster_and_near_copies_are_not(name):
     assert clustering_error(np.repeat(Y, 4), fit(name, bursts, 5).labels_) == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sizes", [(1000, 1000, 40), (10_000, 10_000, 100)])
 def test_a_small_subspace_beside_large_ones(sizes):
     points = np.vstack(
