@@ -68,6 +68,11 @@ class Entry(NamedTuple):
         return self.binary and not self.biclusters
 
     @property
+    def proves(self) -> bool:
+        """It says whether its answer is the best."""
+        return "analyses.structures.proof" in self.finds
+
+    @property
     def compares(self) -> bool:
         return not (self.biclusters or self.binary or self.needs in ("classes", "examples"))
 

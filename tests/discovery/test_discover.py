@@ -106,7 +106,7 @@ def test_bad_matrices_are_refused_with_the_place(cohort):
         (np.ones((10, 10)), "nothing to group by"),
         (sparse.csr_array((6_000_000, 50)), "limit"),
         (sparse.csr_array((30_000, 50)), "nothing to group by"),
-        ("cohort.csv", "unshuffle.read"),
+        (np.arange(10), "must be a matrix"),
     ]:
         with pytest.raises(InputError, match=cause):
             unshuffle.discover(data)

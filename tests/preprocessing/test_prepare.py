@@ -4,10 +4,10 @@ from hypothesis import given, strategies as st
 from scipy import sparse
 from scipy.stats import binom
 from sklearn.datasets import load_breast_cancer, load_wine
-from unshuffle.preprocessing._library_size import thinned_log
 
 from unshuffle import InputError
 from unshuffle.preprocessing import prepare, recognise_scale
+from unshuffle.preprocessing._library_size import thinned_log
 
 rng = np.random.default_rng(0)
 LOGS = rng.normal(6, 2, 400) + rng.normal(0, 1, (30, 400))

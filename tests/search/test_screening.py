@@ -51,7 +51,7 @@ def test_poor_libraries_cost_neither_the_groups_nor_their_own_labels(rng):
     found = discovered(rng.poisson(depths * shares / shares.sum(axis=1, keepdims=True)))
     assert found.labels.notna().all()
     assert adjusted_rand_score(groups[6:], found.labels[6:]) == 1
-    assert any("Left 6 shallow samples" in step for step in found.steps)
+    assert any("Left 6 samples with a small library" in step for step in found.steps)
 
 
 def test_an_outlier_is_flagged_and_makes_no_group(cohort):

@@ -208,7 +208,7 @@ def test_a_vertex_s_own_edges_give_its_embedding(name):
 
 
 @pytest.mark.filterwarnings("error")
-def test_1_a_disconnected_graph():
+def test_a_disconnected_graph():
     graph, y = cliques(9, 8, 7, 6)
     assert agree(SpectralClustering(4, affinity="precomputed").fit_predict(graph), y)
     joined = SpectralClustering(3, affinity="precomputed").fit_predict(graph)
@@ -221,18 +221,18 @@ def test_1_a_disconnected_graph():
 
 
 @pytest.mark.parametrize("unit", [1, 100, 1e-8, 1e200])
-def test_2_no_fixed_bandwidth(unit):
+def test_no_fixed_bandwidth(unit):
     X, y = datasets.make_blobs(90, centers=[[0, 0], [9, 0], [0, 9]], random_state=0)
     assert agree(SpectralClustering(3).fit_predict(X * unit), y)
 
 
-def test_3_a_negative_affinity_is_named():
+def test_a_negative_affinity_is_named():
     X = np.array([[1.0, 0], [-2, 1]])
     with pytest.raises(InputError, match=r"Negative.*\(0, 1\) is -2"):
         SpectralClustering(2, affinity="precomputed").fit(X @ X.T)
 
 
-def test_4_the_same_output_every_time():
+def test_the_same_output_every_time():
     embeddings = [
         SpectralClustering(2, affinity="precomputed", random_state=None).fit_transform(np.eye(4))
         for _ in range(10)
@@ -241,7 +241,7 @@ def test_4_the_same_output_every_time():
 
 
 @pytest.mark.parametrize("name", ["spectral", "spectral-margin", "spectral-ica", "spectral-nmf"])
-def test_5_exactly_k_clusters(name):
+def test_exactly_k_clusters(name):
     for seed in range(8):
         X = np.random.default_rng(seed).standard_cauchy((258, 3))
         assert set(model(name, 4, random_state=seed).fit_predict(X)) == {0, 1, 2, 3}
@@ -250,7 +250,7 @@ def test_5_exactly_k_clusters(name):
 
 
 @pytest.mark.parametrize("solver", ["exact", "multilevel"])
-def test_6_no_solver_breaks_down(solver):
+def test_no_solver_breaks_down(solver):
     graph = sparse.random(1000, 1000, 0.1, random_state=0)
     graph = (graph + graph.T).toarray() * (1 - np.eye(1000))
     fitted = SpectralClustering(3, affinity="precomputed", solver=solver).fit(graph)
@@ -261,7 +261,7 @@ def test_6_no_solver_breaks_down(solver):
 
 
 @pytest.mark.slow
-def test_7_an_image_s_pixels_fit_in_memory():
+def test_an_image_s_pixels_fit_in_memory():
     rows, columns = np.indices((240, 240)).reshape(2, -1)
     inside = np.hypot(rows - 100, columns - 130) < 60
     X = np.column_stack([rows, columns, 40 * inside])
@@ -274,7 +274,7 @@ def test_7_an_image_s_pixels_fit_in_memory():
 
 @pytest.mark.parametrize("form", ["csr", "csc", "coo", "lil", "dok", "bsr", "dia"])
 @pytest.mark.parametrize("kind", [sparse.csr_array, sparse.csr_matrix])
-def test_8_every_sparse_format_and_index(form, kind):
+def test_every_sparse_format_and_index(form, kind):
     dense, y = cliques(5, 4, 3)
     graph = kind(dense.astype(np.int8))
     graph.indices, graph.indptr = graph.indices.astype(np.int64), graph.indptr.astype(np.int64)
@@ -282,7 +282,7 @@ def test_8_every_sparse_format_and_index(form, kind):
         assert agree(model(name, 3, affinity="precomputed").fit_predict(graph.asformat(form)), y)
 
 
-def test_9_new_points_are_placed():
+def test_new_points_are_placed():
     X, y = datasets.make_circles(600, noise=0.04, factor=0.5, random_state=0)
     fitted = SpectralClustering(2).fit(X[:500])
     labels, placed = fitted.predict(X[500:]), fitted.transform(X[500:])
@@ -292,7 +292,7 @@ def test_9_new_points_are_placed():
     assert fitted.predict([[1e300, 0]]) in (0, 1)
 
 
-def test_10_empty_rows_and_columns_in_coclustering():
+def test_empty_rows_and_columns_in_coclustering():
     with pytest.raises(InputError, match="1 sample and 1 feature remain: too few for 2"):
         Coclustering(2).fit([[1, 0], [0, 0]])
     fitted = Coclustering(2).fit(np.diag([3, 0, 1]))

@@ -129,12 +129,13 @@ def run_resolve(dataset: Dataset, asked: Resolving, n_jobs: int, context: Contex
     context.progress("Resolving")
     X = np.asarray(dataset.values)
     model, survey = _survey(X, loci, asked, n_jobs)
+    witnesses = model.witness_ if isinstance(model, binary.Resolve) else np.empty(0, int)
     columns = {
         "group": model.labels_ + 1,
         "confidence": model.confidence_,
         "ambiguous": model.ambiguous_,
         "gaps": np.isnan(X).sum(axis=1),
-        "witness": np.isin(np.arange(len(X)), vars(model).get("witness_", [])),
+        "witness": np.isin(np.arange(len(X)), witnesses),
     }
     samples = pd.DataFrame(columns, dataset.samples.rename("sample"))
     context.emit(Labels(samples))
@@ -174,7 +175,7 @@ def _survey(X: Floats, loci: list[int], asked: Resolving, n_jobs: int) -> tuple[
         ).fit(X)
 
     def row(model: Any) -> tuple[int, int, bool]:
-        bound = vars(model).get("lower_bound_", 1)  # the greedy method proves nothing
+        bound = model.lower_bound_ if catalog.lookup(asked.method).proves else 1
         return model.n_clusters_, bound, model.n_clusters_ == bound
 
     chosen = fitted(asked.mismatches, 0.5 if asked.mismatches else 1)
