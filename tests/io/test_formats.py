@@ -34,7 +34,7 @@ from unshuffle.io import (
     read_image,
 )
 from unshuffle.io._registry import read_file
-from unshuffle.jobs.inputs import stacked
+from unshuffle.jobs.stacking import stacked
 
 DATA = pd.DataFrame(
     [[1.5, 4, 0], [2, 0, 8], [0, 600, 9]], ["01005", "NA", "=1+1"], ["nan", "g2", "g3"], float

@@ -19,8 +19,8 @@ def count_resolutions(codes: Codes, most: int = _MOST_RESOLUTIONS) -> int:
         total = np.exp2((codes.cells == MISSING) @ np.log2(np.diff(codes.starts).clip(1))).sum()
     if total > most:
         raise InputError(
-            f"The missing values can be filled in {total:.2g} ways, and this method lists all; "
-            f"the limit is {most:,}. The method 'resolve' takes any number of them."
+            f"The missing values can be filled in more than {most:,} ways, the limit for a method "
+            "that lists them all. The method 'resolve' takes any number of them."
         )
     return round(total)
 

@@ -11,7 +11,7 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.graphs import as_graph
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import is_anndata
-from unshuffle.data.matrix import as_dataset
+from unshuffle.data.wrapping import as_dataset
 
 _OF_STRINGS = ("text", "sequences")
 

@@ -43,6 +43,11 @@ def is_anndata(data: Any) -> bool:
     return all(hasattr(type(data), name) for name in ("obs", "var", "layers"))
 
 
+def is_sparse(matrix: Any) -> bool:
+    """Like SciPy's `issparse`, without the wait for its import."""
+    return hasattr(type(matrix), "tocsc")
+
+
 def from_anndata(adata: Any, layer: str | None) -> Unpacked:
     """Take X, a layer or `raw`, and say which."""
     names = [] if adata.X is None else ["X"]
@@ -56,7 +61,7 @@ def from_anndata(adata: Any, layer: str | None) -> Unpacked:
     is_layer = layer in adata.layers
     holder = adata.raw if layer == "raw" and not is_layer else adata
     matrix = adata.layers[layer] if is_layer else holder.X
-    if not hasattr(matrix, "tocsc"):
+    if not is_sparse(matrix):
         matrix = matrix.to_memory() if hasattr(matrix, "to_memory") else np.asarray(matrix)
 
     note = f"Used the matrix '{layer}'."

@@ -1,7 +1,6 @@
-"""From a matrix in any container to a Dataset of checked numbers."""
+"""From any Dataset to one of checked numbers."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,35 +20,12 @@ from unshuffle._core.limits import (
 from unshuffle._core.matrices import as_dense
 from unshuffle._core.options import option
 from unshuffle._core.wording import counted, listed
-from unshuffle.data.dataset import Dataset, Source
-from unshuffle.data.frames import from_anndata, input_paths, is_anndata
+from unshuffle.data.dataset import Dataset
 from unshuffle.data.scales import MAX_TABLE_FEATURES
+from unshuffle.data.wrapping import as_dataset, check_unique
 
 _MANY_CELLS = 5000  # from here on, a matrix like that of single cells is large
 _FEWEST_IN_BLOCKS = 2000
-
-
-def as_dataset(data: Any, layer: str | None = None) -> Dataset:
-    """A DataFrame, array, sparse matrix or AnnData with samples in rows. Nothing is copied."""
-    if isinstance(data, Dataset):
-        return data
-    if is_anndata(data):
-        values, samples, features, note, descriptions = from_anndata(data, layer)
-        source = Source(options={"layer": layer})
-        return Dataset(values, samples, features, descriptions, (data.obs,), (note,), source=source)
-    if layer is not None:
-        raise InputError("A layer was asked for, but only an AnnData has layers.")
-    if isinstance(data, pd.DataFrame):
-        source = Source(other_files=tuple(map(Path, input_paths(data))))
-        return Dataset(data, plain_ids(data.index), plain_ids(data.columns), source=source)
-    values = data if sparse.issparse(data) else np.asanyarray(data)
-    if values.ndim != 2:
-        raise InputError(
-            "The data must be a matrix of samples × features. A file is read by unshuffle.read."
-        )
-    n, p = values.shape
-    source = Source(names_samples=False)
-    return Dataset(values, pd.Index(np.arange(n)), pd.Index(np.arange(p)), source=source)
 
 
 def as_matrix(data: Any, *, to_group: bool = False, in_blocks: bool = False) -> Dataset:
@@ -70,11 +46,6 @@ def as_matrix(data: Any, *, to_group: bool = False, in_blocks: bool = False) -> 
         values = np.ascontiguousarray(_numbers(frame))
     _check_magnitudes(values, dataset.samples, dataset.features)
     return replace(dataset, values=values, large=large)
-
-
-def check_unique(samples: pd.Index) -> None:
-    if repeated := list(samples[samples.duplicated()].unique()):
-        raise InputError(f"Each sample needs an id of its own; these repeat: {listed(repeated)}.")
 
 
 def _is_large(values: Any) -> bool:
@@ -153,13 +124,6 @@ def _check_magnitudes(values: Any, samples: pd.Index, features: pd.Index) -> Non
         f"The value of feature '{features[column]}' in sample '{samples[row]}' is {what} "
         f"({counted(wild.sum(), 'such cell')} in all). Correct it, or leave the cell empty."
     )
-
-
-def plain_ids(index: pd.Index) -> pd.Index:
-    """Whole numbers stay numbers; anything else becomes text."""
-    if pd.api.types.is_integer_dtype(index) and not index.hasnans:
-        return pd.Index(index.to_numpy(np.int64))
-    return pd.Index([str(label) for label in index], dtype=str)
 
 
 def _check_size(dataset: Dataset, fewest: int, most: int, in_blocks: bool) -> None:

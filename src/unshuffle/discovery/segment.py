@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unshuffle import spectral
 from unshuffle._core.arrays import Ints
 from unshuffle._core.wording import counted, listed
 from unshuffle._runtime.context import Context
@@ -56,6 +55,8 @@ class Segmentation(Result):
 
 def run_segment(dataset: Dataset, k: int | None, context: Context) -> Segmentation:
     """The `dataset` has one sample, an image."""
+    from unshuffle.spectral import segment_image  # the other commands need not wait for it
+
     image = dataset.values.reshape(dataset.image_shape)
     height, width = image.shape[:2]
     steps = [f"The image has {width:,} × {height:,} pixels."]
@@ -66,7 +67,7 @@ def run_segment(dataset: Dataset, k: int | None, context: Context) -> Segmentati
     fields["source"] |= {"width": width, "height": height}
     context.notes(fields["steps"])
     context.progress("Segmenting")
-    labels = spectral.segment_image(image, k)
+    labels = segment_image(image, k)
     tables = {
         "segments": _segment_table(labels),
         "pixels": pd.DataFrame((labels + 1).astype(np.uint8)),

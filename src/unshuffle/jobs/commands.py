@@ -39,9 +39,9 @@ from unshuffle.jobs.inputs import (
     names_a_file,
     only_column,
     request_for,
-    stacked,
     survival_names,
 )
+from unshuffle.jobs.stacking import stacked
 from unshuffle.search.settings import check_settings
 from unshuffle.store.folder import load
 from unshuffle.store.tables import check_table_destination, save_table

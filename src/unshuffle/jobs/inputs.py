@@ -12,14 +12,12 @@ import pandas as pd
 from unshuffle import io
 from unshuffle._core.errors import InputError
 from unshuffle._core.options import option
-from unshuffle._core.paths import name_text, user_path
+from unshuffle._core.paths import user_path
 from unshuffle._core.wording import folded, listed
 from unshuffle._runtime.context import current_context
-from unshuffle.data.annotations.join import joined
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import input_paths
-from unshuffle.data.id_columns import count_known
-from unshuffle.data.matrix import as_dataset, as_matrix, check_unique
+from unshuffle.data.wrapping import as_dataset, check_unique
 
 Converter = Callable[[Any, str | None], Dataset]  # from data in memory and the name of a layer
 
@@ -47,34 +45,8 @@ def loaded(
     data: Any, request: io.Request, annotations: Any = None, in_memory: Converter = as_dataset
 ) -> Dataset:
     """One input. Its annotations are a table for each that was given, and last the data's own."""
-    dataset = _loaded(data, request, as_list(annotations), in_memory)
-    _check_ignored(dataset, request.ignore)
-    return dataset
-
-
-def stacked(inputs: Sequence[Any], request: io.Request, annotations: Any) -> Dataset:
-    """The samples of several matrices, each with the annotations that name any of its own."""
-    given = as_list(annotations)
-    unused = set(range(len(given)))
-    parts = []
-    names = []
-    for number, data in enumerate(inputs, 1):
-        part = _loaded(data, request, given, _checked_matrix)
-        if part.source.obstacle:
-            raise InputError(f"{data}: {part.source.obstacle}")
-        *tables, own = part.annotations
-        ids = list(map(str, part.samples))
-        fitting = {at: t for at, t in enumerate(tables) if count_known(pd.DataFrame(t).index, ids)}
-        unused -= fitting.keys()
-        about = joined([*fitting.values(), own], part.samples)
-        parts.append(replace(part, annotations=(about.cells,), notes=(*part.notes, *about.notes)))
-        names.append(name_text(Path(data).name) if is_path(data) else f"matrix {number}")
-    if unused:
-        sheet = given[min(unused)]
-        name = sheet if is_path(sheet) else "A table of annotations"
-        raise InputError(f"{name} names no sample of any of the files.")
-    dataset = io.stacked(parts, names)
-    _check_ignored(dataset, request.ignore)
+    dataset = load_one(data, request, as_list(annotations), in_memory)
+    check_ignored(dataset, request.ignore)
     return dataset
 
 
@@ -87,7 +59,8 @@ def accepted(dataset: Dataset, *, numbers_only: bool = True) -> Dataset:
     return dataset
 
 
-def _loaded(data: Any, request: io.Request, given: list[Any], in_memory: Converter) -> Dataset:
+def load_one(data: Any, request: io.Request, given: list[Any], in_memory: Converter) -> Dataset:
+    """Like `loaded`, but a column to be ignored need not be there."""
     sheets = list(filter(is_path, given))
     if is_path(data):
         dataset = io.read_dataset(data, request, sheets)
@@ -121,11 +94,7 @@ def _from_memory(
     return replace(dataset, annotations=(*from_sheets, own))
 
 
-def _checked_matrix(data: Any, layer: str | None) -> Dataset:
-    return as_matrix(as_dataset(data, layer))
-
-
-def _check_ignored(dataset: Dataset, ignore: Sequence[str]) -> None:
+def check_ignored(dataset: Dataset, ignore: Sequence[str]) -> None:
     aside = {folded(str(name)) for name in dataset.annotations[-1]}
     for name in ignore:
         if folded(name) in aside:

@@ -11,7 +11,7 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.wording import listed
 from unshuffle.data.annotations.join import joined
 from unshuffle.data.frames import BY_POSITION
-from unshuffle.data.matrix import plain_ids
+from unshuffle.data.wrapping import plain_ids
 
 
 def truth_by_id(truth: Any, samples: pd.Index) -> pd.Series:

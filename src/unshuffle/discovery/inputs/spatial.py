@@ -15,8 +15,9 @@ from unshuffle._core.wording import folded, listed
 from unshuffle.analyses.figure_data import coordinate_table
 from unshuffle.analyses.scatter import Explanation, Units, explain_features
 from unshuffle.data.dataset import Dataset
-from unshuffle.data.matrix import as_dataset, as_matrix
+from unshuffle.data.matrix import as_matrix
 from unshuffle.data.scales import MAX_TABLE_FEATURES
+from unshuffle.data.wrapping import as_dataset
 from unshuffle.discovery.inputs.base import Data, MethodInput, measured
 from unshuffle.discovery.inputs.measurements import Measurements
 from unshuffle.discovery.task import Task
