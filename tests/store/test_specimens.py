@@ -9,24 +9,40 @@ from helpers import SPECIMENS
 import unshuffle
 from unshuffle._core.manifest import fingerprint
 
-FOLDERS = ["0.4/discover", "0.4/compare", "0.5/discover"]
+FOLDERS = ["0.4/discover", "0.4/compare", "0.5/discover", "0.6/discover", "0.6/cluster"]
 
 
-@pytest.mark.parametrize("path", FOLDERS)
-def test_it_opens_whole_and_predicts(path, tmp_path):
+def opened_whole(path, tmp_path):
+    """The result, once it has been seen to write every stored table again."""
     folder = SPECIMENS / path
     summary = json.loads((folder / "summary.json").read_text("utf-8"))
     assert summary["format"] == 1
     assert {name: fingerprint(folder / name) for name in summary["files"]} == summary["files"]
 
     found = unshuffle.load(folder)
-    assert (found.k, list(found.sizes)) == (2, [14, 10])
     assert not unshuffle.save(found, tmp_path / "again")
     for table in folder.glob("*.csv"):
         stored, written = pd.read_csv(table), pd.read_csv(tmp_path / "again" / table.name)
         pd.testing.assert_frame_equal(written[stored.columns], stored)
+    return found
+
+
+@pytest.mark.parametrize("path", FOLDERS)
+def test_it_opens_whole_and_predicts(path, tmp_path):
+    found = opened_whole(path, tmp_path)
+    assert (found.k, list(found.sizes)) == (2, [14, 10])
     data = unshuffle.read(SPECIMENS / "0.4" / "input.csv")
     assert found.predict(data)["group"].equals(found.labels)
+
+
+def test_resolved_genotypes_open_whole(tmp_path):
+    found = opened_whole("0.6/resolve", tmp_path)
+    assert (found.labels.tolist(), found.optimal) == ([1, 1, 2, 2, 1], True)
+
+
+def test_a_segmented_image_opens_whole(tmp_path):
+    found = opened_whole("0.6/segment", tmp_path)
+    assert found.labels.tolist() == [[1] * 20 + [2] * 12] * 24
 
 
 def test_a_stored_result_of_format_1_opens_whole(tmp_path):
