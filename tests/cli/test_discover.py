@@ -144,6 +144,7 @@ def test_leading_zeros_survive_from_input_to_output(cohort, run):
     assert unshuffle.load("out").annotations["kind"][["01005", "1005"]].tolist() == ["ill", "well"]
 
 
+@pytest.mark.slow
 def test_genes_named_like_missing_values_are_kept(cohort, run):
     cohort.iloc[18:, :2] += 5
     cohort.rename(columns={"g0": "nan", "g1": "NA"}).T.to_csv("cohort.csv")

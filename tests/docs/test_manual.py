@@ -64,6 +64,7 @@ def test_every_option_in_the_manual_exists_and_every_option_is_in_it():
     }
 
 
+@pytest.mark.slow
 def test_the_readme_quotes_the_real_verdict(golub_found):
     assert golub_found.verdict in (ROOT / "README.md").read_text("utf-8")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from hypothesis import strategies as st
-from scipy import sparse
+from scipy.linalg import block_diag
 from sklearn.datasets import load_iris
 from sklearn.metrics import adjusted_rand_score
 
@@ -44,7 +44,7 @@ def discovered(X):
 
 def cliques(*sizes):
     """A graph of separate cliques, and the clique of each vertex."""
-    graph = sparse.block_diag([np.ones((n, n)) for n in sizes]).toarray()
+    graph = block_diag(*(np.ones((n, n)) for n in sizes))
     return graph, np.repeat(range(len(sizes)), sizes)
 
 
