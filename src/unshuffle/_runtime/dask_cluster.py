@@ -95,7 +95,7 @@ class Cluster:
         self, function: Callable[[Any], Any], tasks: Sequence[Any]
     ) -> Iterator[tuple[int, Any]]:
         """Yield the place and the result of each task, as they finish."""
-        parcel, arrays = packed(function)
+        pickled, arrays = packed(function)
         waiting = list(range(len(tasks)))
         tries = Counter[tuple[int, int]]()
         running: dict[Future, int] = {}
@@ -111,7 +111,7 @@ class Cluster:
                             raise SchedulerError(
                                 "The workers keep losing their tasks or their data."
                             )
-                        futures = self._submit(parcel, [tasks[place] for place in waiting], ended)
+                        futures = self._submit(pickled, [tasks[place] for place in waiting], ended)
                         running.update(zip(futures, waiting, strict=True))
                     batch = self._next_of(ended)
                     outcomes = self._gathered(batch)
@@ -181,8 +181,8 @@ class Cluster:
                 f"The cluster failed ({type(error).__name__}: {error})."
             ) from error
 
-    def _submit(self, parcel: bytes, tasks: list[Any], ended: SimpleQueue[Future]) -> list[Future]:
-        run = partial(work, build(), parcel)
+    def _submit(self, pickled: bytes, tasks: list[Any], ended: SimpleQueue[Future]) -> list[Future]:
+        run = partial(work, build(), pickled)
         batch = uuid4().hex
         futures = self.client.map(
             run,

@@ -89,12 +89,12 @@ def _held(name: str) -> Array:
         raise _NotHeldError from None
 
 
-def work(wanted_build: str, parcel: bytes, task: bytes) -> Outcome:
+def work(wanted_build: str, pickled: bytes, task: bytes) -> Outcome:
     """On a worker, which may have joined since the arrays were sent."""
     if build() != wanted_build:
         return Outcome()
     try:
-        function = cloudpickle.loads(cloudpickle.loads(parcel))
+        function = cloudpickle.loads(cloudpickle.loads(pickled))
     except _NotHeldError:
         return Outcome()
     try:
