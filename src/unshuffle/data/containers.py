@@ -19,20 +19,18 @@ _OF_STRINGS = ("text", "sequences")
 def of_any_kind(data: Any, layer: str | None, kind: str | None) -> Dataset:
     """A matrix, a table with words, a graph, or one string, image or series for each sample."""
     if kind == "edges":
-        dataset = _graph(data)
-    elif is_anndata(data) or sparse.issparse(data):
-        dataset = as_dataset(data, layer)
-    elif isinstance(data, pd.DataFrame) and not (kind in _OF_STRINGS and data.shape[1] == 1):
-        data = data.infer_objects() if np.dtype(object) in set(data.dtypes) else data
-        has_words = not all(map(pd.api.types.is_numeric_dtype, data.dtypes))
-        dataset = replace(as_dataset(data, layer), kind="mixed" if has_words else None)
-    elif isinstance(data, pd.DataFrame):
-        dataset = _of_items(data.iloc[:, 0], kind)
-    else:
-        dataset = _of_items(
-            _from_list(data, kind) if isinstance(data, list | tuple) else data, kind
-        )
-    return dataset
+        return _graph(data)
+    if is_anndata(data) or sparse.issparse(data):
+        return as_dataset(data, layer)
+    if isinstance(data, list | tuple):
+        return _of_items(_from_list(data, kind), kind)
+    if not isinstance(data, pd.DataFrame):
+        return _of_items(data, kind)
+    if kind in _OF_STRINGS and data.shape[1] == 1:
+        return _of_items(data.iloc[:, 0], kind)
+    table = data.infer_objects() if np.dtype(object) in set(data.dtypes) else data
+    has_words = not all(map(pd.api.types.is_numeric_dtype, table.dtypes))
+    return replace(as_dataset(table, layer), kind="mixed" if has_words else None)
 
 
 def without_words(table: pd.DataFrame) -> pd.DataFrame:

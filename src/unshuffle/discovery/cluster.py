@@ -134,7 +134,8 @@ def run_cluster(dataset: Dataset, task: Task, sigma: Floats | None, context: Con
     name = (task.method or data.default_method).lower()
     task = data.task._replace(method=name)
     task.check(data.options)
-    annotations = checked_annotations(dataset.annotations, data.samples, technical=task.classes)
+    classes = [] if task.classes is None else [task.classes]
+    annotations = checked_annotations(dataset.annotations, data.samples, technical=classes)
     if task.classes is not None:
         task = task._replace(classes=annotations.spelt(task.classes))
     told = {"sets": dataset.sets, "sigma": sigma, "y": _classes(annotations, task.classes, name)}

@@ -21,7 +21,6 @@ from unshuffle._runtime.checkpoints import checkpointing
 from unshuffle._runtime.context import Event, Labels, Progress, current_context
 from unshuffle.data.containers import of_any_kind
 from unshuffle.data.dataset import Dataset, Source
-from unshuffle.data.frames import is_anndata
 from unshuffle.discovery.cluster import Clustering, check_task, run_cluster
 from unshuffle.discovery.comparison.truth import truth_by_id
 from unshuffle.discovery.comparison.workflow import Comparison, check_comparison, run_compare
@@ -347,7 +346,8 @@ def compare(
     names = [name.strip() for each in given for name in each.split(",")]
     check_comparison(task, names, budget)
 
-    named = [truth] if isinstance(truth, str) and not names_a_file(truth) else []
+    truth_is_file = names_a_file(truth)
+    named = [truth] if isinstance(truth, str) and not truth_is_file else []
     request = request_for(
         kind,
         ignore,
@@ -357,11 +357,11 @@ def compare(
         about_samples=named,
         n_jobs=n_jobs,
     )
-    sheets = [truth, *as_list(annotations)] if names_a_file(truth) else annotations
+    sheets = [truth, *as_list(annotations)] if truth_is_file else annotations
     dataset = loaded(data, request, sheets, partial(of_any_kind, kind=kind))
     dataset = accepted(dataset, numbers_only=False)
     tables = list(dataset.annotations)
-    if names_a_file(truth):
+    if truth_is_file:
         truth = only_column(tables.pop(0), truth)
     elif is_path(truth):
         truth = named_column(tables, str(truth))
@@ -506,8 +506,7 @@ def predict(
     found.checked_predictor()
     inputs: list[Any] = list(filter(is_path, [data, result]))
     path = check_table_destination(out, inputs) if out else None
-    has_layers = is_anndata(data) or (is_path(data) and Path(data).suffix in (".h5ad", ".npz"))
-    if layer is None and has_layers:
+    if layer is None and is_path(data) and Path(data).suffix in (".h5ad", ".npz"):
         layer = found.settings.get("layer")
     features = set(map(str, found.centres.index))
     request = request_for(samples_in=samples_in, layer=layer, sheet=sheet, features=features)

@@ -1,6 +1,6 @@
 """The user's annotations, checked and typed before the search starts."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
@@ -38,8 +38,7 @@ class Annotations:
 
     def spelt(self, name: str) -> str:
         """The name of the testable column that a user means, or else `name` itself."""
-        alike = (other for other in self.columns if folded(other) == folded(name))
-        return name if name in self.columns else next(alike, name)
+        return _meant(name, self.columns) or name
 
     def design(self, samples: Mask) -> tuple[Floats, Ints | None]:
         """The `adjusted` columns as a design matrix, and as one batch number per sample."""
@@ -61,15 +60,14 @@ def checked_annotations(
     tables: Sequence[Any],
     samples: pd.Index,
     *,
-    adjust: str | Iterable[str] | None = None,
-    technical: str | Iterable[str] | None = None,
+    adjust: Sequence[str] = (),
+    technical: Sequence[str] = (),
     survival: tuple[str, str] | None = None,
 ) -> Annotations:
     annotations = joined(list(tables), samples)
     text = annotations.cells
-    removed, marked = (
-        [_column(name, text) for name in _names(given)] for given in (adjust, technical)
-    )
+    removed = [_column(name, text) for name in adjust]
+    marked = [_column(name, text) for name in technical]
     if survival is None:
         endpoints, doubts = recognised_endpoints(annotations)
     else:
@@ -114,15 +112,17 @@ def _named_endpoint(annotations: Joined, survival: tuple[str, str]) -> Endpoint:
     return endpoint(annotations, named_columns(times, _column(status, text), annotations), value)
 
 
-def _names(given: str | Iterable[str] | None) -> list[str]:
-    return [] if given is None else [given] if isinstance(given, str) else list(given)
+def _meant(name: str, table: pd.DataFrame) -> str | None:
+    """The column of that name, or else the only one that differs from it just in spelling."""
+    if name in table:
+        return name
+    alike = [other for other in table if folded(other) == folded(str(name))]
+    return alike[0] if len(alike) == 1 else None
 
 
 def _column(name: str, text: pd.DataFrame) -> str:
-    if name in text:
-        return name
-    if len(alike := [other for other in text if folded(other) == folded(str(name))]) == 1:
-        return alike[0]
+    if (meant := _meant(name, text)) is not None:
+        return meant
     if text.columns.empty:
         raise InputError(f"There is no column '{name}', because no annotations were given.")
     hint = "".join(
