@@ -20,11 +20,11 @@ from unshuffle.data.dataset import Dataset
 from unshuffle.data.fitted import Findings, FittedModel
 from unshuffle.data.scales import PAIRWISE_SCALES
 from unshuffle.discovery.fit import Fit, fit
+from unshuffle.discovery.fit_verdict import fit_verdict
 from unshuffle.discovery.inputs.base import Data, GroupModel
 from unshuffle.discovery.inputs.kinds import KINDS, as_kind
 from unshuffle.discovery.result import Result, record
 from unshuffle.discovery.task import Task
-from unshuffle.discovery.verdicts import fit_verdict
 from unshuffle.prediction.subspaces import SubspacePredictor
 
 _RECOGNISED = ("similarity", "edges", "sequences")  # the kinds with settings that need no name

@@ -1,19 +1,13 @@
-"""The answer of a search or of one fit, in plain words."""
+"""The answer of a search, in plain words."""
 
 from typing import Any
 
-from unshuffle import catalog
-from unshuffle._core.limits import MAX_K
 from unshuffle._core.wording import counted, listed
-from unshuffle.preprocessing import DEPTH
-from unshuffle.search.evidence import ALPHA
-
-_TESTABLE = (None, "table", "points", "one-unit", "counts", "similarity", "distance")
-_NOTABLE = 0.3  # in a large cohort, far weaker ties are significant
+from unshuffle.discovery.cautions import caution
 
 
 def search_verdict(found: Any) -> str:
-    return " ".join(filter(None, [_structure(found), _caution(found)]))
+    return " ".join(filter(None, [_structure(found), caution(found)]))
 
 
 def _structure(found: Any) -> str:
@@ -34,81 +28,3 @@ def _structure(found: Any) -> str:
         f"degrees, with no clear gap between them {p}.",
         "none": f"No groups: {samples.lower()} separate no better than data without groups {p}.",
     }[found.structure]
-
-
-def _caution(found: Any) -> str:
-    if found.k == 1 and (names := found.settings.get("adjust")):
-        return f"Any groups that coincide with {_quoted(names)} were removed with it."
-    repeats = found.repeats.sum()
-    if found.k == 1 and 3 * repeats >= found.labels.count():
-        distinct = found.labels.count() - repeats
-        return f"Near-identical repeats counted once, which leaves {distinct:,} to be compared."
-    if names := found.confounders:
-        still = " still" if set(names) & set(found.settings.get("adjust", ())) else ""
-        evened = ""
-        if DEPTH in names:
-            evened = " Depth was evened out first, and kinds of cells can differ in it by nature."
-        return (
-            f"But the groups{still} follow {_quoted(names)}, so they may be a technical effect and "
-            f"not biology.{evened}"
-        )
-    partly = [
-        row.annotation
-        for row in found.associations.itertuples()
-        if row.technical and row.q_value <= ALPHA and row.strength >= _NOTABLE
-    ]
-    return f"They go in part with {_quoted(partly)}, which is technical." if partly else ""
-
-
-def _quoted(names: list[str]) -> str:
-    return listed([f"'{name}'" for name in names], 3)
-
-
-def fit_verdict(found: Any) -> str:
-    samples = counted(found.labels.count(), "sample")
-    groups = counted(found.k, "group")
-    sizes = [f"{size:,}" for size in found.sizes]
-    result = f"divided the {samples} into {groups}, of {listed(sizes, MAX_K)}."
-    if len(found.levels):
-        clusters = counted(found.k, "overlapping cluster" if found.overlap else "cluster")
-        result = f"put {samples} into {clusters}, of {listed(sizes, MAX_K)}."
-    if len(found.biclusters):
-        kinds = [list(rows["kind"]) for _, rows in found.biclusters.groupby("bicluster")]
-        shapes = [f"{kind.count('sample'):,} × {kind.count('feature'):,}" for kind in kinds]
-        result = (
-            f"gave {counted(len(kinds), 'bicluster')}, of {listed(shapes, MAX_K)} "
-            "(samples × features)."
-        )
-    if proof := found.settings.get("proof"):
-        result = _with_proof(result, proof, found.settings["parameters"])
-        return f"{found.settings['method']} {result}"
-    if not len(found.biclusters) and (left := int(found.labels.isna().sum())):
-        result += f" {left:,} more {'are in none' if len(found.levels) else 'could not be placed'}."
-    if names := [repr(name) for name in found.confounders]:
-        result += f" They follow {listed(names, 3)}, so they may be technical."
-    if found.settings["classes"]:
-        result += " It was told the classes, so its groups, markers and tests are no evidence."
-    testable = (
-        found.settings.get("kind") in _TESTABLE
-        and not catalog.lookup(found.settings["method"]).subspace
-    )
-    test = "; discover says whether there are groups" if testable else ""
-    noise = f" It would divide pure noise too{test}."
-    if found.settings["method"] == "phases" and not found.settings["parameters"]["n_clusters"]:
-        noise = ""  # its penalty leaves noise whole
-    return f"{found.settings['method']} {result}{noise}"
-
-
-def _with_proof(result: str, proof: dict[str, Any], parameters: dict[str, Any]) -> str:
-    k = parameters.get("n_clusters")
-    if proof.get("feasible", True) is None:
-        return f"ran out of time before it could say whether {k} blocks are possible."
-    if not proof.get("feasible", True):
-        blocks = counted(k, "all-ones block") if k else "all-ones blocks"
-        return f"proved that there is no partition into {blocks}."
-    if "feasible" in proof and k:
-        return result
-    if proof["optimal"]:
-        return f"{result} That is proven to be the best."
-    least = f"; at least {proof['lower_bound']} are needed" if "lower_bound" in proof else ""
-    return f"{result} That is not proven to be the best{least}."
