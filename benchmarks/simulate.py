@@ -251,3 +251,31 @@ def without_groups(kind, seed, n=None, p=None):
 
 def with_groups(kind, seed, n=None, p=None):
     return WITH_GROUPS[kind](Draw(kind, seed, n, p))
+
+
+PLAIN_DESIGNS = {
+    "2 of 100": [100] * 2,
+    "3 of 15": [15] * 3,
+    "8 of 25": [25] * 8,
+    "15 of 10": [10] * 15,
+    "40 of 10": [10] * 40,
+    "16 of 3": [3] * 16,
+    "5 of 2": [2] * 5,
+    "40 of 2": [2] * 40,
+    "100 and 3": [100, 3],
+    "100 down to 2": [100, 30, 10, 3, 2],
+    "20 uneven": [60, 40, 30, 20, 20, 15, 10, 10, 8, 8, 6, 5, 5, 4, 4, 3, 3, 3, 2, 2],
+}
+
+
+def plain_groups(design, seed, *, counts=False):
+    """Each group shifts 15% of 400 to 2,000 features by 2.5 SD, or in counts by 2 log2 units."""
+    sizes = PLAIN_DESIGNS[design]
+    d = Draw(design, seed, sum(sizes), (400, 1000, 2000)[seed % 3])
+    labels = d.rng.permutation(np.repeat(range(len(sizes)), sizes))
+    shape = len(sizes), d.p
+    shifts = (d.rng.choice([-1, 1], shape) * (d.rng.random(shape) < 0.15))[labels]
+    if not counts:
+        return d.expression(d.noise + 2.5 * shifts), labels
+    means = np.outer(d.rng.lognormal(0, 0.4, d.n), d.rng.lognormal(4, 1.5, d.p)) * 4.0**shifts
+    return d.rng.poisson(means * d.rng.gamma(10, 0.1, means.shape)), labels

@@ -4,6 +4,7 @@ SCALES = {
     "counts": "counts",
     "linear": "intensities on a linear scale",
     "log": "logs, or measurements that need none",
+    "proportion": "proportions from 0 to 1, such as methylation betas",
     "binary": "0/1 values or genotypes",
     "table": "a table of measurements in their own units",
     "similarity": "similarities between the samples",

@@ -1,10 +1,12 @@
 """Fitting the model for new samples, and turning its answers into a table."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from unshuffle._core.matrices import as_dense
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import counted
@@ -64,6 +66,8 @@ def fit_centroids(
 
 def predictions(predictor: Predictor, matrix: Dataset, reference: Reference) -> pd.DataFrame:
     """By sample: group, confidence, nearest, distance and flag. `attrs` has the notes."""
+    if reference.preparation and reference.preparation.floor is not None:
+        matrix, reference = _floored(matrix, reference)
     with one_blas_thread():
         placed = predictor.place_all(matrix, reference)
     compared = placed.flag == ""
@@ -85,6 +89,16 @@ def predictions(predictor: Predictor, matrix: Dataset, reference: Reference) -> 
         )
     table.attrs["notes"] = notes
     return table
+
+
+def _floored(matrix: Dataset, reference: Reference) -> tuple[Dataset, Reference]:
+    """Fill the gaps now. Later they could not be told from features that the new data lack."""
+    preparation = reference.preparation
+    values = as_dense(matrix.values)
+    empty = preparation.missing(values).all(axis=1, keepdims=True)
+    values = np.where(empty, np.nan, preparation.floored(values))
+    filled = replace(preparation, missing_code=None, floor=None)
+    return replace(matrix, values=values), reference._replace(preparation=filled)
 
 
 def check_unnamed_features(matrix: Dataset, ours: pd.Index, n_features: int) -> None:

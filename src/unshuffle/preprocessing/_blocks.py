@@ -104,7 +104,9 @@ def as_stored(raw: Any) -> Sparse:
 def _stored(raw: Any, preparation: Preparation) -> Sparse | None:
     """The cells that are not zero, as counts if they are; None if zeros must be prepared too."""
     normalisation = preparation.normalisation
-    if preparation.scale not in ("counts", "log", "binary") or preparation.missing_code is not None:
+    if preparation.scale in ("linear", "table"):
+        return None
+    if preparation.missing_code is not None or preparation.floor is not None:
         return None
     pseudo_count = 1 if normalisation and normalisation.log != "none" else 0
     if normalisation and normalisation.floor != pseudo_count:

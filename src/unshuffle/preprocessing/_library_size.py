@@ -1,9 +1,7 @@
 """Taking library size out of counts.
 
 Dividing by the library size is not enough: the log of a small count still depends on how deep
-the sample was read, so small and large libraries look like groups. Thinning every sample to one
-size removes that exactly, and the test for groups runs on such a draw. Everything else uses the
-expected log under thinning, which has the same mean, less noise and no randomness.
+the sample was read. So each count becomes its expected log under thinning to one library size.
 """
 
 import numpy as np
@@ -17,6 +15,7 @@ _NODES = np.exp(np.arange(-36, 4, _STEP))
 _WEIGHTS = _STEP * np.exp(-_NODES) / np.log(2)
 _EXACT = 64  # larger counts are interpolated between its doublings
 _DOUBLINGS = 40
+_READS_PER_FEATURE = 10
 
 
 def library_sizes(counts: Floats, usual: Floats | None = None) -> Floats:
@@ -29,6 +28,14 @@ def library_sizes(counts: Floats, usual: Floats | None = None) -> Floats:
     if usual is None:
         usual = np.asarray(np.nanmean(counts, axis=0, dtype=np.float64))
     return totals * usual.sum() / np.array([usual[row].sum() for row in seen])
+
+
+def useful_depth(amounts: Floats) -> float:
+    """Ten reads for each feature that a typical sample holds.
+
+    Any deeper, and the log gives the many rare features, which are mostly noise, the largest say.
+    """
+    return _READS_PER_FEATURE * float(np.median(np.sum(amounts > 0, axis=1)).clip(min=1))
 
 
 def thinned_log(counts: Floats, size: float, usual: Floats | None = None) -> Floats:
@@ -51,18 +58,6 @@ def thinned_log(counts: Floats, size: float, usual: Floats | None = None) -> Flo
         others = np.flatnonzero(whole != counts[row])
         logs[row] = np.interp(np.log1p(rate * small), knots, expected)[whole]
         logs[row, others] = np.interp(np.log1p(rate * counts[row, others]), knots, expected)
-    return logs
-
-
-def randomly_thinned_log(counts: Floats, size: float, rng: np.random.Generator) -> Floats:
-    """log2(1 + count) after each read was kept with the chance that leaves `size` of them."""
-    logs = np.empty(counts.shape, np.float32)
-    for row, rate in enumerate(size / library_sizes(counts)):
-        kept = rate * counts[row]
-        if rate < 1:
-            small = kept < 1e6  # beyond this the draw is its mean
-            kept[small] = rng.binomial(counts[row, small].round().astype(np.int64), rate)
-        logs[row] = np.log2(1 + kept)
     return logs
 
 

@@ -6,7 +6,7 @@ and they do so wherever the SNPs lie. What is left over between nearby ones is l
 
 import numpy as np
 
-from unshuffle._core.arrays import Floats, Mask
+from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle.data.scales import MAX_TABLE_FEATURES
 
 _MOST_SAMPLES = 500
@@ -17,10 +17,13 @@ _RANDOM_MATING = 0.75, 1.5  # the usual variance over that of Hardy and Weinberg
 _NEARNESS = 10  # how many times as often neighbours are linked as distant SNPs
 
 
-def unlinked(X: Floats) -> Mask:
-    """The columns to keep: all, unless X holds diploid genotypes in their order on the genome."""
+def unlinked(X: Floats, order: Ints) -> Mask:
+    """The columns to keep: all, unless X holds diploid genotypes in their order on the genome.
+
+    The first samples of `order` are looked at.
+    """
     kept = np.ones(X.shape[1], bool)
-    X = X[:: 1 + (len(X) - 1) // _MOST_SAMPLES].astype(np.float32)
+    X = X[order[:_MOST_SAMPLES]].astype(np.float32)
     varied = np.flatnonzero(np.fmax.reduce(X) > np.fmin.reduce(X))
     if len(varied) <= MAX_TABLE_FEATURES or np.nanmin(X) < 0 or np.nanmax(X) < 1.5:
         return kept
@@ -37,8 +40,9 @@ def unlinked(X: Floats) -> Mask:
     bar = max(_LEAST_LINK, _BEYOND_CHANCE / np.sqrt(X.shape[1]))
 
     def links_at(lag: int) -> int:
+        """Only positive ones. The alleles of one locus are neighbours too, but exclude each other."""
         sides = (X[:lag], X[-lag:]), (X[lag:], X[:-lag])  # rolling X would copy it
-        correlations = np.abs(np.concatenate([np.einsum("ij,ij->i", *pair) for pair in sides]))
+        correlations = np.concatenate([np.einsum("ij,ij->i", *pair) for pair in sides])
         return int(np.sum(correlations - by_groups * np.roll(by_groups, lag) > bar))
 
     near = sum(links_at(lag) for lag in (1, 2, 3))

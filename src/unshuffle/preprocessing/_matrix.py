@@ -16,7 +16,7 @@ from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.errors import InputError
 from unshuffle._core.jit import kernel
 from unshuffle._core.matrices import as_dense, dense
-from unshuffle._core.seeds import stream
+from unshuffle.preprocessing._order import among, content_order
 from unshuffle.preprocessing._blocks import as_stored, block_library_sizes
 from unshuffle.preprocessing._library_size import library_sizes
 from unshuffle.preprocessing._preparation import Preparation, decoded
@@ -24,8 +24,6 @@ from unshuffle.preprocessing._rows import Rows, map_blocks
 from unshuffle.preprocessing._scales import recognise_scale
 
 _PILOT_CELLS = 4_000_000
-_BELOW_COMMON_SIZE = 0.002  # the share of a large matrix's libraries that may be smaller
-_MOST_SCALED_UP = 3
 
 # The columns of a tally.
 _NONZERO = 0
@@ -41,8 +39,9 @@ class Matrix(ABC):
     # Whether a sample is kept although it holds values only in features that are constant.
     constant_features_fill_a_sample: bool
 
-    def __init__(self, X: Any) -> None:
+    def __init__(self, X: Any, order: Ints) -> None:
         self.X = X
+        self._order = order
         self.restart(None)
 
     def restart(self, missing_code: float | None) -> None:
@@ -68,12 +67,6 @@ class Matrix(ABC):
         """By kept sample. `preparation` is for all features of X."""
 
     @abstractmethod
-    def choose_library_size(
-        self, sizes: Floats, failed: Mask, preparation: Preparation
-    ) -> tuple[float, Floats]:
-        """Drop the `failed` libraries. Return the common size, and the sizes of those now kept."""
-
-    @abstractmethod
     def prepared(self, pilot: Floats, preparation: Preparation) -> Floats | Rows:
         """The prepared values, given those of the pilot."""
 
@@ -83,6 +76,16 @@ class Matrix(ABC):
         if self._pilot is None:
             self._pilot = decoded(self._read_pilot(), self._missing_code)
         return self._pilot
+
+    @property
+    def order(self) -> Ints:
+        """The places of the kept samples, in the order of `content_order`."""
+        return among(self._order, self.samples)
+
+    @property
+    @abstractmethod
+    def pilot_order(self) -> Ints:
+        """Likewise for the rows of the pilot."""
 
     def keep_samples(self, kept: Mask) -> None:
         self.samples = self.samples[kept]
@@ -142,6 +145,10 @@ class InMemory(Matrix):
 
     constant_features_fill_a_sample = False
 
+    @property
+    def pilot_order(self) -> Ints:
+        return self.order
+
     def _read_pilot(self) -> Floats:
         if self.X.shape == (len(self.samples), len(self.features)):
             return self.X
@@ -160,18 +167,6 @@ class InMemory(Matrix):
     def library_sizes(self, preparation: Preparation) -> Floats:
         return library_sizes(preparation.narrowed(self.features).counts(self.pilot))
 
-    def choose_library_size(
-        self, sizes: Floats, failed: Mask, preparation: Preparation
-    ) -> tuple[float, Floats]:
-        """Too few samples to form a group may lie below it, so that one poor one costs nothing."""
-        if failed.any():
-            self.keep_samples(~failed)
-            if not self.varies.any():
-                raise InputError("There is nothing to group by: all samples with counts are alike.")
-            self.keep_features(self.varies)
-            sizes = self.library_sizes(preparation)
-        return float(np.sort(sizes)[min(1 + len(sizes) // 40, 5)]), sizes
-
     def prepared(self, pilot: Floats, preparation: Preparation) -> Floats:
         return pilot
 
@@ -182,20 +177,24 @@ class Blockwise(Matrix):
     constant_features_fill_a_sample = True
 
     def __init__(self, X: Any, n_jobs: int | None) -> None:
-        super().__init__(X)
+        super().__init__(X, content_order(X, n_jobs))
         self._n_jobs = n_jobs
         # At random, short of the emptiest: unfiltered droplets are mostly those.
         nonzero = self.nonzero_by_sample
-        filled = np.flatnonzero(nonzero >= 0.05 * np.quantile(nonzero, 0.999))
+        filled = nonzero >= 0.05 * np.quantile(nonzero, 0.999)
         count = np.clip(_PILOT_CELLS // X.shape[1], 100, 2000)
-        self._pilot_rows = np.sort(stream(0, "pilot").permutation(filled)[:count])
+        self._pilot_rows = self._order[filled[self._order]][:count]
+
+    @property
+    def pilot_order(self) -> Ints:
+        return np.arange(len(self.pilot))
 
     def narrow_pilot(self, rows: Ints) -> None:
         self._pilot_rows = self._pilot_rows[rows]
         self._pilot = None
 
     def _read_pilot(self) -> Floats:
-        rows = self.samples[np.isin(self.samples, self._pilot_rows)]
+        rows = self._pilot_rows[np.isin(self._pilot_rows, self.samples)]
         return np.ascontiguousarray(as_dense(self.X[rows][:, self.features]))
 
     def _tally_blocks(self) -> Iterable[tuple[Ints, Floats]]:
@@ -220,15 +219,6 @@ class Blockwise(Matrix):
 
         blocks = map_blocks(sizes, self.X, self.samples, self.features, self._n_jobs)
         return np.concatenate(list(blocks))
-
-    def choose_library_size(
-        self, sizes: Floats, failed: Mask, preparation: Preparation
-    ) -> tuple[float, Floats]:
-        """A low quantile. The libraries far below it, which could form a group, are dropped too."""
-        common = float(np.quantile(sizes[~failed], _BELOW_COMMON_SIZE))
-        kept = ~failed & (sizes * _MOST_SCALED_UP >= common)
-        self.keep_samples(kept)
-        return common, sizes[kept]
 
     def prepared(self, pilot: Floats, preparation: Preparation) -> Rows:
         return Rows(self.X, self.samples, self.features, preparation, self._n_jobs)

@@ -18,6 +18,7 @@ UNLOG: dict[str, Callable[[Floats], Floats]] = {
     "log10": lambda X: 10**X,
 }
 _CELLS_LOOKED_AT = 2_000_000
+_SHOWING_READS = 0.99  # of the samples
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,10 @@ def find_normalisation(X: Floats) -> CountNormalisation | None:
         # Values that were merely rounded are multiples too, but of one unit in every sample.
         if np.mean(np.isclose(units, np.median(units), rtol=1e-6, atol=0)) > 0.5:
             continue
-        if _are_whole(above / units[:, None]):
+        if _are_whole(reads := above / units[:, None]):
+            # Where some features are no counts, a stray small value passes for one read.
+            if np.mean(np.sum((reads > 0) & (reads < 8.5), axis=1) > 1) < _SHOWING_READS:
+                return None
             return CountNormalisation(log, floor, np.ones(X.shape[1]))
         sparsest = zeros >= min(0.6 * zeros.max(), np.sort(zeros)[-5:][0])
         if floor is not None and (per_feature := _feature_units(above[sparsest])) is not None:

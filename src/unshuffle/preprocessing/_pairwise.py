@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.spatial.distance import squareform
 from sklearn.metrics.pairwise import nan_euclidean_distances
 
+from unshuffle.preprocessing._order import content_order
 from unshuffle._core.arrays import Floats
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MIN_SAMPLES
@@ -112,5 +113,6 @@ def prepare_pairwise(table: Floats, scale: str | None) -> Prepared:
         steps=steps,
         small_libraries=np.zeros(n, bool),
         missing_shares=np.zeros(n),
+        order=content_order(np.sort(filled, axis=1), 1),
         pairs=table,
     )

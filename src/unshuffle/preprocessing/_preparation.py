@@ -7,7 +7,7 @@ import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle.data.scales import EXPRESSION_SCALES
-from unshuffle.preprocessing._library_size import randomly_thinned_log, thinned_log
+from unshuffle.preprocessing._library_size import thinned_log
 from unshuffle.preprocessing._normalisation import CountNormalisation
 
 
@@ -22,6 +22,7 @@ class Preparation:
     normalisation: CountNormalisation | None = None  # how counts were saved, if not as they are
     depth: float = 0.0  # the common library size, to which counts are thinned
     offset: float = 0.0  # added to intensities before the log
+    floor: float | None = None  # for the gaps, if they mean that a value was too low to be seen
 
     def apply(self, X: Floats) -> Floats:
         """Prepare samples that have the kept features. No sample affects another."""
@@ -43,12 +44,13 @@ class Preparation:
     def missing(self, X: Floats) -> Mask:
         return np.isnan(decoded(X, self.missing_code))
 
+    def floored(self, X: Floats) -> Floats:
+        """With NaN for a missing cell, unless the gaps are filled with the floor."""
+        X = decoded(X, self.missing_code)
+        return X if self.floor is None else np.fmax(X, self.floor)
+
     def counts(self, X: Floats) -> Floats:
         return self.normalisation.counts(X) if self.normalisation else np.maximum(X, 0)
-
-    def thin(self, counts: Floats, library_size: float, rng: np.random.Generator) -> Floats:
-        """Like `apply`, with one random thinning: samples of that size are then equally noisy."""
-        return self.centred(randomly_thinned_log(counts, library_size, rng))
 
     @property
     def usual_counts(self) -> Floats | None:
@@ -56,7 +58,7 @@ class Preparation:
 
     def rescaled(self, X: Floats) -> Floats:
         """The first half of `apply`: the transform of the scale."""
-        X = decoded(X, self.missing_code)
+        X = self.floored(X)
         if self.scale == "counts":
             return thinned_log(self.counts(X), self.depth, self.usual_counts)
         if self.scale == "linear":
@@ -97,6 +99,8 @@ class Prepared(NamedTuple):
         By kept sample. Of other values than counts, the number of features that are not zero.
     missing_shares : array
         By kept sample, the share of its cells that were filled.
+    order : array
+        The places of the kept samples, in a random order that depends on their values alone.
     pairs : array or None
         If the input compares the samples, that table. The `values` are then coordinates.
     """
@@ -109,6 +113,7 @@ class Prepared(NamedTuple):
     small_libraries: Mask
     library_sizes: Floats = np.empty(0)
     missing_shares: Floats = np.empty(0)
+    order: Ints = np.arange(0)
     pairs: Floats | None = None
 
 

@@ -5,6 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from unshuffle.preprocessing._detection import detection_floor
+from unshuffle.preprocessing._order import content_order
+from unshuffle.preprocessing._library_size import useful_depth
 from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_CELLS, MIN_SAMPLES
@@ -15,10 +18,12 @@ from unshuffle.preprocessing._linkage import unlinked
 from unshuffle.preprocessing._matrix import Blockwise, InMemory, Matrix, feature_means
 from unshuffle.preprocessing._normalisation import find_normalisation
 from unshuffle.preprocessing._pairwise import pairwise_table, prepare_pairwise
-from unshuffle.preprocessing._preparation import Preparation, Prepared
+from unshuffle.preprocessing._preparation import Preparation, Prepared, decoded
 from unshuffle.preprocessing._scales import missing_code, recognise_scale
 
 _FAILED_LIBRARY = 0.01  # of the median library size
+_FEWEST_DETECTIONS = 3
+_MOST_LOOKED_AT = 500  # samples, for the depth
 
 
 def prepare_dataset(dataset: Dataset, scale: str | None, n_jobs: int | None) -> Prepared:
@@ -44,7 +49,8 @@ def prepare(
         matrix = Blockwise(X, n_jobs)
         preparation, steps = _recognise_by_pilot(matrix, scale)
     else:
-        matrix = InMemory(np.asarray(X, np.float64))
+        X = np.asarray(X, np.float64)
+        matrix = InMemory(X, content_order(X, n_jobs))
         preparation, steps = _recognise(matrix, scale)
     n, p = matrix.X.shape
     usable = _mask(matrix.samples, n)
@@ -53,8 +59,9 @@ def prepare(
         steps += _drop_linked(matrix)
     if preparation.scale == "counts":
         sizes = matrix.library_sizes(preparation)
-        common_size, sizes = matrix.choose_library_size(sizes, _failed(sizes), preparation)
-        preparation = replace(preparation, depth=common_size)
+        if (failed := _failed(sizes)).any():
+            _drop_failed(matrix, failed)
+            sizes = matrix.library_sizes(preparation)
     else:
         sizes = matrix.nonzero_by_sample.astype(float)
     samples = _mask(matrix.samples, n)
@@ -62,7 +69,7 @@ def prepare(
     if count := small_libraries.sum():
         steps.append(f"Set aside {counted(count, 'sample')} with too few counts to be compared.")
 
-    preparation = _fit_transform(matrix.pilot, preparation.narrowed(matrix.features))
+    preparation = _fit_transform(matrix, preparation.narrowed(matrix.features), sizes)
     steps += _transform_steps(matrix, preparation, sizes, asked=scale is not None)
     values = preparation.rescaled(matrix.pilot)
     preparation = replace(preparation, means=feature_means(values))
@@ -77,6 +84,7 @@ def prepare(
         small_libraries=small_libraries,
         library_sizes=sizes,
         missing_shares=matrix.missing_by_sample / len(matrix.features),
+        order=matrix.order,
     )
 
 
@@ -86,7 +94,7 @@ def _mask(places: Ints, length: int) -> Mask:
 
 def _recognise(matrix: InMemory, scale: str | None) -> tuple[Preparation, list[str]]:
     """Drop what is uninformative, and tell the kind of values. The answer covers all features."""
-    steps = _drop_uninformative(matrix, scale, None)
+    steps = _drop_uninformative(matrix, scale)
     chosen = scale or recognise_scale(matrix.pilot)
     p = matrix.X.shape[1]
     blank = Preparation(chosen, means=np.empty(0), logged=np.zeros(p, bool))
@@ -94,35 +102,48 @@ def _recognise(matrix: InMemory, scale: str | None) -> tuple[Preparation, list[s
     if may_be_counts and (normalisation := find_normalisation(matrix.pilot)):
         normalisation = normalisation.widened(matrix.features, p)
         return replace(blank, scale="counts", normalisation=normalisation), steps
-    if scale in ("counts", "table") or (code := missing_code(matrix.pilot)) is None:
+    if scale in ("counts", "table"):
         return blank, steps
-    steps = _drop_uninformative(matrix, scale, code)
-    return replace(blank, scale=scale or recognise_scale(matrix.pilot), missing_code=code), steps
+    if (code := missing_code(matrix.pilot)) is not None:
+        chosen = scale or recognise_scale(decoded(matrix.pilot, code))
+    floor = detection_floor(decoded(matrix.X, code), chosen, code)
+    if code is not None or floor is not None:
+        steps = _drop_uninformative(matrix, scale, code, floor)
+    return replace(blank, scale=chosen, missing_code=code, floor=floor), steps
 
 
 def _recognise_by_pilot(matrix: Blockwise, scale: str | None) -> tuple[Preparation, list[str]]:
     """Like `_recognise`. A few rows show the kind of values, and all say what to keep."""
-    pilot = InMemory(matrix.pilot)
+    pilot = InMemory(matrix.pilot, matrix.pilot_order)
     preparation, _ = _recognise(pilot, scale)
     matrix.narrow_pilot(pilot.samples)
     del pilot  # tallying a block takes memory too
-    return preparation, _drop_uninformative(matrix, preparation.scale, preparation.missing_code)
+    gaps = preparation.missing_code, preparation.floor
+    return preparation, _drop_uninformative(matrix, preparation.scale, *gaps)
 
 
-def _drop_uninformative(matrix: Matrix, scale: str | None, code: float | None) -> list[str]:
-    """Drop empty samples, and features that are constant or mostly missing. Say what went."""
+def _drop_uninformative(
+    matrix: Matrix, scale: str | None, code: float | None = None, floor: float | None = None
+) -> list[str]:
+    """Drop empty samples, and features that are constant or mostly missing. Say what went.
+
+    With a `floor` a gap is information, so a feature need only be seen in a few samples.
+    """
     steps = []
-    if code is not None:
+    if code is not None or floor is not None:
         matrix.restart(code)
+    if code is not None:
         steps.append(f"Took {code} to mean a missing value.")
     n, p = matrix.X.shape
     filled = matrix.nonzero_by_sample > 0
     if p <= MAX_TABLE_FEATURES and filled.any() and matrix.all_zero_is_a_pattern(scale):
         filled = matrix.missing_by_sample < p
     matrix.keep_samples(filled)
-    covered = 2 * matrix.seen_by_feature >= max(len(matrix.samples), 1)
+    half = max(len(matrix.samples), 1) / 2
+    covered = matrix.seen_by_feature >= (half if floor is None else min(half, _FEWEST_DETECTIONS))
     matrix.keep_features(covered)
-    matrix.keep_samples(2 * matrix.missing_by_sample <= covered.sum())
+    if floor is None:
+        matrix.keep_samples(2 * matrix.missing_by_sample <= covered.sum())
     varies = matrix.varies
     if not varies.any():
         raise InputError("There is nothing to group by: every feature is constant or mostly empty.")
@@ -136,9 +157,12 @@ def _drop_uninformative(matrix: Matrix, scale: str | None, code: float | None) -
     _check_enough(len(matrix.samples), n)
 
     empty = n - len(matrix.samples)
+    rare = "missing in more than half of the samples"
+    if floor is not None:
+        rare = f"seen in under {_FEWEST_DETECTIONS} samples"
     dropped = [
         ("Set aside {}, all zero or more than half missing.", empty, "empty sample"),
-        ("Dropped {} missing in more than half of the samples.", (~covered).sum(), "feature"),
+        (f"Dropped {{}} {rare}.", (~covered).sum(), "feature"),
         ("Dropped {}.", (~varies).sum(), "constant feature"),
     ]
     return steps + [text.format(counted(count, noun)) for text, count, noun in dropped if count]
@@ -160,7 +184,7 @@ def _check_enough(kept: int, n: int) -> None:
 
 
 def _drop_linked(matrix: Matrix) -> list[str]:
-    kept = unlinked(matrix.pilot)
+    kept = unlinked(matrix.pilot, matrix.pilot_order)
     matrix.keep_features(kept)
     if kept.all():
         return []
@@ -168,17 +192,29 @@ def _drop_linked(matrix: Matrix) -> list[str]:
 
 
 def _failed(library_sizes: Floats) -> Mask:
-    """Failed libraries. Thinning the other samples to their size would leave nothing."""
+    """Libraries so small that scaling them up would give only noise."""
     failed = (library_sizes < _FAILED_LIBRARY * np.median(library_sizes)) | (library_sizes == 0)
     return failed & (np.sum(~failed) >= MIN_SAMPLES)
+
+
+def _drop_failed(matrix: Matrix, failed: Mask) -> None:
+    matrix.keep_samples(~failed)
+    if not matrix.varies.any():
+        raise InputError("There is nothing to group by: all samples with counts are alike.")
+    matrix.keep_features(matrix.varies)
 
 
 def _raises_negatives(preparation: Preparation) -> bool:
     return preparation.scale in ("counts", "linear") and not preparation.normalisation
 
 
-def _fit_transform(X: Floats, preparation: Preparation) -> Preparation:
-    """Learn which features of a table get a log, or what is added to intensities before it."""
+def _fit_transform(matrix: Matrix, preparation: Preparation, sizes: Floats) -> Preparation:
+    """Learn which features of a table get a log, the depth of counts, or the offset of the log."""
+    X = matrix.pilot
+    some = X[matrix.pilot_order[:_MOST_LOOKED_AT]]
+    if preparation.scale == "counts":
+        depth = min(float(np.median(sizes)), useful_depth(preparation.counts(some)))
+        preparation = replace(preparation, depth=float(f"{depth:.3g}"))
     if preparation.scale == "table":
         return replace(preparation, logged=_skewed(X))
     if not _raises_negatives(preparation):
@@ -193,7 +229,9 @@ def _fit_transform(X: Floats, preparation: Preparation) -> Preparation:
         return preparation
     # Negative intensities show how large the background noise is.
     noise = -np.median(negative) if negative.size > 0.01 * X.size else 0
-    return replace(preparation, offset=float(f"{max(np.median(X[X > 0]) / 4, noise):.2g}"))
+    one_read = np.median(np.nansum(some, axis=1)) / useful_depth(some)
+    offset = max(np.median(X[X > 0]) / 4, noise, one_read)
+    return replace(preparation, offset=float(f"{offset:.2g}"))
 
 
 def _skewed(X: Floats) -> Mask:
@@ -233,6 +271,7 @@ def _transform_steps(
         ),
         "linear": f"Took log2(value + {offset:g})." if offset else "Took log2 of each value.",
         "log": "No log was taken.",
+        "proportion": "No log was taken, and samples were not rescaled.",
         "binary": "No log was taken, and samples were not rescaled.",
         "table": "Each feature was scaled to unit variance.",
     }
@@ -240,5 +279,8 @@ def _transform_steps(
     if scale in EXPRESSION_SCALES:
         steps.append("The values were centred per sample.")
     if missing := matrix.missing_by_sample.sum():
-        steps.append(f"Filled {counted(missing, 'missing cell')} with the mean of the feature.")
+        filling = "the mean of the feature"
+        if preparation.floor is not None:
+            filling = f"a floor of {preparation.floor:.3g}, as they lie below the detection limit"
+        steps.append(f"Filled {counted(missing, 'missing cell')} with {filling}.")
     return steps

@@ -36,10 +36,12 @@ def recognise_scale(X: Floats) -> str:
         return "linear" if top > -3 * bottom else "log"
     if low < 0:
         return "log"
+    if np.quantile(values, 0.999) <= 1:  # the shares of a whole add up to 1, and betas to far more
+        return "proportion" if values.mean() * X.shape[1] > 2 else "linear"
     if low > 0:
         return "linear" if top - middle > 4 * (middle - bottom) else "log"
-    typical_top = np.quantile(nonzero, 0.99)
-    return "linear" if typical_top > 50 or (high <= 1 and typical_top > 10 * middle) else "log"
+    typical_top, tail = np.quantile(nonzero, [0.99, 0.999])
+    return "linear" if typical_top > 50 or tail > max(20, 10 * middle) else "log"
 
 
 def missing_code(X: Floats) -> float | None:
