@@ -56,3 +56,27 @@ def test_read_edges_gives_each_pair_its_mean_weight(tmp_path_factory, edges):
     for (i, a), (j, b) in combinations(enumerate(map(int, ids)), 2):
         weights = [w for *ends, w in edges if set(ends) == {a, b}]
         assert graph[i, j] == graph[j, i] == pytest.approx(np.mean(weights or [0]))
+
+
+@pytest.mark.parametrize(("header", "cell"), [("", ""), (",weight", ",2")])
+def test_a_mean_weight_is_named_only_if_there_are_weights(run, header, cell):
+    Path("in.csv").write_text(f"source,target{header}\na,b{cell}\nb,a{cell}\nb,c{cell}\n")
+    said = run("inspect", "in.csv").output
+    assert "counts once" in said
+    assert ("mean weight" in said) == bool(header)
+
+
+@pytest.mark.parametrize("n", [20, 1500])
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [
+        ("how do I sort a list", "text"),
+        ("ACGT" * 10, "sequences"),
+        ("other", "edges"),
+        ("red,round,sweet", "mixed"),
+    ],
+)
+def test_a_table_of_words_is_pointed_to_its_own_kind(run, n, cells, kind):
+    header = ",".join(["what", "how", "why"][: 1 + cells.count(",")])
+    Path("in.csv").write_text(f"who,{header}\n" + "".join(f"v{i},{cells}\n" for i in range(n)))
+    assert f"--kind {kind}." in run("cluster", "in.csv").stderr

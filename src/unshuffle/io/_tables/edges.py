@@ -181,9 +181,10 @@ def _as_graph(ids: list[str], ends: Ints, weights: Floats, found: _Columns) -> D
         f"({listed(ids, 2)}) and {counted(half.nnz, 'edge')}, {how} weights."
     ]
     if again := int(apart.sum()) - half.nnz:
+        weighted = "" if found.weight is None else ", at its mean weight"
         notes.append(
             f"Edges have no direction, so {counted(again, 'line')} repeated a pair; each pair "
-            "counts once, at its mean weight."
+            f"counts once{weighted}."
         )
     if loops := int(np.sum(~apart)):
         notes.append(f"Left out {counted(loops, 'edge')} from a vertex to itself.")

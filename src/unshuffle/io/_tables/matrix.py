@@ -4,6 +4,7 @@ This also covers featureCounts, HTSeq, cBioPortal, Roary and PLINK, which differ
 columns and rows that must be set aside.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -34,6 +35,8 @@ _PLINK = (  # the columns before the genotypes in .raw, and in .traw
     ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"],
     ["CHR", "SNP", "(C)M", "POS", "COUNTED", "ALT"],
 )
+_SENTENCE = 4  # words
+_SEQUENCE = 20  # letters
 _names_margin = words.named_like(
     r"\w*totals?|total\w*|(?:row|col|column)?sums?|all|overall|gesamt|summe"
 )
@@ -48,7 +51,9 @@ def read_matrix(heads: list[Head], request: Request) -> Dataset:
     head, names, _, has_header = layout
     first_cells = (cell for record in head.records for cell in record.cells[1:] or record.cells)
     if head.text.most_lines > 1000 and not any(map(is_number, first_cells)):
-        raise _no_numbers(names)  # said now, as words are slow to read
+        raise _no_numbers(
+            [record.cells for record in head.records[1:]]
+        )  # said now, as words are slow to read
     maybe_ids = {c for c, name in enumerate(names) if c < 2 or (name and words.names_rows(name))}
     body = read_body(layout, maybe_ids, request)
     series_in_rows = request.kind == "series" and request.samples_in != "columns"
@@ -84,9 +89,20 @@ def _squared(head: Head) -> Text:
     return Text.from_rows(chain([["", *ids]], rows), width=1 + len(ids))
 
 
-def _no_numbers(names: list[str]) -> InputError:
-    hint = f" {command('cluster')} takes a list of edges with {option('kind', 'edges')}."
-    return InputError(f"no column holds numbers.{hint if len(names) in (2, 3) else ''}")
+def _no_numbers(rows: Sequence[Sequence[str]]) -> InputError:
+    """The advice goes by what the words look like."""
+    longest = [max(row, key=len) for row in rows if row] or [""]
+    if np.median([len(cell.split()) for cell in longest]) >= _SENTENCE:
+        what, kind = "texts", "text"
+    elif all(cell.isalpha() and len(cell) >= _SEQUENCE for cell in longest):
+        what, kind = "sequences", "sequences"
+    elif len(rows) and len(rows[0]) in (2, 3):
+        what, kind = "a list of edges", "edges"
+    else:
+        what, kind = "a table of categories", "mixed"
+    return InputError(
+        f"no column holds numbers. {command('cluster')} takes {what} with {option('kind', kind)}."
+    )
 
 
 def interpret(body: Body, names: list[str], request: Request, *, has_header: bool) -> Dataset:
@@ -116,7 +132,7 @@ def interpret(body: Body, names: list[str], request: Request, *, has_header: boo
         others = others if is_wanted else others[1:]
     aside = [column for column in others if column in times or table.is_aside(column)]
     if not (columns := sorted(set(others) - set(aside))):
-        raise _no_numbers(names)
+        raise _no_numbers(list(zip(*map(body.words, used), strict=True)))
     if not has_header:
         for column, number in zip(columns, numbered(len(columns)), strict=True):
             names[column] = number
