@@ -8,6 +8,7 @@ from scipy import stats
 
 import unshuffle
 from unshuffle.analyses.associations import associate, related
+from unshuffle.data.annotations.checked import checked_annotations
 
 TRUTH = np.array(helpers.TRUTH)
 
@@ -112,3 +113,10 @@ def test_a_significant_trifle_does_not_go_with_the_groups():
     table = associate(columns, [], [], groups, 0)
     assert (table["q_value"] < 1e-6).all()
     assert related(table) == ["plain"]
+
+
+def test_row_numbers_are_not_tested_but_an_order_of_runs_is(cohort):
+    numbers = np.arange(1, 31)
+    columns = {"sample": 3 * numbers, "X": numbers, "run order": numbers, "day": numbers}
+    known = checked_annotations([pd.DataFrame(columns, cohort.index)], cohort.index)
+    assert list(known.columns) == ["run order", "day"]

@@ -6,7 +6,8 @@ from scipy.stats import mannwhitneyu
 from sklearn.metrics import roc_auc_score
 
 import unshuffle
-from unshuffle.search.embedding import auc_against_rest
+from unshuffle.analyses.markers import rank_markers
+from unshuffle.search.embedding import GroupStatistics, auc_against_rest
 
 
 def test_golub_markers_are_the_known_ones(golub_found):
@@ -63,3 +64,39 @@ def test_auc_counts_ties_and_weights_as_scikit_learn_does():
     weights = rng.uniform(1, 5, 60)
     expected = [roc_auc_score(inside, column, sample_weight=weights) for column in values.T]
     np.testing.assert_allclose(auc_against_rest(values, inside, weights), expected)
+
+
+def markers_of(X, labels):
+    return rank_markers(GroupStatistics(X, labels), one_unit=X.shape[1] > 40)
+
+
+@pytest.mark.parametrize(("k", "size"), [(2, 3), (2, 40), (6, 2), (50, 2), (50, 3), (3, 500)])
+def test_markers_are_the_features_that_differ_and_few_others(rng, k, size):
+    labels = np.repeat(np.arange(k), size)
+    X = rng.normal(size=(len(labels), 2000)) * rng.lognormal(0, 0.2, 2000)
+    X += 6 * (np.arange(2000) // 20 == labels[:, None])
+    markers = markers_of(X, labels)
+    planted = markers["feature"] // 20 == markers["group"] - 1
+    assert planted.mean() > 0.95
+    assert planted.sum() > 0.9 * 20 * k
+    assert (markers["rank"] == markers.groupby("group").cumcount() + 1).all()
+
+
+def test_neither_noise_nor_a_significant_trifle_is_a_marker(rng):
+    labels = np.arange(40_000) % 2
+    X = rng.normal(size=(40_000, 3)) + np.outer(labels, [3, 0.1, 0])
+    assert markers_of(X, labels)["feature"].tolist() == [0]
+
+
+def test_one_wild_value_does_not_mark_a_pair(rng):
+    labels = np.repeat(np.arange(20), 2)
+    X = rng.normal(size=(40, 500))
+    X[:, 0] = 0
+    X[0, 0] = 50
+    assert markers_of(X, labels).empty
+
+
+def test_groups_without_markers_still_get_their_report(rng, tmp_path):
+    found = unshuffle.discover(rng.normal(size=(12, 3000)), k=2, runs=10, n_jobs=1)
+    assert found.markers.empty
+    assert not unshuffle.save(found, tmp_path / "out")

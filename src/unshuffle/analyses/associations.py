@@ -1,5 +1,6 @@
 """Testing each annotation against the groups."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,14 +9,15 @@ from scipy import stats
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.seeds import stream
+from unshuffle.analyses.confounding import STRONG, removed_with, with_incidental
 from unshuffle.analyses.groups import Groups, Tables
 from unshuffle.analyses.survival import log_rank
 from unshuffle.data.annotations.endpoints import Endpoint
+from unshuffle.preprocessing import HIGHLY_VARIABLE
 from unshuffle.search.evidence import ALPHA
 
 _SHUFFLES = 20_000
 _SLIGHT = 0.1
-_STRONG = 0.6
 _STRONG_AUC = 0.9
 
 
@@ -31,11 +33,29 @@ def annotation_tables(groups: Groups) -> Tables:
     known = groups.annotations
     quality = groups.embedding.quality.drop(columns=known.columns.columns, errors="ignore")
     columns = known.columns.join(quality).rename_axis("sample")
+    labels = groups.independent
+    biological = known.columns.drop(columns=known.technical)
+    removed = removed_with(biological, known.adjusted, labels)
+    tables = {"annotations": columns} | ({"removed_with": removed} if len(removed) else {})
     if groups.selection.k == 1:
-        return {"annotations": columns}
+        return tables
+    tested = columns.drop(columns=removed["annotation"])
     technical = [*known.technical, *quality]
-    tests = associate(columns, technical, known.endpoints, groups.independent, groups.settings.seed)
-    return {"annotations": columns, "associations": tests}
+    tests = associate(tested, technical, known.endpoints, labels, groups.settings.seed)
+    tests = with_incidental(tests, tested, labels, partial(_searched_values, groups))
+    return tables | {"associations": tests}
+
+
+def _searched_values(groups: Groups) -> pd.DataFrame | None:
+    """The prepared values at the features that vary most."""
+    embedding = groups.embedding
+    if embedding.pairs is not None:
+        return None
+    statistics = embedding.statistics(groups.selection.labels)
+    centres, spread = statistics.profiles
+    between = np.average((centres - centres.mean(axis=0)) ** 2, axis=0, weights=statistics.sizes)
+    features = np.argsort(-(between + spread**2), kind="stable")[:HIGHLY_VARIABLE]
+    return pd.DataFrame(statistics.searched(features), embedding.searched)
 
 
 def associate(
@@ -84,7 +104,7 @@ def _of_quantity(values: Floats, groups: Ints) -> Outcome:
     auc = (np.bincount(groups, stats.rankdata(values)) / sizes - (sizes + 1) / 2) / (n - sizes)
     one_apart = any((np.maximum(auc, 1 - auc) >= _STRONG_AUC)[sizes >= 5])
     strength = min(1.0, explained**0.5)
-    return Outcome("Kruskal-Wallis", result.pvalue, strength, one_apart or strength >= _STRONG)
+    return Outcome("Kruskal-Wallis", result.pvalue, strength, one_apart or strength >= STRONG)
 
 
 def _of_category(levels: Ints, groups: Ints, seed: int) -> Outcome:
@@ -110,7 +130,7 @@ def _of_category(levels: Ints, groups: Ints, seed: int) -> Outcome:
     strength = min(1.0, max(0, parts.sum() / n - freedom / (n - 1)) / max(fewest - 1, 1e-9)) ** 0.5
     unexplained = (1 - parts / (n - sizes)) * (n - 1) / max(n - len(totals), 1)
     one_apart = (1 - unexplained >= 0.5)[sizes >= 3].any()
-    return Outcome(test, p_value, strength, one_apart or strength >= _STRONG)
+    return Outcome(test, p_value, strength, one_apart or strength >= STRONG)
 
 
 def _by_shuffling(table: Ints, expected: Floats, seed: int) -> float:
@@ -127,11 +147,18 @@ def _by_shuffling(table: Ints, expected: Floats, seed: int) -> float:
     return (hits + 1) / (drawn + 1)
 
 
+def without_incidental(associations: pd.DataFrame) -> pd.DataFrame:
+    """Less the technical quantities that differ between the groups but do not account for them."""
+    if "incidental" not in associations:
+        return associations
+    return associations[~associations["incidental"]]
+
+
 def related(associations: pd.DataFrame) -> list[str]:
     """Those that go with the groups. Among very many samples, a trifle is significant too."""
     return [
         row.annotation
-        for row in associations.itertuples()
+        for row in without_incidental(associations).itertuples()
         if row.q_value <= ALPHA and (row.followed or not row.strength < _SLIGHT)
     ]
 

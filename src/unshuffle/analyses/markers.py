@@ -1,18 +1,28 @@
 """The features that set each group apart."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
+from scipy import optimize, special, stats
 
 from unshuffle import centroid
 from unshuffle._core.arrays import Floats, Ints
+from unshuffle.analyses.figure_data import leading_columns
 from unshuffle.analyses.groups import Groups, Tables, group_names
+from unshuffle.analyses.sex import sex_tables
 from unshuffle.data.dataset import Dataset
+from unshuffle.data.scales import MAX_TABLE_FEATURES
 from unshuffle.preprocessing import Profiles
 from unshuffle.search.embedding import GroupStatistics
 
 PER_GROUP = 200
 _LOSS_LEAD = 2
 _DRAWN = 48
+_FALSE_DISCOVERIES = 0.01  # stricter than usual, as the groups came from the same values
+_MOST_PRIOR = 50  # degrees of freedom that the other features lend to one
+_LEAST_AUC = 0.6  # among very many samples, a trifle is significant too
 COLUMNS = ["group", "feature", "rank", "score", "effect_size", "difference", "mean", "auc"]
 
 
@@ -25,6 +35,8 @@ def marker_tables(groups: Groups) -> Tables:
     if embedding.pairs is None:
         leading = markers[markers["rank"] <= np.clip(_DRAWN // groups.selection.k, 2, 15)]
         columns = leading["feature"].drop_duplicates().to_numpy()
+        if markers.empty and groups.selection.k > 1:  # the figure then shows how little they differ
+            columns = leading_columns(statistics.profiles.centres - _overall(statistics))
         drawn = pd.DataFrame(
             statistics.searched(columns), embedding.searched, groups.features[columns]
         )
@@ -36,6 +48,7 @@ def marker_tables(groups: Groups) -> Tables:
         "markers": named_markers(markers, groups.matrix, embedding.columns),
         "marker_values": drawn,
         "centres": centre_table(statistics.profiles, groups.features),
+        **sex_tables(statistics, groups.matrix, embedding.columns),
     }
 
 
@@ -68,41 +81,115 @@ def named_markers(markers: pd.DataFrame, matrix: Dataset, columns: Ints) -> pd.D
 
 
 def rank_markers(statistics: GroupStatistics, *, one_unit: bool) -> pd.DataFrame:
-    """Rank, for each group, the features that are higher in it; `feature` is a column number.
+    """Rank, for each group, the features that are clearly higher in it than in the rest.
 
-    A group that stands out far more by what it lacks is ranked by size, whatever the sign.
-    The score is that of nearest shrunken centroids (Tibshirani et al. 2002). It adds the median
-    spread to each feature's own, which only makes sense where all are in `one_unit`.
+    `feature` is a column number. A group that stands out far more by what it lacks is ranked by
+    size, whatever the sign. The score is that of nearest shrunken centroids (Tibshirani et al.
+    2002). It adds the median spread to each feature's own, which only makes sense where all are in
+    `one_unit`.
     """
+    tables = []
+    for contrast in _contrasts(statistics, one_unit):
+        scores = contrast.scores
+        # Of two groups, one's low markers are the other's high ones.
+        marked_by_loss = len(statistics.sizes) > 2 and -scores.min() > _LOSS_LEAD * scores.max()
+        merit = np.abs(scores) if marked_by_loss else scores
+        tables.append(_differing(statistics, contrast, merit, PER_GROUP))
+    return _joined(tables)
+
+
+def higher_features(statistics: GroupStatistics) -> pd.DataFrame:
+    """Like `rank_markers`, with all features that are higher in a group, and no others."""
+    contrasts = _contrasts(statistics, one_unit=False)
+    return _joined([_differing(statistics, each, each.scores, None) for each in contrasts])
+
+
+class _Contrast(NamedTuple):
+    """One group against the rest, by feature."""
+
+    group: int
+    differences: Floats
+    spread: Floats
+    scores: Floats
+    p_values: Floats
+
+
+def _overall(statistics: GroupStatistics) -> Floats:
+    return statistics.sizes @ statistics.profiles.centres / statistics.sizes.sum()
+
+
+def _contrasts(statistics: GroupStatistics, one_unit: bool) -> Iterator[_Contrast]:
     centres, spread = statistics.profiles
     sizes = statistics.sizes
+    if not 1 < len(sizes) < sizes.sum() or not len(spread):
+        return
     n = sizes.sum()
-    overall = sizes @ centres / n
+    overall = _overall(statistics)
     # A feature that is constant within every group would have an infinite effect.
     spread = np.maximum(spread, 0.01 * np.ptp(centres, axis=0) + 1e-300)
-    damped = spread + (np.median(spread) if one_unit and len(spread) else 0)
-    tables = []
-    for group, size in enumerate(sizes if len(sizes) > 1 and len(spread) else []):
-        scores = (centres[group] - overall) / (np.sqrt(1 / size - 1 / n) * damped)
-        # Of two groups, one's low markers are the other's high ones.
-        marked_by_loss = len(sizes) > 2 and -scores.min() > _LOSS_LEAD * scores.max()
-        merit = np.abs(scores) if marked_by_loss else scores
-        best = np.argsort(-merit, kind="stable")[: min(PER_GROUP, np.sum(merit > 0))]
-        difference = (centres[group, best] - overall[best]) * n / (n - size)
-        pooled, auc = statistics.against_rest(group, best)
-        columns = [
-            np.full(len(best), group + 1),
-            best,
-            np.arange(1, len(best) + 1),
-            scores[best],
-            difference / np.maximum(pooled, spread[best]),
-            difference,
-            centres[group, best],
-            auc,
-        ]
-        tables.append(pd.DataFrame(dict(zip(COLUMNS, columns, strict=True))))
-    if not tables:
-        return pd.DataFrame(
-            {name: np.empty(0, int if name in COLUMNS[:3] else float) for name in COLUMNS}
-        )
-    return pd.concat(tables, ignore_index=True)
+    damped = spread + (np.median(spread) if one_unit else 0)
+    moderated, freedom = _moderated(spread, n - len(sizes))
+    for group, size in enumerate(sizes):
+        offsets = centres[group] - overall
+        shifts = offsets / np.sqrt(1 / size - 1 / n)
+        p_values = 2 * stats.t.sf(np.abs(shifts) / moderated, freedom)
+        yield _Contrast(group, offsets * n / (n - size), spread, shifts / damped, p_values)
+
+
+def _moderated(spread: Floats, freedom: int) -> tuple[Floats, float]:
+    """Deviations shrunk towards their common level, and their degrees of freedom (Smyth 2004).
+
+    The more alike they are, the more they are shrunk. Two or three replicates need that.
+    """
+    if len(spread) <= MAX_TABLE_FEATURES:
+        return spread, freedom
+    logs = 2 * np.log(spread)
+    excess = stats.median_abs_deviation(logs, scale="normal") ** 2 - _trigamma(freedom / 2)
+    excess = np.clip(excess, _trigamma(_MOST_PRIOR / 2), 1e6)
+    prior = 2 * optimize.brentq(lambda half: _trigamma(half) - excess, 1e-4, _MOST_PRIOR)
+    common = np.exp(np.median(logs)) / stats.f.median(freedom, prior)
+    variances = (prior * common + freedom * spread**2) / (prior + freedom)
+    return np.sqrt(variances.clip(1e-300)), prior + freedom
+
+
+def _trigamma(value: float) -> float:
+    return float(special.polygamma(1, value))
+
+
+def _differing(
+    statistics: GroupStatistics, contrast: _Contrast, merit: Floats, most: int | None
+) -> pd.DataFrame:
+    """Of the features with merit, those that differ both in their mean and in their ranks."""
+    group = contrast.group
+    significant = stats.false_discovery_control(contrast.p_values) <= _FALSE_DISCOVERIES
+    best = np.argsort(-merit, kind="stable")
+    best = best[(significant & (merit > 0))[best]][:most]
+    pooled, auc = statistics.against_rest(group, best)
+    difference = contrast.differences[best]
+    columns = {
+        "group": group + 1,
+        "feature": best,
+        "score": contrast.scores[best],
+        "effect_size": difference / np.maximum(pooled, contrast.spread[best]),
+        "difference": difference,
+        "mean": statistics.profiles.centres[group, best],
+        "auc": auc,
+    }
+    in_direction = np.where(difference > 0, auc, 1 - auc)
+    table = pd.DataFrame(columns)[in_direction >= _least_auc(statistics.sizes, group)]
+    return table.assign(rank=np.arange(1, len(table) + 1))[COLUMNS]
+
+
+def _least_auc(sizes: Ints, group: int) -> float:
+    """In a small group one wild value moves the mean, so the AUC must beat chance too."""
+    n = sizes.sum()
+    error = np.sqrt((n + 1) / (12 * sizes[group] * (n - sizes[group])))
+    return float(np.clip(stats.norm.isf(0.05, 0.5, error), _LEAST_AUC, 1))
+
+
+def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    if tables:
+        return pd.concat(tables, ignore_index=True)
+    return pd.DataFrame(
+        {name: np.empty(0, int if name in COLUMNS[:3] else float) for name in COLUMNS}
+    )

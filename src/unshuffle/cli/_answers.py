@@ -54,9 +54,9 @@ def search_answer(found: Any) -> list[str]:
 
 
 def _associations(found: Any) -> list[str]:
-    from unshuffle.analyses.associations import related
+    from unshuffle.analyses.associations import related, without_incidental
 
-    table = found.associations
+    table = without_incidental(found.associations)
     survival, others = (table[(table["kind"] == "survival") == side] for side in (True, False))
     lines = [
         f"Survival ({row.annotation}): log-rank p = {row.p_value:.2g}, corrected {row.q_value:.2g}."

@@ -3,13 +3,40 @@
 from typing import Any
 
 from unshuffle._core.wording import listed
-from unshuffle.preprocessing import DEPTH
+from unshuffle.analyses.associations import without_incidental
 from unshuffle.search.evidence import ALPHA
 
 _NOTABLE = 0.3  # in a large cohort, far weaker ties are significant
 
 
 def caution(found: Any) -> str:
+    return " ".join(filter(None, [_technical(found), _removed(found), sex_caution(found)]))
+
+
+def sex_caution(found: Any) -> str:
+    splits = found.sex_splits
+    if splits.empty:
+        return ""
+    pairs = splits[["group", "other"]].drop_duplicates().to_numpy()
+    genes = listed(list(splits["gene"].unique()[:3]))
+    which = "The groups"
+    if found.k > 2:
+        named = [f"{group} and {other}" for group, other in pairs]
+        which = f"Groups {', and groups '.join(named[:3])}{', among others,' if named[3:] else ''}"
+    return f"{which} differ mainly in sex genes ({genes}), so they are probably male and female."
+
+
+def _removed(found: Any) -> str:
+    if found.removed_with.empty:
+        return ""
+    return " ".join(
+        f"Removing '{batch}' also removed much of {_quoted(list(names))}, which went with it, so "
+        f"this result says nothing about {'them' if len(names) > 1 else 'that'}."
+        for batch, names in found.removed_with.groupby("adjusted")["annotation"]
+    )
+
+
+def _technical(found: Any) -> str:
     if found.k == 1 and (names := found.settings.get("adjust")):
         return f"Any groups that coincide with {_quoted(names)} were removed with it."
     repeats = found.repeats.sum()
@@ -18,16 +45,13 @@ def caution(found: Any) -> str:
         return f"Near-identical repeats counted once, which leaves {distinct:,} to be compared."
     if names := found.confounders:
         still = " still" if set(names) & set(found.settings.get("adjust", ())) else ""
-        evened = ""
-        if DEPTH in names:
-            evened = " Depth was evened out first, and kinds of cells can differ in it by nature."
         return (
             f"But the groups{still} follow {_quoted(names)}, so they may be a technical effect and "
-            f"not biology.{evened}"
+            "not biology."
         )
     partly = [
         row.annotation
-        for row in found.associations.itertuples()
+        for row in without_incidental(found.associations).itertuples()
         if row.technical and row.q_value <= ALPHA and row.strength >= _NOTABLE
     ]
     return f"They go in part with {_quoted(partly)}, which is technical." if partly else ""

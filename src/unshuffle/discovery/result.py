@@ -56,8 +56,11 @@ class Result:
 
     # The tables that the report knows. `save` writes these and any others as CSV files,
     TABLES: ClassVar[tuple[str, ...]] = ("samples", "associations")
-    # but not these, which serve the figures and the predictor.
-    INNER_TABLES: ClassVar[tuple[str, ...]] = ("annotations", "centres", "coordinates")
+    # but not these, which serve the verdict, the figures and the predictor.
+    INNER_TABLES: ClassVar[tuple[str, ...]] = (
+        *("annotations", "centres", "coordinates"),
+        *("sex_splits", "removed_with"),
+    )
 
     k: int
     tables: Mapping[str, pd.DataFrame]

@@ -21,8 +21,10 @@ from unshuffle.data.cells import (
     as_numbers,
     notes_on_thousands,
 )
+from unshuffle.data.column_names import names_records
 
 _MOST_CODES = 6  # this few whole numbers are taken for categories
+_ROW_NUMBERS = ("x", "x1", "n", "number", "obs")  # as R and SAS head them
 _EPOCH = pd.Timestamp("1970-01-01")
 
 
@@ -82,7 +84,8 @@ def checked_annotations(
     }
     for name in text.columns[~text.columns.isin(in_endpoints)]:
         cells, note = _typed(name, text[name])
-        if _can_be_tested(cells):
+        is_id = _numbers_samples(name, cells) and name not in (*removed, *marked)
+        if _can_be_tested(cells) and not is_id:
             columns[name] = cells
             notes += note
         else:
@@ -163,6 +166,15 @@ def _can_be_tested(cells: pd.Series) -> bool:
     return len(counts) > 1 and (
         cells.dtype.kind == "f" or counts[counts > 1].sum() > counts.sum() / 2
     )
+
+
+def _numbers_samples(name: str, cells: pd.Series) -> bool:
+    """Whether these are ids or row numbers. The order of a run, or of days, means something."""
+    numbers = cells.dropna()
+    if cells.dtype.kind != "f" or not numbers.is_unique or (numbers % 1).any():
+        return False
+    counts_up = numbers.min() in (0, 1) and numbers.max() - numbers.min() == len(numbers) - 1
+    return names_records(name) or (counts_up and folded(name) in _ROW_NUMBERS)
 
 
 def _removable(name: str, text: pd.Series) -> pd.Series:
