@@ -52,6 +52,7 @@ def test_distances_explain_as_much_as_their_points(seed, k):
         ([-40_000] * 2, [9000] * 2, "a 24,500 below the mean"),
         ([0] + [1] * 999, [0] * 1000, "a in 99.9% (50% overall)"),
         ([0.1] * 2, [100] * 2, "a 99.8% below the mean"),
+        ([2009] * 2, [2007] * 2, "a 1 above the mean"),
         ([0.1] * 3, [0.1] * 4, "near the mean throughout"),
         ([np.nan] * 2, [1, 2], "near the mean throughout"),
     ],

@@ -12,6 +12,7 @@ from unshuffle._core.labels import indicators
 from unshuffle.preprocessing import Preparation
 
 _KEPT = 10  # features per group
+_NARROW = 0.05  # of the mean. Values that spread less, such as years, get no percentage
 SLIGHT = 0.2  # standard deviations from the mean, under which a feature describes no group
 
 
@@ -30,6 +31,7 @@ class Units(NamedTuple):
     names: pd.Index
     logged: bool = False  # so a ratio of two values would mean nothing
     sources: pd.Index | None = None  # the feature of each column, if some have several
+    opposites: pd.Series | None = None  # by column of a category: the other one of two, or else ""
 
     @classmethod
     def of_prepared(
@@ -53,9 +55,15 @@ def explain_features(Y: Floats, labels: Ints, k: int, units: Units | None) -> Ex
     if units is None:
         return Explanation(described(parts.explained.sum(axis=1) / parts.total, [""] * k))
 
+    opposites = (
+        pd.Series(index=np.arange(0), dtype=str) if units.opposites is None else units.opposites
+    )
+
     def wording(group: int, column: int) -> tuple[float, float, str]:
         values = pd.Series(units.values[:, column])
         mean = values[labels == group].mean()
+        if opposites.get(column) and mean < values.mean():
+            return mean, values.mean(), _phrase(opposites[column], 1 - mean, 1 - values, False)
         return mean, values.mean(), _phrase(units.names[column], mean, values, units.logged)
 
     spreads = np.maximum(parts.by_feature, 1e-300)
@@ -63,6 +71,9 @@ def explain_features(Y: Floats, labels: Ints, k: int, units: Units | None) -> Ex
     # Neither filled cells nor rounding error may describe a group.
     telling &= indicators(labels, k).T @ ~np.isnan(units.values) > 0
     telling &= np.fmax.reduce(units.values) > np.fmin.reduce(units.values)
+    # A group is described by the categories that it has, and not by those that it lacks.
+    one_of_many = opposites.index[opposites == ""]
+    telling[:, one_of_many] &= parts.centres[:, one_of_many] > 0
     scores = parts.explained / spreads
     return as_tables(parts, scores, telling, units.names, wording, told=3, sources=units.sources)
 
@@ -79,7 +90,7 @@ def _phrase(name: object, mean: float, values: pd.Series, logged: bool) -> str:
     overall = values.mean()
     if values.dropna().isin([0, 1]).all():
         return f"{name} in {_percent(mean)} ({_percent(overall)} overall)"
-    if logged or values.min() < 0:
+    if logged or values.min() < 0 or values.std() < _NARROW * overall:
         return by_difference(name, mean - overall)
     return by_ratio(name, mean / overall)
 
@@ -214,7 +225,11 @@ def explain_centres(table: pd.DataFrame, sizes: Ints, preparation: Preparation) 
         usual = overall[column]
         if scale == "linear" or preparation.logged[column]:
             return 2**mean, 2**usual, by_ratio(name, 2 ** (mean - usual), "the geometric mean")
-        if scale == "table" and means[:, column].min() > 0 and usual > deviations[column]:
+        if (
+            scale == "table"
+            and means[:, column].min() > 0
+            and _NARROW < deviations[column] / usual < 1
+        ):
             return mean, usual, by_ratio(name, mean / usual)
         phrase = by_difference(name, mean - usual)
         return mean, usual, f"{phrase} (log2)" if scale == "counts" else phrase

@@ -144,7 +144,9 @@ class Data:
 
     def suggested_k(self) -> tuple[int, str]:
         """A number of groups, and the step that says where it came from."""
-        fitted = self.for_method("spectral")
+        return self.k_by_eigenvalues(self.for_method("spectral"))
+
+    def k_by_eigenvalues(self, fitted: MethodInput) -> tuple[int, str]:
         model = catalog.method("spectral", random_state=self.task.seed, n_jobs=self.task.n_jobs)
         k = model.set_params(**fitted.settings).fit(fitted.X).n_clusters_
         return k, f"No k was given, so {k} was used, as a neighbour graph's eigenvalues suggest."
@@ -165,6 +167,10 @@ class Data:
             return {}
         names = self.features_of(fitted)
         return {"coordinates": coordinate_table(fitted.X, self.samples[fitted.rows], names)}
+
+    def prepared_values(self, name: str) -> pd.DataFrame | None:
+        """Samples × all features that were kept, if the values are prepared for this method."""
+        return None
 
     def modelled(self, name: str, labels: Ints) -> GroupModel:
         """Markers and a model for new samples, if the kind has them."""
