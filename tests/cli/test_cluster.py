@@ -30,6 +30,9 @@ def test_both_factors_are_labelled_drawn_and_those_of_the_estimator(data, run):
     run(
         "cluster",
         "data.csv",
+        "--method",
+        "nmf",
+        "--no-prepare",
         "--k",
         2,
         "--seed",
@@ -112,12 +115,17 @@ def test_several_files_and_uncertainties(data, run):
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
-        (["cluster", "signed.csv", "--method", "nmf", "-k", 2], "no negative .* convex-nmf"),
+        (
+            ["cluster", "signed.csv", "--method", "nmf", "-k", 2, "--no-prepare"],
+            "no negative .* Leave out --no-prepare, or use convex-nmf",
+        ),
+        (["cluster", "data.csv", "--method", "consensus", "--no-prepare"], "prepares .* itself"),
+        (["bicluster", "data.csv", "--k", 30, "--set", "n_init=1"], "no bicluster. Try a lower"),
         (["cluster", "data.csv", "--k", 31], "more groups than the 30 samples"),
         (["cluster", "data.csv", "--k", 0], "k = 0"),
         (["cluster", "data.csv", "--set", "thetta=1", "--method", "nsnmf"], "no setting 'thetta'"),
         (["cluster", "data.csv", "--k", 2, "--set", "theta=2", "--method", "nsnmf"], "theta"),
-        (["cluster", "data.csv", "--k", 2, "--set", "momentum=no"], "momentum"),
+        (["cluster", "data.csv", "--k", 2, "--set", "momentum=no", "--method", "nmf"], "momentum"),
         (
             ["cluster", "data.csv", "--k", 2, "--set", "penalty=1e4", "--method", "snmf-hoyer"],
             "Lower penalty",
@@ -137,8 +145,15 @@ def test_bad_input_exits_2_and_writes_nothing(data, run, words, cause):
     assert not list(Path().glob("out*"))
 
 
-def test_prepare_lets_nmf_take_any_values(data, run):
+@pytest.mark.parametrize("words", [[], ["--prepare"]])
+def test_prepared_values_suit_nmf_whatever_they_were(data, run, words):
     signed = np.log2(data) - np.log2(data).mean()
     signed.iloc[3, 4] = np.nan
     signed.T.to_csv("signed.csv")
-    assert "of 18 and 12" in run("cluster", "signed.csv", "--k", 2, "--prepare").stdout
+    assert "of 18 and 12" in run("cluster", "signed.csv", "-k", 2, "--method", "nmf", *words).stdout
+
+
+def test_without_k_one_partition_is_reported(data, run):
+    result = run("cluster", "data.csv", "-o", "out")
+    said = " ".join([result.output, *unshuffle.load("out").steps])
+    assert re.findall(r"groups, of ([\d, and]+)", said) == ["18 and 12"]

@@ -321,7 +321,8 @@ def test_few_samples_are_grouped_or_refused_with_advice(run, fit):
     table_of("one-unit").iloc[[0, 1, 20, 21]].to_csv("a.csv", index=False)
     assert list(fit("a.csv", "--kind", "one-unit").sizes) == [2, 2]
     assert list(fit("a.csv", "--k", 2).sizes) == [2, 2]
-    assert "--kind points" in run("cluster", "a.csv", "--method", "ward", "--k", 2).stderr
+    assert list(fit("a.csv", "--method", "ward", "--k", 2).sizes) == [2, 2]
+    assert "--kind points" in run("cluster", "a.csv", "--prepare", "--k", 2).stderr
 
 
 @pytest.mark.parametrize(("method", "cell"), [("nmf", 0), ("ls-nmf", np.nan)])

@@ -54,7 +54,7 @@ def test_the_truth_may_be_a_column(labelled):
 
 
 def test_numbers_of_type_object_are_numbers(table):
-    assert unshuffle.cluster(table.astype(object), 3).settings["method"] == "nmf"
+    assert unshuffle.cluster(table.astype(object), 3).settings["method"] == "consensus"
 
 
 def test_new_samples_may_come_as_the_first_did(labelled):

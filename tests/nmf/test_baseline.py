@@ -22,7 +22,8 @@ def test_sparse_nmf_finds_groups_in_logs(rng, name):
     assert np.std(model.inverse_transform(model.weights_) - X) < 0.33
 
 
-def test_the_default_fit_finds_groups_in_logs(rng):
+@pytest.mark.parametrize("prepare", [None, False])
+def test_the_default_fit_finds_groups_in_logs(rng, prepare):
     X, groups = logs_on_a_high_level(rng)
-    found = unshuffle.cluster(X, 3)
+    found = unshuffle.cluster(X, 3, prepare=prepare)
     assert adjusted_rand_score(groups, found.labels) == 1

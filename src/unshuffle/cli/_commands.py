@@ -103,9 +103,7 @@ def _one_fit(name: str, summary: str) -> Any:
         samples_in: shared.SamplesIn = None,
         layer: shared.Layer = None,
         sheet: shared.Sheet = None,
-        prepare: Annotated[
-            bool, flag("--prepare", "NMF: prepare the values as discover does.", PARTICULAR)
-        ] = False,
+        prepare: shared.Prepare = None,
         uncertainty: Annotated[
             Path | None, option("FILE", "ls-nmf: each cell's standard deviation.", PARTICULAR)
         ] = None,
@@ -154,6 +152,7 @@ def compare(
     samples_in: shared.SamplesIn = None,
     layer: shared.Layer = None,
     sheet: shared.Sheet = None,
+    prepare: shared.Prepare = None,
     random_state: shared.Seed = 0,
     n_jobs: shared.Jobs = -1,
     scheduler: shared.Scheduler = None,

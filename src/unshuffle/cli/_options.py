@@ -73,6 +73,13 @@ KindOfData = Annotated[
         "KIND", f"What the file holds, if not as recognised: {', '.join(get_args(Kind))}.", READING
     ),
 ]
+Prepare = Annotated[
+    bool | None,
+    flag(
+        "--prepare/--no-prepare",
+        "Prepare the values as discover does. By default a table of measurements is prepared.",
+    ),
+]
 Ignore = Annotated[
     list[str] | None, repeatable("COLUMN", "Take this for an annotation, not a feature.", READING)
 ]
@@ -102,6 +109,8 @@ class Flags(Terms):
 
     def option(self, name: str, value: object) -> str:
         flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
+        if value is False:
+            return f"--no-{flag.removeprefix('--')}"
         return flag if value is None or value is True else f"{flag} {value}"
 
     def setting(self, name: str, value: object) -> str:

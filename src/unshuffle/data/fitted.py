@@ -19,6 +19,7 @@ class FittedModel(NamedTuple):
     labels: Ints  # by sample: the group of the result from 0, or -1
     numbering: Ints  # for each of the model's own labels, that group
     biclusters: bool  # whether they were asked for
+    prepared: pd.DataFrame | None = None  # those samples at all features, if X was prepared
 
     @property
     def clusters(self) -> Ints:
@@ -35,4 +36,4 @@ class Findings(NamedTuple):
     facts: Mapping[str, Any] = {}  # to be recorded with the settings
     confidence: Floats | None = None
     labels: Ints | None = None  # if they are not simply the model's
-    k: int | None = None  # if a group may be empty
+    k: int | None = None  # if it is not simply the model's

@@ -14,6 +14,7 @@ from unshuffle._core.options import option
 from unshuffle._runtime.blas import one_blas_thread
 from unshuffle._runtime.context import Context, Failures, Labels
 from unshuffle.analyses.associations import associate
+from unshuffle.analyses.confounding import with_incidental
 from unshuffle.analyses.figure_data import matrix_table
 from unshuffle.data.annotations.checked import Annotations, checked_annotations
 from unshuffle.data.dataset import Dataset
@@ -127,7 +128,8 @@ def run_cluster(dataset: Dataset, task: Task, sigma: Floats | None, context: Con
     """`sigma` says how uncertain each cell is."""
     if task.prepare and sigma is not None:
         raise InputError(
-            f"Uncertainties belong to the values as they are, so leave out {option('prepare')}."
+            "Uncertainties belong to the values as they are, so leave out "
+            f"{option('prepare', True)}."
         )
     context.progress("Fitting")
     data = as_kind(dataset, task._replace(kind=task.kind or dataset.kind))
@@ -153,6 +155,8 @@ def describe_fit(
     name = str(task.method)
     entry = catalog.lookup(name)
     k, own_labels, own_confidence, found = _read_model(data, done)
+    if task.biclusters and not entry.proves and not len(found.tables.get("biclusters", ())):
+        raise InputError(f"{name} found no bicluster. Try a lower {option('k')}.")
     labels = np.full(len(data.samples), -1)
     labels[done.fitted.rows] = own_labels
     confidence = np.zeros(len(labels))
@@ -177,8 +181,9 @@ def describe_fit(
     technical = [column for column in annotations.technical if column != task.classes]
     tested = annotations.columns.drop(columns=[task.classes], errors="ignore")
     tables["annotations"] = annotations.columns.rename_axis("sample")
-    tables["associations"] = associate(
-        tested, technical, annotations.endpoints, groups.dropna(), task.seed
+    tests = associate(tested, technical, annotations.endpoints, groups.dropna(), task.seed)
+    tables["associations"] = with_incidental(
+        tests, tested, groups.dropna(), lambda: data.prepared_values(name)
     )
     settings = task._replace(kind=data.kind).recorded(done.model, data.options) | dict(found.facts)
     return {
@@ -201,12 +206,20 @@ def _read_model(data: Data, done: Fit) -> tuple[int, Ints, Floats, Findings]:
     features = data.features_of(done.fitted).rename("feature")
     labels = numbering[done.labels]
     fitted = FittedModel(
-        done.model, done.fitted.X, samples, features, labels, numbering, done.task.biclusters
+        done.model,
+        done.fitted.X,
+        samples,
+        features,
+        labels,
+        numbering,
+        done.task.biclusters,
+        data.prepared_values(str(done.task.method)),
     )
     findings = [read(fitted) for read in catalog.finders(str(done.task.method))]
 
-    k = next((each.k for each in findings if each.k), None)
-    k = k or (done.model.n_clusters_ if entry.orders_groups else int(labels.max()) + 1)
+    k = next((each.k for each in findings if each.k is not None), None)
+    if k is None:
+        k = done.model.n_clusters_ if entry.orders_groups else int(labels.max()) + 1
     confidence = np.full(len(labels), np.nan)
     tables: dict[str, pd.DataFrame] = {}
     facts: dict[str, Any] = {}

@@ -122,6 +122,6 @@ def _shortfall(model: Any, task: Task, labels: Ints, remarks: list[str]) -> list
     if not task.k or formed >= task.k or remarks or peels:
         return []
     hint = ""
-    if entry.factorises:
+    if entry.factorises and task.prepare is False:
         hint = f" or, if a few features are far larger than the rest, {option('prepare', True)}"
     return [f"Only {formed} of the {task.k} groups formed. Try a lower k{hint}."]

@@ -5,17 +5,18 @@ from typing import Any
 from unshuffle import catalog
 from unshuffle._core.limits import MAX_K
 from unshuffle._core.wording import counted, listed
+from unshuffle.discovery.cautions import sex_caution
 
 _TESTABLE = (None, "table", "points", "one-unit", "counts", "similarity", "distance")
 
 
 def fit_verdict(found: Any) -> str:
     samples = counted(found.labels.count(), "sample")
-    groups = counted(found.k, "group")
-    sizes = [f"{size:,}" for size in found.sizes]
+    sizes = [f"{size:,}" for size in found.sizes if size]
+    groups = counted(len(sizes), "group")
     result = f"divided the {samples} into {groups}, of {listed(sizes, MAX_K)}."
     if len(found.levels):
-        clusters = counted(found.k, "overlapping cluster" if found.overlap else "cluster")
+        clusters = counted(len(sizes), "overlapping cluster" if found.overlap else "cluster")
         result = f"put {samples} into {clusters}, of {listed(sizes, MAX_K)}."
     if len(found.biclusters):
         kinds = [list(rows["kind"]) for _, rows in found.biclusters.groupby("bicluster")]
@@ -29,8 +30,13 @@ def fit_verdict(found: Any) -> str:
         return f"{found.settings['method']} {result}"
     if not len(found.biclusters) and (left := int(found.labels.isna().sum())):
         result += f" {left:,} more {'are in none' if len(found.levels) else 'could not be placed'}."
+    if (idle := found.metagenes.shape[1] - len(sizes)) > 0:
+        whole = "bicluster" if len(found.biclusters) else "group"
+        result += f" {counted(idle, 'further metagene')} gave no {whole}."
     if names := [repr(name) for name in found.confounders]:
         result += f" They follow {listed(names, 3)}, so they may be technical."
+    if by_sex := sex_caution(found):
+        result += f" {by_sex}"
     if found.settings["classes"]:
         result += " It was told the classes, so its groups, markers and tests are no evidence."
     testable = (

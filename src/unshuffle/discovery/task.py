@@ -19,7 +19,7 @@ class Task(NamedTuple):
     parameters: dict[str, Any]  # of the method, or of the kind of data
     seed: int = 0
     n_jobs: int = -1
-    prepare: bool = False
+    prepare: bool | None = None  # None: where that suits the data and the method
     biclusters: bool = False
     select: str | None = None  # "pam" or "clanc"
     classes: str | None = None  # the annotation that a supervised method is told
@@ -36,7 +36,7 @@ class Task(NamedTuple):
             raise InputError(f"Give either {option('k')} or {setting('n_clusters')}.")
         if self.prepare and self.kind not in (None, "table"):
             raise InputError(
-                f"{option('prepare')} is for tables, not for {option('kind', self.kind)}."
+                f"{option('prepare', True)} is for tables, not for {option('kind', self.kind)}."
             )
         if self.method is not None:
             self.estimator(of_kind, {})

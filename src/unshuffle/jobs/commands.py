@@ -166,7 +166,7 @@ def cluster(
     kind: str | None = None,
     select: str | None = None,
     annotations: Any = None,
-    prepare: bool = False,
+    prepare: bool | None = None,
     uncertainty: Any = None,
     classes: str | None = None,
     biclusters: bool = False,
@@ -197,8 +197,9 @@ def cluster(
         Keep only the markers that this classifier uses.
     annotations : optional
         As in `discover`.
-    prepare : bool, default=False
-        For NMF: prepare the values as `discover` does.
+    prepare : bool, optional
+        Whether to prepare the values as `discover` does. By default a table of measurements is
+        prepared, and points, images and other kinds of data are not.
     uncertainty : path or matrix, optional
         For ls-nmf: each cell's standard deviation.
     classes : str, optional
@@ -228,6 +229,8 @@ def cluster(
         method = method or "nmf"
         check_settings(method=method, device=device)
         parameters["device"] = device
+    if biclusters:
+        method = method or "nmf"
     seed = check_settings(random_state=random_state, n_jobs=n_jobs).seed
     task = Task(
         method=method,
@@ -296,6 +299,7 @@ def compare(
     *,
     truth: Any = None,
     kind: str | None = None,
+    prepare: bool | None = None,
     methods: Iterable[str] | None = None,
     budget: float = 120,
     annotations: Any = None,
@@ -320,6 +324,8 @@ def compare(
         Each method is scored against it. It plays no part in k or in the recommendation.
     kind : str, optional
         What the data are, as in `cluster`. By default it is recognised.
+    prepare : bool, optional
+        Whether to prepare the values, as in `cluster`.
     methods : iterable of str, optional
         Names in the catalog, in place of those that suit the kind.
     budget : float, default=120
@@ -341,7 +347,7 @@ def compare(
     parameters = {**(settings or {}), **more_settings}
     image_shape = parameters.pop("image_shape", None)
     seed = check_settings(random_state=random_state, n_jobs=n_jobs).seed
-    task = Task(None, k, parameters, seed, n_jobs, kind=kind)
+    task = Task(None, k, parameters, seed, n_jobs, prepare=prepare, kind=kind)
     given = [methods] if isinstance(methods, str) else methods or ()
     names = [name.strip() for each in given for name in each.split(",")]
     check_comparison(task, names, budget)

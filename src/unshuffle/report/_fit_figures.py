@@ -71,7 +71,7 @@ def metagenes(found: Clustering) -> Figure:
     loadings = distinct.loc[names].to_numpy().T
     loadings = loadings / np.maximum(np.abs(loadings).max(axis=0), 1e-300)
     below = 0.15 + 0.05 * max(len(shortened(name, 20)) for name in names)
-    total = 0.22 * max(found.k, 3) + below + 0.1
+    total = 0.22 * max(len(loadings), 3) + below + 0.1
     figure = Figure(figsize=(WIDTH, total))
     axes = figure.add_axes((0.12, below / total, 0.77, 1 - (below + 0.1) / total))
     signed = loadings.min() < 0
@@ -82,7 +82,8 @@ def metagenes(found: Clustering) -> Figure:
         vmax=1,
         aspect="auto",
     )
-    axes.set_yticks(range(found.k), [f"Metagene {number + 1}" for number in range(found.k)])
+    numbers = range(len(loadings))
+    axes.set_yticks(numbers, [f"Metagene {number + 1}" for number in numbers])
     axes.set_xticks(
         range(len(names)), [shortened(name, 20) for name in names], rotation=90, size=5.5
     )

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from unshuffle import catalog, preprocessing
 from unshuffle._core.arrays import Floats, Ints, Mask
@@ -17,6 +18,7 @@ from unshuffle._runtime.context import Context
 from unshuffle.analyses.figure_data import picture_table
 from unshuffle.analyses.markers import centre_table, named_markers, rank_markers, selected_markers
 from unshuffle.analyses.scatter import Explanation, Units, explain_features
+from unshuffle.analyses.sex import sex_tables
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.matrix import as_matrix
 from unshuffle.data.scales import MAX_TABLE_FEATURES
@@ -40,11 +42,8 @@ from unshuffle.search.settings import check_settings
 
 _MOST_COORDINATES = 3
 _MOST_BY_CONSENSUS = 10  # groups; past that it is slower than spectral, and no better
+_FEWEST_IN_GROUP = 3  # on average, for a consensus: resamples often break up a pair
 _ONE_UNIT = 10  # the most that the spreads of features in one unit differ by
-
-
-def _how_to_fill() -> str:
-    return f"With {option('kind', 'table')} they are filled"
 
 
 class Measurements(Data):
@@ -67,6 +66,10 @@ class Measurements(Data):
         alike = len(spreads) and spreads.max() <= _ONE_UNIT * spreads.min()
         return named or bool(alike and recognise_scale(X) != "counts")
 
+    @cached_property
+    def _is_binary(self) -> bool:
+        return bool(np.isin(self.matrix.values, (0, 1)).all())
+
     @property
     def _is_wide(self) -> bool:
         return len(self.features) > MAX_TABLE_FEATURES
@@ -79,19 +82,21 @@ class Measurements(Data):
     def default_method(self) -> str:  # type: ignore[override]
         if self.image_shape:
             return "subspace"
-        signed_table = not self._is_wide and (self.matrix.values < 0).any()
-        many = self.task.kind != "points" and len(self.features) > _MOST_COORDINATES
-        if not self.task.prepare and (not many or signed_table):
+        k = self.task.k or self.task.parameters.get("n_clusters") or 1
+        is_signed = (self.matrix.values < 0).any()
+        are_coordinates = self.task.kind == "points" or len(self.features) <= _MOST_COORDINATES
+        if are_coordinates or (is_signed and not self._is_wide):
             return "spectral"
-        # NMF would refuse negative and missing values, which consensus prepares.
-        refused = self.task.kind in (None, "table") and not (self.matrix.values >= 0).all()
-        return "consensus" if refused and not self.task.prepare else "nmf"
+        if not self._can_prepare:
+            return "spectral" if is_signed else "nmf"
+        return "consensus" if _FEWEST_IN_GROUP * k <= len(self.samples) else "spectral"
 
     def candidates(self, k: int) -> tuple[str, ...]:
         if self.image_shape:
             return "subspace", "spectral", "kmeans", "ward", "kmedoids", "ssc-omp"
-        for_consensus = self._is_wide and self.kind == "table" and k <= _MOST_BY_CONSENSUS
-        for_nmf = self.default_method == "nmf" and np.nanmin(self.matrix.values) >= 0
+        is_table = self.kind == "table" and self._can_prepare
+        for_consensus = self._is_wide and is_table and k <= _MOST_BY_CONSENSUS
+        for_nmf = self.default_method != "spectral" and np.nanmin(self.matrix.values) >= 0
         for_subspace = self._is_wide and not np.isnan(self.matrix.values).any()
         suits = {"consensus": for_consensus, "spectral": True, "subspace": for_subspace}
         suits |= dict.fromkeys(ON_POINTS, True) | {"nmf": bool(for_nmf)}
@@ -107,22 +112,62 @@ class Measurements(Data):
             )
         return prepare(self.matrix.values)
 
+    @property
+    def _can_prepare(self) -> bool:
+        """Whether the values are prepared for a method that has nothing against it."""
+        if self.task.prepare is not None:
+            return self.task.prepare
+        is_table = self.task.kind == "table" or not (self.task.kind or self.image_shape)
+        return is_table and len(self.samples) >= MIN_SAMPLES
+
+    def _prepares(self, name: str) -> bool:
+        """Whether this method is given prepared values."""
+        entry = catalog.lookup(name)
+        if entry.takes in ("values", "measurements"):
+            return entry.takes == "measurements"
+        if self.task.prepare is not None or not self._can_prepare:
+            return self._can_prepare
+        # These model the gaps, the uncertainties or the differing scales of the values themselves.
+        if entry.needs in ("sigma", "sets"):
+            return False
+        if entry.takes == "amounts":
+            are_coordinates = self.kind == "points" and len(self.features) <= _MOST_COORDINATES
+            return not (are_coordinates or self._is_binary)
+        return self.kind == "table" or not entry.spectral
+
     def _keeps_values(self, name: str) -> bool:
         """Whether the method works on the values as points, with nothing done to them."""
-        entry = catalog.lookup(name)
-        if entry.takes in ("amounts", "measurements") or self.task.prepare:
-            return False
-        told = self.task.kind or self.image_shape
-        return entry.takes == "values" or (self.kind != "table" and bool(told or entry.spectral))
+        return catalog.lookup(name).takes != "amounts" and not self._prepares(name)
+
+    def _how_to_prepare(self) -> str:
+        if self.task.prepare is False:
+            return f"Leave out {option('prepare', False)}"
+        if self.task.kind in (None, "table"):
+            return f"Add {option('prepare', True)}"
+        return f"Give {option('prepare', True)} in place of {option('kind', self.task.kind)}"
+
+    def _how_to_fill(self) -> str:
+        if self.task.prepare is False:
+            return self._how_to_prepare()
+        if len(self.samples) < MIN_SAMPLES:
+            return "Fill them first"
+        return f"With {option('kind', 'table')} they are filled"
+
+    def prepared_values(self, name: str) -> pd.DataFrame | None:
+        if not self._prepares(name):
+            return None
+        prepared = self._prepared
+        samples = self.samples[prepared.samples]
+        return pd.DataFrame(prepared.values, samples, self.features[prepared.features], copy=False)
 
     def points(self, name: str) -> MethodInput:
         if self.task.parameters.get("affinity") == "precomputed":
             raise InputError("A precomputed affinity takes a square table of similarities.")
         if self._keeps_values(name):
             step = "The values were clustered as they are."
-            if self.kind == "points" and len(self.features) <= MAX_TABLE_FEATURES:
+            if self.kind == "points" and not self._is_wide and self.task.prepare is None:
                 step += f" If their units differ, {option('kind', 'table')} evens them out."
-            return self._as_they_are(name, step, _how_to_fill())
+            return self._as_they_are(name, step, self._how_to_fill())
         return self._most_variable
 
     @cached_property
@@ -134,28 +179,27 @@ class Measurements(Data):
         return self._of_prepared(values, kept, "clustered")
 
     def amounts(self, name: str) -> MethodInput:
-        if self.task.prepare:
+        factorises = catalog.lookup(name).factorises
+        if self._prepares(name):
             prepared = self._prepared
             scale = prepared.preparation.scale
-            least_squares = catalog.lookup(name).factorises and catalog.method(name).least_squares
+            least_squares = factorises and catalog.method(name).least_squares
             values, kept = non_negative(prepared.values, scale, least_squares=least_squares)
-            return self._of_prepared(values, kept, "made non-negative")
-        factorises = catalog.lookup(name).factorises
-        verb = "factorised" if factorises else "clustered"
-        advice = f"Add {option('prepare', True)}"
-        if self.task.kind not in (None, "table"):
-            advice = f"Give {option('prepare', True)} in place of {option('kind', self.task.kind)}"
-        fitted = self._as_they_are(name, f"The values were {verb} as they are.", advice)
+            fitted = self._of_prepared(values, kept, "made non-negative")
+        else:
+            step = f"The values were {'factorised' if factorises else 'clustered'} as they are."
+            fitted = self._as_they_are(name, step, self._how_to_prepare())
         # Above a high common level, very different factors fit equally well.
-        if self.task.method is None and factorises and (least := high_baseline(fitted.X)).any():
+        may_shift = self.task.method is None or self._prepares(name)
+        if may_shift and factorises and (least := high_baseline(fitted.X)).any():
             step = "The values lie on a high baseline, so each feature's minimum was subtracted."
-            return replace(fitted, X=np.maximum(fitted.X - least, 0), steps=[step])
+            return replace(fitted, X=np.maximum(fitted.X - least, 0), steps=[*fitted.steps, step])
         return fitted
 
     def values(self, name: str) -> MethodInput:
         if self.task.prepare or self.task.kind not in (None, "points"):
             raise InputError(
-                f"{name} takes the values as they are, so leave out {option('prepare')} and "
+                f"{name} takes the values as they are, so leave out {option('prepare', True)} and "
                 f"{option('kind')}."
             )
         entry = catalog.lookup(name)
@@ -169,6 +213,8 @@ class Measurements(Data):
         return fitted
 
     def measurements(self, name: str) -> MethodInput:
+        if self.task.prepare is False:
+            raise InputError(f"{name} prepares the values itself. {self._how_to_prepare()}.")
         step = "The values were prepared and clustered as discover does it."
         return MethodInput(self.matrix.values, self.everyone, [step], self._all_columns)
 
@@ -206,7 +252,8 @@ class Measurements(Data):
 
     def suggested_k(self) -> tuple[int, str]:
         testable = MIN_SAMPLES <= len(self.samples) <= MAX_SAMPLES
-        if self.task.kind in ("points", "stream") or self.image_shape or not testable:
+        as_points = self.task.kind in ("points", "stream") or self.task.prepare is False
+        if as_points or self.image_shape or not testable:
             return super().suggested_k()
         settings = check_settings(random_state=self.task.seed, n_jobs=self.task.n_jobs)
         found = select(embed_bare(self.matrix, None, settings), Context())
@@ -223,7 +270,7 @@ class Measurements(Data):
     def yardstick(self, most: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
         if self.kind != "one-unit" and self._keeps_values("kmedoids"):
             missing = np.isnan(self.matrix.values)
-            self._refuse_cells(missing, "compare", "missing", _how_to_fill())
+            self._refuse_cells(missing, "compare", "missing", self._how_to_fill())
         return super().yardstick(most, rng)
 
     def explain(self, name: str, labels: Ints, k: int) -> Explanation:
@@ -278,6 +325,7 @@ class Measurements(Data):
             voting_scale=voting_scale,
         )
         tables = {"markers": markers, "centres": centre_table(statistics.profiles, features)}
+        tables |= sex_tables(statistics, self.matrix, columns)
         return GroupModel(tables, prepared.preparation, predictor)
 
     def _modelled_values(self, name: str) -> Floats:
