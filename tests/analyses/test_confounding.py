@@ -14,7 +14,7 @@ from unshuffle.analyses.confounding import with_incidental
 from unshuffle.analyses.sex import sex_tables
 from unshuffle.data.wrapping import as_dataset
 from unshuffle.preprocessing import prepare
-from unshuffle.search.embedding import GroupStatistics
+from unshuffle.search.statistics import GroupStatistics
 
 
 def depth_tests(counts, labels):

@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 
 import unshuffle
 from unshuffle.analyses.markers import rank_markers
-from unshuffle.search.embedding import GroupStatistics, auc_against_rest
+from unshuffle.search.statistics import GroupStatistics, auc_against_rest
 
 
 def test_golub_markers_are_the_known_ones(golub_found):

@@ -44,3 +44,9 @@ def printable(text: object) -> str:
 def folded(name: str) -> str:
     """Return "sampleid" for "Sample ID" and for "sample_id"."""
     return re.sub(r"[\W_]+", "", name.lower())
+
+
+def p_text(p_value: float) -> str:
+    if p_value < 0.001:
+        return "p < 0.001"
+    return f"p = {p_value:.3f}" if p_value < 0.0095 else f"p = {p_value:.2f}"

@@ -14,7 +14,7 @@ from unshuffle.analyses.groups import Groups, Tables
 from unshuffle.analyses.survival import log_rank
 from unshuffle.data.annotations.endpoints import Endpoint
 from unshuffle.preprocessing import HIGHLY_VARIABLE
-from unshuffle.search.evidence import ALPHA
+from unshuffle.search.thresholds import ALPHA
 
 _SHUFFLES = 20_000
 _SLIGHT = 0.1
@@ -51,11 +51,11 @@ def _searched_values(groups: Groups) -> pd.DataFrame | None:
     embedding = groups.embedding
     if embedding.pairs is not None:
         return None
-    statistics = embedding.statistics(groups.selection.labels)
+    statistics = groups.statistics
     centres, spread = statistics.profiles
     between = np.average((centres - centres.mean(axis=0)) ** 2, axis=0, weights=statistics.sizes)
     features = np.argsort(-(between + spread**2), kind="stable")[:HIGHLY_VARIABLE]
-    return pd.DataFrame(statistics.searched(features), embedding.searched)
+    return pd.DataFrame(statistics.searched(features), embedding.searched[statistics.places])
 
 
 def associate(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.labels import indicators
-from unshuffle.search.evidence import ALPHA
+from unshuffle.search.thresholds import ALPHA
 
 STRONG = 0.6  # an association, on the scale of a correlation
 _MOST = 0.5  # of a difference. Cells cut up by depth kept 0 to 0.5, and real kinds over 0.55

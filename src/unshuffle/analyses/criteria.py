@@ -17,16 +17,22 @@ from unshuffle.search.settings import Settings
 
 _REFERENCES = 50
 _MOST_SAMPLES = 400
+_MOST_K = 12  # past it, they would take longer than the search
 
 
 def further_criteria(groups: Groups) -> Tables:
     """More columns for the survey."""
     settings = groups.settings
-    tests = groups.embedding.tests
-    ks = list(groups.selection.partitions)
-    criteria = gap_statistic(groups.selection.points, ks, settings.seed, settings.n_jobs).loc[ks]
+    space = groups.embedding.space
+    ks = [k for k in sorted(groups.selection.survey.partitions) if k <= _MOST_K]
+    if not ks:
+        return {}
+    points = space.whole.focused.clustered(0)
+    criteria = gap_statistic(points, ks, settings.seed, settings.n_jobs).loc[ks]
     if groups.embedding.pairs is None:
-        criteria = criteria.join(residuals(tests.values, tests.scale, ks, settings))
+        criteria = criteria.join(residuals(space.values, space.scale, ks, settings))
+    criteria = criteria.reindex(groups.tables["survey"]["k"])
+    criteria["gap_pick"] = criteria["gap_pick"].eq(True)
     return {"survey": criteria.reset_index(drop=True)}
 
 

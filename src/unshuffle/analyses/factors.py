@@ -11,7 +11,7 @@ from unshuffle.analyses.markers import higher_features
 from unshuffle.analyses.metagenes import metagene_names
 from unshuffle.data.fitted import Findings, FittedModel
 from unshuffle.nmf import LEAD, leading_runs, metagene_features
-from unshuffle.search.embedding import GroupStatistics
+from unshuffle.search.statistics import GroupStatistics
 
 
 def factors(fit: FittedModel) -> Findings:

@@ -11,6 +11,7 @@ from unshuffle.data.dataset import Dataset
 from unshuffle.search.embedding import Embedding
 from unshuffle.search.selection import Selection
 from unshuffle.search.settings import Settings
+from unshuffle.search.statistics import GroupStatistics, statistics_of
 
 Tables = dict[str, pd.DataFrame]
 
@@ -29,7 +30,7 @@ class Groups:
 
     @property
     def settings(self) -> Settings:
-        return self.embedding.tests.settings
+        return self.embedding.space.settings
 
     @property
     def features(self) -> pd.Index:
@@ -39,7 +40,12 @@ class Groups:
     @cached_property
     def independent(self) -> pd.Series:
         """By id, the group from 1 of each sample that counts in a test."""
-        return self.embedding.independent(self.selection.labels) + 1
+        groups = self.selection.spread.extend(self.selection.labels + 1, "Int64")
+        return groups[self.embedding.flags == ""].astype(int)
+
+    @cached_property
+    def statistics(self) -> GroupStatistics:
+        return statistics_of(self.embedding, self.selection)
 
 
 def group_names(k: int) -> list[str]:

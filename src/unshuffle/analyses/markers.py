@@ -15,7 +15,7 @@ from unshuffle.analyses.sex import sex_tables
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.scales import MAX_TABLE_FEATURES
 from unshuffle.preprocessing import Profiles
-from unshuffle.search.embedding import GroupStatistics
+from unshuffle.search.statistics import GroupStatistics
 
 PER_GROUP = 200
 _LOSS_LEAD = 2
@@ -30,15 +30,17 @@ def marker_tables(groups: Groups) -> Tables:
     """The markers, the groups' centres, and the values of the leading markers for drawing."""
     embedding = groups.embedding
     labels = groups.selection.labels
-    statistics = embedding.statistics(labels)
-    markers = rank_markers(statistics, one_unit=embedding.tests.scale != "table")
+    statistics = groups.statistics
+    markers = rank_markers(statistics, one_unit=embedding.space.scale != "table")
     if embedding.pairs is None:
         leading = markers[markers["rank"] <= np.clip(_DRAWN // groups.selection.k, 2, 15)]
         columns = leading["feature"].drop_duplicates().to_numpy()
         if markers.empty and groups.selection.k > 1:  # the figure then shows how little they differ
             columns = leading_columns(statistics.profiles.centres - _overall(statistics))
         drawn = pd.DataFrame(
-            statistics.searched(columns), embedding.searched, groups.features[columns]
+            statistics.searched(columns),
+            embedding.searched[statistics.places],
+            groups.features[columns],
         )
     else:  # there are no features, so each sample is drawn against some of each group
         some = np.argsort(labels, kind="stable")[:: -(-len(labels) // _DRAWN)]

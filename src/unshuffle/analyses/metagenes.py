@@ -9,6 +9,8 @@ from unshuffle.metrics import match_labels
 from unshuffle.nmf import NMF
 from unshuffle.preprocessing import non_negative
 
+_MOST_THOROUGH = 4_000_000  # cells times metagenes
+
 
 def metagene_tables(groups: Groups) -> Tables:
     """Metagene g best matches group g. The starts are random, and owe the groups nothing."""
@@ -16,26 +18,27 @@ def metagene_tables(groups: Groups) -> Tables:
     selection = groups.selection
     if selection.k == 1 or embedding.pairs is not None or selection.non_convex:
         return {}
-    matrix, columns = non_negative(embedding.tests.values, embedding.tests.scale)
+    space = embedding.space
+    shown = selection.shown
+    matrix, columns = non_negative(space.values[shown], space.scale)
     random_state = stream(groups.settings.seed, "metagenes")
-    starts = 10 if len(matrix) <= 2000 else 4  # in a large cohort they would take most time
-    model = NMF(
-        selection.k, n_init=starts, n_jobs=groups.settings.n_jobs, random_state=random_state
-    )
-    if not embedding.exhaustive:  # the many groups of a sketch would take longer than all the rest
+    model = NMF(selection.k, n_init=10, n_jobs=groups.settings.n_jobs, random_state=random_state)
+    if matrix.size * selection.k > _MOST_THOROUGH:  # it would take longer than all the rest
         model.set_params(n_init=2, tol=1e-4, max_iter=250)
     with groups.context.step("Finding the metagenes"):
         weights = model.fit_transform(matrix).astype(np.float64)
     weights[~weights.any(axis=1)] = 1  # a sample at the minimum of every feature favours none
-    order = match_labels(selection.labels, weights.argmax(axis=1), selection.k)
+    order = match_labels(selection.labels[shown], weights.argmax(axis=1), selection.k)
     shares = weights[:, order] / weights.sum(axis=1, keepdims=True)
 
+    heaviest = pd.Series(shares.argmax(axis=1) + 1, shown)
+    opinions = heaviest.reindex(embedding.originals).set_axis(embedding.samples)
     names = metagene_names(selection.k)
     features = groups.features[embedding.searched_columns[columns]]
     return {
         "metagenes": pd.DataFrame(model.components_[order].T, features, names, float),
-        "metagene_shares": pd.DataFrame(shares, embedding.searched, names),
-        "samples": embedding.own(shares.argmax(axis=1) + 1).astype("Int64").to_frame("nmf_group"),
+        "metagene_shares": pd.DataFrame(shares, embedding.searched[shown], names),
+        "samples": opinions.astype("Int64").to_frame("nmf_group"),
     }
 
 

@@ -3,35 +3,39 @@
 import numpy as np
 import pandas as pd
 
-from unshuffle._core.centring import principal_scores
 from unshuffle.analyses.groups import Groups, Tables
 
 
 def partition_tables(groups: Groups) -> Tables:
-    """The columns `subgroup` and `nmf_group` are as they would be without those analyses."""
-    embedding = groups.embedding
+    """The columns of the other levels and of NMF are as they would be without those analyses."""
     selection = groups.selection
-    labels = selection.labels
-    samples = embedding.label_table(labels, selection.confidence)
-    for k, consensus in selection.partitions.items():
-        samples[f"k{k}"] = embedding.partition(consensus.labels)
-    names = (labels + 1).astype(str).astype(object)
-    samples["subgroup"] = embedding.extend(names, labels, object).fillna("").astype(str)
+    spread = selection.spread
+    survey = selection.survey
+    samples = spread.label_table(selection.labels, selection.confidence)
+    for k, consensus in sorted(survey.partitions.items()):
+        samples[f"k{k}"] = spread.partition(consensus.labels)
+    samples["supergroup"] = ""
+    samples["subgroup"] = spread.names((selection.labels + 1).astype(str))
     samples["nmf_group"] = pd.Series(None, samples.index, "Int64")
-    samples["flag"] = pd.Series(embedding.flags, samples.index).astype(str)
+    samples["flag"] = pd.Series(groups.embedding.flags, samples.index).astype(str)
 
-    points = embedding.for_drawing(selection.points)
-    axes = principal_scores(points - points.mean(axis=0), 2)
-    axes = np.pad(axes, ((0, 0), (0, 2 - axes.shape[1]))) / axes[:, 0].std()
-    return {
+    coordinates = pd.DataFrame(spread.coordinates, samples.index, ["x", "y"])
+    tables = {
         "samples": samples,
-        "survey": selection.survey,
-        "evidence": selection.evidence.table(),
-        "coordinates": pd.DataFrame(axes, groups.independent.index, ["x", "y"]),
+        "survey": survey.table(),
+        "coordinates": coordinates.loc[groups.independent.index],
     }
+    if survey.subset.testable:
+        tightness = survey.subset.tightness
+        tables["survey"] = tables["survey"].merge(tightness.by_k(), on="k", how="left")
+        tables["evidence"] = tightness.table()
+    return tables
 
 
 def consensus_tables(groups: Groups) -> dict[int, pd.DataFrame]:
-    ids = groups.embedding.searched[groups.selection.anchors]
-    partitions = groups.selection.partitions
-    return {k: pd.DataFrame(each.matrix, ids, ids) for k, each in partitions.items()}
+    tables = {}
+    for k, consensus in sorted(groups.selection.survey.partitions.items()):
+        ids = groups.embedding.searched[: len(consensus.matrix)]
+        order = groups.embedding.searched_rows[: len(ids)].argsort()
+        tables[k] = pd.DataFrame(consensus.matrix[np.ix_(order, order)], ids[order], ids[order])
+    return tables

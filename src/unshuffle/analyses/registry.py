@@ -2,20 +2,23 @@
 
 from collections.abc import Callable
 
+import pandas as pd
+
 from unshuffle.analyses.associations import annotation_tables
 from unshuffle.analyses.criteria import further_criteria
 from unshuffle.analyses.groups import Groups, Tables
+from unshuffle.analyses.hierarchy import chosen_level, level_below
 from unshuffle.analyses.markers import marker_tables
 from unshuffle.analyses.metagenes import metagene_tables
 from unshuffle.analyses.partitions import partition_tables
 from unshuffle.analyses.robustness import robustness
-from unshuffle.analyses.subgroups import subgroups
 from unshuffle.analyses.survival import survival_curves
 
 # Each under its name in a message that says that it failed. One may read the tables of those
 # before it, as the check with other methods reads those of NMF.
 ANALYSES: dict[str, Callable[[Groups], Tables]] = {
-    "The search inside each group": subgroups,
+    "The evidence for each group": chosen_level,
+    "The search inside each group": level_below,
     "NMF": metagene_tables,
     "The check with other features and methods": robustness,
     "The further criteria for k": further_criteria,
@@ -26,11 +29,18 @@ ANALYSES: dict[str, Callable[[Groups], Tables]] = {
 
 
 def analyse(groups: Groups) -> None:
-    """Fill `groups.tables`. A table under a name that is taken adds its columns to that one."""
+    """Fill `groups.tables`. A table under a name that is taken is added to that one."""
     tables = groups.tables
     tables |= partition_tables(groups)
     for title, analysis in ANALYSES.items():
         groups.context.check()
         with groups.failures.surviving(title):
             for name, table in analysis(groups).items():
-                tables[name] = tables[name].assign(**table) if name in tables else table
+                tables[name] = _added(tables[name], table) if name in tables else table
+
+
+def _added(table: pd.DataFrame, more: pd.DataFrame) -> pd.DataFrame:
+    """As further rows if it has the same columns, and otherwise as columns."""
+    if table.columns.equals(more.columns):
+        return pd.concat([table, more], ignore_index=True)
+    return table.assign(**more)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.cluster.hierarchy import linkage
 from sklearn.metrics import adjusted_rand_score
 
 from unshuffle._core.arrays import Ints
@@ -15,15 +15,12 @@ from unshuffle.analyses.groups import Groups, Tables
 from unshuffle.centroid import hartigan_kmeans
 from unshuffle.data.scales import PAIRWISE_SCALES
 from unshuffle.metrics import match_labels
-from unshuffle.search.consensus import consensus_of
-from unshuffle.search.points import plain_points
-from unshuffle.search.runs import resampled_runs
-from unshuffle.search.selection import search
-from unshuffle.search.subsets import SubsetTests
-from unshuffle.search.views import FOCUS, wide_count
+from unshuffle.preprocessing import most_variable
+from unshuffle.search import thresholds
+from unshuffle.search.consensus import cut
+from unshuffle.search.subsets import Space
+from unshuffle.search.survey import Survey
 
-HOLDS_FROM = 0.75  # Jaccard; Hennig (2007) calls a cluster stable from here on
-_MOST_SAMPLES = 1000
 _MOST_RUNS = 25
 
 
@@ -36,25 +33,22 @@ def robustness(groups: Groups) -> Tables:
 
 
 def _agreements(groups: Groups) -> pd.DataFrame:
-    embedding = groups.embedding
+    space = groups.embedding.space
     selection = groups.selection
     k = selection.k
-    rng = stream(groups.settings.seed, "robustness")
-    some = np.sort(rng.permutation(len(selection.labels))[:_MOST_SAMPLES])
+    some = selection.shown
     labels = selection.labels[some]
-    changes = []
-    if embedding.exhaustive:  # a sketch alone cannot show the groups that all samples showed
-        again = _other_features(embedding.tests, some, labels, k, has_gaps=selection.has_gaps)
-        changes += [("features", name, other) for name, other in again]
-    points = embedding.undistorted(selection.points)[some]
+    changes = [("features", *found) for found in _other_features(space, some, labels, k)]
+    points = selection.survey.points[some]
     if groups.settings.method == "ward":
+        rng = stream(groups.settings.seed, "robustness")
         other = hartigan_kmeans(points[None], k, n_init=10, rng=rng).labels[0]
         changes.append(("method", "k-means", other))
     else:
-        changes.append(("method", "Ward's linkage", cut_tree(linkage(points, "ward"), k)[:, 0]))
+        changes.append(("method", "Ward's linkage", cut(linkage(points, "ward"), k)))
     if "metagene_shares" in groups.tables and not groups.settings.factorises:
         shares = groups.tables["metagene_shares"].to_numpy()
-        changes.append(("method", "NMF", shares[some].argmax(axis=1)))
+        changes.append(("method", "NMF", shares.argmax(axis=1)))
     rows = [
         {"change": change, "to": name} | _agreement(labels, other, k)
         for change, name, other in changes
@@ -62,31 +56,33 @@ def _agreements(groups: Groups) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _other_features(
-    tests: SubsetTests, some: Ints, labels: Ints, k: int, *, has_gaps: bool
-) -> Iterator[tuple[str, Ints]]:
-    """Search again with fewer features than have a say by default, and with more."""
-    p = tests.values.shape[1]
-    if tests.scale in PAIRWISE_SCALES or p < 3:
+def _other_features(space: Space, some: Ints, labels: Ints, k: int) -> Iterator[tuple[str, Ints]]:
+    """Cluster again with fewer features than have a say by default, and with more."""
+    p = space.values.shape[1]
+    if space.scale in PAIRWISE_SCALES or p < 3:
         return
-    if tests.scale in ("binary", "table"):
-        counts = [min(p, wide_count(tests.scale)) * share // 4 for share in (2, 3)]
-    else:
-        counts = [
-            min(FOCUS[1], p // 2),
-            min(p, wide_count(tests.scale)) if p > FOCUS[1] else 3 * p // 4,
-        ]
-    settings = replace(tests.settings, runs=min(tests.settings.runs, _MOST_RUNS))
+    counts = [min(thresholds.FOCUS[1], p // 2), min(thresholds.WIDE, 3 * p // 4)]
+    if space.scale in ("binary", "table"):
+        counts = [p // 2, 3 * p // 4]
+    settings = replace(space.settings, runs=min(space.settings.runs, _MOST_RUNS))
     for count in sorted({max(2, count) for count in counts}):
-        name, narrowed = tests.narrowed(some, count, settings)
-        if not narrowed.can_split(everyone := np.arange(len(some))):
+        features = most_variable(space.values[some], count)
+        name = f"the {count:,} most variable"
+        if space.scale == "table":  # where variances depend on units
+            features = stream(settings.seed, "narrowed").permutation(p)[:count]
+            name = f"{count:,} of the {p:,}, at random"
+        values = space.values[np.ix_(some, features)]
+        rows = space.family[some], space.reliability[some]
+        whole = Space(values, *rows, space.scale, settings, focus=[count]).whole
+        if not whole.testable:
             continue
-        # The test for gaps is the slow part of a search, and is needed only where k-means fails.
-        if not settings.factorises:
-            runs = resampled_runs(plain_points(narrowed.views()), k, settings, settings.seed)
-            other = consensus_of(runs.labels, k, everyone).labels
-        if settings.factorises or (has_gaps and not _agreement(labels, other, k)["holds"]):
-            other = search(narrowed, everyone, (k,), Context()).labels
+        survey = Survey(whole, settings, Context())
+        survey.add([k])
+        other = survey.partitions[k].labels
+        # The search for gaps is needed only where the consensus misses a group.
+        missed = space.whole.parts and not _agreement(labels, other, k)["holds"]
+        if missed and whole.parts and whole.parts.labels.max() + 1 == k:
+            other = whole.parts.labels
         yield name, other
 
 
@@ -104,6 +100,6 @@ def _agreement(labels: Ints, other: Ints, k: int) -> dict[str, object]:
         "ari": adjusted_rand_score(labels, other),
         "weakest_group": present[jaccard.argmin()] + 1,
         "jaccard": jaccard.min(),
-        "groups_held": int(np.sum(jaccard >= HOLDS_FROM)),
-        "holds": bool(jaccard.min() >= HOLDS_FROM),
+        "groups_held": int(np.sum(jaccard >= thresholds.STABLE)),
+        "holds": bool(jaccard.min() >= thresholds.STABLE),
     }

@@ -10,8 +10,8 @@ from scipy import stats
 from unshuffle._core.arrays import Ints
 from unshuffle.analyses.groups import Tables
 from unshuffle.data.dataset import Dataset
-from unshuffle.search.embedding import GroupStatistics
-from unshuffle.search.evidence import ALPHA
+from unshuffle.search.statistics import GroupStatistics
+from unshuffle.search.thresholds import ALPHA
 
 # XIST, and the Y genes that most tissues express; then their Ensembl ids and former symbols.
 # SRY is left out: it is barely expressed, and stands in the description of every SOX gene.

@@ -17,7 +17,9 @@ from unshuffle.cli._help import ANNOTATIONS, INTENSITIES, PARTICULAR, READING
 from unshuffle.cli._options import flag, option, repeatable
 from unshuffle.cli._terminal import print_lines, print_table, say, watching
 
-Scale = Literal["counts", "linear", "log", "binary", "table", "similarity", "distance"]
+Scale = Literal[
+    "counts", "linear", "log", "proportion", "binary", "table", "similarity", "distance"
+]
 Words = list[str] | None
 
 

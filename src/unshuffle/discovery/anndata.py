@@ -30,7 +30,8 @@ def write_to_anndata(found: Any, adata: Any, key: str) -> None:
     coordinates = found.coordinates.set_axis(found.coordinates.index.astype(str))
     adata.obsm[f"X_{key}"] = coordinates.reindex(originals).to_numpy()
     tables = {
-        name: getattr(found, name) for name in ("survey", "markers", "associations", "robustness")
+        name: getattr(found, name)
+        for name in ("groups", "survey", "markers", "associations", "robustness")
     }
     adata.uns[key] = {
         "params": {

@@ -4,7 +4,7 @@ from typing import Any
 
 from unshuffle._core.wording import listed
 from unshuffle.analyses.associations import without_incidental
-from unshuffle.search.evidence import ALPHA
+from unshuffle.search.thresholds import ALPHA
 
 _NOTABLE = 0.3  # in a large cohort, far weaker ties are significant
 

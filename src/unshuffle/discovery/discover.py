@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from unshuffle._core.errors import InputError
+from unshuffle._core.labels import largest_first
 from unshuffle._core.wording import listed
 from unshuffle._runtime.blas import one_blas_thread
 from unshuffle._runtime.context import Context, Failures, Labels
@@ -26,9 +28,9 @@ from unshuffle.prediction.predict import fit_predictor
 from unshuffle.preprocessing import Preparation, prepare_dataset
 from unshuffle.search.embed import embed, matrix_to_search
 from unshuffle.search.embedding import REPEAT
-from unshuffle.search.evidence import ALPHA, DRAWS
 from unshuffle.search.selection import select
-from unshuffle.search.settings import RESAMPLED_SHARE, Settings
+from unshuffle.search.settings import Settings
+from unshuffle.search.thresholds import ALPHA, RESAMPLED_SHARE
 
 DOUBTFUL_BELOW = 0.8
 _DERIVED = ("features", "descriptions", "contributions", "scatter")
@@ -42,22 +44,24 @@ class Discovery(Result):
     ----------
     k : int
         The number of groups; 1 means that there are none.
-    structure : {"groups", "continuum", "none"}
-        What the test found, whether or not k was fixed.
+    structure : {"groups", "faint", "continuum", "none"}
+        What the tests found, whether or not k was fixed. A faint split is not reported as groups.
     p_value : float
-        Of the test for groups.
+        Of there being any groups. It does not say how many.
     best_k : int
         The k that would be chosen given that there are groups.
-    chosen_by : {"user", "replicates", "isolation", "gaps", "density", "cophenetic", "score"}
+    chosen_by : {"user", "replicates", "isolation", "gaps", "cophenetic", "score"}
         The rule that gave `best_k`.
+    groups : DataFrame
+        One row per group of the chosen level and of those above and below, with its support.
     samples : DataFrame
-        By sample: group, confidence, the group at each k, subgroup, nmf_group and flag.
+        By sample: group, confidence, the group at each k, supergroup, subgroup, nmf_group and flag.
     survey : DataFrame
         One row per k tried.
     markers : DataFrame
         For each group, its features in order of rank.
     evidence : DataFrame
-        Each statistic beside each null, at each k or number of components.
+        The tightness at each k, beside each null.
     splits : DataFrame
         The groups that split again: parent, k, p_value.
     consensus : dict of DataFrame
@@ -80,7 +84,16 @@ class Discovery(Result):
         How well the groups come back with other features and other methods.
     """
 
-    TABLES = (*Result.TABLES, *_DERIVED, "survey", "markers", "metagenes", "survival", "robustness")
+    TABLES = (
+        *Result.TABLES,
+        *_DERIVED,
+        "groups",
+        "survey",
+        "markers",
+        "metagenes",
+        "survival",
+        "robustness",
+    )
     INNER_TABLES = (*Result.INNER_TABLES, "evidence", "splits", "marker_values", "metagene_shares")
 
     structure: str
@@ -97,9 +110,8 @@ class Discovery(Result):
 
     @property
     def doubtful(self) -> pd.DataFrame:
-        """The samples with a low confidence, another group by NMF, or a flag; worst first."""
+        """The samples with a low confidence or a flag, the worst first."""
         doubted = (self.confidence < DOUBTFUL_BELOW) | (self.samples["flag"] != "")
-        doubted |= self.samples.index.isin(self.disagreements.index)
         return self.samples[doubted].sort_values("confidence", kind="stable")
 
     @property
@@ -167,7 +179,7 @@ def run_discover(
     dataset: Dataset, question: Question, settings: Settings, context: Context
 ) -> Discovery:
     matrix, loci = matrix_to_search(dataset, question.scale)
-    settings.ks_for(len(matrix.samples))
+    settings.check_ks(len(matrix.samples))
     annotations = checked_annotations(
         matrix.annotations,
         matrix.samples,
@@ -182,9 +194,9 @@ def run_discover(
         with context.step("Preparing the data"):
             embedding = embed(matrix, question.scale, annotations, settings)
         selection = select(embedding, context)
-        context.emit(Labels(embedding.label_table(selection.labels, selection.confidence)))
+        context.emit(Labels(selection.spread.label_table(selection.labels, selection.confidence)))
 
-        failures = Failures(selection.failures)
+        failures = Failures(selection.survey.failures)
         groups = Groups(matrix, annotations, embedding, selection, context, failures)
         analyse(groups)
         predictor = None
@@ -194,7 +206,7 @@ def run_discover(
     return Discovery(
         k=selection.k,
         structure=selection.structure,
-        p_value=selection.p_value,
+        p_value=embedding.space.whole.p_value,
         best_k=selection.best_k,
         chosen_by=selection.rule,
         tables=groups.tables,
@@ -209,7 +221,7 @@ def run_discover(
 def _recorded(groups: Groups, question: Question) -> dict[str, Any]:
     settings = groups.settings
     recorded = {
-        "k": list(groups.selection.ks),
+        "k": sorted(groups.selection.survey.partitions),
         "method": settings.method,
         "consensus_over": "starts" if settings.factorises else "resamples",
         "scale": question.scale,
@@ -218,15 +230,34 @@ def _recorded(groups: Groups, question: Question) -> dict[str, Any]:
         "survival": [[each.name, each.columns.status] for each in groups.annotations.endpoints],
         "runs": settings.runs,
         "resampled_share": RESAMPLED_SHARE,
-        "null_draws": DRAWS,
+        "test": _test(groups),
+        "searched": len(groups.embedding.searched),
+        "features": {
+            name: int(np.count_nonzero(getattr(groups.embedding.space.whole, name).weights))
+            for name in ("focused", "wide")
+        },
         "alpha": ALPHA,
         "seed": settings.seed,
     }
-    if not groups.embedding.exhaustive:
-        recorded["sketch"] = len(groups.embedding.searched)
+    if len(groups.selection.shown) < len(groups.embedding.searched):
+        recorded["sketch"] = len(groups.selection.shown)
+    supported_k = int(groups.selection.supported.max()) + 1
+    if settings.ks and not settings.fixed and supported_k not in (1, *settings.ks):
+        recorded["supported_k"] = supported_k
     if groups.selection.non_convex:
         recorded["non_convex"] = True
     return recorded
+
+
+def _test(groups: Groups) -> dict[str, Any]:
+    """The claim that the p-value is about."""
+    parts = groups.embedding.space.whole.parts
+    if parts is None:
+        return {"of": "tightness"}
+    labels = groups.selection.labels
+    sets = int(parts.labels.max()) + 1
+    same = np.array_equal(largest_first(parts.labels), largest_first(labels))
+    return {"of": parts.statistic, "sets": sets, "chosen": same}
 
 
 def preview(dataset: Dataset, question: Question) -> list[str]:

@@ -18,6 +18,7 @@ from unshuffle._runtime.context import Context
 from unshuffle.search.embed import embed_bare
 from unshuffle.search.selection import select
 from unshuffle.search.settings import check_settings
+from unshuffle.search.support import is_faint
 
 
 @dataclass(eq=False, repr=False)
@@ -93,7 +94,7 @@ class ConsensusKMeans(ClusterMixin, BaseEstimator):
         with one_blas_thread():
             embedding = embed_bare(values, self.scale, settings)
             selection = select(embedding, Context())
-        return embedding.label_table(selection.labels, selection.confidence)
+        return selection.spread.label_table(selection.labels, selection.confidence)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -109,8 +110,9 @@ def has_groups(X: ArrayLike, random_state: int = 0, n_jobs: int | None = -1) -> 
     """Whether `discover` would report groups. False for too few samples to tell."""
     settings = check_settings(random_state=random_state, n_jobs=n_jobs)
     try:
-        tests = embed_bare(X, None, settings).tests
+        whole = embed_bare(X, None, settings).space.whole
     except InputError:
         return False
-    result = tests.examine(np.arange(len(tests.values)), tests.default_ks())
-    return tests.judged(result.evidence)[0] == "groups"
+    if not whole.has_groups:
+        return False
+    return not whole.parts or not is_faint(whole, whole.parts.labels)

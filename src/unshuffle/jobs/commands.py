@@ -85,7 +85,7 @@ def discover(
     method : str or estimator, optional
         A name in the catalog, or any scikit-learn clusterer with `n_clusters`. By default
         k-means with Hartigan's moves.
-    scale : {"counts", "linear", "log", "binary", "table", "similarity", "distance"}, optional
+    scale : {"counts", "linear", "log", "proportion", "binary", "table", "similarity", "distance"}
         The kind of values. By default it is recognised.
     runs : int, optional
         Resamples per k (100), or for NMF random starts per k (30).

@@ -8,7 +8,8 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.centring import principal_scores
 from unshuffle.data.scales import MANY_FEATURES
 from unshuffle.preprocessing import group_profiles
-from unshuffle.search.views import FOCUS, focus_weights
+from unshuffle.search.thresholds import FOCUS
+from unshuffle.search.views import focus_weights
 
 MEASURES = ("surprise", "unexplained", "uncorrelated", "position")
 _AXES = 40

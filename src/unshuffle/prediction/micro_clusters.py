@@ -11,9 +11,9 @@ from unshuffle.prediction.base import EMPTY, Placement, Reference
 from unshuffle.prediction.features import overlap
 from unshuffle.prediction.scale_check import ScaleCheck
 from unshuffle.preprocessing import map_blocks, prepared_block, usable_rows
-from unshuffle.search.large.axes import Axes
-from unshuffle.search.large.density import Density
-from unshuffle.search.large.micro_clusters import MicroClusters, closeness, micro_clusters_of
+from unshuffle.search.axes import Axes
+from unshuffle.search.micro_clusters import MicroClusters, closeness
+from unshuffle.search.spread import Atlas
 
 _USUAL = 0.995  # of a group's members lie within its reach
 _MARGIN = 1.25
@@ -68,11 +68,9 @@ class MicroClusterPredictor(NamedTuple):
         return Axes(features, self.axes.factors[kept], self.axes.origin[kept], loadings)
 
 
-def fit_micro_clusters(
-    density: Density, labels: Ints, shifts: Floats | None
-) -> MicroClusterPredictor:
-    points = density.points
-    micro_clusters = micro_clusters_of(points, density.assignments, labels)
+def fit_micro_clusters(atlas: Atlas, labels: Ints, batches: Floats | None) -> MicroClusterPredictor:
+    points = atlas.points
+    micro_clusters = atlas.clusters
     # A few members in another group's micro-cluster would draw its members to them.
     largest = np.array(
         [micro_clusters.sizes[micro_clusters.groups == g].max() for g in range(labels.max() + 1)]
@@ -84,10 +82,9 @@ def fit_micro_clusters(
     usual = [np.quantile(distances[labels == g], _USUAL) for g in range(len(largest))]
     reaches = _MARGIN * np.maximum(usual, max(np.quantile(distances, _USUAL), 1))
     moves = np.zeros((1, points.shape[1]), np.float32)
-    if shifts is not None:
-        moves = np.vstack([moves, shifts @ density.metric], dtype=np.float32)
-    axes = density.axes._replace(loadings=density.axes.loadings @ density.metric)
-    return MicroClusterPredictor(axes, micro_clusters, moves, reaches)
+    if batches is not None:
+        moves = np.vstack([moves, batches @ atlas.effects], dtype=np.float32)
+    return MicroClusterPredictor(atlas.axes, micro_clusters, moves, reaches)
 
 
 def _distances(points: Floats, centres: Floats) -> Floats:

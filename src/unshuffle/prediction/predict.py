@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unshuffle._core.matrices import as_dense
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
+from unshuffle._core.matrices import as_dense
 from unshuffle._core.wording import counted
 from unshuffle._runtime.blas import one_blas_thread
 from unshuffle.data.dataset import Dataset
@@ -16,10 +16,10 @@ from unshuffle.prediction.base import Predictor, Reference
 from unshuffle.prediction.centroids import fit_classifier, with_members
 from unshuffle.prediction.features import namesakes_by_size
 from unshuffle.prediction.micro_clusters import fit_micro_clusters
-from unshuffle.preprocessing import Preparation
+from unshuffle.preprocessing import Preparation, Rows
 from unshuffle.search.embedding import Embedding
-from unshuffle.search.large.embedding import SketchEmbedding
 from unshuffle.search.selection import Selection
+from unshuffle.search.spread import fit_atlas
 
 _UNLIKE = "like no group"
 
@@ -28,20 +28,21 @@ def fit_predictor(
     embedding: Embedding, selection: Selection, features: pd.Index
 ) -> Predictor | None:
     """New samples are placed in the space in which the first ones were."""
-    if isinstance(embedding, SketchEmbedding):
-        labels = embedding.independent(selection.labels).to_numpy()
-        return fit_micro_clusters(embedding.density, labels, embedding.shifts)
+    labels = selection.labels
+    batches = embedding.batches
+    if isinstance(embedding.prepared, Rows):
+        return fit_micro_clusters(fit_atlas(embedding, labels), labels, batches)
     if embedding.pairs is not None:
         return None
-    settings = embedding.tests.settings
-    any_shape = settings.spectral or selection.pieces is not None
+    settings = embedding.space.settings
+    any_shape = settings.spectral or not embedding.space.whole.wide.many_features
     return fit_centroids(
-        embedding.tests.values,
-        selection.labels,
+        embedding.prepared[embedding.searched_rows],
+        labels,
         features,
         embedding.preparation,
         settings.seed,
-        shifts=embedding.shifts,
+        shifts=None if batches is None else batches @ embedding.effects,
         voting_scale=embedding.preparation.scale if any_shape else None,
     )
 

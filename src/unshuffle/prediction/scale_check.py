@@ -58,7 +58,9 @@ def _out_of_range(values: Floats, preparation: Preparation) -> str:
             "are not 0/1 values or genotypes" if np.mean(np.abs(values - 0.5) > 1.5) > 0.1 else ""
         )
     if preparation.scale == "proportion":
-        return "are not proportions from 0 to 1" if np.mean(np.abs(values - 0.5) > 0.51) > 0.1 else ""
+        return (
+            "are not proportions from 0 to 1" if np.mean(np.abs(values - 0.5) > 0.51) > 0.1 else ""
+        )
     if normalisation and normalisation.log != "none":
         if values.max() > 50:
             return "are too large to be logs"

@@ -3,13 +3,12 @@ from ._alleles import (
     as_allele_counts as as_allele_counts,
     with_alleles as with_alleles,
 )
-from ._batch import remove_effects as remove_effects
+from ._batch import Adjusted as Adjusted, remove_effects as remove_effects
 from ._blocks import Block as Block, prepared_block as prepared_block, usable_rows as usable_rows
 from ._features import (
     HIGHLY_VARIABLE as HIGHLY_VARIABLE,
     Profiles as Profiles,
     group_profiles as group_profiles,
-    highly_variable as highly_variable,
     most_variable as most_variable,
     non_negative as non_negative,
     standardised as standardised,

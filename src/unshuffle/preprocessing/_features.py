@@ -5,33 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle.data.scales import EXPRESSION_SCALES, PAIRWISE_SCALES
+from unshuffle.data.scales import PAIRWISE_SCALES
 
 HIGHLY_VARIABLE = 2000  # features that a single fit is given
-_ALIKE_IN_MEAN = 200  # features
 
 
 def most_variable(values: Floats, count: int) -> Ints:
     """The columns of the `count` largest variances, largest first, without constant ones."""
     order = np.argsort(-values.var(axis=0), kind="stable")[:count]
     return order[np.ptp(values, axis=0)[order] > 0]
-
-
-def highly_variable(means: Floats, variances: Floats, scale: str, most: int) -> Ints:
-    """The columns that vary most, in their order; in expression, beside others of their mean."""
-    varied = np.flatnonzero(variances > (0 if scale == "table" else 1e-12 * variances.max()))
-    if len(varied) <= most:
-        return varied
-    varied = varied[np.argsort(means[varied], kind="stable")]
-    merit = np.log(variances[varied])
-    if scale in EXPRESSION_SCALES:
-        bins = np.array_split(np.arange(len(varied)), len(varied) // _ALIKE_IN_MEAN)
-        middles = [places.mean() for places in bins]
-        usual = [np.median(merit[places]) for places in bins]
-        merit -= np.interp(np.arange(len(varied)), middles, usual)
-        below = [-np.quantile(merit[places], 0.16) for places in bins]
-        merit /= np.interp(np.arange(len(varied)), middles, below).clip(min=1e-3)
-    return np.sort(varied[np.argsort(-merit, kind="stable")[:most]])
 
 
 def standardised(values: Floats, scale: str) -> Floats:

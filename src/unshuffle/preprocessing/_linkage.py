@@ -40,7 +40,7 @@ def unlinked(X: Floats, order: Ints) -> Mask:
     bar = max(_LEAST_LINK, _BEYOND_CHANCE / np.sqrt(X.shape[1]))
 
     def links_at(lag: int) -> int:
-        """Only positive ones. The alleles of one locus are neighbours too, but exclude each other."""
+        """Only positive ones. The alleles of one locus are neighbours, but exclude each other."""
         sides = (X[:lag], X[-lag:]), (X[lag:], X[:-lag])  # rolling X would copy it
         correlations = np.concatenate([np.einsum("ij,ij->i", *pair) for pair in sides])
         return int(np.sum(correlations - by_groups * np.roll(by_groups, lag) > bar))

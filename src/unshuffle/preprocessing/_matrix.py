@@ -13,12 +13,11 @@ import numpy as np
 from scipy import sparse
 
 from unshuffle._core.arrays import Floats, Ints, Mask
-from unshuffle._core.errors import InputError
 from unshuffle._core.jit import kernel
 from unshuffle._core.matrices import as_dense, dense
-from unshuffle.preprocessing._order import among, content_order
 from unshuffle.preprocessing._blocks import as_stored, block_library_sizes
 from unshuffle.preprocessing._library_size import library_sizes
+from unshuffle.preprocessing._order import among, content_order
 from unshuffle.preprocessing._preparation import Preparation, decoded
 from unshuffle.preprocessing._rows import Rows, map_blocks
 from unshuffle.preprocessing._scales import recognise_scale

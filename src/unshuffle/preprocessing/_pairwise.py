@@ -5,7 +5,6 @@ import pandas as pd
 from scipy.spatial.distance import squareform
 from sklearn.metrics.pairwise import nan_euclidean_distances
 
-from unshuffle.preprocessing._order import content_order
 from unshuffle._core.arrays import Floats
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MIN_SAMPLES
@@ -14,6 +13,7 @@ from unshuffle._core.wording import counted
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.ids import SAMPLE_SPELLINGS, match_ids
 from unshuffle.data.scales import MANY_FEATURES, PAIRWISE_SCALES, SCALES
+from unshuffle.preprocessing._order import content_order
 from unshuffle.preprocessing._preparation import Preparation, Prepared
 from unshuffle.similarity import principal_coordinates
 

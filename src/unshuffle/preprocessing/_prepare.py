@@ -5,18 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from unshuffle.preprocessing._detection import detection_floor
-from unshuffle.preprocessing._order import content_order
-from unshuffle.preprocessing._library_size import useful_depth
 from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_CELLS, MIN_SAMPLES
 from unshuffle._core.wording import counted
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.scales import EXPRESSION_SCALES, MAX_TABLE_FEATURES, PAIRWISE_SCALES, SCALES
+from unshuffle.preprocessing._detection import detection_floor
+from unshuffle.preprocessing._library_size import useful_depth
 from unshuffle.preprocessing._linkage import unlinked
 from unshuffle.preprocessing._matrix import Blockwise, InMemory, Matrix, feature_means
 from unshuffle.preprocessing._normalisation import find_normalisation
+from unshuffle.preprocessing._order import content_order
 from unshuffle.preprocessing._pairwise import pairwise_table, prepare_pairwise
 from unshuffle.preprocessing._preparation import Preparation, Prepared, decoded
 from unshuffle.preprocessing._scales import missing_code, recognise_scale

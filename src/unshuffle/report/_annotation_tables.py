@@ -7,7 +7,7 @@ import pandas as pd
 from unshuffle._core.wording import counted
 from unshuffle.discovery import Discovery, Result
 from unshuffle.report._style import in_order, number_text
-from unshuffle.search.evidence import ALPHA
+from unshuffle.search.thresholds import ALPHA
 
 _MOST_DETAILED = 4
 _MOST_LEVELS = 12

@@ -6,38 +6,51 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator
 from scipy.cluster.hierarchy import leaves_list
 
 from unshuffle.discovery import Discovery
+from unshuffle.discovery.verdicts import level_of
 from unshuffle.metrics import consensus_tree
 from unshuffle.report import _tracks
 from unshuffle.report._style import GREY, INK, WIDTH, colour
+from unshuffle.search.thresholds import LEAST_GAP
 
 _MOST_HEATMAPS = 10
 _MOST_PIXELS = 300
 _MOST_TRACKS = 3
+_WIDEST_GAP = 12
 
 
 def evidence(found: Discovery) -> Figure:
+    chosen_groups = level_of(found, "chosen")
+    with_gaps = len(chosen_groups) > 1
     figure = Figure(figsize=(WIDTH, 2.5))
     margins = {"left": 0.08, "right": 0.99, "bottom": 0.27, "top": 0.9, "wspace": 0.38}
-    separation, gap, choice = figure.subplots(1, 3, gridspec_kw=margins)
-    by_statistic = found.evidence.groupby("statistic")
+    tightness, choice, *gaps = figure.subplots(1, 2 + with_gaps, gridspec_kw=margins)
 
-    _against_null(separation, by_statistic.get_group("separation"))
-    separation.set(title="(a) Tighter than chance?", xlabel="Number of groups, k")
-    separation.set_ylabel("Separation beyond the unimodal null")
-    _against_null(gap, by_statistic.get_group("gap"))
-    gap.set(title="(b) Is there a gap?", xlabel="Components searched")
-    gap.set_ylabel("Gap beyond the unimodal null")
-    figure.legend(*separation.get_legend_handles_labels(), loc="lower left", ncols=3)
+    _against_null(tightness, found.evidence[found.evidence["statistic"] == "separation"])
+    tightness.set(title="(a) Tighter than chance?", xlabel="Number of groups, k")
+    tightness.set_ylabel("Tightness beyond the unimodal null")
+    figure.legend(*tightness.get_legend_handles_labels(), loc="lower left", ncols=3)
+    if with_gaps:
+        _gaps(gaps[0], chosen_groups)
 
     ks = found.survey["k"]
     chosen = (ks == found.best_k) & (found.k > 1)
     choice.bar(ks, found.survey["score"], 0.7, color=np.where(chosen, colour(1), GREY))
-    choice.set(title="(c) Which k?", xlabel="Number of groups, k", ylabel="Score, best = 1")
-    choice.set(xticks=ks[:: 1 + len(ks) // 12], xlim=(ks.min() - 1, ks.max() + 1), ylim=(0, 1.05))
+    choice.set(title="(b) Which k?", xlabel="Number of groups, k", ylabel="Score, best = 1")
+    choice.xaxis.set_major_locator(MaxNLocator(integer=True))
+    choice.set(xlim=(ks.min() - 1, ks.max() + 1), ylim=(0, 1.05))
     return figure
+
+
+def _gaps(axes: Axes, groups: pd.DataFrame) -> None:
+    numbers = groups["group"].astype(int).to_numpy()
+    axes.bar(numbers, groups["gap"].clip(upper=_WIDEST_GAP), 0.7, color=list(map(colour, numbers)))
+    axes.axhline(LEAST_GAP, color=INK, lw=0.6, ls="--")
+    axes.set(title="(c) How far apart?", xlabel="Group", ylabel="Gap to the nearest group")
+    axes.set_xticks(numbers[:: 1 + len(numbers) // 12])
 
 
 def _against_null(axes: Axes, rows: pd.DataFrame) -> None:

@@ -1,8 +1,10 @@
 """The paragraph that a user pastes into a paper."""
 
-from unshuffle._core.wording import listed
+from unshuffle._core.wording import listed, p_text
 from unshuffle.catalog import CATALOG
 from unshuffle.discovery import Discovery
+from unshuffle.discovery.verdicts import level_of
+from unshuffle.search import thresholds
 from unshuffle.search.embedding import EMPTY, OUTLIER, TOO_FEW_COUNTS
 
 NULL_NAMES = {
@@ -13,54 +15,92 @@ NULL_NAMES = {
     "thin line": "uniform line",
 }
 _EXCLUDED = {EMPTY: "empty", TOO_FEW_COUNTS: "having too small a library", OUTLIER: "outlying"}
+_SCORE = (
+    "a score that combines silhouette width, consensus, and the eigengap and modularity of the "
+    "nearest-neighbour graph"
+)
 _CHOICE = {
     "user": "The number of groups was fixed in advance at {k}.",
-    "gaps": "The number of groups, {k}, was that of the sets of samples separated by "
-    "significant gaps.",
-    "isolation": "The number of groups, {k}, was that of the significantly isolated pieces of the "
-    "mutual nearest-neighbour graph, divided further at any significant gap.",
-    "replicates": "The number of groups, {k}, was that of the tight sets of replicates, divided "
-    "further at any significant gap.",
-    "density": "The number of groups, {k}, was that of the modes of the density that were "
-    "separated by significant dips.",
-    "score": "The number of groups, {k}, maximised the eigengap of the nearest-neighbour graph "
-    "multiplied by the mean consensus within groups.",
-    "cophenetic": "Among the values of k whose cophenetic coefficient was within 0.02 of the "
-    "highest, k = {k} maximised the eigengap of the nearest-neighbour graph multiplied by the mean "
-    "consensus within groups.",
+    "gaps": "The {k} groups were the sets of samples that significant gaps set apart.",
+    "isolation": "The {k} groups were the significantly isolated pieces of the mutual "
+    "nearest-neighbour graph.",
+    "replicates": "The {k} groups were tight sets of replicates that significant gaps set apart.",
+    "score": f"The partition with the best of {_SCORE} was taken. Its cuts through a set that gaps "
+    "set apart were kept only if that set held groups by itself, and distant sets with plain gaps "
+    "were added, which gave {k} groups.",
+    "cophenetic": "Among the values of k whose cophenetic coefficient was within "
+    f"{thresholds.COPHENETIC_FALL} of the highest, k = {{k}} had the best of {_SCORE}.",
 }
 
 
 def methods_paragraph(found: Discovery) -> str:
-    settings = found.settings
     source = found.source
-    nulls = listed([f"a {NULL_NAMES[null]}" for null in found.evidence["null"].unique()], 10)
-    also = ""
-    if "isolation" in set(found.evidence["statistic"]):
-        also = ", the isolation of pieces of the neighbour graph"
     sentences = [
         f"Samples were clustered with unshuffle {source['versions']['unshuffle']} "
-        f"(seed {settings['seed']}), from a matrix of {source['n_samples']:,} samples and "
+        f"(seed {found.settings['seed']}), from a matrix of {source['n_samples']:,} samples and "
         f"{source['n_features']:,} features.",
         _preparation(found),
         _adjustment(found),
         _exclusions(found),
-        "The presence of groups was tested on the leading principal components of the most "
-        f"variable features, by comparing k-means separation{also} and the widest gap between two "
-        f"sets of samples with {settings['null_draws']} draws from each of several group-free null "
-        f"models ({nulls}; p = {found.p_value:.2f}).",
     ]
-    if sketch := settings.get("sketch"):
-        sentences[-1] = (
-            "All samples were projected on the leading principal components of the most "
-            "variable features. Groups were taken to be present where the density between two sets "
-            "of samples fell significantly under half of that on both sides "
-            f"(p = {found.p_value:.2f})."
+    if "test" not in found.settings:
+        sentences.append(
+            f"Its test for groups gave {p_text(found.p_value)}. That version had another search, "
+            "which the report that it wrote describes."
         )
-    if found.k == 1:
-        return " ".join(filter(None, [*sentences, "The test gave no evidence of discrete groups."]))
+    elif found.k == 1:
+        sentences += [_components(found), _test(found)]
+    else:
+        sentences += [_components(found), _test(found), _consensus(found)]
+        sentences += [_CHOICE[found.chosen_by].format(k=found.k), _levels(found)]
+    if found.k > 1:
+        sentences += [_markers(found), _metagenes(found), _robustness(found), _associations(found)]
+    return " ".join(filter(None, sentences))
 
-    method = settings["method"] or "k-means with Hartigan's moves"
+
+def _components(found: Discovery) -> str:
+    focused = found.settings["features"]["focused"]
+    wide = found.settings["features"]["wide"]
+    features = f"{wide:,} features with evened-out variances"
+    if found.preparation.scale in thresholds.FOCUSED_SCALES:
+        features = f"the {focused:,} most variable features, and of {features}"
+    sentence = f"The search used the leading principal components of {features}."
+    if (searched := found.settings["searched"]) < (found.samples["flag"] == "").sum():
+        sentence += (
+            f" It ran on a random {searched:,} samples, and the others were assigned by a Gaussian "
+            "mixture fitted to the groups."
+        )
+    return sentence
+
+
+def _test(found: Discovery) -> str:
+    test = found.settings["test"]
+    p = p_text(found.p_value)
+    if test["of"] == "gap":
+        sentence = (
+            f"Gaps divided the samples into {test['sets']} sets more clearly than any division of "
+            f"one Gaussian cloud (Pillai's trace, corrected for all possible divisions; {p})."
+        )
+    elif test["of"] == "isolation":
+        sentence = (
+            f"The mutual nearest-neighbour graph fell into {test['sets']} pieces that were more "
+            f"isolated than those of samples along a uniform line ({p})."
+        )
+    else:
+        nulls = listed([f"a {NULL_NAMES[null]}" for null in found.evidence["null"].unique()], 10)
+        sentence = (
+            "No clear gap divided the samples. The tightness of k-means clusters was compared with "
+            f"draws from several group-free null models ({nulls}; {p})."
+        )
+    return sentence + {
+        "groups": "",
+        "faint": " Under 1% of the features differed twofold, so the split was called faint.",
+    }.get(found.structure, " The tests gave no evidence of discrete groups.")
+
+
+def _consensus(found: Discovery) -> str:
+    settings = found.settings
+    method = settings["method"] or "k-means"
     method = CATALOG[method].title if method in CATALOG else method
     runs = f"{settings['runs']} random starts (Brunet et al. 2004)"
     if settings["consensus_over"] == "resamples":
@@ -68,46 +108,80 @@ def methods_paragraph(found: Discovery) -> str:
         runs = f"{settings['runs']} resamples of {share} of the samples (Monti et al. 2003)"
     ks = settings["k"]
     tried = f"{ks[0]} to {ks[-1]}" if ks[-1] - ks[0] == len(ks) - 1 > 1 else listed(ks, len(ks))
-    if sketch:
-        sentences.append(
-            f"A sketch of {sketch:,} samples, stratified by those sets, was clustered, and every "
-            "other sample joined the majority of its nearest neighbours in it."
-        )
-    sentences.append(
+    sentence = (
         f"For k = {tried}, {method} was run on {runs}, and the consensus matrix was cut by "
         "average linkage."
     )
-    sentences.append(_CHOICE[found.chosen_by].format(k=found.best_k))
-    if not settings.get("non_convex"):
-        sentences.append("Each group was tested again in the same way for subgroups.")
-    if len(found.markers):
-        sentences.append(
-            "Markers were ranked by the score of nearest shrunken centroids (Tibshirani et al. "
-            "2002)."
+    pieces = min(settings["searched"], thresholds.MOST_RESAMPLED) // thresholds.PIECE_SIZE
+    if not settings["method"] and ks[0] < pieces:
+        sentence += (
+            f" For k under {pieces}, each run made that many clusters and joined them by average "
+            "linkage on the nearest-neighbour graph."
         )
-    if len(found.metagenes):
-        sentences.append(
-            "Metagenes were fitted by non-negative matrix factorisation under the Kullback-Leibler "
-            f"divergence (Lee and Seung 2001) to {len(found.metagenes):,} features."
+    if settings["searched"] > thresholds.MOST_RESAMPLED:
+        sentence += (
+            f" The runs drew on {thresholds.MOST_RESAMPLED:,} samples, and the others followed "
+            "their nearest neighbours."
         )
-    sentences.append(_associations(found))
-    return " ".join(filter(None, sentences))
+    return sentence
+
+
+def _levels(found: Discovery) -> str:
+    if found.settings.get("non_convex"):
+        return ""
+    subgroups = len(level_of(found, "below"))
+    outcome = f"gave {subgroups} subgroups" if subgroups else "found none"
+    return f"Each group was searched again in the same way for subgroups, which {outcome}."
+
+
+def _markers(found: Discovery) -> str:
+    if found.markers.empty:
+        return ""
+    tested = " passed a moderated t-test (Smyth 2004) and" if "test" in found.settings else ""
+    return (
+        f"Markers{tested} were ranked by the score of nearest shrunken centroids (Tibshirani et "
+        "al. 2002)."
+    )
+
+
+def _metagenes(found: Discovery) -> str:
+    if found.metagenes.empty:
+        return ""
+    return (
+        "Metagenes were fitted by non-negative matrix factorisation under the Kullback-Leibler "
+        f"divergence (Lee and Seung 2001) to {len(found.metagenes):,} features."
+    )
+
+
+def _robustness(found: Discovery) -> str:
+    if found.robustness.empty:
+        return ""
+    held = found.robustness["holds"].sum()
+    return (
+        f"Of {len(found.robustness)} repeats of the clustering with other features or methods, "
+        f"{held or 'none'} gave back every group (Jaccard index of {thresholds.STABLE} or more)."
+    )
 
 
 def _preparation(found: Discovery) -> str:
     preparation = found.preparation
+    floor = ""
+    if preparation.floor is not None:
+        floor = f"Undetected values were set to {preparation.floor:.3g}, the 1% quantile. "
     offset = f" after adding {preparation.offset:g}" if preparation.offset else ""
-    return {
+    transforms = {
         "counts": "Counts were transformed to their expected log2(1 + count) under binomial "
         f"thinning to a library size of {preparation.depth:,.0f}, and each sample was centred.",
         "linear": f"Values were log2-transformed{offset}, and each sample was centred.",
         "log": "Values were taken to be on a log scale, and each sample was centred.",
+        "proportion": "Proportions were used as they are.",
         "binary": "Values were treated as presence or allele counts, and each feature was centred.",
         "table": "Features were standardised"
         + (", skewed ones after a log2 transform." if preparation.logged.any() else "."),
         "similarity": "The similarities were turned into coordinates by classical scaling.",
         "distance": "The distances were turned into coordinates by classical scaling.",
-    }[preparation.scale]
+    }
+    return floor + transforms[preparation.scale]
 
 
 def _adjustment(found: Discovery) -> str:

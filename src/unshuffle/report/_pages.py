@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
-from unshuffle.analyses.robustness import HOLDS_FROM
 from unshuffle.catalog import CATALOG
 from unshuffle.data.scales import PAIRWISE_SCALES
 from unshuffle.discovery import Clustering, Comparison, Discovery, Resolution, Result, Segmentation
 from unshuffle.discovery.discover import DOUBTFUL_BELOW
+from unshuffle.discovery.verdicts import level_of
 from unshuffle.preprocessing import MEASURED
 from unshuffle.report import (
     _comparison_figure,
@@ -27,6 +27,8 @@ from unshuffle.report import (
 )
 from unshuffle.report._annotation_tables import survival_summary
 from unshuffle.report._methods import NULL_NAMES, methods_paragraph
+from unshuffle.search.layout import MOST_PROJECTED
+from unshuffle.search.thresholds import LEAST_GAP, STABLE
 
 Drawings = dict[str, Callable[[Any], Figure]]
 
@@ -65,7 +67,10 @@ def _search_values(found: Discovery) -> dict[str, Any]:
         "pairwise": found.preparation.scale in PAIRWISE_SCALES,
         "survival": survival_summary(found),
         "measured": MEASURED,
-        "holds_from": HOLDS_FROM,
+        "holds_from": STABLE,
+        "least_gap": LEAST_GAP,
+        "most_projected": MOST_PROJECTED,
+        "levels": {level: level_of(found, level) for level in ("above", "chosen", "below")},
         "groups": [_describe(found, group) for group in range(1, found.k + 1) if found.k > 1],
         "p_values": p_values.unstack().rename(NULL_NAMES),
         "doubtful_below": DOUBTFUL_BELOW,
@@ -75,9 +80,11 @@ def _search_values(found: Discovery) -> dict[str, Any]:
 
 def _describe(found: Discovery, group: int) -> dict[str, Any]:
     members = found.samples[found.labels.eq(group).fillna(False)]
+    chosen = level_of(found, "chosen")
     markers = found.markers[found.markers["group"] == group]
     return {
         "number": group,
+        "support": "" if chosen.empty else chosen["support"].iloc[group - 1],
         "members": members,
         "subgroups": members["subgroup"].value_counts().sort_index(),
         "markers": markers,

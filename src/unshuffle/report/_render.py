@@ -16,7 +16,7 @@ from unshuffle.discovery import Comparison, Result
 from unshuffle.report._annotation_tables import breakdowns
 from unshuffle.report._pages import Drawings, page_of
 from unshuffle.report._style import colour, ink_on, number_text, p_text, styled, svg_of
-from unshuffle.search.evidence import ALPHA
+from unshuffle.search.thresholds import ALPHA
 
 _GLANCE = ("series", "phases", "overlaps", "boxes", "pictures", "samples", "affinity", "matrix")
 

@@ -1,24 +1,33 @@
-"""From a matrix to its Embedding. This is the last step that asks how large the matrix is."""
+"""From a matrix to its Embedding: preparation, batches, and the choice of samples and features."""
 
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
+from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.limits import MIN_SAMPLES
+from unshuffle._core.wording import counted, listed
 from unshuffle.data.annotations.checked import Annotations, checked_annotations
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.matrix import as_matrix
-from unshuffle.preprocessing import allele_pairs, as_allele_counts, prepare_dataset
-from unshuffle.search.embedding import Embedding
-from unshuffle.search.exhaustive import embed_all
-from unshuffle.search.large.embedding import embed_by_sketch
+from unshuffle.preprocessing import (
+    Adjusted,
+    Prepared,
+    Rows,
+    allele_pairs,
+    as_allele_counts,
+    prepare_dataset,
+    quality_table,
+    remove_effects,
+    robust_library_sizes,
+)
+from unshuffle.search import thresholds
+from unshuffle.search.embedding import EMPTY, OUTLIER, REPEAT, TOO_FEW_COUNTS, Embedding
+from unshuffle.search.screening import screen_samples
 from unshuffle.search.settings import Settings
-
-
-def embed(
-    matrix: Dataset, scale: str | None, annotations: Annotations, settings: Settings
-) -> Embedding:
-    """Prepare the values, remove the effects of batches, and choose what is searched."""
-    prepared = prepare_dataset(matrix, scale, settings.n_jobs)
-    build = embed_by_sketch if matrix.large else embed_all
-    return build(matrix, prepared, annotations, settings)
+from unshuffle.search.subsets import Space
+from unshuffle.search.views import informative
 
 
 def matrix_to_search(data: Any, scale: str | None) -> tuple[Dataset, dict[str, str]]:
@@ -32,3 +41,161 @@ def embed_bare(data: Any, scale: str | None, settings: Settings) -> Embedding:
     """For a matrix of whose samples nothing else is to count."""
     matrix, _ = matrix_to_search(data, scale)
     return embed(matrix, scale, checked_annotations([], matrix.samples), settings)
+
+
+def embed(
+    matrix: Dataset, scale: str | None, annotations: Annotations, settings: Settings
+) -> Embedding:
+    """Prepare the values, remove the effects of batches, and choose what is searched."""
+    prepared = prepare_dataset(matrix, scale, settings.n_jobs)
+    preparation = prepared.preparation
+    usable = np.flatnonzero(prepared.samples)
+    drawn = prepared.order[: thresholds.MOST_SEARCHED]
+    design, batches = annotations.design(prepared.samples)
+    design = design - design.mean(axis=0)
+    steps = list(prepared.steps)
+
+    whole = prepared.values
+    sizes: Floats | None = prepared.library_sizes
+    adjusted = None
+    if isinstance(whole, Rows):
+        values, features = _candidates_of_rows(whole.some(drawn))
+        if batches is not None:
+            adjusted = remove_effects(values, design[drawn], None, batches[drawn])
+            values = adjusted.values
+    else:
+        kept = _kept_input(matrix, prepared)
+        sizes = robust_library_sizes(kept, preparation)
+        if batches is not None:
+            adjusted = remove_effects(whole, design, np.isnan(preparation.floored(kept)), batches)
+            whole = adjusted.values
+        values, features = _candidates_of_array(whole[drawn], preparation.scale)
+    if adjusted:
+        steps += _adjustment_steps(annotations, adjusted)
+
+    shallow = np.zeros(len(drawn), bool)
+    if preparation.scale == "counts":
+        shallow = prepared.library_sizes[drawn] < np.median(prepared.library_sizes) / 2
+    screen = screen_samples(values, preparation.scale, shallow, settings.n_jobs)
+    family = screen.family if batches is None else _with_pairs(screen.family, batches[drawn])
+    kept_rows = np.flatnonzero((screen.original == np.arange(len(drawn))) & ~screen.outlier)
+
+    samples = matrix.samples.rename("sample")
+    originals = np.full(len(samples), -1)
+    originals[usable[drawn]] = np.where(screen.outlier, -1, kept_rows.searchsorted(screen.original))
+    flags = np.where(prepared.small_libraries, TOO_FEW_COUNTS, EMPTY).astype(object)
+    flags[usable] = ""
+    # Of each set of repeats, the first in the file gives its name.
+    firsts = pd.Series(drawn).groupby(screen.original).transform("min").to_numpy()
+    repeats = firsts != drawn
+    flags[usable[drawn[repeats]]] = [f"{REPEAT}{name}" for name in samples[usable[firsts[repeats]]]]
+    flags[usable[drawn[screen.outlier]]] = OUTLIER
+    searched_rows = firsts[kept_rows]
+    pairs = prepared.pairs
+    return Embedding(
+        space=Space(
+            np.ascontiguousarray(values[kept_rows] if len(kept_rows) < len(drawn) else values),
+            family[kept_rows],
+            screen.reliability[kept_rows],
+            preparation.scale,
+            settings,
+            screen.replicated,
+        ),
+        samples=samples,
+        usable=usable,
+        prepared=whole,
+        design=design,
+        effects=adjusted.effects if adjusted else np.empty((0, len(features))),
+        searched_rows=searched_rows,
+        originals=originals,
+        flags=flags,
+        preparation=preparation,
+        columns=np.flatnonzero(prepared.features) if pairs is None else np.arange(0),
+        searched_columns=features,
+        pairs=None if pairs is None else pairs[np.ix_(searched_rows, searched_rows)],
+        quality=quality_table(prepared, sizes).set_axis(samples[usable]),
+        steps=steps + _screening_steps(flags, samples, screen.family[kept_rows], len(usable)),
+    )
+
+
+def _kept_input(matrix: Dataset, prepared: Prepared) -> Floats:
+    """The kept samples and features before they were prepared. Of pairs, the coordinates."""
+    if prepared.pairs is not None:
+        return prepared.values
+    if prepared.samples.all() and prepared.features.all():
+        return matrix.values
+    return matrix.values[np.ix_(prepared.samples, prepared.features)]
+
+
+def _candidates_of_array(values: Floats, scale: str) -> tuple[Floats, Ints]:
+    """The values of the features from which each subset takes its own, and their columns."""
+    moments = values.mean(axis=0, dtype=np.float64), values.var(axis=0, dtype=np.float64)
+    features = _candidates(*moments, scale, len(values))
+    features = features[_by_content(values[: thresholds.MOST_STORED, features])]
+    return values.take(features, axis=1), features
+
+
+def _candidates_of_rows(rows: Rows) -> tuple[Floats, Ints]:
+    preparation = rows.preparation
+    (offsets,), (variances,) = rows.moments(np.zeros(len(rows), int))
+    features = _candidates(offsets + preparation.means, variances, preparation.scale, len(rows))
+    first = rows.some(np.arange(min(len(rows), thresholds.MOST_STORED)))
+    features = features[_by_content(first.dense(features))]
+    return rows.dense(features), features
+
+
+def _candidates(means: Floats, variances: Floats, scale: str, n: int) -> Ints:
+    count = max(thresholds.WIDE, thresholds.MOST_VALUES // n)
+    loudest = np.argsort(-variances, kind="stable")[: thresholds.FOCUS[1]]
+    return np.union1d(informative(means, variances, scale)[:count], loudest)
+
+
+def _by_content(values: Floats) -> Ints:
+    """An order of the columns that depends neither on the file's order nor on their units."""
+    some = values.astype(np.float64)
+    some -= some.mean(axis=0)
+    keys = np.cos(np.arange(len(some)) ** 2.0) @ some / (np.linalg.norm(some, axis=0) + 1e-300)
+    return np.argsort(keys, kind="stable")
+
+
+def _with_pairs(family: Ints, batches: Ints) -> Ints:
+    """The two samples of a batch of two end up as mirror images, so they count once in a test."""
+    _, first, inverse, sizes = np.unique(batches, True, True, True)
+    paired = np.where(sizes[inverse] == 2, family[first[inverse]], family)
+    return paired if len(np.unique(paired)) >= MIN_SAMPLES else family
+
+
+def _adjustment_steps(annotations: Annotations, adjusted: Adjusted) -> list[str]:
+    removed = [
+        f"the trend with '{name}'" if cells.dtype.kind == "f" else f"the effect of '{name}'"
+        for name, cells in annotations.adjusted.items()
+    ]
+    steps = [f"Removed {listed(removed)} from each feature."]
+    if adjusted.unbalanced:
+        steps.append("The batches differ in their make-up, and that difference was kept.")
+    return steps
+
+
+def _screening_steps(flags: np.ndarray, ids: pd.Index, family: Ints, n_usable: int) -> list[str]:
+    steps = []
+    if n_usable > thresholds.MOST_SEARCHED:
+        steps.append(
+            f"Searched a random {thresholds.MOST_SEARCHED:,} of the {n_usable:,} samples. The "
+            "others joined the groups that they resemble most."
+        )
+    if len(repeats := ids[pd.Series(flags).str.startswith(REPEAT).to_numpy(bool)]):
+        steps.append(
+            f"Found {counted(len(repeats), 'near-identical repeat')} of other samples "
+            f"({listed(repeats)}). Each set counts once, and shares one group."
+        )
+    if relatives := len(family) - len(np.unique(family)):
+        steps.append(
+            f"Found {counted(relatives, 'close relative')} of other samples, such as "
+            "replicates or samples of one patient. Each set counts once in the test for groups."
+        )
+    if len(outliers := ids[flags == OUTLIER]):
+        steps.append(
+            f"Flagged {counted(len(outliers), 'outlier')} ({listed(outliers)}), far from all other "
+            "samples and given no group."
+        )
+    return steps

@@ -1,108 +1,84 @@
-"""The search for a direction along which the samples fall apart into two sets with a gap.
+"""How far groups lie apart, and how seldom one cloud would give such groups.
 
-The search runs on whitened components, so a small group stands out even beside stronger sources
-of smooth variation. A gap is the distance between the two means over the sum of the two standard
-deviations. That is √3 wherever a uniform gradient is cut, and less for a bell or a long tail.
+The *gap* between two groups is the distance between their means over the sum of their standard
+deviations along that line.
 """
 
-from typing import NamedTuple
-
 import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.special import betaln, gammaln
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle._core.jit import kernel
-
-_STARTS = 16
-_MAX_PASSES = 12
+from unshuffle._core.labels import indicators
+from unshuffle.search import thresholds
 
 
-class Gaps(NamedTuple):
-    widths: Floats  # (sets, dimensions); 0 where no split was found
-    sides: Floats  # (sets, dimensions, samples); the two sets have means -1 and 1
+def centres_of(points: Floats, labels: Ints) -> Floats:
+    return indicators(labels).astype(points.dtype).T @ points / np.bincount(labels)[:, None]
 
 
-def widest_gaps(bases: Floats, dimensions: Ints, smallest: int) -> Gaps:
-    """Search the first columns of each centred orthonormal basis (sets, samples, columns).
+def gaps_between(points: Floats, labels: Ints) -> Floats:
+    """For each two groups; infinite on the diagonal.
 
-    Two-means is started from the neighbourhoods of outlying samples. Both sides of a split must
-    hold `smallest` samples.
+    A few samples can be tight by chance, so no group counts as tighter than the average one. What
+    noise adds to the distance between two means is taken off.
     """
-    count, n, _ = bases.shape
-    widths = np.zeros((count, len(dimensions)))
-    sides = np.zeros((count, len(dimensions), n))
-    axes = np.ascontiguousarray(bases.transpose(0, 2, 1))
-    first_size = max(smallest, n // 10)
-    for column, dimension in enumerate(dimensions):
-        leading = bases[:, :, :dimension]
-        outlying = np.argsort(-np.einsum("bij,bij->bi", leading, leading), axis=1)
-        starts = outlying[:, : n // 2 : max(1, n // (2 * _STARTS)), None]
-        likeness = np.take_along_axis(leading, starts, axis=1) @ axes[:, :dimension]
-        bar = np.partition(likeness, n - first_size, axis=2)[:, :, n - first_size, None]
-        best_widths = np.zeros(count)
-        best_sides = np.zeros((count, n))
-        members = (likeness >= bar).astype(np.float64)
-        _two_means(axes, int(dimension), members, smallest, np.empty(n), best_widths, best_sides)
-        widths[:, column] = best_widths
-        sides[:, column] = best_sides
-    return Gaps(widths, sides)
+    n = len(points)
+    sizes = np.bincount(labels)
+    members = indicators(labels).T
+    centres = centres_of(points, labels)
+    residuals = points - centres[labels]
+    own_freedom = np.maximum(sizes - 1, 1)
+    pooled_freedom = max(n - len(sizes), 1)
+
+    along = residuals @ centres.T
+    own = members @ (along[np.arange(n), labels, None] - along) ** 2 / own_freedom[:, None]
+    products = along.T @ along / pooled_freedom
+    pooled = np.diag(products)[:, None] + np.diag(products) - 2 * products
+    spreads = np.sqrt(np.maximum(own, pooled))
+
+    squares = np.sum(residuals**2, axis=1)
+    noise = np.maximum(members @ squares / own_freedom, squares.sum() / pooled_freedom) / sizes
+    distances = cdist(centres, centres, "sqeuclidean")
+    gaps = (distances - noise[:, None] - noise) / (spreads + spreads.T + 1e-6 * distances + 1e-300)
+    np.fill_diagonal(gaps, np.inf)
+    return gaps
 
 
-@kernel
-def _two_means(
-    axes: Floats,
-    dimension: int,
-    members: Floats,
-    smallest: int,
-    along: Floats,
-    widths: Floats,
-    sides: Floats,
-) -> None:
-    n = len(along)
-    for index in range(len(axes)):
-        for start in range(members.shape[1]):
-            inside = members[index, start]
-            size = mean_in = mean_out = middle = 0.0
-            for step in range(_MAX_PASSES):
-                size = mass = 0.0
-                for i in range(n):
-                    along[i] = 0.0
-                    size += inside[i]
-                if size == 0 or size == n:
-                    break
-                for v in range(dimension):
-                    weight = 0.0
-                    for i in range(n):
-                        weight += axes[index, v, i] * inside[i]
-                    for i in range(n):
-                        along[i] += weight * axes[index, v, i]
-                    mass += weight * weight
-                mean_in, mean_out = mass / size, -mass / (n - size)
-                middle = (mean_in + mean_out) / 2
-                moved = 0.0
-                if step == _MAX_PASSES - 1:
-                    break
-                for i in range(n):
-                    now = 1.0 if along[i] > middle else 0.0
-                    moved += (now - inside[i]) * (now - inside[i])
-                    inside[i] = now
-                if moved == 0:
-                    break
-            if size < smallest or n - size < smallest:
-                continue
+def needed_gaps(sizes: Ints) -> Floats:
+    """For each two groups. The rarer one is beside the other, the more a long tail resembles it.
 
-            squares_in = squares_out = 0.0
-            for i in range(n):
-                squares_in += inside[i] * (along[i] - mean_in) * (along[i] - mean_in)
-                squares_out += (1 - inside[i]) * (along[i] - mean_out) * (along[i] - mean_out)
-            sd_in = np.sqrt(squares_in / (size - 1))
-            sd_out = np.sqrt(squares_out / (n - size - 1))
-            # A few samples can be tight by chance, so the smaller side is never the tighter one.
-            if 2 * size < n and sd_in < sd_out:
-                sd_in = sd_out
-            elif 2 * size > n and sd_out < sd_in:
-                sd_out = sd_in
-            width = (mean_in - mean_out) / (sd_in + sd_out + 1e-9)
-            if width > widths[index]:
-                widths[index] = width
-                for i in range(n):
-                    sides[index, i] = (along[i] - middle) / (mean_in - middle)
+    The gap of two or three samples is also measured less surely.
+    """
+    smaller = np.minimum.outer(sizes, sizes)
+    of_a_tail = thresholds.TAIL_MARGIN + np.log(np.add.outer(sizes, sizes) / smaller) / 2
+    return np.maximum(thresholds.LEAST_GAP, of_a_tail * (1 + 2 / smaller**2))
+
+
+def log_p_bound(basis: Floats, labels: Ints) -> float:
+    """The log of the chance that a Gaussian cloud holds any partition of these sizes this clear.
+
+    Whatever its covariance, the components of a Gaussian cloud at unit length are a random
+    orthonormal `basis`. Pillai's trace of one given partition on the first d of them then follows
+    a beta distribution, exactly so for two groups. Bonferroni's rule extends that to every
+    partition and every d, so it does not matter how the groups were found.
+    """
+    n = len(labels)
+    sizes = np.bincount(labels)
+    traces = np.cumsum(sizes @ centres_of(basis, labels) ** 2)
+    counts = np.arange(1, len(traces) + 1)
+    smaller = np.minimum(len(sizes) - 1, counts)
+    larger = np.maximum(len(sizes) - 1, counts)
+    tails = _log_beta_tail(traces / smaller, smaller * larger / 2, smaller * (n - 1 - larger) / 2)
+    partitions = gammaln(n + 1) - gammaln(sizes + 1).sum() - gammaln(np.bincount(sizes) + 1).sum()
+    # The weights 1 / (d (d + 1)) add up to 1.
+    return float(min(0, partitions + np.min(tails + np.log(counts * (counts + 1)))))
+
+
+def _log_beta_tail(x: Floats, a: Floats, b: Floats) -> Floats:
+    """An upper bound, from the geometric series over its terms. SciPy's would underflow."""
+    x = x.clip(1e-9, 1 - 1e-9)
+    ratio = np.maximum((a + b) / (b + 1), 1) * (1 - x)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        first = a * np.log(x) + b * np.log1p(-x) - np.log(b) - betaln(a, b)
+        return np.where((ratio < 1) & (b > 0), first - np.log1p(-ratio), 0)

@@ -1,7 +1,6 @@
-"""Running a clusterer many times at one k."""
+"""Running a clusterer many times at each k."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 from typing import Any, NamedTuple
@@ -15,12 +14,11 @@ from unshuffle._core.seeds import as_seed, stream
 from unshuffle._runtime.context import described
 from unshuffle._runtime.parallel import resumable_map
 from unshuffle.catalog import k_name_of
-from unshuffle.centroid import hartigan_kmeans
 from unshuffle.nmf import HierarchicalNMF
-from unshuffle.search.settings import RESAMPLED_SHARE, Settings
+from unshuffle.search import thresholds
+from unshuffle.search.settings import Settings
 
-_BATCH = 20
-_PARTS = 10  # tasks at each k; every one of them shuffles for all the runs
+_TASKS = 10  # at each k
 
 
 class Runs(NamedTuple):
@@ -28,36 +26,39 @@ class Runs(NamedTuple):
     error: str = ""  # why some did not
 
 
-def resampled_runs(points: Floats, k: int, settings: Settings, seed: int) -> Runs:
-    """Cluster random subsets of `points`."""
-    (runs,) = resampled_at_each(points, [k], replace(settings, n_jobs=1), seed)
-    return runs
+def resamples(n: int, runs: int, seed: int) -> Ints:
+    """(runs, samples held). The part left out goes round, so that a few runs hold every sample."""
+    rng = stream(seed, "resample")
+    size = int(thresholds.RESAMPLED_SHARE * n)
+    subsets = np.empty((runs, size), np.int32)
+    for run in range(runs):
+        if run % 5 == 0:
+            order = rng.permutation(n)
+        subsets[run] = np.roll(order, (run % 5) * (n - size))[:size]
+    return subsets
 
 
-def resampled_at_each(
+def resampled_runs(
     points: Floats, ks: Sequence[int], settings: Settings, seed: int
 ) -> Iterator[Runs]:
+    """Fit the user's clusterer to random subsets of `points`, at each k."""
     clusterer = settings.clusterer
-    count = settings.runs
+    subsets = resamples(len(points), settings.runs, seed)
 
     def part(task: tuple[int, range]) -> tuple[Ints, str]:
         k, some = task
-        rng = stream(seed, "resample", k)
-        subsets = _subsets(len(points), count, rng, some)
-        if clusterer is None:
-            return _kmeans_runs(points, k, subsets, rng), ""
-        seeds = rng.integers(2**31 - 1, size=some.stop)[some.start :].tolist()
         labels = np.full((len(some), len(points)), -1, np.int16)
         failure = ""
-        for row, subset, run_seed in zip(labels, subsets, seeds, strict=True):
+        for row, run in zip(labels, some, strict=True):
+            run_seed = as_seed(stream(seed, "run", k, run))
             try:
-                row[subset] = _fit_predict(clusterer, points[subset], k, run_seed)
+                row[subsets[run]] = _fit_predict(clusterer, points[subsets[run]], k, run_seed)
             except Exception as error:  # anyone's estimator, on any resample
                 failure = described(error)
         return labels, failure
 
-    # The built-in k-means takes its draws at one k from one stream, in turn.
-    shares = [range(count)] if clusterer is None else _shares(count, _PARTS)
+    size = -(-settings.runs // _TASKS)
+    shares = [range(settings.runs)[first : first + size] for first in range(0, settings.runs, size)]
     tasks = [(k, some) for k in ks for some in shares]
     parts = resumable_map(part, tasks, settings.n_jobs, sound=lambda piece: not piece[1])
     for _ in ks:
@@ -65,41 +66,15 @@ def resampled_at_each(
         yield _ended_well(np.vstack(labels), reversed(failures))
 
 
-def _kmeans_runs(points: Floats, k: int, subsets: Ints, rng: np.random.Generator) -> Ints:
-    runs = np.full((len(subsets), len(points)), -1, np.int16)
-    for first in range(0, len(subsets), _BATCH):
-        batch = subsets[first : first + _BATCH]
-        labels = hartigan_kmeans(points[batch], k, n_init=3, rng=rng).labels
-        np.put_along_axis(runs[first : first + _BATCH], batch, labels, axis=1)
-    return runs
-
-
-def _shares(runs: int, most: int) -> list[range]:
-    size = -(-runs // most)
-    return [range(first, min(first + size, runs)) for first in range(0, runs, size)]
-
-
 def _ended_well(labels: Ints, failures: Iterable[str]) -> Runs:
     return Runs(labels[(labels >= 0).any(axis=1)], next(filter(None, failures), ""))
 
 
-def _subsets(n: int, runs: int, rng: np.random.Generator, some: range) -> Ints:
-    """Those of `some` runs. The part left out goes round, so that a few runs hold every sample."""
-    size = int(RESAMPLED_SHARE * n)
-    subsets = np.empty((len(some), size), int)
-    for run in range(runs):
-        if run % 5 == 0:
-            order = rng.permutation(n)
-        if run in some:
-            subsets[run - some.start] = np.roll(order, (run % 5) * (n - size))[:size]
-    return subsets
-
-
 def shared_runs(points: Floats, ks: Sequence[int], settings: Settings, seed: int) -> list[Runs]:
-    """Like `resampled_at_each` for a spectral method: one graph and embedding serve every k."""
+    """Like `resampled_runs` for a spectral method: one graph and embedding serve every k."""
     clusterer = settings.clusterer
     runs = range(settings.runs)
-    subsets = _subsets(len(points), len(runs), stream(seed, "resample"), runs)
+    subsets = resamples(len(points), settings.runs, seed)
 
     def fit(run: int) -> tuple[Any, ...]:
         """The labels, and then for each k what went wrong."""

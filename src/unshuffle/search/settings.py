@@ -14,10 +14,10 @@ from unshuffle._core.limits import MAX_K, MAX_RUNS
 from unshuffle._core.options import command, option
 from unshuffle._core.seeds import RandomState, as_seed
 from unshuffle._core.wording import check_choice
+from unshuffle.search.thresholds import RESAMPLED_SHARE
 
-RESAMPLED_SHARE = 0.8
 MIN_RUNS = 5
-USUAL_MOST_GROUPS = 10
+_USUAL_MOST_GROUPS = 10
 
 
 @runtime_checkable
@@ -29,7 +29,7 @@ class _Clusterer(Protocol):
 
 @dataclass(frozen=True)
 class Settings:
-    ks: tuple[int, ...]  # empty: by the number of samples
+    ks: tuple[int, ...]  # empty: as many as gain
     fixed: bool
     clusterer: Any  # None: the built-in k-means
     method: str | None
@@ -47,19 +47,19 @@ class Settings:
     def spectral(self) -> bool:
         return self.entry is not None and self.entry.spectral
 
-    def ks_for(self, n: int) -> tuple[int, ...]:
-        """The values of k to try on `n` distinct samples."""
+    def check_ks(self, n: int) -> None:
+        """Raise InputError if a k is too large for `n` distinct samples."""
         most = int(RESAMPLED_SHARE * n) - 1
         if self.ks and self.ks[-1] > most:
             raise InputError(
                 f"k = {self.ks[-1]} is too many groups for {n} distinct samples. Each resample "
                 f"holds {most + 1} of them, so k can be at most {most}."
             )
-        return self.ks or default_ks(n)
 
 
-def default_ks(n: int) -> tuple[int, ...]:
-    return tuple(range(2, min(USUAL_MOST_GROUPS, max(n // 4, min(n // 3, 4))) + 1))
+def usual_ks(n: int) -> tuple[int, ...]:
+    """Those that are always tried."""
+    return tuple(range(2, min(_USUAL_MOST_GROUPS, max(n // 4, min(n // 3, 4))) + 1))
 
 
 def check_settings(

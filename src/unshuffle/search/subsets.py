@@ -1,183 +1,200 @@
-"""Looking at any subset of the samples afresh: its own features, components and test."""
+"""Looking at any subset of the samples afresh: its own features, components and tests."""
 
 import zlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle._core.seeds import stream
-from unshuffle.preprocessing import most_variable
-from unshuffle.search.evidence import ALPHA, Evidence, smallest_group, weigh_evidence
-from unshuffle.search.isolation import Pieces, find_pieces
-from unshuffle.search.settings import Settings, default_ks
-from unshuffle.search.tested_values import without_ties
-from unshuffle.search.views import FOCUS, Views, build_views
+from unshuffle.data.scales import EXPRESSION_SCALES, MANY_FEATURES
+from unshuffle.search import thresholds
+from unshuffle.search.gaps import centres_of
+from unshuffle.search.micro_clusters import closeness
+from unshuffle.search.separation import Parts, separate_parts
+from unshuffle.search.settings import Settings
+from unshuffle.search.shapes import isolated_parts
+from unshuffle.search.tables import without_steps, without_ties
+from unshuffle.search.tightness import Tightness, weigh_tightness
+from unshuffle.search.views import View, focused_view, wide_view
 
-MOST_TESTED = 500
-UNTESTED = -1  # in place of a family
-_FEWEST_FOR_PIECES = 30
-_PAST_A_RING = 2.5  # the two halves of a ring have a gap of 2.1
-
-
-@dataclass(frozen=True)
-class TestResult:
-    evidence: Evidence
-    tested: Ints  # the members that entered the test
-    views: Callable[[], Views]  # of all members; most subsets fail the test, and never need them
-    pieces: Pieces | None = None  # if they are what shows the groups
-    points: Floats | None = None  # to be clustered, if not those of a view
-
-    def sides(self, n: int) -> Floats:
-        """As in Evidence, for all `n` members."""
-        if len(self.tested) == n:
-            return self.evidence.sides
-        design = np.column_stack([np.ones(n), self.views().wide[:, : len(self.tested) // 3]])
-        return design @ np.linalg.lstsq(design[self.tested], self.evidence.sides)[0]
+_FEWEST_FOR_SHAPES = 30
 
 
-class CleanSplits(NamedTuple):
-    """The splits across a significant gap, followed down until none is left."""
+@dataclass(frozen=True, eq=False)
+class Space:
+    """The searched samples, in a random order that depends on their values alone.
 
-    sides: list[Floats]  # per split and member; 0 outside the set that was split
-    settled: bool  # the gaps are all the structure that the test supports; if not, none is given
-    rule: str = "gaps"  # what made the first split: "replicates", "isolation" or "density" too
+    Attributes
+    ----------
+    values : array
+        Prepared, with the features that may have a say.
+    family : array
+        Close relatives share a number. Only the first of them enters a test.
+    reliability : array
+        From 0 to 1. A noisy sample's deviation from the mean is multiplied by it.
+    replicated : bool
+        Whether nearly all samples are in small, tight sets.
+    """
+
+    values: Floats
+    family: Ints
+    reliability: Floats
+    scale: str
+    settings: Settings
+    replicated: bool = False
+    focus: Sequence[int] = thresholds.FOCUS
+    _subsets: dict[bytes, "Subset"] = field(default_factory=dict, init=False)
+
+    def subset(self, members: Ints) -> "Subset":
+        """The same members give the same object, so that nothing is worked out twice."""
+        return self._subsets.setdefault(members.tobytes(), Subset(self, members))
+
+    @property
+    def whole(self) -> "Subset":
+        return self.subset(np.arange(len(self.values)))
 
 
-class SubsetTests:
-    """The test for groups on prepared samples. Each subset is tested only once."""
+@dataclass(frozen=True, eq=False)
+class Subset:
+    """Some samples of a space. All that is known of them is worked out when it is asked for."""
 
-    def __init__(
-        self,
-        values: Floats,
-        tested: Floats,
-        family: Ints,
-        scale: str,
-        settings: Settings,
-        focus: Sequence[int] = FOCUS,
-        conditions: Ints | None = None,
-    ) -> None:
-        """The test runs on `tested`, and on one sample of each `family`.
+    space: Space
+    members: Ints
 
-        If it passes, sets of replicates that are given as `conditions` are the groups.
-        """
-        self.values = values
-        self.scale = scale
-        self.settings = settings
-        self._tested = tested
-        self._family = family
-        self._focus = focus
-        self._conditions = conditions
-        self._examined: dict[bytes, TestResult] = {}
+    def __len__(self) -> int:
+        return len(self.members)
 
-    def narrowed(self, members: Ints, count: int, settings: Settings) -> tuple[str, "SubsetTests"]:
-        """Some samples on `count` features that all have their full say; and which those are."""
-        p = self.values.shape[1]
-        features = most_variable(self.values, count)
-        name = f"all {p:,}" if count == p else f"the {count:,} most variable"
-        if self.scale == "table":  # where variances depend on units
-            features = stream(settings.seed, "narrowed").permutation(p)[:count]
-            name = f"{count:,} of the {p:,}, at random"
-        values = self.values[np.ix_(members, features)]
-        tested = values if self._tested is self.values else self._tested[np.ix_(members, features)]
-        return name, SubsetTests(
-            values, tested, self._family[members], self.scale, settings, [count]
-        )
+    def some(self, places: Ints) -> "Subset":
+        return self.space.subset(self.members[places])
 
-    def default_ks(self) -> tuple[int, ...]:
-        usual = default_ks(len(self.values))
-        if self._conditions is None:
-            return usual
-        return tuple(range(2, max(*usual, int(self._conditions.max()) + 1) + 1))
+    @property
+    def is_whole(self) -> bool:
+        return len(self) == len(self.space.values)
 
-    def judged(self, evidence: Evidence) -> tuple[str, float]:
-        """The verdict on all samples and its p-value, given the evidence on them."""
-        return evidence.verdict, evidence.p_value
+    @property
+    def values(self) -> Floats:
+        return self.space.values if self.is_whole else self.space.values[self.members]
 
-    def seed_for(self, members: Ints) -> int:
-        key = zlib.crc32(members.astype("<i8").tobytes())
-        return int(stream(self.settings.seed, key).integers(2**31 - 1))
+    @cached_property
+    def seed(self) -> int:
+        key = zlib.crc32(self.members.astype("<i8").tobytes())
+        return int(stream(self.space.settings.seed, key).integers(2**31 - 1))
 
-    def can_split(self, members: Ints) -> bool:
-        varied = all(
-            np.ptp(matrix[members], axis=0).any() for matrix in (self.values, self._tested)
-        )
-        return varied and len(set(self._family[members]) - {UNTESTED}) >= MIN_SAMPLES
+    @cached_property
+    def testable(self) -> bool:
+        if len(self._unrelated) < MIN_SAMPLES:
+            return False
+        some = self.members[self._unrelated[: thresholds.MOST_STORED]]
+        return bool(np.ptp(self.space.values[some], axis=0).any())
 
-    def examine(self, members: Ints, also_ks: Sequence[int] = ()) -> TestResult:
-        key = members.tobytes()
-        if key not in self._examined:
-            self._examined[key] = self._examine(members, also_ks)
-        return self._examined[key]
+    @cached_property
+    def wide(self) -> View:
+        return self._wide_of(self.values, self.members)
 
-    def clean_splits(self, members: Ints, most: int) -> CleanSplits:
-        """The largest set goes first. A clonal population has hundreds, so stop at `most`."""
-        whole = self.examine(members)
-        evidence = whole.evidence
-        pieces = whole.pieces
-        labels = pieces.labels if pieces else np.zeros(len(members), int)
-        parts = [np.flatnonzero(labels == piece) for piece in range(labels.max() + 1)]
-        found: list[Floats] = [np.where(labels == one, 1.0, -1.0) for one in range(1, len(parts))]
-        only_gaps_show = bool(pieces) or evidence.p_of("separation") > ALPHA
-        while parts and len(found) < most:
-            parts.sort(key=len)
-            part = parts.pop()
-            if len(part) < len(members) and not self.can_split(members[part]):
-                continue
-            result = self.examine(members[part])
-            evidence = result.evidence
-            has_gap = evidence.p_of("gap") <= ALPHA and (not pieces or evidence.gap > _PAST_A_RING)
-            sides = result.sides(len(part)) if has_gap else np.zeros(len(part))
-            if min((sides > 0).sum(), (sides <= 0).sum()) >= smallest_group(len(part)):
-                found.append(np.zeros(len(members)))
-                found[-1][part] = sides
-                parts += [part[sides > 0], part[sides <= 0]]
-            elif evidence.p_against_cloud <= ALPHA and not only_gaps_show:
-                return CleanSplits([], settled=False)
-        if not pieces:
-            return CleanSplits(found, settled=True)
-        by_design = self._conditions is not None and len(members) == len(self.values)
-        return CleanSplits(found, settled=True, rule="replicates" if by_design else "isolation")
+    @cached_property
+    def focused(self) -> View:
+        """Noisy samples keep their full say here. That serves the clustering, but no test."""
+        space = self.space
+        if space.scale not in thresholds.FOCUSED_SCALES:
+            return self.wide
+        detrend = space.scale == "counts"
+        return focused_view(self.values, np.ones(len(self)), space.focus, detrend=detrend)
 
-    def views(self) -> Views:
-        """Of all samples, without the test."""
-        return build_views(self.values, self.scale, None, self._focus)
+    @cached_property
+    def tested_wide(self) -> View:
+        """Without what would fool a test: relatives, and the steps between a table's codes."""
+        rows = self.members[self._unrelated]
+        if len(rows) == len(self) and not self._is_small_table:
+            return self.wide
+        return self._wide_of(self._tested_values, rows)
 
-    def _examine(self, members: Ints, also_ks: Sequence[int]) -> TestResult:
-        seed = self.seed_for(members)
-        n = len(members)
-        rng = stream(seed, "views")
-        views = cache(lambda: build_views(self.values[members], self.scale, None, self._focus))
-        shuffled = stream(seed, "tested").permutation(n)
-        shuffled = shuffled[self._family[members[shuffled]] != UNTESTED]
-        unrelated = np.unique(self._family[members[shuffled]], return_index=True)[1]
-        rows = np.sort(shuffled[np.sort(unrelated)[:MOST_TESTED]])
-        tested = build_views(self._tested[members[rows]], self.scale, rng, self._focus)
-        evidence = weigh_evidence(
-            tested,
-            sorted({*default_ks(len(rows)), *(k for k in also_ks if 2 * k <= len(rows))}),
-            seed=seed,
-            n_jobs=self.settings.n_jobs,
-            thorough=n == len(self.values) and self._focus is FOCUS,
-        )
-        pieces = None
-        if not tested.many_features and len(unrelated) == n >= _FEWEST_FOR_PIECES:
-            evidence, pieces = self._with_pieces(evidence, members, stream(seed, "pieces"))
-        if self._conditions is not None and n == len(self.values):
-            pieces = Pieces(self._conditions, non_convex=False)
-        as_they_are = self._tested is self.values and len(rows) == n
-        return TestResult(evidence, rows, (lambda: tested) if as_they_are else views, pieces)
+    @property
+    def tested_focused(self) -> View:
+        space = self.space
+        if space.scale not in thresholds.FOCUSED_SCALES:
+            return self.tested_wide
+        reliability = space.reliability[self.members[self._unrelated]]
+        detrend = space.scale in EXPRESSION_SCALES
+        return focused_view(self._tested_values, reliability, space.focus, detrend=detrend)
 
-    def _with_pieces(
-        self, evidence: Evidence, members: Ints, rng: np.random.Generator
-    ) -> tuple[Evidence, Pieces | None]:
-        """Compact groups are left to the other statistics, which also see those that touch."""
-        blurred = without_ties(self._tested[members], rng)
-        comparison, pieces = find_pieces(build_views(blurred, self.scale, None).wide, rng)
-        needed = pieces and (pieces.non_convex or evidence.p_of_compact > ALPHA)
-        evidence = evidence._replace(comparisons=[*evidence.comparisons, comparison])
-        return evidence, pieces if needed else None
+    @cached_property
+    def parts(self) -> Parts | None:
+        """The sets of members that lie clearly apart, if there are any."""
+        if not self.testable:
+            return None
+        shaped = None
+        if self._is_small_table and len(self._unrelated) >= _FEWEST_FOR_SHAPES:
+            rows = self.members[self._unrelated]
+            untied = self._wide_of(without_ties(self.space.values[rows], self._rng("ties")), rows)
+            shaped = isolated_parts(untied.scores, self._rng("shapes"))
+        found = shaped
+        if not (shaped and shaped.non_convex):
+            found = separate_parts(self.tested_wide, self._rng("parts")) or shaped
+        return found and found._replace(labels=self._with_relatives(found.labels))
+
+    @cached_property
+    def tightness(self) -> Tightness:
+        n_jobs = self.space.settings.n_jobs
+        views = self.tested_focused, self.tested_wide
+        return weigh_tightness(*views, self.seed, n_jobs, thorough=self.is_whole)
+
+    @property
+    def p_value(self) -> float:
+        """Of there being any groups: the better of the two tests, doubled."""
+        if not self.testable:
+            return 1.0
+        return min(1.0, 2 * (self.parts.p_value if self.parts else self.tightness.p_value))
+
+    @property
+    def has_groups(self) -> bool:
+        return self.p_value <= thresholds.ALPHA
+
+    def squared_distances(self, labels: Ints, doubt: float = 1) -> Floats:
+        """Between the groups' means in the wide features, less `doubt` times what noise adds."""
+        sizes = np.bincount(labels)
+        centres = centres_of(self.values, labels) * self.wide.weights
+        within = np.bincount(labels, self._squares) - sizes * np.sum(centres**2, axis=1)
+        noise = doubt * within / np.maximum(sizes - 1, 1) / sizes
+        distances = cdist(centres, centres, "sqeuclidean") - noise[:, None] - noise
+        np.fill_diagonal(distances, np.inf)
+        return distances
+
+    @cached_property
+    def _squares(self) -> Floats:
+        values = self.values
+        return np.einsum("ij,ij,j->i", values, values, self.wide.weights**2, dtype=np.float64)
+
+    @property
+    def _is_small_table(self) -> bool:
+        return self.space.values.shape[1] < MANY_FEATURES
+
+    @cached_property
+    def _unrelated(self) -> Ints:
+        return np.sort(np.unique(self.space.family[self.members], return_index=True)[1])
+
+    def _rng(self, purpose: str) -> np.random.Generator:
+        """These draws only break ties, so the user's seed has no say in them."""
+        return stream(0, purpose)
+
+    @property
+    def _tested_values(self) -> Floats:
+        related = len(self._unrelated) < len(self)
+        values = self.values[self._unrelated] if related else self.values
+        return without_steps(values, self._rng("steps")) if self._is_small_table else values
+
+    def _wide_of(self, values: Floats, rows: Ints) -> View:
+        return wide_view(values, self.space.scale, self.space.reliability[rows])
+
+    def _with_relatives(self, labels: Ints) -> Ints:
+        """Extend the labels of the unrelated members. Each other one takes its nearest centre's."""
+        if len(labels) == len(self):
+            return labels
+        points = (self.values - self.values.mean(axis=0)) * self.tested_wide.weights
+        extended = closeness(points, centres_of(points[self._unrelated], labels)).argmax(axis=1)
+        extended[self._unrelated] = labels
+        return extended

@@ -1,6 +1,7 @@
-"""The criteria for each k, and the choice between them."""
+"""The consensus of a subset at each k, the criteria for each, and the choice between them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -8,71 +9,177 @@ from scipy.spatial.distance import cdist
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.eigen import highest_pairs
+from unshuffle._core.errors import InputError
+from unshuffle._core.limits import MAX_K
+from unshuffle._runtime.context import Context
 from unshuffle.metrics import cophenetic, dispersion, dunn_index, pac, silhouettes
-from unshuffle.search.consensus import Consensus
-from unshuffle.search.evidence import Evidence
-from unshuffle.search.points import directions
-from unshuffle.similarity import nearest_neighbours
+from unshuffle.preprocessing import non_negative
+from unshuffle.search import thresholds
+from unshuffle.search.consensus import Consensus, consensus_of
+from unshuffle.search.pieces import BuiltInRuns
+from unshuffle.search.runs import Runs, resampled_runs, restarted_runs, shared_runs
+from unshuffle.search.settings import MIN_RUNS, Settings, usual_ks
+from unshuffle.search.subsets import Subset
+from unshuffle.similarity import nearest_among, nearest_neighbours
 
-FEWEST_IN_GROUP = 3
-_COPHENETIC_FALL = 0.02
 
+class Survey:
+    """Only the first samples are resampled. In each run, the rest follow a near neighbour."""
 
-def survey(
-    consensus: dict[int, Consensus],
-    points: Floats,
-    anchors: Ints,
-    evidence: Evidence,
-    many_features: bool,
-    any_shape: bool = False,
-) -> pd.DataFrame:
-    """One row per k. `score` is the eigengap times the mean stability of the groups."""
-    points = points[anchors]
-    distances = cdist(points, points)
-    table = pd.DataFrame(
-        [
-            {
-                "k": k,
-                "stability": found.stability.mean(),
-                "smallest_group": np.bincount(found.labels, minlength=k).min(),
-                "silhouette": silhouettes(distances, found.labels[anchors]).mean(),
-                "dunn": dunn_index(distances, found.labels[anchors]),
+    def __init__(self, subset: Subset, settings: Settings, context: Context) -> None:
+        self.points = np.hstack([subset.focused.directions, subset.wide.directions])
+        self.runs: dict[int, Ints] = {}
+        self.partitions: dict[int, Consensus] = {}
+        self.failures: list[str] = []
+        self.subset = subset
+        self._settings = settings
+        self._context = context
+        self._n = min(len(subset), thresholds.MOST_RESAMPLED)
+        self._tried: set[int] = set()
+        self._criteria: dict[int, dict[str, float]] = {}
+
+    def add(self, ks: Sequence[int]) -> None:
+        """Take the consensus at each k that is new."""
+        ks = sorted(set(ks) - self._tried)
+        self._tried.update(ks)
+        wanted = self._settings.runs
+        for done, (k, runs) in enumerate(zip(ks, self._runs_at(ks) if ks else [], strict=True)):
+            self._context.progress("Clustering at each k", done, len(ks))
+            if len(runs.labels) >= max(MIN_RUNS, wanted / 2):
+                self.runs[k] = self._extended(runs.labels)
+                self.replace(k, consensus_of(self.runs[k], k))
+            if runs.error:
+                left_out = "they were" if k in self.runs else "this k was"
+                self.failures.append(
+                    f"At k = {k}, {wanted - len(runs.labels)} of {wanted} fits failed "
+                    f"({runs.error}), so {left_out} left out."
+                )
+        if not self.partitions:
+            raise InputError(f"The method cannot be used on these data. {self.failures[0]}")
+
+    def replace(self, k: int, consensus: Consensus) -> None:
+        self.partitions[k] = consensus
+        self._criteria[k] = self._measured(consensus)
+
+    def explore(self) -> None:
+        """Try the usual k, then ever larger ones while they gain, then those beside the best."""
+        self.add(usual_ks(self._n))
+        most = min(MAX_K, self._n // 3)
+        while (last := max(self._tried)) < most and self._gains():
+            self.add([min(most, last + 1 + last // 6)])
+        self.add([k for k in (self.best_k - 1, self.best_k + 1) if 2 <= k <= last])
+
+    @property
+    def best_k(self) -> int:
+        """That of the best score; for NMF, among those before the cophenetic coefficient falls."""
+        if len(self.partitions) == 1:
+            return next(iter(self.partitions))
+        scores = self._scores()
+        if self._settings.factorises:
+            coefficients = self._of_matrices()["cophenetic"].fillna(0)
+            scores = scores[coefficients >= coefficients.max() - thresholds.COPHENETIC_FALL]
+        return int(scores.idxmax())
+
+    def table(self) -> pd.DataFrame:
+        """One row per k."""
+        criteria = self._criteria_table().join(self._of_matrices())
+        scores = self._scores().clip(lower=0)
+        criteria.insert(0, "score", scores / (scores.max() or 1))
+        return criteria.rename_axis("k").reset_index()
+
+    def _gains(self) -> bool:
+        """Whether one of the last three k fits best. The eigengap favours few, so it has no say."""
+        criteria = self._criteria_table()
+        fit = self._fit(criteria)
+        return bool(fit.iloc[-3:].max() == fit.max())
+
+    def _scores(self) -> pd.Series:
+        criteria = self._criteria_table()
+        gaps = criteria["eigengap"] / (criteria["eigengap"].max() or 1)
+        return self._fit(criteria) + thresholds.EIGENGAP_WEIGHT * gaps
+
+    def _fit(self, criteria: pd.DataFrame) -> pd.Series:
+        """The more samples there are, the better their neighbours show where groups end."""
+        weight = (self._n / thresholds.EVEN_WEIGHT_AT) ** 2
+        return criteria["silhouette"] * criteria["stability"] + weight * criteria["modularity"]
+
+    def _criteria_table(self) -> pd.DataFrame:
+        table = pd.DataFrame.from_dict(self._criteria, "index").sort_index()
+        table.insert(0, "eigengap", self._eigengaps[table.index - 1])
+        return table
+
+    def _measured(self, consensus: Consensus) -> dict[str, float]:
+        labels = consensus.labels
+        shares = np.bincount(labels[: self._n]) / self._n
+        together = np.mean(labels[self._neighbours] == labels[: self._n, None])
+        return {
+            "stability": consensus.stability.mean(),
+            "smallest_group": np.bincount(labels).min(),
+            "silhouette": silhouettes(self._distances, labels[: len(self._distances)]).mean(),
+            "modularity": together - thresholds.RESOLUTION * shares @ shares,
+        }
+
+    def _of_matrices(self) -> pd.DataFrame:
+        rows = {
+            k: {
                 "cophenetic": cophenetic(found.matrix),
                 "dispersion": dispersion(found.matrix),
                 "pac": pac(found.matrix),
+                "dunn": dunn_index(self._distances, found.labels[: len(self._distances)]),
             }
-            for k, found in consensus.items()
-        ]
-    )
-    if any_shape and not many_features:  # wider neighbourhoods would reach from ring to ring
-        from unshuffle.spectral import build_graph, embed_graph, spectral_gaps  # slow to import
+            for k, found in self.partitions.items()
+        }
+        return pd.DataFrame.from_dict(rows, "index").sort_index()
 
-        values = embed_graph(build_graph(points), min(max(consensus) + 1, len(points))).values
-        gaps = spectral_gaps(values)[np.array(list(consensus)) - 1]
-    else:
-        gaps = eigengaps(
-            directions(points) if many_features else points,
-            list(consensus),
-            relative=not many_features,
-        )
-    score = gaps * table["stability"] * (table["smallest_group"] >= FEWEST_IN_GROUP)
-    table.insert(1, "score", score / (score.max() or 1))
-    table.insert(2, "eigengap", gaps)
-    table = table.merge(_against_nulls(evidence), on="k", how="left")
-    return table.assign(dunn=table.pop("dunn"))
+    @cached_property
+    def _distances(self) -> Floats:
+        stored = self.points[: thresholds.MOST_STORED]
+        return cdist(stored, stored)
+
+    @cached_property
+    def _neighbours(self) -> Ints:
+        count = min(thresholds.NEIGHBOURS, self._n - 1)
+        return nearest_neighbours(self.points[: self._n], count, self._settings.n_jobs).indices
+
+    @cached_property
+    def _eigengaps(self) -> Floats:
+        few_features = not self.subset.wide.many_features
+        return eigengaps(self.points[: thresholds.MOST_STORED], relative=few_features)
+
+    @cached_property
+    def _built_in(self) -> BuiltInRuns:
+        views = self.subset.focused, self.subset.wide
+        return BuiltInRuns(views, self._neighbours, self._settings, self.subset.seed)
+
+    def _runs_at(self, ks: Sequence[int]) -> Iterator[Runs]:
+        settings = self._settings
+        subset = self.subset
+        if settings.clusterer is None:
+            return self._built_in.at_each(ks)
+        if settings.factorises:
+            values = subset.values[: self._n]
+            least_squares = settings.clusterer.least_squares
+            matrix, _ = non_negative(values, subset.space.scale, least_squares=least_squares)
+            return (restarted_runs(matrix, k, settings, subset.seed) for k in ks)
+        points = subset.focused.clustered(max(ks))[: self._n]
+        fit = shared_runs if settings.spectral else resampled_runs
+        return iter(fit(points, ks, settings, subset.seed))
+
+    @cached_property
+    def _followed(self) -> Ints:
+        points = self.points.astype(np.float32)
+        count = thresholds.NEIGHBOURS // 2
+        return nearest_among(points[self._n :], points[: self._n], count, self._settings.n_jobs)
+
+    def _extended(self, runs: Ints) -> Ints:
+        if len(self.points) == self._n:
+            return runs
+        turns = self._followed.T[np.arange(len(runs)) % self._followed.shape[1]]
+        return np.hstack([runs, np.take_along_axis(runs, turns, axis=1)])
 
 
-def choose_k(table: pd.DataFrame, *, by_cophenetic: bool) -> int:
-    """The k of the best score; for NMF, among those before the cophenetic coefficient falls."""
-    score = table["score"]
-    if by_cophenetic:
-        coefficient = table["cophenetic"].fillna(0).where(score > 0, 0)
-        score = score.where(coefficient >= coefficient.max() - _COPHENETIC_FALL, -1)
-    return int(table["k"][score.idxmax()])
-
-
-def eigengaps(points: Floats, ks: Sequence[int], relative: bool = False) -> Floats:
-    """The fall after the k-th eigenvalue of the neighbour graph, averaged over three graphs.
+def eigengaps(points: Floats, *, relative: bool = False) -> Floats:
+    """The fall after each eigenvalue of the neighbour graph, averaged over three graphs.
 
     A graph that nearly falls into k pieces has k eigenvalues near 1 (von Luxburg 2007). In few
     dimensions the next ones are near 1 too, so there the fall is taken `relative` to that distance.
@@ -80,28 +187,14 @@ def eigengaps(points: Floats, ks: Sequence[int], relative: bool = False) -> Floa
     n = len(points)
     counts = np.minimum(((np.sqrt(n) + 1) * np.array([0.7, 1, 1.4])).astype(int), n // 2 - 1)
     near = nearest_neighbours(points, counts.max()).indices
-    gaps = np.zeros(len(ks))
+    gaps = np.zeros(min(MAX_K, n - 1))
     for count in counts:
         links = np.zeros((n, n))
         np.put_along_axis(links, near[:, :count], 0.5, axis=1)
         weak = (0.01 if relative else 0.05) * count / n  # links everywhere calm outlying pieces
         links += links.T + weak
         scale = links.sum(axis=1) ** -0.5
-        top = highest_pairs(links * np.outer(scale, scale), max(ks) + 1)[0]
+        top = highest_pairs(links * np.outer(scale, scale), len(gaps) + 1)[0]
         falls = np.diff(top) / (1 - top[:-1] if relative else 1)
-        gaps += falls[::-1][np.array(ks) - 1] / len(counts)
+        gaps += falls[::-1] / len(counts)
     return gaps
-
-
-def _against_nulls(evidence: Evidence) -> pd.DataFrame:
-    """The separation at each k, beside the hardest null at that k."""
-    tried = [c for c in evidence.comparisons if c.statistic == "separation"]
-    p_values = [(1 + (c.drawn >= c.observed).sum(axis=0)) / (1 + len(c.drawn)) for c in tried]
-    return pd.DataFrame(
-        {
-            "k": tried[0].steps,
-            "separation": tried[0].observed,
-            "null_separation": np.max([c.drawn.mean(axis=0) for c in tried], axis=0),
-            "p_separation": np.max(p_values, axis=0),
-        }
-    )

@@ -1,58 +1,106 @@
-"""The two low-dimensional views in which groups are looked for.
+"""The two sets of principal components in which groups are looked for.
 
 The *focused* view weights the most variable features, where subtypes of real cohorts show best.
 The *wide* view gives thousands of features a nearly equal say, so that a small group, or one
-marked by quiet features, is not lost. Features are chosen by variance alone, which favours no
-grouping of the samples over another and so leaves the test for groups valid.
+marked by quiet features, is not lost. Features are chosen by mean and variance alone, which
+favours no grouping of the samples over another and so leaves the tests valid.
 """
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import solve
+from numpy.polynomial.legendre import legvander
+from scipy.ndimage import median_filter
 
-from unshuffle._core.arrays import Floats
+from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.centring import principal_scores
-from unshuffle.data.scales import EXPRESSION_SCALES, MANY_FEATURES
-from unshuffle.preprocessing import most_variable, standardised
-
-FOCUS = (125, 250, 500, 1000)  # each of these top sets of features gets the same total weight
-WIDE = {"binary": 20_000}
-WIDE_BY_DEFAULT = 5000
-COMPONENTS = 20
-_CHUNK = 256
-_USUAL_WIDTH = 2.8  # in standard deviations; nearly every sample of one mode is wider
+from unshuffle.data.scales import EXPRESSION_SCALES, MANY_FEATURES, PAIRWISE_SCALES
+from unshuffle.preprocessing import most_variable
+from unshuffle.search import thresholds
+from unshuffle.search.sharpening import sharpened
+from unshuffle.search.tables import local_spread
 
 
-class Views(NamedTuple):
-    focused: Floats  # principal component scores, (samples, at most COMPONENTS)
-    wide: Floats
-    noise: Floats  # the sums of squares of the wide components once each feature is shuffled
+class View(NamedTuple):
+    scores: Floats  # (samples, components)
+    weights: Floats  # of each feature; 0 if it is left out
     many_features: bool
+    signal: int  # the number of components that stand above noise
+    noise: float  # the sum of squares of the first one, if no features were correlated
+
+    def clustered(self, k: int) -> Floats:
+        """The points that a clusterer is given for k groups.
+
+        The first components of real cohorts are often technical, so their lead is shrunk. Far
+        samples are drawn in, or they would take the centres.
+        """
+        if not self._many_components:
+            return self.scores
+        points = self._flattened(max(thresholds.CLUSTERED_COMPONENTS, k), thresholds.FLATTENING)
+        lengths = np.linalg.norm(points, axis=1, keepdims=True)
+        return points / np.maximum(lengths, np.median(lengths) + 1e-12)
+
+    @property
+    def directions(self) -> Floats:
+        """The points among which neighbours are found: each sample at unit length."""
+        if not self._many_components:
+            return self.scores
+        points = self._flattened(thresholds.CLUSTERED_COMPONENTS, thresholds.FLATTENING / 2)
+        return points / np.maximum(np.linalg.norm(points, axis=1, keepdims=True), 1e-12)
+
+    @property
+    def whitened(self) -> Floats:
+        return self._flattened(thresholds.COMPONENTS, 1)
+
+    @property
+    def _many_components(self) -> bool:
+        return self.many_features or self.scores.shape[1] >= thresholds.TESTED_COMPONENTS
+
+    def _flattened(self, count: int, power: float) -> Floats:
+        scores = self.scores[:, :count]
+        return scores / np.linalg.norm(scores, axis=0) ** power
 
 
-def build_views(
-    values: Floats, scale: str, rng: np.random.Generator | None, focus: Sequence[int] = FOCUS
-) -> Views:
-    """Only the test needs the noise, and gives an `rng` for it."""
-    tamed = without_spikes(values[:, most_variable(values, 2 * wide_count(scale))], scale)
-    tamed = tamed[:, most_variable(tamed, wide_count(scale))]
-    many = tamed.shape[1] >= MANY_FEATURES
-    wide = standardised(tamed, scale)
-    wide = evenly_noisy(wide) if many else wide / local_spread(wide)
-    noise = np.empty(0)
-    if rng is not None:
-        noise = np.sum(principal_scores(rng.permuted(wide, axis=0), COMPONENTS) ** 2, axis=0)
-    plain = principal_scores(wide, COMPONENTS)
-    wide_scores = sharpened(plain, wide) if many else plain
+def wide_view(values: Floats, scale: str, reliability: Floats) -> View:
+    """Each sample's deviation from the mean is multiplied by its `reliability`."""
+    many = _has_many_features(values)
+    centred, means, variances = _centred(values, reliability, tame=many and scale != "binary")
+    weights = _wide_weights(means, variances, scale)
+    if not many:
+        weights[weights > 0] /= local_spread(centred[:, weights > 0])
+    X = _weighted(centred, weights, means if scale in EXPRESSION_SCALES else None)
+    scores = principal_scores(X, thresholds.COMPONENTS)
+    signal, noise = _above_noise(scores, X)
+    if not many:
+        return View(scores, weights, False, scores.shape[1], noise)
+    return View(sharpened(scores, X), weights, True, signal, noise)
+
+
+def focused_view(
+    values: Floats, reliability: Floats, focus: Sequence[int], *, detrend: bool
+) -> View:
+    """For features in one unit. Its `signal` and `noise` are not estimated."""
+    many = _has_many_features(values)
+    loud = most_variable(values, 2 * focus[-1])
+    centred, means, variances = _centred(values[:, loud], reliability, tame=many)
+    order = _falling(variances)[: focus[-1]]
+    emphasis = np.zeros(len(loud))
+    emphasis[order] = focus_weights(variances[order], focus)
+    X = _weighted(centred, emphasis, means if detrend else None)
+    weights = np.zeros(values.shape[1])
+    weights[loud] = emphasis
+    return View(principal_scores(X, thresholds.COMPONENTS), weights, many, 0, 0.0)
+
+
+def informative(means: Floats, variances: Floats, scale: str) -> Ints:
+    """The features that vary, the most first; in expression, beside others of their mean."""
+    order = _falling(variances)
     if scale not in EXPRESSION_SCALES:
-        return Views(plain, wide_scores, noise, many)
-
-    focused = tamed[:, : focus[-1]] - tamed[:, : focus[-1]].mean(axis=0)
-    focused *= focus_weights(focused.var(axis=0), focus)
-    focused = evenly_noisy(focused) if many else focused
-    return Views(principal_scores(focused, COMPONENTS), wide_scores, noise, many)
+        return order
+    order = order[np.argsort(means[order], kind="stable")]
+    usual = median_filter(variances[order], 1 + len(order) // 20, mode="reflect")
+    return order[np.argsort(usual - variances[order], kind="stable")]
 
 
 def focus_weights(variances: Floats, focus: Sequence[int]) -> Floats:
@@ -61,101 +109,81 @@ def focus_weights(variances: Floats, focus: Sequence[int]) -> Floats:
     return np.sqrt(sum((rank < top) / variances[:top].sum() for top in focus))
 
 
-def wide_count(scale: str) -> int:
-    return WIDE.get(scale, WIDE_BY_DEFAULT)
+def _has_many_features(values: Floats) -> bool:
+    return bool(np.count_nonzero(np.ptp(values[: thresholds.MOST_STORED], axis=0)) >= MANY_FEATURES)
 
 
-def local_spread(X: Floats) -> Floats:
-    """Per feature, 1 or the share of its spread that it really occupies.
+def _centred(values: Floats, reliability: Floats, *, tame: bool) -> tuple[Floats, Floats, Floats]:
+    """The deviations, and each feature's mean and variance."""
+    values = _without_spikes(values) if tame else values
+    centred = values - values[0]  # so that a constant feature becomes exactly 0
+    shares = (reliability**2 / np.sum(reliability**2)).astype(values.dtype)
+    offsets = shares @ centred
+    centred -= offsets
+    centred *= reliability[:, None].astype(values.dtype)
+    variances = np.einsum("ij,ij->j", centred, centred).astype(np.float64) / len(values)
+    return centred, values[0] + offsets, variances
 
-    Scaling to unit variance squeezes just the features that separate groups. This undoes that,
-    from Vasicek's (1976) estimate of the entropy, which does not count the gaps between modes.
+
+def _weighted(centred: Floats, weights: Floats, means: Floats | None) -> Floats:
+    """The columns that have a weight. Given their `means`, the trend with those is removed."""
+    columns = np.flatnonzero(weights)
+    X = centred.take(columns, axis=1)
+    X *= weights[columns].astype(X.dtype)
+    if means is not None:
+        X = _without_trend(X, means[columns], weights[columns])
+    X -= X.mean(axis=0)
+    return X
+
+
+def _falling(variances: Floats) -> Ints:
+    return np.argsort(-variances, kind="stable")[: np.count_nonzero(variances)]
+
+
+def _wide_weights(means: Floats, variances: Floats, scale: str) -> Floats:
+    """They even out the spreads; in one unit, quiet features stay somewhat quieter."""
+    chosen = informative(means, variances, scale)
+    if scale != "binary":  # every genotype adds a little, and none adds much noise
+        chosen = chosen[: thresholds.WIDE]
+    spreads = np.sqrt(variances[chosen])
+    if scale in PAIRWISE_SCALES:  # the distances are the data, and must not be bent
+        spreads[:] = spreads.max()
+    elif scale != "table":
+        spreads += np.median(spreads)
+    weights = np.zeros(len(variances))
+    weights[chosen] = 1 / spreads
+    return weights
+
+
+def _without_spikes(values: Floats) -> Floats:
+    """Pull each feature's highest and lowest value in to the next. One wild cell is no group."""
+    limits = []
+    for sign, extreme in ((-1, np.min), (1, np.max)):
+        farthest = extreme(values, axis=0)
+        others = values != farthest
+        second = extreme(values, axis=0, where=others, initial=-sign * np.inf)
+        limits.append(np.where(others.sum(axis=0) == len(values) - 1, second, farthest))
+    tamed = values.clip(*limits)
+    return tamed if np.ptp(tamed, axis=0).any() else values
+
+
+def _without_trend(X: Floats, means: Floats, weights: Floats) -> Floats:
+    """Remove from each sample what is a smooth function of the features' means.
+
+    That is the mark that a shallow library leaves on logs. A kind of sample marks single features.
     """
+    degree = min(len(means) // MANY_FEATURES, 5)
+    ranks = means.argsort(kind="stable").argsort() / len(means) * 2 - 1
+    basis = np.linalg.qr(legvander(ranks, degree) * weights[:, None]).Q.astype(X.dtype)
+    return X - X @ basis @ basis.T if degree else X
+
+
+def _above_noise(scores: Floats, X: Floats) -> tuple[int, float]:
+    """By the edge of Marchenko and Pastur (1967), lowered by what earlier components explain."""
     n = len(X)
-    window = max(2, int(np.sqrt(len(X)) / 2))
-    ordered = np.sort(X, axis=0)
-    spans = (ordered[window:] - ordered[:-window]) * n / window
-    continuous = (spans > 0).all(axis=0) & (n >= 30)
-    width = np.exp(np.log(np.where(continuous, spans, 1)).mean(axis=0))
-    return np.where(continuous, np.clip(width / (_USUAL_WIDTH * X.std(axis=0)), 0.3, 1), 1)
-
-
-def without_spikes(values: Floats, scale: str) -> Floats:
-    """Pull in cells far beyond the range that a feature has without its few most extreme ones."""
-    if scale == "binary" or len(values) < 12:
-        return values
-    skip = 2 if len(values) < 150 else 4
-    ordered = np.sort(values, axis=0)
-    low, high = ordered[skip], ordered[-1 - skip]
-    margin = np.where(high > low, 0.3 * (high - low), ordered[-1] - ordered[0])
-    return np.clip(values, low - margin, high + margin)
-
-
-def evenly_noisy(X: Floats) -> Floats:
-    """Divide each sample by its own noise level, so that noisy samples take no component.
-
-    The noise is what a ridge regression on the other samples leaves. A sample of a distinct group
-    is explained by its fellows and keeps its distance; one that is merely loud does not.
-    """
-    n = len(X)
-    chunks = [np.arange(first, n, -(-n // _CHUNK)) for first in range(-(-n // _CHUNK))]
-    noise = np.linalg.norm(X - X.mean(axis=0), axis=1)
-    for _ in range(2):
-        noise = np.maximum(noise, 0.2 * np.median(noise) + 1e-6 * noise.max())
-        even = (X - np.average(X, axis=0, weights=noise**-2).astype(X.dtype)) / noise[:, None]
-        for rows in chunks:
-            gram = (even[rows] @ even[rows].T).astype(np.float64)
-            # Centring makes any sample predictable from the rest; this takes that away again.
-            pull = 1 / noise[rows]
-            gram += np.outer(pull, pull) / (pull @ pull) * np.trace(gram)
-            ridge = 0.5 * np.trace(gram) / 2 / min(len(rows), X.shape[1])
-            inverse = solve(gram + ridge * np.eye(len(rows)), np.eye(len(rows)), assume_a="pos")
-            left = np.sqrt(np.maximum(1 / np.diag(inverse) - ridge, 1e-12))
-            noise[rows] *= left / np.median(left)
-    # Quiet samples are not blown up: that would turn low noise into a signal.
-    excess = np.log(np.maximum(noise / np.median(noise), 0.7))
-    # A slight excess is chance, or the signal of a faint group, and is left alone.
-    noise = np.exp(excess * -np.expm1(-((excess / 0.1) ** 2)))
-    even = (X - np.average(X, axis=0, weights=noise**-2).astype(X.dtype)) / noise[:, None]
-    return even - even.mean(axis=0)
-
-
-def balanced(scores: Floats) -> Floats:
-    """Shrink the lead of the first components, which in real cohorts are often technical."""
-    return scores / np.sqrt(np.linalg.norm(scores, axis=0))
-
-
-_MOST_COMPONENTS = 6
-_MUTED_BELOW = 2.5  # robust standard deviations of a loading
-
-
-def sharpened(scores: Floats, X: Floats) -> Floats:
-    """Return the principal `scores` of X with the same lengths and cleaner leading directions."""
-    count = min(scores.shape[1], max(2, len(X) // 6), _MOST_COMPONENTS)
-    lengths = np.linalg.norm(scores, axis=0)
-    leading = scores[:, :count] / lengths[:count]
-    loadings = _varimax(X.T @ leading / lengths[:count])
-    for _ in range(3):
-        sizes = np.abs(loadings)
-        noise = np.median(sizes, axis=0) / 0.6745 + 1e-6 * sizes.max()
-        axes = X @ (loadings * (sizes**2 / (sizes**2 + (_MUTED_BELOW * noise) ** 2)) ** 2)
-        axes = _nearest_orthonormal(axes / np.linalg.norm(axes, axis=0))
-        loadings = X.T @ axes
-    turned_back = axes @ _nearest_orthonormal(axes.T @ leading)
-    basis, triangle = np.linalg.qr(np.column_stack([turned_back, scores[:, count:]]))
-    return basis * np.copysign(lengths, np.diag(triangle))
-
-
-def _varimax(loadings: Floats) -> Floats:
-    """Kaiser's (1958) rotation, after which each column has few large entries."""
-    rotated = loadings
-    for _ in range(30):
-        squares = rotated**2
-        gradient = loadings.T @ (rotated * (squares - squares.mean(axis=0)))
-        rotated = loadings @ _nearest_orthonormal(gradient)
-    return rotated
-
-
-def _nearest_orthonormal(matrix: Floats) -> Floats:
-    left, _, right = np.linalg.svd(matrix, full_matrices=False)
-    return left @ right
+    variances = np.einsum("ij,ij->j", X, X, dtype=np.float64) / n
+    total = variances.sum()
+    edge = (np.sqrt(total) + np.sqrt(n * (variances @ variances) / total)) ** 2
+    squares = np.sum(scores**2, axis=0)
+    left = (n * total - np.cumsum(squares)) / np.maximum(n - 1 - np.arange(len(squares)), 1) / total
+    return int(np.cumprod(squares > 1.1 * edge * left).sum()), float(edge)

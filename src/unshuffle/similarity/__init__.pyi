@@ -1,6 +1,10 @@
 from ._coordinates import principal_coordinates as principal_coordinates
 from ._index import NeighbourIndex as NeighbourIndex, neighbour_index as neighbour_index
-from ._neighbours import Neighbours as Neighbours, nearest_neighbours as nearest_neighbours
+from ._neighbours import (
+    Neighbours as Neighbours,
+    nearest_among as nearest_among,
+    nearest_neighbours as nearest_neighbours,
+)
 from ._profile import consensus_sequence as consensus_sequence, sequence_profile as sequence_profile
 from ._sequences import (
     default_measure as default_measure,

@@ -32,3 +32,13 @@ def nearest_neighbours(X: Floats, count: int, n_jobs: int | None = None) -> Neig
 
     indices, distances = zip(*in_blocks(search, len(X), _BLOCK, n_jobs), strict=True)
     return Neighbours(np.vstack(indices), np.vstack(distances))
+
+
+def nearest_among(X: Floats, among: Floats, count: int, n_jobs: int | None = None) -> Ints:
+    """For each row of X, the `count` nearest rows of `among`, the nearest first."""
+    halves = np.einsum("ij,ij->i", among, among) / 2
+
+    def search(rows: slice) -> Ints:
+        return np.argpartition(halves - X[rows] @ among.T, range(count), axis=1)[:, :count].copy()
+
+    return np.vstack(in_blocks(search, len(X), _BLOCK, n_jobs))

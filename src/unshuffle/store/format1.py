@@ -22,8 +22,8 @@ from unshuffle.prediction.micro_clusters import MicroClusterPredictor
 from unshuffle.prediction.neighbours import Members
 from unshuffle.prediction.subspaces import SubspacePredictor
 from unshuffle.preprocessing import CountNormalisation, Preparation
-from unshuffle.search.large.axes import Axes
-from unshuffle.search.large.micro_clusters import MicroClusters
+from unshuffle.search.axes import Axes
+from unshuffle.search.micro_clusters import MicroClusters
 
 FORMAT = 1
 

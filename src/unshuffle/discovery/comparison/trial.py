@@ -13,7 +13,7 @@ from unshuffle._runtime.context import described
 from unshuffle.discovery.fit import Fit, check_size, fit
 from unshuffle.discovery.inputs.base import Data, MethodInput
 from unshuffle.discovery.task import Task
-from unshuffle.search.settings import RESAMPLED_SHARE
+from unshuffle.search.thresholds import RESAMPLED_SHARE
 
 RESAMPLES = 5
 _MOST_RESAMPLED = 5000

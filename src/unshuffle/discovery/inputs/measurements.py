@@ -13,7 +13,7 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_SAMPLES, MIN_SAMPLES
 from unshuffle._core.matrices import high_baseline
 from unshuffle._core.options import option, setting
-from unshuffle._core.wording import counted
+from unshuffle._core.wording import counted, p_text
 from unshuffle._runtime.context import Context
 from unshuffle.analyses.figure_data import picture_table
 from unshuffle.analyses.markers import centre_table, named_markers, rank_markers, selected_markers
@@ -36,9 +36,9 @@ from unshuffle.preprocessing import (
     standardised,
 )
 from unshuffle.search.embed import embed_bare
-from unshuffle.search.embedding import GroupStatistics
 from unshuffle.search.selection import select
 from unshuffle.search.settings import check_settings
+from unshuffle.search.statistics import GroupStatistics
 
 _MOST_COORDINATES = 3
 _MOST_BY_CONSENSUS = 10  # groups; past that it is slower than spectral, and no better
@@ -256,15 +256,17 @@ class Measurements(Data):
         if as_points or self.image_shape or not testable:
             return super().suggested_k()
         settings = check_settings(random_state=self.task.seed, n_jobs=self.task.n_jobs)
-        found = select(embed_bare(self.matrix, None, settings), Context())
+        embedding = embed_bare(self.matrix, None, settings)
+        found = select(embedding, Context())
         test = {
             "groups": "Its test finds groups",
+            "faint": "No groups: its test finds only a faint split",
             "continuum": "No groups: by its test the samples look like a continuum",
             "none": "No groups: its test finds none",
         }
         return found.best_k, (
             f"No k was given, so {found.best_k} was used, the best by discover. "
-            f"{test[found.structure]} (p = {found.p_value:.2f})."
+            f"{test[found.structure]} ({p_text(embedding.space.whole.p_value)})."
         )
 
     def yardstick(self, most: int, rng: np.random.Generator) -> tuple[Ints, Floats]:

@@ -11,7 +11,6 @@ from unshuffle._runtime.parallel import in_blocks
 
 _MOST_CLUSTERS = 200
 _FEWEST_MEMBERS = 60  # on average
-_SEEDED_FROM = 20_000
 _ROUNDS = 8
 _BLOCK = 4096
 
@@ -24,14 +23,14 @@ class MicroClusters(NamedTuple):
     def only(self, kept: Mask) -> "MicroClusters":
         return MicroClusters(self.centres[kept], self.sizes[kept], self.groups[kept])
 
-    def shares(self, points: Floats, n_jobs: int | None = 1) -> Floats:
+    @property
+    def members(self) -> Floats:
+        """Micro-clusters × groups, with a 1 for each one's group."""
+        return indicators(self.groups).toarray().astype(np.float32)
+
+    def shares(self, points: Floats) -> Floats:
         """Of each point in each group, as in a mixture of Gaussians with unit variance."""
-        members = indicators(self.groups).toarray().astype(np.float32)
-
-        def share(rows: slice) -> Floats:
-            return self.weights(points[rows]) @ members
-
-        return np.vstack(in_blocks(share, len(points), _BLOCK, n_jobs))
+        return self.weights(points) @ self.members
 
     def weights(self, points: Floats) -> Floats:
         fits = closeness(points, self.centres)
@@ -56,12 +55,13 @@ def nearest(points: Floats, centres: Floats, n_jobs: int | None = 1) -> Ints:
     return np.concatenate(in_blocks(find, len(points), _BLOCK, n_jobs))
 
 
-def micro_clusters_of(points: Floats, assignments: Ints, groups: Ints) -> MicroClusters:
-    """The assigned micro-clusters, split wherever one holds points of several groups."""
-    pairs, inverse = np.unique(groups * (assignments.max() + 1) + assignments, return_inverse=True)
-    return MicroClusters(
-        _means(points, inverse), np.bincount(inverse), pairs // (assignments.max() + 1)
-    )
+def micro_clusters_of(
+    points: Floats, assignments: Ints, groups: Ints
+) -> tuple[MicroClusters, Ints]:
+    """The assigned micro-clusters, split where one holds several groups; and each point's."""
+    count = assignments.max() + 1
+    pairs, inverse = np.unique(groups * count + assignments, return_inverse=True)
+    return MicroClusters(_means(points, inverse), np.bincount(inverse), pairs // count), inverse
 
 
 def cover(points: Floats, rng: np.random.Generator, n_jobs: int | None) -> tuple[Ints, Floats]:
@@ -71,9 +71,8 @@ def cover(points: Floats, rng: np.random.Generator, n_jobs: int | None) -> tuple
     """
     n, d = points.shape
     count = max(2, min(_MOST_CLUSTERS, 20 * d, n // _FEWEST_MEMBERS))
-    some = points[np.sort(rng.permutation(n)[:_SEEDED_FROM])]
     seed = int(rng.integers(2**31 - 1))
-    centres = kmeans_plusplus(some, min(count, len(some)), random_state=seed, n_local_trials=2)[0]
+    centres = kmeans_plusplus(points, count, random_state=seed, n_local_trials=2)[0]
     metric = np.eye(d, dtype=np.float32)
     moved = points
     for _ in range(2):

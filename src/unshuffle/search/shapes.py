@@ -5,45 +5,37 @@ largest k that leaves two pieces of over k samples. Chance leaves the widest hol
 along a thin line, so that is the null for every shape.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
 from sklearn.neighbors import KDTree
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle.search.evidence import ALPHA, DRAWS, Comparison
+from unshuffle.search import thresholds
+from unshuffle.search.gaps import centres_of
+from unshuffle.search.separation import Parts
 from unshuffle.similarity import nearest_neighbours
 
-_MOST_SAMPLES = 5000
 _MOST_NEIGHBOURS = 30  # chance leaves no such hole among the most samples
-_MOST_MISPLACED = 0.05  # of a piece
+_DRAWS = 199
 
 
-class Pieces(NamedTuple):
-    labels: Ints
-    non_convex: bool  # the nearest centre does not tell them apart
-
-
-def find_pieces(points: Floats, rng: np.random.Generator) -> tuple[Comparison, Pieces | None]:
-    """The isolation beside its null, and the pieces if it is significant."""
-    some = points[np.sort(rng.permutation(len(points))[:_MOST_SAMPLES])]
+def isolated_parts(points: Floats, rng: np.random.Generator) -> Parts | None:
+    """The pieces, if their isolation is significant. The `points` are in random order."""
+    some = points[: thresholds.MOST_RESAMPLED]
     most = min(_MOST_NEIGHBOURS, len(some) // 2)
     tree = _tree_of_ranks(some, most)
     apart = {k: parts for k in range(1, most + 1) if (parts := _pieces_at(tree, k)).max() > 0}
-    drawn = np.array([_isolation_of_line(len(some), rng) for _ in range(DRAWS)]).clip(max=most)
-    steps = np.array([points.shape[1]])
-    observed = np.array([max(apart, default=0.0)], float)
-    comparison = Comparison("isolation", "thin line", steps, observed, drawn[:, None])
-    if 2 * comparison.p_value > ALPHA:
-        return comparison, None
+    drawn = np.array([_isolation_of_line(len(some), rng) for _ in range(_DRAWS)]).clip(max=most)
+    p_value = (1 + np.sum(drawn >= max(apart, default=0))) / (1 + _DRAWS)
+    if p_value > thresholds.ALPHA / 2:
+        return None
     # Each further piece must pass a higher bar, or one long piece in forty would be broken.
     parts = apart[min((k for k in apart if k > drawn.max()), default=max(apart))]
     some = some[parts >= 0]
     parts = parts[parts >= 0]
     labels = parts[_nearest(points, some)]
-    return comparison, Pieces(labels, _are_non_convex(some, parts))
+    return Parts(labels, float(p_value), "isolation", _are_non_convex(some, parts))
 
 
 def _tree_of_ranks(points: Floats, most: int) -> csr_array:
@@ -74,9 +66,9 @@ def _isolation_of_line(n: int, rng: np.random.Generator) -> float:
 
 
 def _are_non_convex(points: Floats, labels: Ints) -> bool:
-    centres = np.array([points[labels == piece].mean(axis=0) for piece in np.unique(labels)])
-    misplaced = _nearest(points, centres) != labels
-    return bool((np.bincount(labels, misplaced) > _MOST_MISPLACED * np.bincount(labels)).any())
+    """Whether the nearest centre misplaces more than a twentieth of any piece."""
+    misplaced = _nearest(points, centres_of(points, labels)) != labels
+    return bool((np.bincount(labels, misplaced) > np.bincount(labels) / 20).any())
 
 
 def _nearest(points: Floats, among: Floats) -> Ints:

@@ -1,0 +1,104 @@
+"""Principal curves, which stand for a gradient or a trajectory."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+from scipy.sparse.csgraph import minimum_spanning_tree, shortest_path
+from scipy.spatial.distance import cdist
+
+from unshuffle._core.arrays import Floats
+from unshuffle.search import thresholds
+from unshuffle.search.views import View
+
+GRID = np.linspace(-1, 1, 401)
+
+
+class Bends(NamedTuple):
+    degree: int
+    components: int  # the curve stays within this many leading components
+
+
+class Curve(NamedTuple):
+    """A polynomial path through the scores, and the scatter around it."""
+
+    coefficients: Floats  # (degree + 1, components)
+    scatter: Floats  # (components, components); its Gram matrix is that of the residuals
+
+    @property
+    def largest_residual(self) -> float:
+        return float(np.linalg.norm(self.scatter, 2) ** 2)
+
+    def at(self, places: Floats) -> Floats:
+        """The points of the path, which runs from -1 to 1."""
+        return legvander(places, len(self.coefficients) - 1) @ self.coefficients
+
+    @property
+    def steps(self) -> Floats:
+        """The length of the path from each place of GRID to the next."""
+        return np.linalg.norm(np.diff(self.at(GRID), axis=0), axis=1)
+
+
+def tested_scores(view: View) -> Floats:
+    return view.scores[: thresholds.MOST_TESTED, : thresholds.TESTED_COMPONENTS]
+
+
+def noise_among(view: View) -> float:
+    """The most that a curve which accounts for the tested samples may leave."""
+    return view.noise * len(tested_scores(view)) / len(view.scores)
+
+
+def closest_curve(view: View) -> Curve:
+    """It could be threaded through any cloud, so it keeps out of most components of mere noise."""
+    return winding_curve(tested_scores(view), Bends(degree_for(view), view.signal + 2))
+
+
+def degree_for(view: View) -> int:
+    """In a few dimensions, only a stiff curve can fail to fit."""
+    return thresholds.CURVE_DEGREE if view.many_features else 3
+
+
+def gentle_curve(scores: Floats) -> Curve:
+    """A cubic in the rank along the first component."""
+    return _fit(scores, scores[:, 0], Bends(min(3, len(scores) // 4), scores.shape[1]))
+
+
+def winding_curve(scores: Floats, bends: Bends) -> Curve:
+    """The closest principal curve (Hastie and Stuetzle 1989) from three first orderings."""
+    bends = bends._replace(degree=min(bends.degree, max(2, len(scores) // 5)))
+    curves = []
+    for order in _orderings(scores[:, : bends.components]):
+        for _ in range(2):
+            path = _fit(scores, order, bends).at(GRID)
+            order = cdist(scores, path).argmin(axis=1) + _ranks(order) / 2
+        curves.append(_fit(scores, order, bends))
+    return min(curves, key=_misfit)
+
+
+def _misfit(curve: Curve) -> float:
+    return float(np.sum(curve.scatter**2))
+
+
+def _orderings(scores: Floats) -> list[Floats]:
+    """Along the first axis, along the spanning tree's longest path, and around a horseshoe."""
+    if scores.shape[1] == 1:
+        return [scores[:, 0]]
+    distances = cdist(scores[:, :4], scores[:, :4])
+    walks = shortest_path(minimum_spanning_tree(distances + 1e-6 * distances.max()), directed=False)
+    one_end, other_end = np.unravel_index(walks.argmax(), walks.shape)
+    x, y = (scores[:, :2] / scores[:, :2].std(axis=0)).T
+    angles = np.arctan2(y, x)
+    around = np.sort(angles)
+    opening = around[(np.diff(around, append=around[0] + 2 * np.pi).argmax() + 1) % len(around)]
+    return [x, walks[one_end] - walks[other_end], (angles - opening) % (2 * np.pi)]
+
+
+def _fit(scores: Floats, order: Floats, bends: Bends) -> Curve:
+    basis = legvander(_ranks(order), bends.degree)
+    coefficients = np.linalg.lstsq(basis, scores)[0]
+    coefficients[:, bends.components :] = 0
+    return Curve(coefficients, np.linalg.qr(scores - basis @ coefficients).R)
+
+
+def _ranks(order: Floats) -> Floats:
+    return (order.argsort(kind="stable").argsort() + 0.5) / len(order) * 2 - 1

@@ -1,0 +1,51 @@
+"""What the columns of a small table need, so that neither their steps nor their scaling mislead."""
+
+import numpy as np
+
+from unshuffle._core.arrays import Floats, Mask
+from unshuffle._core.limits import MIN_SAMPLES
+
+
+def coded_features(values: Floats) -> Mask:
+    """The features that take at most ten values, each of them often."""
+    distinct = 1 + (np.diff(np.sort(values, axis=0), axis=0) > 0).sum(axis=0)
+    return distinct <= min(10, len(values) // 3)
+
+
+def without_steps(values: Floats, rng: np.random.Generator) -> Floats:
+    """Blur the features that are codes. Without any this is `values` itself."""
+    coded = coded_features(values) & (np.ptp(values, axis=0) > 0)
+    if not coded.any() or len(np.unique(values, axis=0)) < MIN_SAMPLES:  # few patterns are groups
+        return values
+    blurred = values.copy()
+    for column in np.flatnonzero(coded):
+        step = np.median(np.diff(np.unique(values[:, column])))
+        blurred[:, column] += step * rng.uniform(-0.5, 0.5, len(values))
+    return blurred
+
+
+def without_ties(values: Floats, rng: np.random.Generator) -> Floats:
+    """Spread equal values, as rounding or a detection limit leaves them, up to their neighbours."""
+    spread = values.copy()
+    for column in spread.T:
+        levels, places, copies = np.unique(column, return_inverse=True, return_counts=True)
+        levels = np.pad(levels, 1, "edge")
+        tied = copies[places] > 1
+        column[tied] = rng.uniform(levels[places[tied]], levels[places[tied] + 2])
+    return spread
+
+
+def local_spread(X: Floats) -> Floats:
+    """Per feature, 1 or the share of its spread that it really occupies.
+
+    Scaling to unit variance squeezes just the features that separate groups. This undoes that,
+    from Vasicek's (1976) estimate of the entropy, which does not count the gaps between modes.
+    """
+    n = len(X)
+    window = max(2, int(np.sqrt(n) / 2))
+    ordered = np.sort(X, axis=0)
+    spans = (ordered[window:] - ordered[:-window]) * n / window
+    continuous = (spans > 0).all(axis=0) & (n >= 30)
+    width = np.exp(np.log(np.where(continuous, spans, 1)).mean(axis=0))
+    one_mode = 2.8 * X.std(axis=0)  # nearly every sample of one mode is wider than this
+    return np.where(continuous, np.clip(width / one_mode, 0.3, 1), 1)

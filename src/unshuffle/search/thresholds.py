@@ -1,0 +1,56 @@
+"""Every number that the search's answer depends on, under the benchmark that set it.
+
+The real sets that `benchmarks/real_sets.py` holds out had no say in any of them.
+"""
+
+ALPHA = 0.05
+
+# Sizes, which bound the time and memory (benchmarks/large.py). Past each, a random sample is used.
+MOST_SEARCHED = 20_000
+MOST_RESAMPLED = 3000
+MOST_STORED = 1000  # samples of a consensus matrix
+MOST_SHOWN = 2000  # samples of the second opinions and of the heatmap
+MOST_TESTED = 500
+MOST_VALUES = 30_000_000  # of the searched samples, which limits the candidate features
+
+# The views (benchmarks/real_data.py).
+FOCUS = (125, 250, 500, 1000)  # each of these top sets of features gets the same total weight
+FOCUSED_SCALES = ("counts", "linear", "log", "proportion")  # where a variance says something
+WIDE = 3000  # features
+COMPONENTS = 50
+CLUSTERED_COMPONENTS = 25
+FLATTENING = 0.5  # a component is divided by this power of its length
+
+# The choice of k (benchmarks/real_data.py).
+RESAMPLED_SHARE = 0.8
+PIECE_SIZE = 40  # samples
+NEIGHBOURS = 15
+RESOLUTION = 0.6  # of the modularity
+EIGENGAP_WEIGHT = 0.12
+EVEN_WEIGHT_AT = 750  # samples, from which on the modularity outweighs the silhouette
+
+COPHENETIC_FALL = 0.02  # benchmarks/golub.py
+
+# What a set that the consensus missed needs to join the chosen level (benchmarks/real_data.py).
+PLAIN_GAP = 5
+LEVEL_RATIO = 0.5  # of the least squared distance between the level's groups
+DOUBT = 3  # times the noise in its mean is taken off, as a few samples may be relatives
+
+# The evidence (benchmarks/calibration.py).
+LEAST_GAP = 2.2  # an even gradient has √3 wherever it is cut
+CURVED_GAP = 3.2  # where one curve accounts for the data
+TAIL_MARGIN = 1.2  # over the gap of an exponential tail
+TESTED_COMPONENTS = 10
+CAPPED_LENGTH = 1.4  # times the median, so that long tails are no groups
+CURVE_DEGREE = 9
+MUTED_LOADING = 2.5  # robust standard deviations
+RELATIVE_RATIO = 0.96  # of the distance to any other sample
+REPEAT_RATIO = 0.5
+OUTLIER_RATIO = 1.5  # times the usual distance to the nearest sample
+LARGEST_REPLICATION = 10
+DESIGN_SHARE = 0.75  # of the samples in tight sets, for these to be conditions
+
+# The words for what was found. These follow convention.
+STABLE = 0.75  # Hennig (2007)
+LEAST_SILHOUETTE = 0.25  # of a level above
+FAINT_SHARE = 0.01  # of the features, that differ twofold
