@@ -105,8 +105,9 @@ def skewed_factors(d):
 
 
 def related_pairs(d):
-    shared = d.rng.normal(0, d.pick(0.4, 0.7, 1), (d.n // 2, d.p))
-    return d.expression(d.noise + shared[np.arange(d.n) % len(shared)])
+    """Up to half of the samples have a relative. If all had one, the pairs would be a design."""
+    families = np.arange(d.n) % (d.n - d.n // d.pick(4, 10))
+    return d.expression(d.noise + d.rng.normal(0, d.pick(0.4, 0.7, 1), (d.n, d.p))[families])
 
 
 def uneven_depth(d):
@@ -128,14 +129,15 @@ def uneven_depth_as_log_counts(d):
 
 
 def outliers(d):
+    """Each lies off in its own way. Two or three that lay off together would be a group."""
     values = d.noise + d.factors(d.pick(0, 3), 0.3)
     count = d.pick(1, 2, 3)
-    values[:count] += d.rng.normal(0, d.pick(1, 3, 6), (d.pick(1, count), d.p))
+    values[:count] += d.rng.normal(0, d.pick(1, 3, 6), (count, d.p))
     return d.expression(values)
 
 
 def repeated_samples(d):
-    distinct = d.n // d.pick(1.25, 2, 3)
+    distinct = d.n // d.pick(1.05, 1.1, 1.25)
     values = (d.noise + d.factors(d.pick(0, 3), 0.3))[np.arange(d.n) % int(distinct)]
     return d.expression(values + d.rng.normal(0, d.pick(0, 0.1, 0.5), values.shape))
 

@@ -251,9 +251,10 @@ def _recorded(groups: Groups, question: Question) -> dict[str, Any]:
 
 def _test(groups: Groups) -> dict[str, Any]:
     """The claim that the p-value is about."""
-    parts = groups.embedding.space.whole.parts
+    whole = groups.embedding.space.whole
+    parts = whole.parts
     if parts is None:
-        return {"of": "tightness"}
+        return {"of": "curve" if whole.tightness.one_curve else "tightness"}
     labels = groups.selection.labels
     sets = int(parts.labels.max()) + 1
     same = np.array_equal(largest_first(parts.labels), largest_first(labels))

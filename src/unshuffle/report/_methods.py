@@ -86,6 +86,8 @@ def _test(found: Discovery) -> str:
             f"The mutual nearest-neighbour graph fell into {test['sets']} pieces that were more "
             f"isolated than those of samples along a uniform line ({p})."
         )
+    elif test["of"] == "curve":
+        sentence = "No clear gap divided the samples, and one principal curve accounted for them."
     else:
         nulls = listed([f"a {NULL_NAMES[null]}" for null in found.evidence["null"].unique()], 10)
         sentence = (

@@ -43,14 +43,18 @@ def tested_scores(view: View) -> Floats:
     return view.scores[: thresholds.MOST_TESTED, : thresholds.TESTED_COMPONENTS]
 
 
-def noise_among(view: View) -> float:
-    """The most that a curve which accounts for the tested samples may leave."""
-    return view.noise * len(tested_scores(view)) / len(view.scores)
+def accounting_curve(view: View) -> Curve | None:
+    """The closest curve, if it leaves no more than features without any correlation would show.
 
-
-def closest_curve(view: View) -> Curve:
-    """It could be threaded through any cloud, so it keeps out of most components of mere noise."""
-    return winding_curve(tested_scores(view), Bends(degree_for(view), view.signal + 2))
+    It could be threaded through any cloud, so it keeps out of most components of mere noise.
+    """
+    scores = tested_scores(view)
+    if view.many_features and view.signal >= thresholds.TESTED_COMPONENTS:
+        return None
+    curve = winding_curve(scores, Bends(degree_for(view), view.signal + 2))
+    # The edge is itself a tenth too low now and then.
+    fits = curve.largest_residual / len(scores) <= 1.1 * view.noise / len(view.scores)
+    return curve if fits else None
 
 
 def degree_for(view: View) -> int:

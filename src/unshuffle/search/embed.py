@@ -23,6 +23,7 @@ from unshuffle.preprocessing import (
     robust_library_sizes,
 )
 from unshuffle.search import thresholds
+from unshuffle.search.depth import shallowness, without_depth
 from unshuffle.search.embedding import EMPTY, OUTLIER, REPEAT, TOO_FEW_COUNTS, Embedding
 from unshuffle.search.screening import screen_samples
 from unshuffle.search.settings import Settings
@@ -73,6 +74,7 @@ def embed(
     if adjusted:
         steps += _adjustment_steps(annotations, adjusted)
 
+    values = without_depth(values, shallowness(prepared)[drawn])
     shallow = np.zeros(len(drawn), bool)
     if preparation.scale == "counts":
         shallow = prepared.library_sizes[drawn] < np.median(prepared.library_sizes) / 2

@@ -1,9 +1,9 @@
 """One level from two kinds of evidence: a consensus, and the parts that gaps set apart.
 
 The consensus sees groups that overlap, but it cuts up any cloud and passes over a few samples.
-So its cuts through a part count only if that part holds groups by itself, and if no part does, the
-parts are the groups. A part that it missed is added if its gap is plain, and if it lies about as
-far out as the other groups lie apart.
+So its cuts through a part count only if that part holds groups by itself. A part that it missed is
+added if it lies about as far out as the other groups lie apart. Unless gaps are all the structure
+there is, its gap must also be a plain one.
 """
 
 from typing import NamedTuple
@@ -12,12 +12,14 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.stats.contingency import crosstab
 
-from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.limits import MAX_K
 from unshuffle.search import thresholds
 from unshuffle.search.consensus import Consensus, affinities_of, consensus_matrix
 from unshuffle.search.separation import widest_gaps
 from unshuffle.search.subsets import Subset
+
+_DEEPEST = 2
 
 
 class Level(NamedTuple):
@@ -38,18 +40,15 @@ def supported_level(subset: Subset, consensus: Consensus) -> Level:
     """For a `subset` that has groups."""
     if subset.parts is None:
         return Level(consensus.labels, np.zeros(consensus.labels.max() + 1, int))
-    parts = subset.parts.labels
-
-    def has_groups(part: int) -> bool:
-        return subset.some(np.flatnonzero(parts == part)).has_groups
-
-    if not any(map(has_groups, np.argsort(-np.bincount(parts)))):
-        return of_parts(parts)
+    # Gaps can be all the structure there is only if they leave few components unexplained.
+    unexplained = subset.wide.signal - subset.parts.labels.max()
+    clouds = _clouds(subset, _DEEPEST) if unexplained < thresholds.TESTED_COMPONENTS else None
+    parts = subset.parts.labels if clouds is None else clouds
     homes = _homes(consensus.labels, parts)
     # Groups that share a part become one, unless it has groups of its own.
     names = np.arange(len(homes))
-    for part in np.flatnonzero(np.bincount(homes) > 1).tolist():
-        if not has_groups(part):
+    for part in np.flatnonzero(np.bincount(homes) > 1):
+        if not subset.some(np.flatnonzero(parts == part)).has_groups:
             names[homes == part] = names[homes == part].min()
     names = np.unique(names, return_inverse=True)[1]
     if not names.any():
@@ -57,13 +56,32 @@ def supported_level(subset: Subset, consensus: Consensus) -> Level:
 
     labels = names[consensus.labels]
     least = thresholds.LEVEL_RATIO * subset.squared_distances(labels).min()
-    parts = _joined_unless_plain(
-        subset, parts, subset.squared_distances(parts, thresholds.DOUBT), least
-    )
+    if clouds is None:
+        distances = subset.squared_distances(parts, thresholds.DOUBT)
+        parts = _joined_unless_plain(subset, parts, distances, least)
+    else:
+        parts = _joined(parts, subset.squared_distances(parts) < least)
     affinities = np.column_stack(
         [consensus.affinities[:, names == name].max(axis=1) for name in range(names.max() + 1)]
     )
     return _nested(labels, affinities, parts)._replace(least_distance=least)
+
+
+def _clouds(subset: Subset, depth: int) -> Ints | None:
+    """The sets without groups that are left after `depth` rounds of gaps; None if more is left."""
+    labels = np.zeros(len(subset), int)
+    if not subset.has_groups:
+        return labels
+    if subset.parts is None or not depth:
+        return None
+    parts = subset.parts.labels
+    for part in np.argsort(-np.bincount(parts), kind="stable"):
+        members = np.flatnonzero(parts == part)
+        inner = _clouds(subset.some(members), depth - 1)
+        if inner is None:
+            return None
+        labels[members] = labels.max() + 1 + inner
+    return labels - 1 if labels.max() < MAX_K + 1 else None
 
 
 def with_inner_parts(subset: Subset, level: Level) -> Level:
@@ -113,8 +131,11 @@ def _homes(labels: Ints, parts: Ints) -> Ints:
 def _joined_unless_plain(subset: Subset, parts: Ints, distances: Floats, least: float) -> Ints:
     """Real cohorts have many small sets with a modest gap. Those belong to a finer level."""
     gaps = widest_gaps(subset.wide, parts)
-    minor = (distances < least) | (gaps < thresholds.PLAIN_GAP)
-    return connected_components(minor, directed=False)[1][parts]
+    return _joined(parts, (distances < least) | (gaps < thresholds.PLAIN_GAP))
+
+
+def _joined(parts: Ints, together: Mask) -> Ints:
+    return connected_components(together, directed=False)[1][parts]
 
 
 def _nested(labels: Ints, affinities: Floats, parts: Ints) -> Level:

@@ -11,34 +11,37 @@ from functools import partial
 import numpy as np
 
 from unshuffle._core.arrays import Floats
+from unshuffle.search import thresholds
 from unshuffle.search.curves import (
     GRID,
     Bends,
     Curve,
-    closest_curve,
+    accounting_curve,
     degree_for,
     gentle_curve,
-    noise_among,
     winding_curve,
 )
 from unshuffle.search.views import View
 
 Draw = Callable[[int, np.random.Generator], Floats]
 
-_MOST_SOURCES = 4
+_FEW_SOURCES = 4
 
 
-def null_models(scores: Floats, wide: View) -> dict[str, Draw]:
-    """By name, the cloud first. `scores` are of the first samples of the `wide` view."""
+def null_models(scores: Floats, view: View) -> dict[str, Draw]:
+    """By name, the cloud first. `scores` are of the first samples of the `view`."""
     n = len(scores)
     nulls: dict[str, Draw] = {
         "cloud": partial(draw_cloud, scores.shape),
         "gentle curve": partial(draw_curve, gentle_curve(scores), n),
     }
-    if wide.many_features and wide.signal >= 2:
-        nulls["blend"] = partial(draw_blend, scores.shape, min(wide.signal + 1, _MOST_SOURCES))
-    if wide.signal >= 2 and closest_curve(wide).largest_residual <= noise_among(wide):
-        curve = winding_curve(scores, Bends(degree_for(wide), scores.shape[1]))
+    if view.many_features and view.signal >= 2:
+        # As many sources as account for the data, or a few if the tested components cannot.
+        accounts = view.signal <= thresholds.TESTED_COMPONENTS
+        sources = view.signal + 1 if accounts else _FEW_SOURCES
+        nulls["blend"] = partial(draw_blend, scores.shape, sources)
+    if view.signal >= 2 and accounting_curve(view):
+        curve = winding_curve(scores, Bends(degree_for(view), scores.shape[1]))
         nulls["winding curve"] = partial(draw_curve, curve, n)
     return nulls
 
@@ -67,8 +70,8 @@ def draw_curve(curve: Curve, n: int, count: int, rng: np.random.Generator) -> Fl
     """Samples strewn along `curve` with no gaps between them, and scattered around it."""
     d = curve.coefficients.shape[1]
     steps = curve.steps
-    # Even spacing by length fills the gaps between groups; a share by rank keeps uneven density.
-    mass = np.cumsum(0.7 * steps / steps.sum() + 0.3 / len(steps))
+    # Even spacing by length fills the gaps between groups, and half by rank keeps uneven density.
+    mass = np.cumsum(steps / steps.sum() + 1 / len(steps)) / 2
     places = np.interp(rng.random((count, n)), np.r_[0, mass], GRID)
     draws = curve.at(places)
     draws += _orthonormal(rng.standard_normal((count, n, d))) @ curve.scatter

@@ -127,7 +127,7 @@ def structure_of(whole: Subset, supported: Ints) -> str:
         return "faint" if is_faint(whole, supported) else "groups"
     if not whole.testable:
         return "none"
-    view = whole.tested_wide
+    view = whole.tested
     first, second = np.append(np.sum(view.scores**2, axis=0), 0)[:2]
     one_axis_leads = first > 2 * max(second, view.noise)
     no_cloud = whole.tightness.comparisons[0].p_value <= thresholds.ALPHA / 2

@@ -17,7 +17,7 @@ from unshuffle._core.labels import indicators
 from unshuffle._core.limits import MAX_K
 from unshuffle.search import thresholds
 from unshuffle.search.consensus import cut
-from unshuffle.search.curves import closest_curve, noise_among, tested_scores
+from unshuffle.search.curves import accounting_curve, tested_scores
 from unshuffle.search.gaps import centres_of, gaps_between, log_p_bound, needed_gaps
 from unshuffle.search.micro_clusters import closeness
 from unshuffle.search.views import View
@@ -135,18 +135,20 @@ def _keeps_neighbours(view: View, labels: Ints) -> bool:
 def _cuts_a_gradient(view: View, labels: Ints) -> bool:
     """The components of a bent gradient can be combined into a step, which whitening widens.
 
-    So where one curve accounts for the data the gaps must be wider, and plain ones where it does so
-    far better than the groups.
+    So where one curve accounts for the data, the gaps must be wider the more it bends, most of all
+    between even halves. Where it does so far better than the groups, they must be plain.
     """
     gap = widest_gaps(view, labels).min()
-    if gap >= thresholds.PLAIN_GAP or view.signal < 2:
+    largest = np.bincount(labels).max() / len(labels)
+    evenness = 4 * largest * (1 - largest) if largest > 0.5 else 1
+    bends = min(view.signal, 3) if view.many_features else 0
+    if gap >= thresholds.PLAIN_GAP + thresholds.GAP_PER_BEND * bends:
+        return False
+    if not (curve := accounting_curve(view)):
         return False
     scores = tested_scores(view)
-    labels = np.unique(labels[: len(scores)], return_inverse=True)[1]
-    left_by_groups = np.linalg.norm(scores - centres_of(scores, labels)[labels], 2) ** 2
-    left_by_curve = closest_curve(view).largest_residual
-    if left_by_curve > noise_among(view):
-        return False
-    return left_by_curve < left_by_groups / 2 or (
-        view.many_features and gap < thresholds.CURVED_GAP
-    )
+    tested = np.unique(labels[: len(scores)], return_inverse=True)[1]
+    left_by_groups = np.linalg.norm(scores - centres_of(scores, tested)[tested], 2) ** 2
+    if curve.largest_residual < left_by_groups / 2:
+        return True
+    return bool(gap < thresholds.LEAST_GAP + thresholds.GAP_PER_BEND * bends * evenness)

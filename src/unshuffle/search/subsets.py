@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle._core.seeds import stream
-from unshuffle.data.scales import EXPRESSION_SCALES, MANY_FEATURES
+from unshuffle.data.scales import MANY_FEATURES
 from unshuffle.search import thresholds
 from unshuffle.search.gaps import centres_of
 from unshuffle.search.micro_clusters import closeness
@@ -98,29 +98,18 @@ class Subset:
 
     @cached_property
     def focused(self) -> View:
-        """Noisy samples keep their full say here. That serves the clustering, but no test."""
         space = self.space
         if space.scale not in thresholds.FOCUSED_SCALES:
             return self.wide
-        detrend = space.scale == "counts"
-        return focused_view(self.values, np.ones(len(self)), space.focus, detrend=detrend)
+        return focused_view(self.values, space.focus)
 
     @cached_property
-    def tested_wide(self) -> View:
+    def tested(self) -> View:
         """Without what would fool a test: relatives, and the steps between a table's codes."""
         rows = self.members[self._unrelated]
         if len(rows) == len(self) and not self._is_small_table:
             return self.wide
         return self._wide_of(self._tested_values, rows)
-
-    @property
-    def tested_focused(self) -> View:
-        space = self.space
-        if space.scale not in thresholds.FOCUSED_SCALES:
-            return self.tested_wide
-        reliability = space.reliability[self.members[self._unrelated]]
-        detrend = space.scale in EXPRESSION_SCALES
-        return focused_view(self._tested_values, reliability, space.focus, detrend=detrend)
 
     @cached_property
     def parts(self) -> Parts | None:
@@ -134,14 +123,13 @@ class Subset:
             shaped = isolated_parts(untied.scores, self._rng("shapes"))
         found = shaped
         if not (shaped and shaped.non_convex):
-            found = separate_parts(self.tested_wide, self._rng("parts")) or shaped
+            found = separate_parts(self.tested, self._rng("parts")) or shaped
         return found and found._replace(labels=self._with_relatives(found.labels))
 
     @cached_property
     def tightness(self) -> Tightness:
         n_jobs = self.space.settings.n_jobs
-        views = self.tested_focused, self.tested_wide
-        return weigh_tightness(*views, self.seed, n_jobs, thorough=self.is_whole)
+        return weigh_tightness(self.tested, self.seed, n_jobs, thorough=self.is_whole)
 
     @property
     def p_value(self) -> float:
@@ -194,7 +182,7 @@ class Subset:
         """Extend the labels of the unrelated members. Each other one takes its nearest centre's."""
         if len(labels) == len(self):
             return labels
-        points = (self.values - self.values.mean(axis=0)) * self.tested_wide.weights
+        points = (self.values - self.values.mean(axis=0)) * self.tested.weights
         extended = closeness(points, centres_of(points[self._unrelated], labels)).argmax(axis=1)
         extended[self._unrelated] = labels
         return extended

@@ -38,12 +38,13 @@ DOUBT = 3  # times the noise in its mean is taken off, as a few samples may be r
 
 # The evidence (benchmarks/calibration.py).
 LEAST_GAP = 2.2  # an even gradient has √3 wherever it is cut
-CURVED_GAP = 3.2  # where one curve accounts for the data
+GAP_PER_BEND = 0.35  # more, where one curve accounts for the data
 TAIL_MARGIN = 1.2  # over the gap of an exponential tail
 TESTED_COMPONENTS = 10
 CAPPED_LENGTH = 1.4  # times the median, so that long tails are no groups
 CURVE_DEGREE = 9
 MUTED_LOADING = 2.5  # robust standard deviations
+SHALLOW_SHORTFALL = 0.3  # of the common library size, from which on its mark is removed in full
 RELATIVE_RATIO = 0.96  # of the distance to any other sample
 REPEAT_RATIO = 0.5
 OUTLIER_RATIO = 1.5  # times the usual distance to the nearest sample

@@ -1,6 +1,6 @@
 """The test for groups that may overlap: does k-means make tighter ones than it does in nulls?
 
-The statistic is -log(within / total sum of squares) for each k, in the first k - 1 focused
+The statistic is -log(within / total sum of squares) for each k, in the first k - 1 wide
 components, which is where k groups would lie. It is standardised at each k over the data and the
 draws together, and its maximum is compared, so trying many k costs no false positives. It must
 beat every null of `null_models`.
@@ -48,9 +48,12 @@ class Comparison(NamedTuple):
 class Tightness(NamedTuple):
     ks: Ints
     comparisons: list[Comparison]  # the cloud first
+    one_curve: bool  # which accounts for many features. Any bend of it makes k-means tight
 
     @property
     def p_value(self) -> float:
+        if self.one_curve:
+            return 1.0
         return max(comparison.p_value for comparison in self.comparisons)
 
     def table(self) -> pd.DataFrame:
@@ -86,24 +89,24 @@ class Tightness(NamedTuple):
         )
 
 
-def weigh_tightness(
-    focused: View, wide: View, seed: int, n_jobs: int | None, *, thorough: bool
-) -> Tightness:
+def weigh_tightness(view: View, seed: int, n_jobs: int | None, *, thorough: bool) -> Tightness:
     """Test the first samples. Unless `thorough`, stop at the first null that stands."""
-    scores = tested_scores(focused)
+    scores = tested_scores(view)
     scores = principal_scores(scores - scores.mean(axis=0), scores.shape[1])
     ks = usual_ks(len(scores))
     lengths = np.linalg.norm(scores, axis=0)
-    weights = lengths ** (1 - thresholds.FLATTENING) if wide.many_features else lengths
+    weights = lengths ** (1 - thresholds.FLATTENING) if view.many_features else lengths
     observed = _tightness(scores[None] / lengths * weights, ks, stream(seed, "tightness"))[0]
 
+    nulls = null_models(scores, view)
+    one_curve = view.many_features and "winding curve" in nulls
     comparisons = []
-    for null, draw in null_models(scores, wide).items():
+    for null, draw in nulls.items():
         drawn = _draws(Comparison(null, observed, np.empty(0)), draw, weights, ks, seed, n_jobs)
         comparisons.append(drawn)
-        if not thorough and drawn.p_value > thresholds.ALPHA / 2:
+        if not thorough and (one_curve or drawn.p_value > thresholds.ALPHA / 2):
             break
-    return Tightness(np.array(ks), comparisons)
+    return Tightness(np.array(ks), comparisons, one_curve)
 
 
 def _draws(

@@ -2,7 +2,7 @@
 
 The *focused* view weights the most variable features, where subtypes of real cohorts show best.
 The *wide* view gives thousands of features a nearly equal say, so that a small group, or one
-marked by quiet features, is not lost. Features are chosen by mean and variance alone, which
+marked by quiet features, is not lost. The tests use this one. Features are chosen by mean and variance alone, which
 favours no grouping of the samples over another and so leaves the tests valid.
 """
 
@@ -10,7 +10,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.polynomial.legendre import legvander
 from scipy.ndimage import median_filter
 
 from unshuffle._core.arrays import Floats, Ints
@@ -69,7 +68,7 @@ def wide_view(values: Floats, scale: str, reliability: Floats) -> View:
     weights = _wide_weights(means, variances, scale)
     if not many:
         weights[weights > 0] /= local_spread(centred[:, weights > 0])
-    X = _weighted(centred, weights, means if scale in EXPRESSION_SCALES else None)
+    X = _weighted(centred, weights)
     scores = principal_scores(X, thresholds.COMPONENTS)
     signal, noise = _above_noise(scores, X)
     if not many:
@@ -77,17 +76,15 @@ def wide_view(values: Floats, scale: str, reliability: Floats) -> View:
     return View(sharpened(scores, X), weights, True, signal, noise)
 
 
-def focused_view(
-    values: Floats, reliability: Floats, focus: Sequence[int], *, detrend: bool
-) -> View:
-    """For features in one unit. Its `signal` and `noise` are not estimated."""
+def focused_view(values: Floats, focus: Sequence[int]) -> View:
+    """For features in one unit. It serves no test, so noisy samples keep their full say."""
     many = _has_many_features(values)
     loud = most_variable(values, 2 * focus[-1])
-    centred, means, variances = _centred(values[:, loud], reliability, tame=many)
+    centred, _, variances = _centred(values[:, loud], np.ones(len(values)), tame=many)
     order = _falling(variances)[: focus[-1]]
     emphasis = np.zeros(len(loud))
     emphasis[order] = focus_weights(variances[order], focus)
-    X = _weighted(centred, emphasis, means if detrend else None)
+    X = _weighted(centred, emphasis)
     weights = np.zeros(values.shape[1])
     weights[loud] = emphasis
     return View(principal_scores(X, thresholds.COMPONENTS), weights, many, 0, 0.0)
@@ -125,13 +122,11 @@ def _centred(values: Floats, reliability: Floats, *, tame: bool) -> tuple[Floats
     return centred, values[0] + offsets, variances
 
 
-def _weighted(centred: Floats, weights: Floats, means: Floats | None) -> Floats:
-    """The columns that have a weight. Given their `means`, the trend with those is removed."""
+def _weighted(centred: Floats, weights: Floats) -> Floats:
+    """The columns that have a weight."""
     columns = np.flatnonzero(weights)
     X = centred.take(columns, axis=1)
     X *= weights[columns].astype(X.dtype)
-    if means is not None:
-        X = _without_trend(X, means[columns], weights[columns])
     X -= X.mean(axis=0)
     return X
 
@@ -165,17 +160,6 @@ def _without_spikes(values: Floats) -> Floats:
         limits.append(np.where(others.sum(axis=0) == len(values) - 1, second, farthest))
     tamed = values.clip(*limits)
     return tamed if np.ptp(tamed, axis=0).any() else values
-
-
-def _without_trend(X: Floats, means: Floats, weights: Floats) -> Floats:
-    """Remove from each sample what is a smooth function of the features' means.
-
-    That is the mark that a shallow library leaves on logs. A kind of sample marks single features.
-    """
-    degree = min(len(means) // MANY_FEATURES, 5)
-    ranks = means.argsort(kind="stable").argsort() / len(means) * 2 - 1
-    basis = np.linalg.qr(legvander(ranks, degree) * weights[:, None]).Q.astype(X.dtype)
-    return X - X @ basis @ basis.T if degree else X
 
 
 def _above_noise(scores: Floats, X: Floats) -> tuple[int, float]:
