@@ -39,8 +39,8 @@ class Curve(NamedTuple):
         return np.linalg.norm(np.diff(self.at(GRID), axis=0), axis=1)
 
 
-def tested_scores(view: View) -> Floats:
-    return view.scores[: thresholds.MOST_TESTED, : thresholds.TESTED_COMPONENTS]
+def leading_scores(view: View) -> Floats:
+    return view.scores[: thresholds.MOST_STORED, : thresholds.TESTED_COMPONENTS]
 
 
 def accounting_curve(view: View) -> Curve | None:
@@ -48,7 +48,7 @@ def accounting_curve(view: View) -> Curve | None:
 
     It could be threaded through any cloud, so it keeps out of most components of mere noise.
     """
-    scores = tested_scores(view)
+    scores = leading_scores(view)
     if view.many_features and view.signal >= thresholds.TESTED_COMPONENTS:
         return None
     curve = winding_curve(scores, Bends(degree_for(view), view.signal + 2))

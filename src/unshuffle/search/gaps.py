@@ -48,11 +48,12 @@ def gaps_between(points: Floats, labels: Ints) -> Floats:
 def needed_gaps(sizes: Ints) -> Floats:
     """For each two groups. The rarer one is beside the other, the more a long tail resembles it.
 
-    The gap of two or three samples is also measured less surely.
+    It needs twice the gap of an exponential tail of its size. The gap of two or three samples is
+    also measured less surely.
     """
     smaller = np.minimum.outer(sizes, sizes)
-    of_a_tail = thresholds.TAIL_MARGIN + np.log(np.add.outer(sizes, sizes) / smaller) / 2
-    return np.maximum(thresholds.LEAST_GAP, of_a_tail * (1 + 2 / smaller**2))
+    rarity = np.log(np.add.outer(sizes, sizes) / smaller)
+    return np.clip(rarity * (1 + 1 / smaller**2), thresholds.LEAST_GAP, thresholds.PLAIN_GAP)
 
 
 def log_p_bound(basis: Floats, labels: Ints) -> float:

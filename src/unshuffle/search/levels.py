@@ -1,9 +1,8 @@
 """One level from two kinds of evidence: a consensus, and the parts that gaps set apart.
 
 The consensus sees groups that overlap, but it cuts up any cloud and passes over a few samples.
-So its cuts through a part count only if that part holds groups by itself. A part that it missed is
-added if it lies about as far out as the other groups lie apart. Unless gaps are all the structure
-there is, its gap must also be a plain one.
+So its cuts through a part count only if that part is more than one cloud. And a part that it missed
+is added, if that lies about as far out as its own groups lie apart.
 """
 
 from typing import NamedTuple
@@ -12,20 +11,17 @@ import numpy as np
 from scipy.sparse.csgraph import connected_components
 from scipy.stats.contingency import crosstab
 
-from unshuffle._core.arrays import Floats, Ints, Mask
+from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.limits import MAX_K
 from unshuffle.search import thresholds
 from unshuffle.search.consensus import Consensus, affinities_of, consensus_matrix
 from unshuffle.search.separation import widest_gaps
 from unshuffle.search.subsets import Subset
 
-_DEEPEST = 2
-
 
 class Level(NamedTuple):
     labels: Ints
     parts: Ints  # by group. Those of one part overlap, and only the consensus tells them apart
-    least_distance: float = 0.0  # squared; anything closer belongs to a finer level
 
     @property
     def k(self) -> int:
@@ -40,76 +36,40 @@ def supported_level(subset: Subset, consensus: Consensus) -> Level:
     """For a `subset` that has groups."""
     if subset.parts is None:
         return Level(consensus.labels, np.zeros(consensus.labels.max() + 1, int))
-    # Gaps can be all the structure there is only if they leave few components unexplained.
-    unexplained = subset.wide.signal - subset.parts.labels.max()
-    clouds = _clouds(subset, _DEEPEST) if unexplained < thresholds.TESTED_COMPONENTS else None
-    parts = subset.parts.labels if clouds is None else clouds
+    parts = subset.parts.labels
     homes = _homes(consensus.labels, parts)
-    # Groups that share a part become one, unless it has groups of its own.
+    # Groups that share a part become one, unless it may be cut.
     names = np.arange(len(homes))
     for part in np.flatnonzero(np.bincount(homes) > 1):
-        if not subset.some(np.flatnonzero(parts == part)).has_groups:
+        if not _may_be_cut(subset.some(np.flatnonzero(parts == part)), len(subset)):
             names[homes == part] = names[homes == part].min()
     names = np.unique(names, return_inverse=True)[1]
     if not names.any():
         return of_parts(parts)
 
     labels = names[consensus.labels]
-    least = thresholds.LEVEL_RATIO * subset.squared_distances(labels).min()
-    if clouds is None:
-        distances = subset.squared_distances(parts, thresholds.DOUBT)
-        parts = _joined_unless_plain(subset, parts, distances, least)
-    else:
-        parts = _joined(parts, subset.squared_distances(parts) < least)
+    distinct = _distinct_parts(subset, labels, np.arange(len(subset)))
     affinities = np.column_stack(
         [consensus.affinities[:, names == name].max(axis=1) for name in range(names.max() + 1)]
     )
-    return _nested(labels, affinities, parts)._replace(least_distance=least)
-
-
-def _clouds(subset: Subset, depth: int) -> Ints | None:
-    """The sets without groups that are left after `depth` rounds of gaps; None if more is left."""
-    labels = np.zeros(len(subset), int)
-    if not subset.has_groups:
-        return labels
-    if subset.parts is None or not depth:
-        return None
-    parts = subset.parts.labels
-    for part in np.argsort(-np.bincount(parts), kind="stable"):
-        members = np.flatnonzero(parts == part)
-        inner = _clouds(subset.some(members), depth - 1)
-        if inner is None:
-            return None
-        labels[members] = labels.max() + 1 + inner
-    return labels - 1 if labels.max() < MAX_K + 1 else None
+    return _nested(labels, affinities, distinct)
 
 
 def with_inner_parts(subset: Subset, level: Level) -> Level:
-    """Divide each group at its own gaps, as long as they are as wide as the level's."""
+    """Divide each group at its own gaps, as long as those are as distinct as the level's groups."""
     labels = level.labels.copy()
     parts = level.parts.tolist()
-    least = max(
-        level.least_distance, thresholds.LEVEL_RATIO * subset.squared_distances(labels).min()
-    )
     waiting = list(range(level.k))
     while waiting:
         group = waiting.pop(0)
         members = np.flatnonzero(labels == group)
-        inside = subset.some(members)
-        inner = inside.parts
-        if inner is None:
-            continue
-        proposed = labels.copy()
-        proposed[members] = np.where(inner.labels, len(parts) + inner.labels - 1, group)
-        own = np.unique(proposed[members])
-        distances = subset.squared_distances(proposed, thresholds.DOUBT)[np.ix_(own, own)]
-        pieces = _joined_unless_plain(inside, inner.labels, distances, least)
+        pieces = _distinct_parts(subset, level.labels, members)
         if not pieces.any() or len(parts) + pieces.max() > MAX_K:
             continue
         labels[members] = np.where(pieces, len(parts) + pieces - 1, group)
         waiting += np.unique(labels[members]).tolist()
         parts += range(max(parts) + 1, max(parts) + 1 + pieces.max())
-    return Level(labels, np.array(parts), least)
+    return Level(labels, np.array(parts))
 
 
 def consensus_within(level: Level, runs: Ints) -> Consensus:
@@ -123,19 +83,34 @@ def consensus_within(level: Level, runs: Ints) -> Consensus:
     return Consensus(level.labels, affinities_of(runs, level.labels), matrix)
 
 
+def _may_be_cut(part: Subset, n: int) -> bool:
+    """Beside only a few other samples it must hold groups, as it would have to without them."""
+    if len(part) >= (1 - thresholds.FEW_SHARE) * n:
+        return part.has_groups
+    return not part.is_cloud
+
+
+def _distinct_parts(subset: Subset, labels: Ints, members: Ints) -> Ints:
+    """The parts of some `members`, joined where they are closer than the groups of `labels`.
+
+    A cohort that varies in many ways has many small sets with a modest gap, such as relatives.
+    Those belong to a finer level, so there a gap must be plain and a distance is doubted.
+    """
+    inside = subset.some(members)
+    if inside.parts is None:
+        return np.zeros(len(members), int)
+    parts = inside.parts.labels
+    rich = subset.wide.signal - max(parts.max(), labels.max()) >= thresholds.TESTED_COMPONENTS
+    least = thresholds.LEVEL_RATIO * subset.squared_distances(labels).min()
+    close = subset.squared_distances(parts, members, thresholds.DOUBT if rich else 1) < least
+    if rich:
+        close |= widest_gaps(inside.wide, parts) < thresholds.PLAIN_GAP
+    return connected_components(close, directed=False)[1][parts]
+
+
 def _homes(labels: Ints, parts: Ints) -> Ints:
     """By group, the part that holds most of it."""
     return crosstab(labels, parts).count.argmax(axis=1)
-
-
-def _joined_unless_plain(subset: Subset, parts: Ints, distances: Floats, least: float) -> Ints:
-    """Real cohorts have many small sets with a modest gap. Those belong to a finer level."""
-    gaps = widest_gaps(subset.wide, parts)
-    return _joined(parts, (distances < least) | (gaps < thresholds.PLAIN_GAP))
-
-
-def _joined(parts: Ints, together: Mask) -> Ints:
-    return connected_components(together, directed=False)[1][parts]
 
 
 def _nested(labels: Ints, affinities: Floats, parts: Ints) -> Level:

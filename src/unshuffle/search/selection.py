@@ -130,8 +130,7 @@ def structure_of(whole: Subset, supported: Ints) -> str:
     view = whole.tested
     first, second = np.append(np.sum(view.scores**2, axis=0), 0)[:2]
     one_axis_leads = first > 2 * max(second, view.noise)
-    no_cloud = whole.tightness.comparisons[0].p_value <= thresholds.ALPHA / 2
-    return "continuum" if one_axis_leads or no_cloud else "none"
+    return "continuum" if one_axis_leads or not whole.is_cloud else "none"
 
 
 def _chosen_level(whole: Subset, survey: Survey) -> tuple[Level, str]:

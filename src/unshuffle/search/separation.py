@@ -11,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy.cluster.hierarchy import linkage
 from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import cdist, pdist
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.labels import indicators
 from unshuffle._core.limits import MAX_K
 from unshuffle.search import thresholds
 from unshuffle.search.consensus import cut
-from unshuffle.search.curves import accounting_curve, tested_scores
+from unshuffle.search.curves import accounting_curve, leading_scores
 from unshuffle.search.gaps import centres_of, gaps_between, log_p_bound, needed_gaps
 from unshuffle.search.micro_clusters import closeness
 from unshuffle.search.views import View
@@ -36,13 +37,20 @@ class Parts(NamedTuple):
 
 
 class _Candidate(NamedTuple):
-    rank: int
-    log_p: float
     labels: Ints
+    log_p: float
+    plain: bool
+
+    @property
+    def significant(self) -> bool:
+        """Real features are not Gaussian, so a modest gap needs a margin."""
+        return bool(
+            self.log_p <= np.log(thresholds.ALPHA / 2 if self.plain else thresholds.MODEST_P)
+        )
 
 
 def separate_parts(view: View, rng: np.random.Generator) -> Parts | None:
-    """Of the significant partitions, the finest with plain gaps, or else the most significant."""
+    """The most significant partition with the gaps that it needs, or a finer one with plain gaps."""
     basis = view.whitened
     n = len(basis)
     # Ward's tree takes only some samples. Far ones are favoured, or a rare kind would be missed.
@@ -52,27 +60,38 @@ def separate_parts(view: View, rng: np.random.Generator) -> Parts | None:
     candidates: dict[bytes, _Candidate] = {}
     for count in _counts(view):
         points = np.ascontiguousarray(basis[:, :count])
-        tree = linkage(points[in_tree], "ward")
-        found = []
-        for k in sorted({min(count + 1, n // 2), min(2 * count + 2, n // 2)}):
-            pieces = _nearest(points, centres_of(points[in_tree], cut(tree, k)))
-            pieces = _nearest(points, centres_of(points, pieces))
-            found.append(_joined(points, pieces))
-        if count <= _FEW_COMPONENTS:
-            found += _bisections(points, pieces)
-        for labels in found:
+        for labels in _partitions(points, in_tree):
             if 0 < labels.max() < MAX_K:
                 plain = gaps_between(points, labels).min() >= thresholds.PLAIN_GAP
                 if plain or labels.tobytes() not in candidates:
-                    rank = -labels.max() if plain else 0
-                    candidates[labels.tobytes()] = _Candidate(
-                        rank, log_p_bound(basis, labels), labels
-                    )
+                    log_p = log_p_bound(basis, labels)
+                    candidates[labels.tobytes()] = _Candidate(labels, log_p, plain)
 
-    for _, log_p, labels in sorted(candidates.values(), key=lambda each: each[:2]):
-        if log_p <= np.log(thresholds.ALPHA / 2) and _keeps_neighbours(view, labels):
-            return None if _cuts_a_gradient(view, labels) else Parts(labels, float(np.exp(log_p)))
-    return None
+    significant = [candidate for candidate in candidates.values() if candidate.significant]
+    significant.sort(key=lambda candidate: candidate.log_p)
+    best = next((c for c in significant if _keeps_neighbours(view, c.labels)), None)
+    if best is None:
+        return None
+    # A few samples add little to the significance, however far out they lie.
+    best = max(
+        [best, *(c for c in significant if c.plain and _keeps_neighbours(view, c.labels))],
+        key=lambda c: c.labels.max(),
+    )
+    if _cuts_a_gradient(view, best.labels):
+        return None
+    return Parts(best.labels, float(np.exp(best.log_p)))
+
+
+def _partitions(points: Floats, in_tree: Ints) -> Iterator[Ints]:
+    """Those that these components show. k groups would lie in k - 1 of them."""
+    n, count = points.shape
+    tree = linkage(points[in_tree], "ward")
+    for k in sorted({min(count + 1, n // 2), min(2 * count + 2, n // 2)}):
+        pieces = _nearest(points, centres_of(points[in_tree], cut(tree, k)))
+        pieces = _nearest(points, centres_of(points, pieces))
+        yield _joined(points, pieces)
+    if count <= _FEW_COMPONENTS:
+        yield from _bisections(points, pieces)
 
 
 def widest_gaps(view: View, labels: Ints) -> Floats:
@@ -82,8 +101,11 @@ def widest_gaps(view: View, labels: Ints) -> Floats:
 
 
 def _counts(view: View) -> Ints:
-    most = min(view.scores.shape[1], 2 * view.signal + _FEW_COMPONENTS)
-    return np.unique(np.minimum(_COMPONENT_COUNTS, most))
+    """The numbers of components to try: a ladder, and where the spectrum falls most steeply."""
+    lengths = np.linalg.norm(view.scores, axis=0)
+    steepest = np.argsort(lengths[1:] / lengths[:-1], kind="stable")[:2] + 1
+    most = min(len(lengths), 2 * view.signal + _FEW_COMPONENTS)
+    return np.unique(np.minimum([*_COMPONENT_COUNTS, *steepest], most))
 
 
 def _nearest(points: Floats, centres: Floats) -> Ints:
@@ -91,17 +113,25 @@ def _nearest(points: Floats, centres: Floats) -> Ints:
 
 
 def _joined(points: Floats, labels: Ints) -> Ints:
-    """Join each lone sample to the nearest piece, and then the pieces that touch."""
+    """Join each lone sample to the nearest piece, and then each piece to a larger that it touches.
+
+    It joins only the closest of those, or a small piece between two groups would chain them.
+    """
     while labels.any():
         sizes = np.bincount(labels)
-        margins = gaps_between(points, labels) / needed_gaps(sizes)
-        touching = margins < 1
-        if (alone := sizes == 1).any():
-            nearest = np.where(alone, np.inf, margins).argmin(axis=1)
-            touching = alone[:, None] & (nearest[:, None] == np.arange(len(sizes)))
-        if not touching.any():
+        pieces = np.arange(len(sizes))
+        if (joining := sizes == 1).any():
+            centres = centres_of(points, labels)
+            margins = -closeness(centres, centres)
+            np.fill_diagonal(margins, np.inf)
+        else:
+            margins = gaps_between(points, labels) / needed_gaps(sizes)
+            margins[sizes[:, None] > sizes] = np.inf
+            joining = margins.min(axis=1) < 1
+        if not joining.any():
             break
-        labels = connected_components(touching, directed=False)[1][labels]
+        partners = np.where(joining, margins.argmin(axis=1), pieces)
+        labels = connected_components(partners[:, None] == pieces, directed=False)[1][labels]
     return labels.astype(np.intp)
 
 
@@ -133,22 +163,27 @@ def _keeps_neighbours(view: View, labels: Ints) -> bool:
 
 
 def _cuts_a_gradient(view: View, labels: Ints) -> bool:
-    """The components of a bent gradient can be combined into a step, which whitening widens.
+    """Whether one curve accounts for the data, and the groups are only stretches of it.
 
-    So where one curve accounts for the data, the gaps must be wider the more it bends, most of all
-    between even halves. Where it does so far better than the groups, they must be plain.
+    The components of a bent gradient can be combined into a step, which whitening widens. But the
+    stretches then still vary along the curve, and their ends nearly meet.
     """
-    gap = widest_gaps(view, labels).min()
-    largest = np.bincount(labels).max() / len(labels)
-    evenness = 4 * largest * (1 - largest) if largest > 0.5 else 1
-    bends = min(view.signal, 3) if view.many_features else 0
-    if gap >= thresholds.PLAIN_GAP + thresholds.GAP_PER_BEND * bends:
+    if not accounting_curve(view):
         return False
-    if not (curve := accounting_curve(view)):
-        return False
-    scores = tested_scores(view)
+    scores = leading_scores(view)
     tested = np.unique(labels[: len(scores)], return_inverse=True)[1]
-    left_by_groups = np.linalg.norm(scores - centres_of(scores, tested)[tested], 2) ** 2
-    if curve.largest_residual < left_by_groups / 2:
-        return True
-    return bool(gap < thresholds.LEAST_GAP + thresholds.GAP_PER_BEND * bends * evenness)
+    if not tested.any():
+        return False
+    if view.many_features:
+        largest = np.bincount(labels).max() / len(labels)
+        evenness = 4 * largest * (1 - largest) if largest > 0.5 else 1
+        if widest_gaps(view, labels).min() < thresholds.LEAST_GAP + thresholds.ON_CURVE * evenness:
+            return True
+    left = np.linalg.norm(scores - centres_of(scores, tested)[tested], 2)
+    first_of_noise = np.linalg.norm(scores[:, min(view.signal, scores.shape[1] - 1)])
+    if left <= thresholds.STILL_VARIES * first_of_noise:
+        return False
+    points = scores[:, : max(view.signal, tested.max())]
+    between_ends = np.where(tested[:, None] == tested, np.inf, cdist(points, points)).min()
+    between_centres = pdist(centres_of(points, tested)).min()
+    return bool(between_ends / between_centres < thresholds.CHANCE_HOLE / np.sqrt(len(points)))

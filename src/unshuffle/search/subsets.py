@@ -142,11 +142,23 @@ class Subset:
     def has_groups(self) -> bool:
         return self.p_value <= thresholds.ALPHA
 
-    def squared_distances(self, labels: Ints, doubt: float = 1) -> Floats:
-        """Between the groups' means in the wide features, less `doubt` times what noise adds."""
+    @property
+    def is_cloud(self) -> bool:
+        """Whether the samples could be one cloud, as far as the tests can tell."""
+        if not self.testable:
+            return True
+        return not self.parts and self.tightness.comparisons[0].p_value > thresholds.ALPHA / 2
+
+    def squared_distances(
+        self, labels: Ints, places: Ints | slice = slice(None), doubt: float = 1
+    ) -> Floats:
+        """Between the means of groups of the members at `places`, in the wide features.
+
+        What noise adds to them is taken off `doubt` times.
+        """
         sizes = np.bincount(labels)
-        centres = centres_of(self.values, labels) * self.wide.weights
-        within = np.bincount(labels, self._squares) - sizes * np.sum(centres**2, axis=1)
+        centres = centres_of(self.values[places], labels) * self.wide.weights
+        within = np.bincount(labels, self._squares[places]) - sizes * np.sum(centres**2, axis=1)
         noise = doubt * within / np.maximum(sizes - 1, 1) / sizes
         distances = cdist(centres, centres, "sqeuclidean") - noise[:, None] - noise
         np.fill_diagonal(distances, np.inf)

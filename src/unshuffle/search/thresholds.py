@@ -10,7 +10,6 @@ MOST_SEARCHED = 20_000
 MOST_RESAMPLED = 3000
 MOST_STORED = 1000  # samples of a consensus matrix
 MOST_SHOWN = 2000  # samples of the second opinions and of the heatmap
-MOST_TESTED = 500
 MOST_VALUES = 30_000_000  # of the searched samples, which limits the candidate features
 
 # The views (benchmarks/real_data.py).
@@ -32,14 +31,18 @@ EVEN_WEIGHT_AT = 750  # samples, from which on the modularity outweighs the silh
 COPHENETIC_FALL = 0.02  # benchmarks/golub.py
 
 # What a set that the consensus missed needs to join the chosen level (benchmarks/real_data.py).
-PLAIN_GAP = 5
+PLAIN_GAP = 4.5
 LEVEL_RATIO = 0.5  # of the least squared distance between the level's groups
+FEW_SHARE = 0.2  # of the samples. So few may be foreign, and license no cut through the rest
 DOUBT = 3  # times the noise in its mean is taken off, as a few samples may be relatives
 
 # The evidence (benchmarks/calibration.py).
 LEAST_GAP = 2.2  # an even gradient has √3 wherever it is cut
-GAP_PER_BEND = 0.35  # more, where one curve accounts for the data
-TAIL_MARGIN = 1.2  # over the gap of an exponential tail
+MODEST_P = 1e-4  # for gaps that are not plain
+ON_CURVE = 0.25  # more, between even halves of data that one curve accounts for
+STILL_VARIES = 1.015  # times the length of the first component of noise
+CHANCE_HOLE = 3.2  # over √n, as a share of the distance between two stretches of a curve
+MOST_TESTED = 120  # samples. Among more, any null is rejected for the slightest skew
 TESTED_COMPONENTS = 10
 CAPPED_LENGTH = 1.4  # times the median, so that long tails are no groups
 CURVE_DEGREE = 9

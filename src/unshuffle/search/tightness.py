@@ -19,7 +19,7 @@ from unshuffle._core.seeds import stream
 from unshuffle._runtime.parallel import resumable_map
 from unshuffle.centroid import hartigan_kmeans
 from unshuffle.search import thresholds
-from unshuffle.search.curves import tested_scores
+from unshuffle.search.curves import leading_scores
 from unshuffle.search.null_models import Draw, null_models
 from unshuffle.search.settings import usual_ks
 from unshuffle.search.views import View
@@ -91,7 +91,7 @@ class Tightness(NamedTuple):
 
 def weigh_tightness(view: View, seed: int, n_jobs: int | None, *, thorough: bool) -> Tightness:
     """Test the first samples. Unless `thorough`, stop at the first null that stands."""
-    scores = tested_scores(view)
+    scores = leading_scores(view)[: thresholds.MOST_TESTED]
     scores = principal_scores(scores - scores.mean(axis=0), scores.shape[1])
     ks = usual_ks(len(scores))
     lengths = np.linalg.norm(scores, axis=0)

@@ -2,8 +2,8 @@
 
 The *focused* view weights the most variable features, where subtypes of real cohorts show best.
 The *wide* view gives thousands of features a nearly equal say, so that a small group, or one
-marked by quiet features, is not lost. The tests use this one. Features are chosen by mean and variance alone, which
-favours no grouping of the samples over another and so leaves the tests valid.
+marked by quiet features, is not lost. The tests use this one. Features are chosen by mean and
+variance alone, which favours no grouping of the samples over another and so leaves the tests valid.
 """
 
 from collections.abc import Sequence
