@@ -26,8 +26,8 @@ _CHOICE = {
     "nearest-neighbour graph.",
     "replicates": "The {k} groups were tight sets of replicates that significant gaps set apart.",
     "score": f"The partition with the best of {_SCORE} was taken. Its cuts through a set that gaps "
-    "set apart were kept only if that set was more than one cloud, and distant sets with plain gaps "
-    "were added, which gave {k} groups.",
+    "set apart were kept only if that set was more than one cloud, and distant sets with clear "
+    "gaps were added, which gave {k} groups.",
     "cophenetic": "Among the values of k whose cophenetic coefficient was within "
     f"{thresholds.COPHENETIC_FALL} of the highest, k = {{k}} had the best of {_SCORE}.",
 }

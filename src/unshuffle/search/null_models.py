@@ -37,8 +37,8 @@ def null_models(scores: Floats, view: View) -> dict[str, Draw]:
     }
     if view.many_features and view.signal >= 2:
         # As many sources as account for the data, or a few if the tested components cannot.
-        accounts = view.signal <= thresholds.TESTED_COMPONENTS
-        sources = view.signal + 1 if accounts else _FEW_SOURCES
+        accounts = view.signal <= 1.5 * thresholds.TESTED_COMPONENTS
+        sources = min(view.signal, scores.shape[1]) + 1 if accounts else _FEW_SOURCES
         nulls["blend"] = partial(draw_blend, scores.shape, sources)
     if view.signal >= 2 and accounting_curve(view):
         curve = winding_curve(scores, Bends(degree_for(view), scores.shape[1]))

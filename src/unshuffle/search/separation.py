@@ -50,7 +50,7 @@ class _Candidate(NamedTuple):
 
 
 def separate_parts(view: View, rng: np.random.Generator) -> Parts | None:
-    """The most significant partition with the gaps that it needs, or a finer one with plain gaps."""
+    """The most significant partition with the gaps that it needs, or a finer, plain one."""
     basis = view.whitened
     n = len(basis)
     # Ward's tree takes only some samples. Far ones are favoured, or a rare kind would be missed.
@@ -186,4 +186,5 @@ def _cuts_a_gradient(view: View, labels: Ints) -> bool:
     points = scores[:, : max(view.signal, tested.max())]
     between_ends = np.where(tested[:, None] == tested, np.inf, cdist(points, points)).min()
     between_centres = pdist(centres_of(points, tested)).min()
-    return bool(between_ends / between_centres < thresholds.CHANCE_HOLE / np.sqrt(len(points)))
+    by_chance = min(thresholds.CHANCE_HOLE / np.sqrt(len(points)), 0.5)
+    return bool(between_ends / between_centres < by_chance)

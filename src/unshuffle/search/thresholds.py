@@ -46,6 +46,7 @@ MOST_TESTED = 120  # samples. Among more, any null is rejected for the slightest
 TESTED_COMPONENTS = 10
 CAPPED_LENGTH = 1.4  # times the median, so that long tails are no groups
 CURVE_DEGREE = 9
+CURVE_MISFIT = 0.15  # of the first component, that a curve may leave and still account for the data
 MUTED_LOADING = 2.5  # robust standard deviations
 SHALLOW_SHORTFALL = 0.3  # of the common library size, from which on its mark is removed in full
 RELATIVE_RATIO = 0.96  # of the distance to any other sample

@@ -170,4 +170,7 @@ def _above_noise(scores: Floats, X: Floats) -> tuple[int, float]:
     edge = (np.sqrt(total) + np.sqrt(n * (variances @ variances) / total)) ** 2
     squares = np.sum(scores**2, axis=0)
     left = (n * total - np.cumsum(squares)) / np.maximum(n - 1 - np.arange(len(squares)), 1) / total
-    return int(np.cumprod(squares > 1.1 * edge * left).sum()), float(edge)
+    # Among far more samples than features, the loudest feature alone reaches past that edge.
+    alone = n * variances.max() + total
+    signal = np.cumprod(squares > 1.1 * np.maximum(edge * left, alone * (n > X.shape[1]))).sum()
+    return int(signal), float(max(edge, alone))
