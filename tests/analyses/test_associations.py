@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.metrics import adjusted_rand_score
 
 import unshuffle
 from unshuffle.analyses.associations import associate, related
@@ -86,12 +87,12 @@ def test_depth_is_checked_without_any_annotation(counts):
 
 
 @pytest.mark.slow
-def test_depth_that_cannot_be_removed_is_named():
+def test_depth_in_logs_of_estimated_counts_does_not_divide_the_samples():
     rng = np.random.default_rng(0)
     reads = rng.poisson(np.outer(np.repeat([1, 15], 30), rng.lognormal(0, 1.5, 1000)))
     estimated = reads * rng.lognormal(0, 0.3, reads.shape)
     found = unshuffle.discover(np.log2(1 + 1e6 * estimated / estimated.sum(axis=1, keepdims=True)))
-    assert (found.k, found.confounders) == (2, ["features detected"])
+    assert adjusted_rand_score(np.repeat([0, 1], 30), found.labels.fillna(0)) < 0.1
 
 
 @pytest.mark.slow

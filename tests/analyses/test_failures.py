@@ -11,7 +11,7 @@ import unshuffle
     "part",
     [
         "analyses.metagenes.NMF",
-        "analyses.subgroups._splits",
+        "analyses.hierarchy.support_table",
         "analyses.robustness._agreement",
         "prediction.predict.fit_classifier",
     ],

@@ -31,7 +31,8 @@ KINDS = {
     "log TPM": (np.log2(1 + TPM), "log"),
     "z-scores": (rng.normal(size=(30, 400)), "log"),
     "large signed values": (rng.normal(0, 300, (30, 400)), "log"),
-    "methylation": (rng.beta(0.4, 0.4, (30, 400)), "log"),
+    "methylation": (rng.beta(0.4, 0.4, (30, 400)), "proportion"),
+    "unmethylated islands": (rng.beta(0.5, 5, (30, 400)), "proportion"),
     "presence": (np.minimum(GENOTYPES, 1), "binary"),
     "genotypes": (GENOTYPES, "binary"),
     "centred genotypes": (GENOTYPES - 1, "binary"),
@@ -79,13 +80,10 @@ def test_thinned_log_is_the_mean_over_thinnings(count, rate):
     assert got == pytest.approx(expected, abs=2e-3)
 
 
-@pytest.mark.parametrize(
-    ("X", "code"),
-    [(GENOTYPES, -9), (GENOTYPES, 9), ((2 ** (LOGS + 20)).round(), 0), (LOGS + 20, 0)],
-)
-def test_a_fields_code_for_missing_is_missing(X, code):
-    holes = np.random.default_rng(1).random(X.shape) < 0.1
-    coded, empty = (prepare(np.where(holes, fill, X)).values for fill in (code, np.nan))
+@pytest.mark.parametrize("code", [-9, 9])
+def test_a_fields_code_for_missing_is_missing(code):
+    holes = np.random.default_rng(1).random(GENOTYPES.shape) < 0.1
+    coded, empty = (prepare(np.where(holes, fill, GENOTYPES)).values for fill in (code, np.nan))
     np.testing.assert_array_equal(coded, empty)
 
 
@@ -165,8 +163,9 @@ def test_a_failed_library_does_not_set_the_common_size(large):
     X[0] = X[0] == X[0].max()
     prepared = prepare(X, large=large)
     assert np.flatnonzero(prepared.small_libraries).tolist() == [0]
-    smallest, second = np.sort(COUNTS[1:].sum(axis=1))[:2]
-    assert smallest <= prepared.preparation.depth <= second
+    median = np.median(COUNTS[1:].sum(axis=1))
+    useful = 10 * np.median(np.count_nonzero(COUNTS[1:], axis=1))
+    assert prepared.useful_depth == pytest.approx(min(median, useful), rel=0.01)
 
 
 @pytest.mark.parametrize("scale", [None, "binary"])

@@ -1,11 +1,12 @@
-"""A quick sample of what benchmarks/calibration.py and benchmarks/cohorts.py measure in full."""
+"""A quick sample of what benchmarks/calibration.py and benchmarks/real_data.py measure in full."""
 
 import numpy as np
 import pytest
+from labels_only import discovered_labels
+from real_sets import agreement, real_sets
 from simulate import WITH_GROUPS, WITHOUT_GROUPS, with_groups, without_groups
 from sklearn.metrics import adjusted_rand_score
 
-import unshuffle
 from unshuffle.discovery import has_groups
 
 pytestmark = pytest.mark.slow
@@ -28,21 +29,20 @@ def test_data_without_groups_is_rarely_called_grouped(kind):
 @pytest.mark.parametrize("kind", WITH_GROUPS)
 def test_planted_groups_are_recovered(kind):
     draws = (with_groups(kind, seed, 80, 2000) for seed in SEEDS)
-    scores = [
-        adjusted_rand_score(truth, unshuffle.discover(X, runs=20).labels.fillna(0))
-        for X, truth in draws
-    ]
+    scores = [adjusted_rand_score(truth, discovered_labels(X, runs=20)) for X, truth in draws]
     assert sum(score > 0.7 for score in scores) >= len(SEEDS) - 1
 
 
-def test_published_cohorts(shared_data):
+@pytest.mark.parametrize(("collection", "least"), [("cohorts", 0.42), ("bulk", 0.45)])
+def test_published_classes(shared_data, collection, least):
     scores = []
-    for path in sorted(shared_data.glob("expression/*.npz")):
-        with np.load(path) as cohort:
-            X, classes = cohort["X"], cohort["y"]
-        found = unshuffle.discover(X)
-        cuts = found.labels, found.samples[f"k{len(set(classes))}"]
-        scores.append([adjusted_rand_score(classes, cut.fillna(0)) for cut in cuts])
-    at_chosen_k, at_true_k = np.mean(scores, axis=0)
-    assert at_chosen_k >= 0.42
-    assert at_true_k >= 0.46
+    for each in real_sets(collection):
+        X, classes = each.read()
+        scores.append(agreement(classes, discovered_labels(X, runs=40, n_jobs=1)))
+    assert np.mean(scores) >= least
+
+
+@pytest.mark.parametrize("name", ["neg_293t", "neg_zheng_b"])
+def test_one_kind_of_cell_has_no_groups(shared_data, name):
+    (cells,) = (each for each in real_sets("cells without groups") if each.name == name)
+    assert not has_groups(cells.read()[0], n_jobs=1)

@@ -1,17 +1,20 @@
 """The consensus of many runs, and runs that fail."""
 
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 import pytest
 from helpers import TRUTH, rngs
 from hypothesis import given
+from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.spatial.distance import squareform
 from sklearn.cluster import KMeans
 
 import unshuffle
 from unshuffle import InputError
 from unshuffle.metrics import misplaced
-from unshuffle.search.consensus import consensus_matrix, consensus_of
+from unshuffle.search.consensus import affinities_of, consensus_matrix, consensus_of
+from unshuffle.search.pieces import join_pieces
 
 
 @given(rngs)
@@ -24,16 +27,39 @@ def test_consensus_matches_its_definition(rng):
     assert (np.diag(matrix) == 1).all()
 
 
-def test_samples_beyond_the_anchors_join_their_group():
-    truth = np.arange(90) % 3
+def test_samples_beyond_the_stored_ones_join_their_group():
+    truth = np.arange(1200) % 3
     runs = np.array([(truth + shift) % 3 for shift in range(10)])
-    found = consensus_of(runs, 3, anchors=np.arange(12))
+    found = consensus_of(runs, 3)
     assert misplaced(truth, found.labels) == 0
     assert (found.confidence == 1).all()
 
 
+@given(rngs)
+def test_affinities_match_their_definition(rng):
+    runs = rng.integers(-1, 3, (30, 9))
+    labels = np.arange(9) % 2
+    affinities = affinities_of(runs, labels)
+    for i, group in product(range(9), range(2)):
+        others = runs[:, (labels == group) & (np.arange(9) != i)]
+        both = (others >= 0) & (runs[:, [i]] >= 0)
+        assert affinities[i, group] == pytest.approx(np.mean((others == runs[:, [i]])[both]))
+
+
+@given(rngs)
+def test_pieces_join_as_weighted_average_linkage_would(rng):
+    """With equal totals, the rule is SciPy's average linkage on the links."""
+    upper = np.triu(rng.random((8, 8)), 1)
+    links = upper + upper.T
+    tree = linkage(squareform(1 - links, checks=False), "average")
+    np.fill_diagonal(links, 1e6 - links.sum(axis=1))
+    groups = join_pieces(links[None])
+    for k in range(2, 8):
+        assert misplaced(cut_tree(tree, k)[:, 0], groups[k, 0]) == 0
+
+
 def test_a_group_of_one_has_no_confidence():
-    found = consensus_of(np.tile([0, 0, 0, 1, 1, 2], (5, 1)), 3, np.arange(6))
+    found = consensus_of(np.tile([0, 0, 0, 1, 1, 2], (5, 1)), 3)
     assert found.confidence.tolist() == [1, 1, 1, 1, 1, 0]
 
 

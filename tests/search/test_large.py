@@ -1,9 +1,8 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, strategies as st
+from labels_only import discovered_labels
 from scipy import io as scipy_io, sparse
 from single_cells import single_cells
 from sklearn.datasets import make_circles
@@ -11,11 +10,9 @@ from sklearn.metrics import adjusted_rand_score, roc_auc_score
 
 import unshuffle
 from unshuffle import InputError
-from unshuffle.data.annotations.checked import checked_annotations
 from unshuffle.data.matrix import as_matrix
+from unshuffle.discovery import has_groups
 from unshuffle.preprocessing import prepare
-from unshuffle.search.embed import embed
-from unshuffle.search.settings import check_settings
 
 pytestmark = pytest.mark.slow
 
@@ -31,12 +28,6 @@ def cells():
 @pytest.fixture(scope="module")
 def found(cells):
     return unshuffle.discover(cells[0], **QUICK)
-
-
-def density(X):
-    matrix = replace(as_matrix(X, in_blocks=True), large=True)
-    nothing = checked_annotations([], matrix.samples)
-    return embed(matrix, None, nothing, check_settings(n_jobs=1)).density
 
 
 def test_rare_kinds_are_found_past_the_usual_range_of_k(cells, found):
@@ -110,30 +101,37 @@ def test_blocks_are_prepared_as_a_whole_matrix_is(form, seed):
 @pytest.mark.parametrize(
     "design", [{"depth": 1}, {"burst": 4}, {"programmes": 6}, {"path": 0.5}, {"path": 0.1}], ids=str
 )
-def test_many_cells_without_kinds_make_one_mode(design):
-    assert not density(single_cells(15_000, 400, density=0.2, **design)[0]).modes.any()
+def test_many_cells_without_kinds_have_no_groups(design):
+    assert not has_groups(single_cells(15_000, 400, density=0.2, **design)[0], n_jobs=1)
 
 
 @pytest.mark.parametrize(("apart", "count"), [(2.5, 1), (5, 2)])
 def test_a_slight_dip_makes_no_groups_however_significant(apart, count):
     X = np.random.default_rng(0).normal(size=(60_000, 3))
     X[::2, 0] += apart
-    assert density(X).modes.max() + 1 == count
+    assert discovered_labels(X, **QUICK).max() == count
 
 
-def test_doublets_make_no_group_and_are_marked():
+def test_doublets_do_not_join_two_kinds():
     X, kinds = single_cells(8000, 800, [1] * 5, density=0.2, fold=8, depth=0.2)
     pairs = X[kinds == 0][:200] + X[kinds == 1][:200]
-    estimate = density(sparse.vstack([pairs, X], format="csr"))
-    assert estimate.modes.max() == 4
-    assert estimate.doublets[:200].mean() > 0.7 > 0.02 > estimate.doublets[200:].mean()
+    labels = discovered_labels(sparse.vstack([pairs, X], format="csr"), **QUICK)
+    assert labels.max() == 5
+    assert adjusted_rand_score(kinds, labels[200:]) > 0.99
 
 
-def test_kinds_too_rare_for_an_axis_are_found_within_their_mode():
+def test_kinds_too_rare_for_a_component_are_found_within_their_group():
     X, kinds = single_cells(9000, 6000, [40, 30, 26, 1.5, 1.5, 1], density=0.05, markers=60)
-    estimate = density(X)
-    assert estimate.modes.max() == 5
-    assert adjusted_rand_score(kinds[estimate.rows.samples], estimate.modes) > 0.97
+    labels = discovered_labels(X, **QUICK)
+    assert labels.max() == 6
+    assert adjusted_rand_score(kinds, labels) > 0.97
+
+
+def test_the_answer_does_not_jump_where_the_matrix_is_read_in_blocks():
+    X, kinds = single_cells(5100, 300, [5, 3, 2, 1], density=0.2, markers=20, fold=8)
+    for n in (4900, 5100):
+        assert as_matrix(X[:n], to_group=True).large == (n > 5000)
+        assert adjusted_rand_score(kinds[:n], discovered_labels(X[:n], **QUICK)) > 0.95
 
 
 def test_no_groups_but_a_fixed_k_is_honoured():

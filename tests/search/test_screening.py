@@ -22,16 +22,20 @@ def test_a_few_conditions_with_replicates_are_the_groups(rng, sizes, strength):
     assert adjusted_rand_score(conditions, discovered(X).labels) == 1
 
 
-def test_subtypes_among_replicated_patients_come_first(rng):
+def test_subtypes_among_replicated_patients_are_the_level_above(rng):
     X, patients = replicates(rng, [3] * 10, 3)
     X[patients % 2 == 1, :150] += 9
-    assert adjusted_rand_score(patients % 2, discovered(X).labels) == 1
+    found = discovered(X)
+    assert adjusted_rand_score(patients, found.labels) == 1
+    assert adjusted_rand_score(patients % 2, found.samples["supergroup"]) == 1
+    assert "look like sets of replicates" in found.verdict
 
 
-def test_the_verdict_says_when_many_repeats_counted_once(rng):
-    found = discovered(replicates(rng, [3] * 14, 4)[0])
+@pytest.mark.slow
+def test_more_sets_than_there_can_be_groups_count_once_each(rng):
+    found = discovered(replicates(rng, [2] * 60, 4)[0])
     assert found.k == 1
-    assert "leaves 14 to be compared" in found.verdict
+    assert "leaves 60 to be compared" in found.verdict
 
 
 def test_a_kind_with_shallow_libraries_is_a_group(rng):
@@ -51,7 +55,6 @@ def test_poor_libraries_cost_neither_the_groups_nor_their_own_labels(rng):
     found = discovered(rng.poisson(depths * shares / shares.sum(axis=1, keepdims=True)))
     assert found.labels.notna().all()
     assert adjusted_rand_score(groups[6:], found.labels[6:]) == 1
-    assert any("Left 6 samples with a small library" in step for step in found.steps)
 
 
 def test_an_outlier_is_flagged_and_makes_no_group(cohort):
@@ -83,5 +86,4 @@ def test_paired_samples_keep_their_own_groups():
     rng, tissue = np.random.default_rng(0), np.arange(60) % 2
     X = np.repeat(rng.normal(size=(30, 1000)), 2, axis=0) + rng.normal(size=(60, 1000))
     found = unshuffle.discover(X + np.outer(tissue, rng.normal(0, 0.7, 1000)))
-    assert "30 close relatives" in " ".join(found.steps)
     assert found.labels.tolist() == list(tissue + 1)

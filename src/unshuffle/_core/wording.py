@@ -48,5 +48,5 @@ def folded(name: str) -> str:
 
 def p_text(p_value: float) -> str:
     if p_value < 0.001:
-        return "p < 0.001"
+        return "p below 0.001"
     return f"p = {p_value:.3f}" if p_value < 0.0095 else f"p = {p_value:.2f}"

@@ -49,8 +49,10 @@ def _contrast_scores(values: Floats, groups: Ints) -> dict[int, Floats]:
     values = values - values.mean(axis=0)
     centres = indicators(groups).T @ values / sizes[:, None]
     squares = np.sum((values - centres[groups]) ** 2, axis=1)
+    # A rare kind, such as platelets, may be shallower than all else and say nothing of the rest.
+    fewest = max(_FEWEST, min(n / 20, sizes.max() / 4))
     scores = {}
-    for group in np.flatnonzero((sizes >= _FEWEST) & (n - sizes >= _FEWEST)).tolist():
+    for group in np.flatnonzero(np.minimum(sizes, n - sizes) >= fewest).tolist():
         size = sizes[group]
         # A sample's noise pulls its own centre along, and would seem to set it apart.
         pull = np.where(groups == group, 1 / (size - 1), -1 / (n - size - 1))

@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
+from unshuffle._core.arrays import Floats, Ints
 from unshuffle._runtime.context import Context, Failures
 from unshuffle.data.annotations.checked import Annotations
 from unshuffle.data.dataset import Dataset
@@ -42,6 +44,11 @@ class Groups:
         """By id, the group from 1 of each sample that counts in a test."""
         groups = self.selection.spread.extend(self.selection.labels + 1, "Int64")
         return groups[self.embedding.flags == ""].astype(int)
+
+    def by_id(self, values: Floats, places: Ints, columns: Any) -> pd.DataFrame:
+        """A table of the searched samples at `places`, in the order of the input."""
+        order = self.embedding.searched_rows[places].argsort()
+        return pd.DataFrame(values[order], self.embedding.searched[places[order]], columns)
 
     @cached_property
     def statistics(self) -> GroupStatistics:

@@ -37,15 +37,13 @@ def marker_tables(groups: Groups) -> Tables:
         columns = leading["feature"].drop_duplicates().to_numpy()
         if markers.empty and groups.selection.k > 1:  # the figure then shows how little they differ
             columns = leading_columns(statistics.profiles.centres - _overall(statistics))
-        drawn = pd.DataFrame(
-            statistics.searched(columns),
-            embedding.searched[statistics.places],
-            groups.features[columns],
+        drawn = groups.by_id(
+            statistics.searched(columns), statistics.places, groups.features[columns]
         )
     else:  # there are no features, so each sample is drawn against some of each group
         some = np.argsort(labels, kind="stable")[:: -(-len(labels) // _DRAWN)]
         others = embedding.searched[some].rename("feature")
-        drawn = pd.DataFrame(embedding.pairs[:, some], embedding.searched, others)
+        drawn = groups.by_id(embedding.pairs[:, some], np.arange(len(labels)), others)
     return {
         "markers": named_markers(markers, groups.matrix, embedding.columns),
         "marker_values": drawn,

@@ -37,7 +37,7 @@ def metagene_tables(groups: Groups) -> Tables:
     features = groups.features[embedding.searched_columns[columns]]
     return {
         "metagenes": pd.DataFrame(model.components_[order].T, features, names, float),
-        "metagene_shares": pd.DataFrame(shares, embedding.searched[shown], names),
+        "metagene_shares": groups.by_id(shares, shown, names),
         "samples": opinions.astype("Int64").to_frame("nmf_group"),
     }
 

@@ -47,7 +47,7 @@ def _agreements(groups: Groups) -> pd.DataFrame:
     else:
         changes.append(("method", "Ward's linkage", cut(linkage(points, "ward"), k)))
     if "metagene_shares" in groups.tables and not groups.settings.factorises:
-        shares = groups.tables["metagene_shares"].to_numpy()
+        shares = groups.tables["metagene_shares"].loc[groups.embedding.searched[some]].to_numpy()
         changes.append(("method", "NMF", shares.argmax(axis=1)))
     rows = [
         {"change": change, "to": name} | _agreement(labels, other, k)

@@ -231,6 +231,7 @@ def _recorded(groups: Groups, question: Question) -> dict[str, Any]:
         "runs": settings.runs,
         "resampled_share": RESAMPLED_SHARE,
         "test": _test(groups),
+        "useful_depth": groups.embedding.useful_depth,
         "searched": len(groups.embedding.searched),
         "features": {
             name: int(np.count_nonzero(getattr(groups.embedding.space.whole, name).weights))

@@ -104,7 +104,7 @@ def as_stored(raw: Any) -> Sparse:
 def _stored(raw: Any, preparation: Preparation) -> Sparse | None:
     """The cells that are not zero, as counts if they are; None if zeros must be prepared too."""
     normalisation = preparation.normalisation
-    if preparation.scale in ("linear", "table"):
+    if preparation.scale in ("linear", "table") or preparation.by_median:
         return None
     if preparation.missing_code is not None or preparation.floor is not None:
         return None

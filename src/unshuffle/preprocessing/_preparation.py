@@ -23,6 +23,7 @@ class Preparation:
     depth: float = 0.0  # the common library size, to which counts are thinned
     offset: float = 0.0  # added to intensities before the log
     floor: float | None = None  # for the gaps, if they mean that a value was too low to be seen
+    by_median: bool = False  # centre samples so, or one-sided changes would move all the rest
 
     def apply(self, X: Floats) -> Floats:
         """Prepare samples that have the kept features. No sample affects another."""
@@ -74,12 +75,16 @@ class Preparation:
         """The second half, in place: centre expression per sample, and fill the missing cells."""
         missing = np.isnan(values)
         values -= self.means
-        values[missing] = 0
         if self.scale in EXPRESSION_SCALES:
-            values -= (values.sum(axis=1, dtype=np.float64) / (~missing).sum(axis=1))[:, None]
-            values[missing] = 0
+            values -= self._middles(values, missing)[:, None]
+        values[missing] = 0
         values += self.means
         return values
+
+    def _middles(self, deviations: Floats, missing: Mask) -> Floats:
+        if self.by_median:
+            return np.nanmedian(deviations, axis=1)
+        return np.nansum(deviations, axis=1, dtype=np.float64) / (~missing).sum(axis=1)
 
 
 class Prepared(NamedTuple):
@@ -101,6 +106,10 @@ class Prepared(NamedTuple):
         By kept sample, the share of its cells that were filled.
     order : array
         The places of the kept samples, in a random order that depends on their values alone.
+    useful_depth : float
+        The library size at which counts show groups best. It is at most the common one.
+    damped : array or None
+        The values at that size, if it is smaller.
     pairs : array or None
         If the input compares the samples, that table. The `values` are then coordinates.
     """
@@ -114,6 +123,8 @@ class Prepared(NamedTuple):
     library_sizes: Floats = np.empty(0)
     missing_shares: Floats = np.empty(0)
     order: Ints = np.arange(0)
+    useful_depth: float = 0.0
+    damped: Floats | None = None
     pairs: Floats | None = None
 
 

@@ -69,11 +69,17 @@ def prepare(
     if count := small_libraries.sum():
         steps.append(f"Set aside {counted(count, 'sample')} with too few counts to be compared.")
 
-    preparation = _fit_transform(matrix, preparation.narrowed(matrix.features), sizes)
+    preparation = preparation.narrowed(matrix.features)
+    useful = 0.0
+    if preparation.scale == "counts":
+        depth, useful = _common_depth(matrix, preparation, sizes)
+        preparation = replace(preparation, depth=depth)
+    preparation = _fit_transform(matrix, preparation)
     steps += _transform_steps(matrix, preparation, sizes, asked=scale is not None)
-    values = preparation.rescaled(matrix.pilot)
-    preparation = replace(preparation, means=feature_means(values))
-    values = preparation.centred(values)
+    damped = None
+    if useful < preparation.depth:
+        damped, _ = _transformed(matrix.pilot, replace(preparation, depth=useful))
+    values, preparation = _transformed(matrix.pilot, preparation)
     _check_variation(values, preparation.scale)
     return Prepared(
         values=matrix.prepared(values, preparation),
@@ -85,7 +91,16 @@ def prepare(
         library_sizes=sizes,
         missing_shares=matrix.missing_by_sample / len(matrix.features),
         order=matrix.order,
+        useful_depth=useful,
+        damped=damped,
     )
+
+
+def _transformed(X: Floats, preparation: Preparation) -> tuple[Floats, Preparation]:
+    """The prepared values, and the preparation with their means."""
+    values = preparation.rescaled(X)
+    preparation = replace(preparation, means=feature_means(values))
+    return preparation.centred(values), preparation
 
 
 def _mask(places: Ints, length: int) -> Mask:
@@ -204,17 +219,28 @@ def _drop_failed(matrix: Matrix, failed: Mask) -> None:
     matrix.keep_features(matrix.varies)
 
 
+def _common_depth(matrix: Matrix, preparation: Preparation, sizes: Floats) -> tuple[float, float]:
+    """The median library size, and the useful depth, which is at most that.
+
+    Values that are read in blocks are prepared only once, so they get the useful depth.
+    """
+    median = float(np.median(sizes))
+    some = matrix.pilot[matrix.pilot_order[:_MOST_LOOKED_AT]]
+    useful = min(median, useful_depth(preparation.counts(some)))
+    median, useful = (float(f"{depth:.3g}") for depth in (median, useful))
+    return useful if isinstance(matrix, Blockwise) else median, useful
+
+
 def _raises_negatives(preparation: Preparation) -> bool:
     return preparation.scale in ("counts", "linear") and not preparation.normalisation
 
 
-def _fit_transform(matrix: Matrix, preparation: Preparation, sizes: Floats) -> Preparation:
-    """Learn which features of a table get a log, the depth of counts, or the offset of the log."""
+def _fit_transform(matrix: Matrix, preparation: Preparation) -> Preparation:
+    """Learn which features of a table get a log, how samples are centred, and any offset."""
     X = matrix.pilot
     some = X[matrix.pilot_order[:_MOST_LOOKED_AT]]
-    if preparation.scale == "counts":
-        depth = min(float(np.median(sizes)), useful_depth(preparation.counts(some)))
-        preparation = replace(preparation, depth=float(f"{depth:.3g}"))
+    if preparation.scale in EXPRESSION_SCALES and np.mean(some != 0) > 0.5:
+        preparation = replace(preparation, by_median=True)
     if preparation.scale == "table":
         return replace(preparation, logged=_skewed(X))
     if not _raises_negatives(preparation):

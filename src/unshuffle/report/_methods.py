@@ -167,13 +167,16 @@ def _robustness(found: Discovery) -> str:
 
 def _preparation(found: Discovery) -> str:
     preparation = found.preparation
+    useful = found.settings.get("useful_depth", preparation.depth)
+    damped = f" ({useful:,.0f} for the search)" if useful < preparation.depth else ""
     floor = ""
     if preparation.floor is not None:
         floor = f"Undetected values were set to {preparation.floor:.3g}, the 1% quantile. "
     offset = f" after adding {preparation.offset:g}" if preparation.offset else ""
     transforms = {
         "counts": "Counts were transformed to their expected log2(1 + count) under binomial "
-        f"thinning to a library size of {preparation.depth:,.0f}, and each sample was centred.",
+        f"thinning to a library size of {preparation.depth:,.0f}{damped}, and each sample was "
+        "centred.",
         "linear": f"Values were log2-transformed{offset}, and each sample was centred.",
         "log": "Values were taken to be on a log scale, and each sample was centred.",
         "proportion": "Proportions were used as they are.",

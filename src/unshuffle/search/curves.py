@@ -54,7 +54,7 @@ def accounting_curve(view: View) -> Curve | None:
     curve = winding_curve(scores, Bends(degree_for(view), view.signal + 2))
     # The edge is itself a tenth too low now and then, and no polynomial fits a strong curve fully.
     noise = 1.1 * view.noise * len(scores) / len(view.scores)
-    misfit = thresholds.CURVE_MISFIT * np.sum(scores[:, 0] ** 2)
+    misfit = thresholds.CURVE_MISFIT * float(np.sum(scores[:, 0] ** 2))
     return curve if curve.largest_residual <= max(noise, misfit) else None
 
 

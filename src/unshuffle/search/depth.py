@@ -20,7 +20,7 @@ def shallowness(prepared: Prepared) -> Floats:
     sizes = prepared.library_sizes
     if preparation.scale not in EXPRESSION_SCALES or preparation.floor is not None:
         return np.zeros(len(prepared.order))
-    shortfall = 1 - sizes / (preparation.depth or np.quantile(sizes, 0.75))
+    shortfall = 1 - sizes / (prepared.useful_depth or np.quantile(sizes, 0.75))
     return np.clip(shortfall / thresholds.SHALLOW_SHORTFALL, 0, 1)
 
 

@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle._core.wording import counted, listed
 from unshuffle.data.annotations.checked import Annotations, checked_annotations
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.matrix import as_matrix
+from unshuffle.data.scales import EXPRESSION_SCALES
 from unshuffle.preprocessing import (
     Adjusted,
     Prepared,
@@ -25,7 +26,7 @@ from unshuffle.preprocessing import (
 from unshuffle.search import thresholds
 from unshuffle.search.depth import shallowness, without_depth
 from unshuffle.search.embedding import EMPTY, OUTLIER, REPEAT, TOO_FEW_COUNTS, Embedding
-from unshuffle.search.screening import screen_samples
+from unshuffle.search.screening import Screen, screen_samples
 from unshuffle.search.settings import Settings
 from unshuffle.search.subsets import Space
 from unshuffle.search.views import informative
@@ -67,20 +68,32 @@ def embed(
     else:
         kept = _kept_input(matrix, prepared)
         sizes = robust_library_sizes(kept, preparation)
+        searched = whole if prepared.damped is None else prepared.damped
         if batches is not None:
-            adjusted = remove_effects(whole, design, np.isnan(preparation.floored(kept)), batches)
-            whole = adjusted.values
-        values, features = _candidates_of_array(whole[drawn], preparation.scale)
+            missing = np.isnan(preparation.floored(kept))
+            adjusted = remove_effects(whole, design, missing, batches)
+            whole = searched = adjusted.values
+            if prepared.damped is not None:
+                searched = remove_effects(prepared.damped, design, missing, batches).values
+        values, features = _candidates_of_array(searched[drawn], preparation.scale)
     if adjusted:
         steps += _adjustment_steps(annotations, adjusted)
 
     values = without_depth(values, shallowness(prepared)[drawn])
-    shallow = np.zeros(len(drawn), bool)
-    if preparation.scale == "counts":
-        shallow = prepared.library_sizes[drawn] < np.median(prepared.library_sizes) / 2
-    screen = screen_samples(values, preparation.scale, shallow, settings.n_jobs)
+    screen = _screened(values, prepared, drawn, settings)
     family = screen.family if batches is None else _with_pairs(screen.family, batches[drawn])
+
+    def space_of(rows: Ints) -> Space:
+        own = np.ascontiguousarray(values[rows] if len(rows) < len(values) else values)
+        arguments = family[rows], screen.reliability[rows], preparation.scale, settings
+        return Space(own, *arguments, screen.replicated)
+
     kept_rows = np.flatnonzero((screen.original == np.arange(len(drawn))) & ~screen.outlier)
+    space = space_of(kept_rows)
+    if (strays := _strays(space)).any():
+        screen.outlier[np.isin(screen.original, kept_rows[strays])] = True
+        kept_rows = kept_rows[~strays]
+        space = space_of(kept_rows)
 
     samples = matrix.samples.rename("sample")
     originals = np.full(len(samples), -1)
@@ -95,14 +108,7 @@ def embed(
     searched_rows = firsts[kept_rows]
     pairs = prepared.pairs
     return Embedding(
-        space=Space(
-            np.ascontiguousarray(values[kept_rows] if len(kept_rows) < len(drawn) else values),
-            family[kept_rows],
-            screen.reliability[kept_rows],
-            preparation.scale,
-            settings,
-            screen.replicated,
-        ),
+        space=space,
         samples=samples,
         usable=usable,
         prepared=whole,
@@ -116,6 +122,7 @@ def embed(
         searched_columns=features,
         pairs=None if pairs is None else pairs[np.ix_(searched_rows, searched_rows)],
         quality=quality_table(prepared, sizes).set_axis(samples[usable]),
+        useful_depth=prepared.useful_depth,
         steps=steps + _screening_steps(flags, samples, screen.family[kept_rows], len(usable)),
     )
 
@@ -131,6 +138,9 @@ def _kept_input(matrix: Dataset, prepared: Prepared) -> Floats:
 
 def _candidates_of_array(values: Floats, scale: str) -> tuple[Floats, Ints]:
     """The values of the features from which each subset takes its own, and their columns."""
+    if scale in EXPRESSION_SCALES:  # the median leaves a trace of depth in them, and the mean less
+        levels = values.mean(axis=1, dtype=np.float64)
+        values -= (levels - levels.mean())[:, None]
     moments = values.mean(axis=0, dtype=np.float64), values.var(axis=0, dtype=np.float64)
     features = _candidates(*moments, scale, len(values))
     features = features[_by_content(values[: thresholds.MOST_STORED, features])]
@@ -158,6 +168,29 @@ def _by_content(values: Floats) -> Ints:
     some -= some.mean(axis=0)
     keys = np.cos(np.arange(len(some)) ** 2.0) @ some / (np.linalg.norm(some, axis=0) + 1e-300)
     return np.argsort(keys, kind="stable")
+
+
+def _screened(values: Floats, prepared: Prepared, drawn: Ints, settings: Settings) -> Screen:
+    """A shallow library is noisy, even beside another that is like it, but it is no outlier."""
+    scale = prepared.preparation.scale
+    screen = screen_samples(values, scale, settings.n_jobs)
+    if scale != "counts":
+        return screen
+    sizes = prepared.library_sizes[drawn]
+    return screen._replace(
+        outlier=screen.outlier & (sizes >= np.median(sizes) / 2),
+        reliability=np.minimum(screen.reliability, np.sqrt(sizes / prepared.useful_depth)),
+    )
+
+
+def _strays(space: Space) -> Mask:
+    """A handful of samples, such as damaged cells, that alone lie apart from very many."""
+    n = len(space.values)
+    parts = space.whole.parts
+    if parts is None:
+        return np.zeros(n, bool)
+    apart = parts.labels != np.bincount(parts.labels).argmax()
+    return apart & (apart.sum() < min(thresholds.HANDFUL, thresholds.STRAY_SHARE * n))
 
 
 def _with_pairs(family: Ints, batches: Ints) -> Ints:

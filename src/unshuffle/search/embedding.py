@@ -65,6 +65,7 @@ class Embedding:
     searched_columns: Ints
     pairs: Floats | None
     quality: pd.DataFrame
+    useful_depth: float  # of the counts in the space
     steps: list[str]
 
     @property

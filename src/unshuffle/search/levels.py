@@ -100,7 +100,8 @@ def _distinct_parts(subset: Subset, labels: Ints, members: Ints) -> Ints:
     if inside.parts is None:
         return np.zeros(len(members), int)
     parts = inside.parts.labels
-    rich = subset.wide.signal - max(parts.max(), labels.max()) >= thresholds.TESTED_COMPONENTS
+    explained = (subset.parts or inside.parts).labels.max()
+    rich = subset.wide.signal - explained >= thresholds.TESTED_COMPONENTS
     least = thresholds.LEVEL_RATIO * subset.squared_distances(labels).min()
     close = subset.squared_distances(parts, members, thresholds.DOUBT if rich else 1) < least
     if rich:

@@ -24,8 +24,8 @@ class Screen(NamedTuple):
     replicated: bool = False  # nearly all samples are in tight sets, which may be the groups
 
 
-def screen_samples(values: Floats, scale: str, shallow: Mask, n_jobs: int | None) -> Screen:
-    """The `values` are in random order. A `shallow` library is noisy, but no outlier."""
+def screen_samples(values: Floats, scale: str, n_jobs: int | None) -> Screen:
+    """The `values` are in random order."""
     n, p = values.shape
     first_seen: dict[bytes, int] = {}
     original = np.array([first_seen.setdefault(row.tobytes(), i) for i, row in enumerate(values)])
@@ -43,10 +43,10 @@ def screen_samples(values: Floats, scale: str, shallow: Mask, n_jobs: int | None
     if len(X) > thresholds.MOST_RESAMPLED:  # among so many, a few samples mislead no test
         return Screen(original, original, np.zeros(n, bool), reliability)
 
-    near = nearest_neighbours(X, min(2 * thresholds.LARGEST_REPLICATION, len(X) - 1), n_jobs)
+    near = nearest_neighbours(X, min(2 * thresholds.HANDFUL, len(X) - 1), n_jobs)
     alone = np.arange(len(X))
     repeats, family, replicated = _kinship(near) if p >= MANY_FEATURES else (alone, alone, False)
-    outlier = _outliers(X, near, repeats) & ~shallow[distinct]
+    outlier = _outliers(X, near, repeats)
     if len(np.unique(repeats[~outlier])) < MIN_SAMPLES:
         repeats = alone
         outlier[:] = False
@@ -110,7 +110,7 @@ def _tight_sets(near: Neighbours) -> Ints:
     spacings = -np.arange(1, count) * np.log(ratios)
     dimensions = np.log(2) / max(np.median(spacings), 1e-9)
     bar = np.clip(0.01 ** (1 / dimensions), thresholds.REPEAT_RATIO, thresholds.RELATIVE_RATIO)
-    ratios = ratios[:, : min(thresholds.LARGEST_REPLICATION, n // 3) - 1]
+    ratios = ratios[:, : min(thresholds.HANDFUL, n // 3) - 1]
     # Each sample names its nearest fellows, up to the largest jump in distance.
     fellows = np.where(ratios.min(axis=1) < bar, ratios.argmin(axis=1) + 1, 0)
     rows, columns = np.nonzero(np.arange(count) < fellows[:, None])

@@ -9,6 +9,7 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.limits import MAX_K
 from unshuffle._runtime.context import Context
 from unshuffle.search import thresholds
+from unshuffle.search.consensus import Consensus
 from unshuffle.search.embedding import Embedding
 from unshuffle.search.layout import layout
 from unshuffle.search.levels import (
@@ -94,11 +95,11 @@ def select(embedding: Embedding, context: Context) -> Selection:
     rule = "cophenetic" if settings.factorises else "score"
     supported = np.zeros(n, int)
     if has_groups:
-        level, level_rule = _chosen_level(whole, survey)
+        level, runs_k, level_rule = _chosen_level(whole, survey)
         supported = level.labels
         allowed = level.k in (settings.ks or range(2, MAX_K + 1))
         if allowed and not settings.factorises:
-            survey.replace(level.k, consensus_within(level, survey.runs[best_k]))
+            survey.replace(level.k, consensus_within(level, survey.runs[runs_k]))
             best_k = level.k
             rule = level_rule
 
@@ -133,17 +134,29 @@ def structure_of(whole: Subset, supported: Ints) -> str:
     return "continuum" if one_axis_leads or not whole.is_cloud else "none"
 
 
-def _chosen_level(whole: Subset, survey: Survey) -> tuple[Level, str]:
-    """Also the name of the rule that gave it."""
+def _chosen_level(whole: Subset, survey: Survey) -> tuple[Level, int, str]:
+    """Also the k of the consensus that it rests on, and the name of the rule that gave it."""
     parts = whole.parts
+    best_k = survey.best_k
     if parts and parts.statistic == "isolation":
-        return of_parts(parts.labels), "isolation"
+        return of_parts(parts.labels), best_k, "isolation"
     if parts and whole.space.replicated and _are_replicates(parts.labels):
-        return of_parts(parts.labels), "replicates"
-    level = with_inner_parts(whole, supported_level(whole, survey.partitions[survey.best_k]))
-    return level, "gaps" if len(np.unique(level.parts)) == level.k else "score"
+        for k, consensus in sorted(survey.partitions.items()):
+            if _runs_across(consensus, parts.labels):
+                return Level(consensus.labels, np.zeros(k, int)), k, "score"
+        return of_parts(parts.labels), best_k, "replicates"
+    level = with_inner_parts(whole, supported_level(whole, survey.partitions[best_k]))
+    return level, best_k, "gaps" if len(np.unique(level.parts)) == level.k else "score"
+
+
+def _runs_across(consensus: Consensus, sets: Ints) -> bool:
+    """Whether stable groups divide most sets, as two tissues do the pairs of a patient."""
+    divided = pd.Series(consensus.labels).groupby(sets).nunique() > 1
+    return bool(
+        divided.mean() >= thresholds.DESIGN_SHARE and consensus.stability.min() >= thresholds.STABLE
+    )
 
 
 def _are_replicates(parts: Ints) -> bool:
     sizes = np.bincount(parts)
-    return bool(np.mean(sizes[parts] <= thresholds.LARGEST_REPLICATION) >= thresholds.DESIGN_SHARE)
+    return bool(np.mean(sizes[parts] <= thresholds.HANDFUL) >= thresholds.DESIGN_SHARE)

@@ -15,7 +15,7 @@ from unshuffle.data.scales import MANY_FEATURES
 from unshuffle.search import thresholds
 from unshuffle.search.gaps import centres_of
 from unshuffle.search.micro_clusters import closeness
-from unshuffle.search.separation import Parts, separate_parts
+from unshuffle.search.separation import Parts, separate_parts, widest_gaps
 from unshuffle.search.settings import Settings
 from unshuffle.search.shapes import isolated_parts
 from unshuffle.search.tables import without_steps, without_ties
@@ -87,9 +87,9 @@ class Subset:
 
     @cached_property
     def testable(self) -> bool:
-        if len(self._unrelated) < MIN_SAMPLES:
+        if len(self._tested_places) < MIN_SAMPLES:
             return False
-        some = self.members[self._unrelated[: thresholds.MOST_STORED]]
+        some = self.members[self._tested_places[: thresholds.MOST_STORED]]
         return bool(np.ptp(self.space.values[some], axis=0).any())
 
     @cached_property
@@ -105,8 +105,8 @@ class Subset:
 
     @cached_property
     def tested(self) -> View:
-        """Without what would fool a test: relatives, and the steps between a table's codes."""
-        rows = self.members[self._unrelated]
+        """Without what would fool a test: relatives, mere noise, and the steps between codes."""
+        rows = self.members[self._tested_places]
         if len(rows) == len(self) and not self._is_small_table:
             return self.wide
         return self._wide_of(self._tested_values, rows)
@@ -117,14 +117,31 @@ class Subset:
         if not self.testable:
             return None
         shaped = None
-        if self._is_small_table and len(self._unrelated) >= _FEWEST_FOR_SHAPES:
-            rows = self.members[self._unrelated]
+        if self._is_small_table and len(self._tested_places) >= _FEWEST_FOR_SHAPES:
+            rows = self.members[self._tested_places]
             untied = self._wide_of(without_ties(self.space.values[rows], self._rng("ties")), rows)
             shaped = isolated_parts(untied.scores, self._rng("shapes"))
         found = shaped
         if not (shaped and shaped.non_convex):
-            found = separate_parts(self.tested, self._rng("parts")) or shaped
+            found = separate_parts(self.tested, self._rng("parts")) or shaped or self._loud_parts()
         return found and found._replace(labels=self._with_relatives(found.labels))
+
+    def _loud_parts(self) -> Parts | None:
+        """A dozen genes that are on or off, as those of sex are, get lost in the wide view.
+
+        The focused one is less even, so only plain gaps between sizeable sets count there.
+        """
+        space = self.space
+        if not self.is_whole or space.scale not in thresholds.FOCUSED_SCALES:
+            return None
+        values = self._tested_values
+        mean = values.mean(axis=0)
+        reliability = space.reliability[self._tested_places, None].astype(values.dtype)
+        view = focused_view(mean + (values - mean) * reliability, space.focus)
+        found = separate_parts(view, self._rng("parts"))
+        if not found or np.bincount(found.labels).min() < thresholds.FEW_SHARE * len(values):
+            return None
+        return found if widest_gaps(view, found.labels).min() >= thresholds.PLAIN_GAP else None
 
     @cached_property
     def tightness(self) -> Tightness:
@@ -174,8 +191,10 @@ class Subset:
         return self.space.values.shape[1] < MANY_FEATURES
 
     @cached_property
-    def _unrelated(self) -> Ints:
-        return np.sort(np.unique(self.space.family[self.members], return_index=True)[1])
+    def _tested_places(self) -> Ints:
+        """The places of those that are tested: one of each family, and none that is mere noise."""
+        firsts = np.sort(np.unique(self.space.family[self.members], return_index=True)[1])
+        return firsts[self.space.reliability[self.members[firsts]] >= thresholds.LEAST_RELIABILITY]
 
     def _rng(self, purpose: str) -> np.random.Generator:
         """These draws only break ties, so the user's seed has no say in them."""
@@ -183,18 +202,18 @@ class Subset:
 
     @property
     def _tested_values(self) -> Floats:
-        related = len(self._unrelated) < len(self)
-        values = self.values[self._unrelated] if related else self.values
+        related = len(self._tested_places) < len(self)
+        values = self.values[self._tested_places] if related else self.values
         return without_steps(values, self._rng("steps")) if self._is_small_table else values
 
     def _wide_of(self, values: Floats, rows: Ints) -> View:
         return wide_view(values, self.space.scale, self.space.reliability[rows])
 
     def _with_relatives(self, labels: Ints) -> Ints:
-        """Extend the labels of the unrelated members. Each other one takes its nearest centre's."""
+        """Extend the labels of the tested members. Each other one takes its nearest centre's."""
         if len(labels) == len(self):
             return labels
         points = (self.values - self.values.mean(axis=0)) * self.tested.weights
-        extended = closeness(points, centres_of(points[self._unrelated], labels)).argmax(axis=1)
-        extended[self._unrelated] = labels
+        extended = closeness(points, centres_of(points[self._tested_places], labels)).argmax(axis=1)
+        extended[self._tested_places] = labels
         return extended

@@ -21,7 +21,7 @@ def support_table(subset: Subset, labels: Ints, stability: Floats, supported: In
     A group is a mere cut if it is unsteady, or if it lies within one of the `supported` groups
     together with another that it touches.
     """
-    gaps = widest_gaps(subset.wide, labels)
+    gaps = np.maximum(widest_gaps(subset.wide, labels), widest_gaps(subset.focused, labels))
     margins = gaps / needed_gaps(np.bincount(labels))
     nearest = margins.argmin(axis=1)
     groups = np.arange(len(gaps))

@@ -49,10 +49,12 @@ CURVE_DEGREE = 9
 CURVE_MISFIT = 0.15  # of the first component, that a curve may leave and still account for the data
 MUTED_LOADING = 2.5  # robust standard deviations
 SHALLOW_SHORTFALL = 0.3  # of the common library size, from which on its mark is removed in full
+LEAST_RELIABILITY = 0.5  # a sample twice as noisy as the usual one enters no test
 RELATIVE_RATIO = 0.96  # of the distance to any other sample
 REPEAT_RATIO = 0.5
 OUTLIER_RATIO = 1.5  # times the usual distance to the nearest sample
-LARGEST_REPLICATION = 10
+STRAY_SHARE = 0.015  # of the samples. If only so few lie apart, they are outliers
+HANDFUL = 10  # samples: the most in a set of replicates, or among such outliers
 DESIGN_SHARE = 0.75  # of the samples in tight sets, for these to be conditions
 
 # The words for what was found. These follow convention.

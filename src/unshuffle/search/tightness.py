@@ -94,6 +94,8 @@ def weigh_tightness(view: View, seed: int, n_jobs: int | None, *, thorough: bool
     scores = leading_scores(view)[: thresholds.MOST_TESTED]
     scores = principal_scores(scores - scores.mean(axis=0), scores.shape[1])
     ks = usual_ks(len(scores))
+    if view.many_features:  # k groups would raise k - 1 components above noise, or nearly so
+        ks = ks[: view.signal + 1]
     lengths = np.linalg.norm(scores, axis=0)
     weights = lengths ** (1 - thresholds.FLATTENING) if view.many_features else lengths
     observed = _tightness(scores[None] / lengths * weights, ks, stream(seed, "tightness"))[0]

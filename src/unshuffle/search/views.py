@@ -2,7 +2,7 @@
 
 The *focused* view weights the most variable features, where subtypes of real cohorts show best.
 The *wide* view gives thousands of features a nearly equal say, so that a small group, or one
-marked by quiet features, is not lost. The tests use this one. Features are chosen by mean and
+marked by quiet features, is not lost. The tests rest on it. Features are chosen by mean and
 variance alone, which favours no grouping of the samples over another and so leaves the tests valid.
 """
 
@@ -77,7 +77,7 @@ def wide_view(values: Floats, scale: str, reliability: Floats) -> View:
 
 
 def focused_view(values: Floats, focus: Sequence[int]) -> View:
-    """For features in one unit. It serves no test, so noisy samples keep their full say."""
+    """For features in one unit. Noisy samples keep their full say, which serves the clustering."""
     many = _has_many_features(values)
     loud = most_variable(values, 2 * focus[-1])
     centred, _, variances = _centred(values[:, loud], np.ones(len(values)), tame=many)
@@ -87,7 +87,8 @@ def focused_view(values: Floats, focus: Sequence[int]) -> View:
     X = _weighted(centred, emphasis)
     weights = np.zeros(values.shape[1])
     weights[loud] = emphasis
-    return View(principal_scores(X, thresholds.COMPONENTS), weights, many, 0, 0.0)
+    scores = principal_scores(X, thresholds.COMPONENTS)
+    return View(scores, weights, many, *_above_noise(scores, X))
 
 
 def informative(means: Floats, variances: Floats, scale: str) -> Ints:

@@ -36,7 +36,7 @@ _TYPES: dict[str, type[Result]] = {
 }
 _RECORD = ("k", "steps", "settings", "source")
 _TEST = ("structure", "p_value", "best_k", "chosen_by")
-_PREPARATION = ("scale", "missing_code", "depth", "offset", "floor")
+_PREPARATION = ("scale", "missing_code", "depth", "offset", "floor", "by_median")
 
 
 def _named(prefix: str, names: str) -> list[str]:
