@@ -9,14 +9,13 @@ that neither tool is timed while it compiles.
 import argparse
 import resource
 import time
-import warnings
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+from peers import scanpy_leiden as leiden
 from scipy import sparse
 from single_cells import UNEVEN, single_cells
 from sklearn.metrics import adjusted_rand_score
@@ -38,32 +37,6 @@ DESIGNS = {
 
 def ours(X):
     return unshuffle.discover(X).labels.fillna(0).to_numpy(int)
-
-
-@cache
-def _as_scanpy_expects():
-    """Scanpy 1.11 cannot take the sparse arrays that newer PyNNDescent returns."""
-    from pynndescent import PyNNDescentTransformer
-
-    plain = PyNNDescentTransformer.fit_transform
-    PyNNDescentTransformer.fit_transform = lambda *given: sparse.csr_matrix(plain(*given))
-
-
-def leiden(X, logged=False):
-    import scanpy as sc
-
-    _as_scanpy_expects()
-    warnings.simplefilter("ignore")
-    cells = sc.AnnData(sparse.csr_matrix(X) if sparse.issparse(X) else X)
-    if not logged:
-        sc.pp.normalize_total(cells)
-        sc.pp.log1p(cells)
-    if X.shape[1] > 2000:
-        sc.pp.highly_variable_genes(cells, n_top_genes=2000)
-    sc.pp.pca(cells)
-    sc.pp.neighbors(cells)
-    sc.tl.leiden(cells, flavor="igraph", n_iterations=2)
-    return cells.obs["leiden"].cat.codes.to_numpy()
 
 
 def simulate(folder, n, p, design):

@@ -38,8 +38,8 @@ def kmeans(k, seed):
 
 def consensus(make):
     def labels(X, k, seed):
-        runs = resampled_runs(X, k, check_settings(method=make(k, seed), runs=50), seed)
-        return consensus_of(runs.labels, k, np.arange(len(X))).labels
+        (runs,) = resampled_runs(X, [k], check_settings(method=make(k, seed), runs=50), seed)
+        return consensus_of(runs.labels, k).labels
 
     return labels
 

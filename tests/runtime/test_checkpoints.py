@@ -154,7 +154,7 @@ class OwnMethod(KMeans):
 
 def test_the_users_own_code_is_never_taken_to_be_unchanged(tmp_path, saved):
     with checkpointing(tmp_path):
-        runs = resampled_runs(MATRIX, 2, check_settings(method=OwnMethod(), runs=5), 0)
+        (runs,) = resampled_runs(MATRIX, [2], check_settings(method=OwnMethod(), runs=5), 0)
     assert (len(runs.labels), saved) == (5, [])
 
 
@@ -162,9 +162,9 @@ def test_a_fit_that_failed_is_tried_again(tmp_path, monkeypatch):
     chosen = check_settings(method="kmeans", runs=5)
     with monkeypatch.context() as patch, interrupted(tmp_path):
         patch.setattr("unshuffle.search.runs._fit_predict", lambda *_: np.empty(2**60, np.int8))
-        assert "MemoryError" in resampled_runs(MATRIX, 2, chosen, 0).error
+        assert "MemoryError" in next(resampled_runs(MATRIX, [2], chosen, 0)).error
     with checkpointing(tmp_path):
-        assert len(resampled_runs(MATRIX, 2, chosen, 0).labels) == 5
+        assert len(next(resampled_runs(MATRIX, [2], chosen, 0)).labels) == 5
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -83,10 +83,16 @@ def embed(
     screen = _screened(values, prepared, drawn, settings)
     family = screen.family if batches is None else _with_pairs(screen.family, batches[drawn])
 
+    sizeable = None
+    if batches is not None and np.median(np.bincount(batches)) > thresholds.HANDFUL:
+        sizeable = batches[drawn]
+
     def space_of(rows: Ints) -> Space:
         own = np.ascontiguousarray(values[rows] if len(rows) < len(values) else values)
         arguments = family[rows], screen.reliability[rows], preparation.scale, settings
-        return Space(own, *arguments, screen.replicated)
+        return Space(
+            own, *arguments, screen.replicated, None if sizeable is None else sizeable[rows]
+        )
 
     kept_rows = np.flatnonzero((screen.original == np.arange(len(drawn))) & ~screen.outlier)
     space = space_of(kept_rows)

@@ -72,6 +72,28 @@ def with_inner_parts(subset: Subset, level: Level) -> Level:
     return Level(labels, np.array(parts))
 
 
+def across_batches(subset: Subset, level: Level, batches: Ints) -> Level:
+    """Join groups that are each other's nearest and hold different batches.
+
+    A batch moves each kind of sample a little differently, so one shift does not align them all.
+    """
+    labels, parts = level
+    while labels.max() > 1:
+        groups = np.arange(labels.max() + 1)
+        nearest = subset.squared_distances(labels).argmin(axis=1)
+        make_up = crosstab(labels, batches).count / np.bincount(labels)[:, None]
+        shared = np.minimum(make_up, make_up[nearest]).sum(axis=1)
+        twins = (nearest[nearest] == groups) & (shared < thresholds.FEW_SHARE)
+        if not twins.any():
+            break
+        kept, joined = np.unique(
+            np.where(twins, np.minimum(groups, nearest), groups), return_inverse=True
+        )
+        labels = joined[labels]
+        parts = np.where(twins, parts.max() + 1 + groups, parts)[kept]
+    return Level(labels, np.unique(parts, return_inverse=True)[1])
+
+
 def consensus_within(level: Level, runs: Ints) -> Consensus:
     """The `runs` as they bear on a level: they decide only between groups that share a part."""
     part = level.parts[level.labels]

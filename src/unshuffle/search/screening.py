@@ -88,7 +88,7 @@ def _kinship(near: Neighbours) -> tuple[Ints, Ints, bool]:
         usual = np.median(outer)
     else:
         usual = np.median(inner[~in_sets])
-    related = _throughout(inner * outer < usual**2, sets)
+    related = _throughout(inner * outer**2 < usual**3, sets)
     repeated = related & _throughout(inner < thresholds.REPEAT_RATIO * outer, sets)
     family = np.where(related, sets, alone)
     if len(np.unique(family)) < MIN_SAMPLES:

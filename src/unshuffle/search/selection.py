@@ -14,6 +14,7 @@ from unshuffle.search.embedding import Embedding
 from unshuffle.search.layout import layout
 from unshuffle.search.levels import (
     Level,
+    across_batches,
     consensus_within,
     of_parts,
     supported_level,
@@ -146,6 +147,8 @@ def _chosen_level(whole: Subset, survey: Survey) -> tuple[Level, int, str]:
                 return Level(consensus.labels, np.zeros(k, int)), k, "score"
         return of_parts(parts.labels), best_k, "replicates"
     level = with_inner_parts(whole, supported_level(whole, survey.partitions[best_k]))
+    if whole.space.batches is not None:
+        level = across_batches(whole, level, whole.space.batches)
     return level, best_k, "gaps" if len(np.unique(level.parts)) == level.k else "score"
 
 

@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist, pdist
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle._core.labels import indicators
+from unshuffle._core.labels import indicators, largest_first
 from unshuffle._core.limits import MAX_K
 from unshuffle.search import thresholds
 from unshuffle.search.consensus import cut
@@ -39,7 +39,11 @@ class Parts(NamedTuple):
 class _Candidate(NamedTuple):
     labels: Ints
     log_p: float
-    plain: bool
+    gap: float  # the least between any two groups
+
+    @property
+    def plain(self) -> bool:
+        return self.gap >= thresholds.PLAIN_GAP
 
     @property
     def significant(self) -> bool:
@@ -48,38 +52,48 @@ class _Candidate(NamedTuple):
             self.log_p <= np.log(thresholds.ALPHA / 2 if self.plain else thresholds.MODEST_P)
         )
 
+    @property
+    def evenness(self) -> float:
+        """1 unless one group holds most samples, and near 0 if it holds nearly all."""
+        largest = np.bincount(self.labels).max() / len(self.labels)
+        return float(4 * largest * (1 - largest)) if largest > 0.5 else 1.0
+
 
 def separate_parts(view: View, rng: np.random.Generator) -> Parts | None:
     """The most significant partition with the gaps that it needs, or a finer, plain one."""
+    candidates = [each for each in _candidates(view, rng) if each.significant]
+    candidates = [each for each in candidates if _keeps_neighbours(view, each.labels)]
+    if not candidates:
+        return None
+    candidates.sort(key=lambda each: each.log_p)
+    # A few samples add little to the significance, however far out they lie.
+    plain = [each for each in candidates if each.plain]
+    best = max([candidates[0], *plain], key=lambda each: each.labels.max())
+    if _cuts_a_gradient(view, best):
+        wide = [each for each in candidates if _is_past_any_curve(each)]
+        if not wide:
+            return None
+        best = wide[0]
+    return Parts(best.labels, float(np.exp(best.log_p)))
+
+
+def _candidates(view: View, rng: np.random.Generator) -> list[_Candidate]:
     basis = view.whitened
-    n = len(basis)
     # Ward's tree takes only some samples. Far ones are favoured, or a rare kind would be missed.
     remoteness = np.sum(basis**2, axis=1) + 1e-12
-    in_tree = np.argsort(rng.exponential(size=n) / remoteness**2)[: thresholds.MOST_STORED]
-
-    candidates: dict[bytes, _Candidate] = {}
+    in_tree = np.argsort(rng.exponential(size=len(basis)) / remoteness**2)[: thresholds.MOST_STORED]
+    found: dict[bytes, _Candidate] = {}
     for count in _counts(view):
         points = np.ascontiguousarray(basis[:, :count])
         for labels in _partitions(points, in_tree):
-            if 0 < labels.max() < MAX_K:
-                plain = gaps_between(points, labels).min() >= thresholds.PLAIN_GAP
-                if plain or labels.tobytes() not in candidates:
-                    log_p = log_p_bound(basis, labels)
-                    candidates[labels.tobytes()] = _Candidate(labels, log_p, plain)
-
-    significant = [candidate for candidate in candidates.values() if candidate.significant]
-    significant.sort(key=lambda candidate: candidate.log_p)
-    best = next((c for c in significant if _keeps_neighbours(view, c.labels)), None)
-    if best is None:
-        return None
-    # A few samples add little to the significance, however far out they lie.
-    best = max(
-        [best, *(c for c in significant if c.plain and _keeps_neighbours(view, c.labels))],
-        key=lambda c: c.labels.max(),
-    )
-    if _cuts_a_gradient(view, best.labels):
-        return None
-    return Parts(best.labels, float(np.exp(best.log_p)))
+            if not 0 < labels.max() < MAX_K:
+                continue
+            labels = largest_first(labels)
+            gap = float(gaps_between(points, labels).min())
+            known = found.get(labels.tobytes())
+            if known is None or gap > known.gap:
+                found[labels.tobytes()] = _Candidate(labels, log_p_bound(basis, labels), gap)
+    return list(found.values())
 
 
 def _partitions(points: Floats, in_tree: Ints) -> Iterator[Ints]:
@@ -156,32 +170,36 @@ def _keeps_neighbours(view: View, labels: Ints) -> bool:
 
     Whitening shows the donors of a paired design as clearly as its far stronger treatment.
     """
-    points = view.scores[: thresholds.MOST_STORED]
-    fits = closeness(points, points)
+    points = view.scores[: thresholds.MOST_TESTED]
+    fits = closeness(points, view.scores)
     np.fill_diagonal(fits, -np.inf)
     return bool(np.mean(labels[fits.argmax(axis=1)] == labels[: len(points)]) > 0.5)
 
 
-def _cuts_a_gradient(view: View, labels: Ints) -> bool:
+def _is_past_any_curve(candidate: _Candidate) -> bool:
+    return candidate.gap * candidate.evenness >= thresholds.PAST_ANY_CURVE
+
+
+def _cuts_a_gradient(view: View, candidate: _Candidate) -> bool:
     """Whether one curve accounts for the data, and the groups are only stretches of it.
 
     The components of a bent gradient can be combined into a step, which whitening widens. But the
     stretches then still vary along the curve, and their ends nearly meet.
     """
-    if not accounting_curve(view):
+    labels = candidate.labels
+    # A few doublets can lie between any two groups, so a wide gap is spared the rest.
+    if _is_past_any_curve(candidate) or not (curve := accounting_curve(view)):
         return False
+    needed = thresholds.LEAST_GAP + thresholds.ON_CURVE * candidate.evenness
+    if view.many_features and widest_gaps(view, labels).min() < needed:
+        return True
     scores = leading_scores(view)
     tested = np.unique(labels[: len(scores)], return_inverse=True)[1]
     if not tested.any():
         return False
-    if view.many_features:
-        largest = np.bincount(labels).max() / len(labels)
-        evenness = 4 * largest * (1 - largest) if largest > 0.5 else 1
-        if widest_gaps(view, labels).min() < thresholds.LEAST_GAP + thresholds.ON_CURVE * evenness:
-            return True
     left = np.linalg.norm(scores - centres_of(scores, tested)[tested], 2)
     first_of_noise = np.linalg.norm(scores[:, min(view.signal, scores.shape[1] - 1)])
-    if left <= thresholds.STILL_VARIES * first_of_noise:
+    if left <= thresholds.STILL_VARIES * max(first_of_noise, np.sqrt(curve.largest_residual)):
         return False
     points = scores[:, : max(view.signal, tested.max())]
     between_ends = np.where(tested[:, None] == tested, np.inf, cdist(points, points)).min()

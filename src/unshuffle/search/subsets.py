@@ -39,6 +39,8 @@ class Space:
         From 0 to 1. A noisy sample's deviation from the mean is multiplied by it.
     replicated : bool
         Whether nearly all samples are in small, tight sets.
+    batches : array or None
+        Those whose effect was removed, if each has more than a handful of samples.
     """
 
     values: Floats
@@ -47,6 +49,7 @@ class Space:
     scale: str
     settings: Settings
     replicated: bool = False
+    batches: Ints | None = None
     focus: Sequence[int] = thresholds.FOCUS
     _subsets: dict[bytes, "Subset"] = field(default_factory=dict, init=False)
 
