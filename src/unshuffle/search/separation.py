@@ -177,7 +177,8 @@ def _keeps_neighbours(view: View, labels: Ints) -> bool:
 
 
 def _is_past_any_curve(candidate: _Candidate) -> bool:
-    return candidate.gap * candidate.evenness >= thresholds.PAST_ANY_CURVE
+    by_chance = 3 * thresholds.CHANCE_HOLE / np.sqrt(len(candidate.labels))
+    return bool(candidate.gap * candidate.evenness >= thresholds.PAST_ANY_CURVE + by_chance)
 
 
 def _cuts_a_gradient(view: View, candidate: _Candidate) -> bool:

@@ -40,11 +40,6 @@ class Comparison(NamedTuple):
         return (pooled - pooled.mean(axis=0)) / (pooled.std(axis=0) + 1e-12)
 
     @property
-    def lead(self) -> float:
-        """The most standard deviations by which the data exceed the draws at any k."""
-        return float(np.max((self.observed - self.drawn.mean(axis=0)) / self.drawn.std(axis=0)))
-
-    @property
     def p_value(self) -> float:
         best = self.standardised.max(axis=1)
         return float(np.mean(best >= best[0] - 1e-9))
@@ -53,7 +48,7 @@ class Comparison(NamedTuple):
 class Tightness(NamedTuple):
     ks: Ints
     comparisons: list[Comparison]  # the cloud first
-    one_curve: bool  # which accounts for the data, and is not far outdone. Its bends look tight
+    one_curve: bool  # which accounts for the data. Any bend of it makes k-means tight
 
     @property
     def p_value(self) -> float:
@@ -106,14 +101,13 @@ def weigh_tightness(view: View, seed: int, n_jobs: int | None, *, thorough: bool
     observed = _tightness(scores[None] / lengths * weights, ks, stream(seed, "tightness"))[0]
 
     nulls = null_models(scores, view)
+    one_curve = view.many_features and "winding curve" in nulls
     comparisons = []
     for null, draw in nulls.items():
         drawn = _draws(Comparison(null, observed, np.empty(0)), draw, weights, ks, seed, n_jobs)
         comparisons.append(drawn)
-        if not thorough and drawn.p_value > thresholds.ALPHA / 2:
+        if not thorough and (one_curve or drawn.p_value > thresholds.ALPHA / 2):
             break
-    on_curve = view.many_features and comparisons[-1].null == "winding curve"
-    one_curve = on_curve and comparisons[-1].lead < thresholds.CURVE_LEAD
     return Tightness(np.array(ks), comparisons, one_curve)
 
 
