@@ -100,3 +100,10 @@ def test_a_handful_of_strays_among_many_are_outliers(rng):
     found = unshuffle.discover(X, runs=5)
     assert found.k == 1
     assert (found.samples["flag"] == "outlier").tolist() == [True] * 4 + [False] * 396
+
+
+@pytest.mark.slow
+def test_a_fixed_k_may_leave_samples_alone(cohort, tmp_path):
+    found = unshuffle.discover(cohort[10:26], k=11, runs=10)
+    assert found.sizes.min() == 1
+    assert unshuffle.save(found, tmp_path / "out") == found.failures == []

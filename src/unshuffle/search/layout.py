@@ -26,6 +26,8 @@ def layout(points: Floats, labels: Ints) -> Floats:
 
 
 def _main_axes(points: Floats) -> Floats:
+    if not np.ptp(points, axis=0).any():
+        return np.zeros((len(points), 2))
     scores = principal_scores(points - points.mean(axis=0), 2)
     return np.pad(scores, ((0, 0), (0, 2 - scores.shape[1])))
 
