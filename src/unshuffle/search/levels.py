@@ -37,10 +37,11 @@ def supported_level(subset: Subset, consensus: Consensus) -> Level:
     if subset.parts is None:
         return Level(consensus.labels, np.zeros(consensus.labels.max() + 1, int))
     parts = subset.parts.labels
-    homes = _homes(consensus.labels, parts)
-    # Groups that share a part become one, unless it may be cut.
+    shares = _shares(consensus.labels, parts)
+    homes = np.where(shares.max(axis=1) >= thresholds.DESIGN_SHARE, shares.argmax(axis=1), -1)
+    # Groups that lie within one part become one, unless it may be cut.
     names = np.arange(len(homes))
-    for part in np.flatnonzero(np.bincount(homes) > 1):
+    for part in np.flatnonzero(np.bincount(homes + 1)[1:] > 1):
         if not _may_be_cut(subset.some(np.flatnonzero(parts == part)), len(subset)):
             names[homes == part] = names[homes == part].min()
     names = np.unique(names, return_inverse=True)[1]
@@ -123,23 +124,24 @@ def _distinct_parts(subset: Subset, labels: Ints, members: Ints) -> Ints:
         return np.zeros(len(members), int)
     parts = inside.parts.labels
     explained = (subset.parts or inside.parts).labels.max()
-    rich = subset.wide.signal - explained >= thresholds.TESTED_COMPONENTS
-    least = thresholds.LEVEL_RATIO * subset.squared_distances(labels).min()
+    view = subset.wide
+    rich = view.signal - explained >= min(thresholds.TESTED_COMPONENTS, view.scores.shape[1] / 3)
+    least = thresholds.LEVEL_RATIO * subset.squared_distances(labels).min(axis=1).mean()
     close = subset.squared_distances(parts, members, thresholds.DOUBT if rich else 1) < least
     if rich:
         close |= widest_gaps(inside.wide, parts) < thresholds.PLAIN_GAP
     return connected_components(close, directed=False)[1][parts]
 
 
-def _homes(labels: Ints, parts: Ints) -> Ints:
-    """By group, the part that holds most of it."""
-    return crosstab(labels, parts).count.argmax(axis=1)
+def _shares(labels: Ints, parts: Ints) -> Floats:
+    """Of each group, in each part."""
+    return crosstab(labels, parts).count / np.bincount(labels)[:, None]
 
 
 def _nested(labels: Ints, affinities: Floats, parts: Ints) -> Level:
     """Each part, divided among the groups that are at home in it."""
-    homes = _homes(labels, parts)
-    at_home = homes == parts[:, None]
+    homes = _shares(labels, parts) > 1 - thresholds.DESIGN_SHARE
+    at_home = homes.T[parts]
     chosen = np.where(at_home, affinities, -1).argmax(axis=1)
     chosen = np.where(at_home[np.arange(len(labels)), labels], labels, chosen)
     pairs, nested = np.unique(parts * len(homes) + chosen, return_inverse=True)

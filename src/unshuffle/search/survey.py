@@ -99,9 +99,15 @@ class Survey:
         return self._fit(criteria) + thresholds.EIGENGAP_WEIGHT * gaps
 
     def _fit(self, criteria: pd.DataFrame) -> pd.Series:
-        """The more samples there are, the better their neighbours show where groups end."""
-        weight = (self._n / thresholds.EVEN_WEIGHT_AT) ** 2
-        return criteria["silhouette"] * criteria["stability"] + weight * criteria["modularity"]
+        """The more samples there are, the better their neighbours show where groups end.
+
+        Of two partitions that every run agrees on, the finer one says more.
+        """
+        weight = min(self._n / thresholds.EVEN_WEIGHT_AT, 2) ** 2
+        reward = np.interp(criteria["agreement"], *thresholds.REWARD_BY_AGREEMENT)
+        finer = reward * np.log(criteria.index.to_numpy())
+        cohesion = criteria["silhouette"] * criteria["stability"]
+        return cohesion + weight * criteria["modularity"] + finer
 
     def _criteria_table(self) -> pd.DataFrame:
         table = pd.DataFrame.from_dict(self._criteria, "index").sort_index()
@@ -114,6 +120,7 @@ class Survey:
         together = np.mean(labels[self._neighbours] == labels[: self._n, None])
         return {
             "stability": consensus.stability.mean(),
+            "agreement": silhouettes(1 - consensus.matrix, labels[: len(consensus.matrix)]).mean(),
             "smallest_group": np.bincount(labels).min(),
             "silhouette": silhouettes(self._distances, labels[: len(self._distances)]).mean(),
             "modularity": together - thresholds.RESOLUTION * shares @ shares,

@@ -24,17 +24,18 @@ FLATTENING = 0.5  # a component is divided by this power of its length
 RESAMPLED_SHARE = 0.8
 PIECE_SIZE = 40  # samples
 NEIGHBOURS = 15
-RESOLUTION = 0.6  # of the modularity
-EIGENGAP_WEIGHT = 0.12
-EVEN_WEIGHT_AT = 750  # samples, from which on the modularity outweighs the silhouette
+RESOLUTION = 0.7  # of the modularity
+EIGENGAP_WEIGHT = 0.15
+REWARD_BY_AGREEMENT = (0.85, 0.89), (0.012, 0.11)  # for log k, by the consensus's silhouette
+EVEN_WEIGHT_AT = 750  # samples, at which the modularity weighs 1; from twice as many on, 4
 
 COPHENETIC_FALL = 0.02  # benchmarks/golub.py
 
 # What a set that the consensus missed needs to join the chosen level (benchmarks/real_data.py).
 PLAIN_GAP = 4.5
-LEVEL_RATIO = 0.5  # of the least squared distance between the level's groups
+LEVEL_RATIO = 0.5  # of the mean squared distance from the level's groups to their nearest
 FEW_SHARE = 0.2  # of the samples. So few may be foreign, and license no cut through the rest
-DOUBT = 3  # times the noise in its mean is taken off, as a few samples may be relatives
+DOUBT = 4  # times the noise in its mean is taken off, as a few samples may be relatives
 
 # The evidence (benchmarks/calibration.py).
 LEAST_GAP = 2.2  # an even gradient has √3 wherever it is cut
