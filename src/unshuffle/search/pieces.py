@@ -6,6 +6,7 @@ any size and shape, as kinds of cell do, and one set of pieces serves every k.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -22,56 +23,60 @@ _BATCH = 10  # runs
 
 
 class BuiltInRuns:
-    """The runs on the first samples of the focused and the wide view, which have `neighbours`."""
+    """The runs on some `points`, given their `neighbours`, and the views that they came from."""
 
     def __init__(
-        self, views: Sequence[View], neighbours: Ints, settings: Settings, seed: int
+        self, views: Sequence[View], points: Floats, neighbours: Ints, settings: Settings, seed: int
     ) -> None:
         self._views = views
+        self._points = points
         self._neighbours = neighbours
-        self._settings = settings
+        self._n_jobs = settings.n_jobs
         self._seed = seed
-        self._n = len(neighbours)
-        self._subsets = resamples(self._n, settings.runs, seed)
-        self._n_pieces = self._n // thresholds.PIECE_SIZE
-        self._joins: tuple[Ints, Ints] | None = None
+        self._subsets = resamples(len(points), settings.runs, seed)
+        self._n_pieces = len(points) // thresholds.PIECE_SIZE
 
     def at_each(self, ks: Sequence[int]) -> Iterator[Runs]:
         for k in ks:
-            yield Runs(self._joined(k) if k < self._n_pieces else self._kmeans(k, n_init=3))
+            yield Runs(self._joined(k) if k < self._n_pieces else self._in_views(k, k, n_init=3))
+
+    def _in_views(self, k: int, components: int, n_init: int) -> Ints:
+        """One run in four is in the wide view, and the others are in the focused one.
+
+        The more samples there are, the more of the runs use both views at once instead.
+        """
+        n = len(self._points)
+        count = len(self._subsets)
+        spaces = [*(view.clustered(components)[:n] for view in self._views), self._points]
+        chosen = np.where(np.arange(count) % 4 == 3, 1, 0)
+        chosen[: int(count * (n / thresholds.EVEN_WEIGHT_AT / 2) ** 2)] = 2
+        labels = np.empty((count, n), np.int16)
+        for space in np.unique(chosen):
+            runs = np.flatnonzero(chosen == space)
+            labels[runs] = self._kmeans(spaces[space], runs, k, n_init)
+        return labels
 
     def _joined(self, k: int) -> Ints:
-        if self._joins is None:
-            pieces = self._kmeans(self._n_pieces, n_init=1)
-            self._joins = pieces, join_pieces(links_between(pieces, self._neighbours))
         pieces, groups = self._joins
         return np.where(pieces >= 0, np.take_along_axis(groups[k], pieces, axis=1), -1)
 
-    def _kmeans(self, k: int, n_init: int) -> Ints:
-        """One run in four is in the wide view, and the others are in the focused one."""
-        n = self._n
-        components = min(k, thresholds.COMPONENTS) if n_init > 1 else 0
-        views = [view.clustered(components)[:n] for view in self._views]
-        subsets = self._subsets
+    @cached_property
+    def _joins(self) -> tuple[Ints, Ints]:
+        pieces = self._in_views(self._n_pieces, 0, n_init=1)
+        return pieces, join_pieces(links_between(pieces, self._neighbours))
+
+    def _kmeans(self, points: Floats, runs: Ints, k: int, n_init: int) -> Ints:
+        subsets = self._subsets[runs]
         seed = self._seed
 
-        def batch(task: tuple[int, tuple[int, ...]]) -> tuple[Ints]:
-            view, runs = task
-            sets = views[view][subsets[list(runs)]]
-            rng = stream(seed, "k-means", k, runs[0])
+        def batch(first: int) -> tuple[Ints]:
+            sets = points[subsets[first : first + _BATCH]]
+            rng = stream(seed, "k-means", k, int(runs[first]))
             return (hartigan_kmeans(sets, k, n_init=n_init, rng=rng).labels,)
 
-        in_wide = np.arange(len(subsets)) % 4 == 3
-        by_view = [np.flatnonzero(in_wide == wide).tolist() for wide in (False, True)]
-        tasks = [
-            (view, tuple(runs[first : first + _BATCH]))
-            for view, runs in enumerate(by_view)
-            for first in range(0, len(runs), _BATCH)
-        ]
-        labels = np.full((len(subsets), n), -1, np.int16)
-        results = resumable_map(batch, tasks, self._settings.n_jobs)
-        for (_, runs), (found,) in zip(tasks, results, strict=True):
-            labels[np.array(runs)[:, None], subsets[list(runs)]] = found
+        batches = resumable_map(batch, range(0, len(runs), _BATCH), self._n_jobs)
+        labels = np.full((len(runs), len(points)), -1, np.int16)
+        np.put_along_axis(labels, subsets, np.vstack([found for (found,) in batches]), axis=1)
         return labels
 
 

@@ -101,10 +101,11 @@ class Survey:
     def _fit(self, criteria: pd.DataFrame) -> pd.Series:
         """The more samples there are, the better their neighbours show where groups end.
 
-        Of two partitions that every run agrees on, the finer one says more.
+        Among few samples, the finer of two partitions that every run agrees on says more.
         """
-        weight = min(self._n / thresholds.EVEN_WEIGHT_AT, 2) ** 2
-        reward = np.interp(criteria["agreement"], *thresholds.REWARD_BY_AGREEMENT)
+        weight = min((self._n / thresholds.EVEN_WEIGHT_AT) ** 2, thresholds.MOST_WEIGHT)
+        agreed = np.interp(criteria["agreement"], thresholds.AGREED, (0, max(1 - weight, 0)))
+        reward = np.interp(agreed, (0, 1), thresholds.REWARD)
         finer = reward * np.log(criteria.index.to_numpy())
         cohesion = criteria["silhouette"] * criteria["stability"]
         return cohesion + weight * criteria["modularity"] + finer
@@ -156,7 +157,9 @@ class Survey:
     @cached_property
     def _built_in(self) -> BuiltInRuns:
         views = self.subset.focused, self.subset.wide
-        return BuiltInRuns(views, self._neighbours, self._settings, self.subset.seed)
+        return BuiltInRuns(
+            views, self.points[: self._n], self._neighbours, self._settings, self.subset.seed
+        )
 
     def _runs_at(self, ks: Sequence[int]) -> Iterator[Runs]:
         settings = self._settings

@@ -24,10 +24,12 @@ FLATTENING = 0.5  # a component is divided by this power of its length
 RESAMPLED_SHARE = 0.8
 PIECE_SIZE = 40  # samples
 NEIGHBOURS = 15
-RESOLUTION = 0.7  # of the modularity
+RESOLUTION = 0.62  # of the modularity
 EIGENGAP_WEIGHT = 0.15
-REWARD_BY_AGREEMENT = (0.85, 0.89), (0.012, 0.11)  # for log k, by the consensus's silhouette
-EVEN_WEIGHT_AT = 750  # samples, at which the modularity weighs 1; from twice as many on, 4
+REWARD = 0.015, 0.11  # for log k, without and with agreement between the runs
+AGREED = 0.85, 0.89  # the silhouettes in the consensus matrix at which those apply
+EVEN_WEIGHT_AT = 750  # samples, at which the modularity weighs 1
+MOST_WEIGHT = 5
 
 COPHENETIC_FALL = 0.02  # benchmarks/golub.py
 
