@@ -47,7 +47,7 @@ class BuiltInRuns:
         """
         n = len(self._points)
         count = len(self._subsets)
-        spaces = [*(view.clustered(components)[:n] for view in self._views), self._points]
+        spaces = [*(view.clustered(components) for view in self._views), self._points]
         chosen = np.where(np.arange(count) % 4 == 3, 1, 0)
         chosen[: int(count * (n / thresholds.EVEN_WEIGHT_AT / 2) ** 2)] = 2
         labels = np.empty((count, n), np.int16)

@@ -171,7 +171,7 @@ class Survey:
             least_squares = settings.clusterer.least_squares
             matrix, _ = non_negative(values, subset.space.scale, least_squares=least_squares)
             return (restarted_runs(matrix, k, settings, subset.seed) for k in ks)
-        points = subset.focused.clustered(max(ks))[: self._n]
+        points = subset.focused.clustered(max(ks))
         fit = shared_runs if settings.spectral else resampled_runs
         return iter(fit(points, ks, settings, subset.seed))
 

@@ -19,6 +19,7 @@ from unshuffle.preprocessing import most_variable
 from unshuffle.search import thresholds
 from unshuffle.search.sharpening import sharpened
 from unshuffle.search.tables import local_spread
+from unshuffle.similarity import nearest_neighbours
 
 
 class View(NamedTuple):
@@ -29,16 +30,19 @@ class View(NamedTuple):
     noise: float  # the sum of squares of the first one, if no features were correlated
 
     def clustered(self, k: int) -> Floats:
-        """The points that a clusterer is given for k groups.
+        """The points of the resampled samples that a clusterer is given for k groups.
 
-        The first components of real cohorts are often technical, so their lead is shrunk. Far
-        samples are drawn in, or they would take the centres.
+        The first components of real cohorts are often technical, so their lead is shrunk. A sample
+        that lies farther out than most, and than those in its direction, is drawn in.
         """
         if not self._many_components:
-            return self.scores
+            return self.scores[: thresholds.MOST_RESAMPLED]
         points = self._flattened(max(thresholds.CLUSTERED_COMPONENTS, k), thresholds.FLATTENING)
-        lengths = np.linalg.norm(points, axis=1, keepdims=True)
-        return points / np.maximum(lengths, np.median(lengths) + 1e-12)
+        points = points[: thresholds.MOST_RESAMPLED]
+        lengths = np.linalg.norm(points, axis=1, keepdims=True) + 1e-12
+        fellows = nearest_neighbours(points / lengths, min(5, len(points) - 1), 1).indices
+        cap = np.maximum(np.median(lengths[fellows], axis=1), np.median(lengths))
+        return points * np.minimum(1, cap / lengths)
 
     @property
     def directions(self) -> Floats:
