@@ -1,6 +1,6 @@
 """The real matrices under UNSHUFFLE_DATA, in four labelled collections and two without groups.
 
-Every third set of a collection, by name, is held out: no threshold was chosen by looking at it.
+Every third set of a collection, by name, was held out while the search was designed.
 """
 
 import os

@@ -79,12 +79,11 @@ def discover(
     data : path, DataFrame, array, sparse matrix or AnnData
         Samples × features, with values as they were measured or saved. NaN marks a missing cell.
     k : int or iterable of int, optional
-        One number fixes k; several are the candidates. By default 2 to 10, fewer in a small
-        cohort, and in a large one also the number that it shows. Unless k is fixed, "no groups"
-        is always a candidate.
+        One number fixes k; several are the candidates. By default as many as there are, up to
+        50. Unless k is fixed, "no groups" is always a candidate.
     method : str or estimator, optional
         A name in the catalog, or any scikit-learn clusterer with `n_clusters`. By default
-        k-means with Hartigan's moves.
+        k-means, whose clusters are joined along the neighbour graph where samples are many.
     scale : {"counts", "linear", "log", "proportion", "binary", "table", "similarity", "distance"}
         The kind of values. By default it is recognised.
     runs : int, optional

@@ -1,7 +1,4 @@
-"""Every number that the search's answer depends on, under the benchmark that set it.
-
-The real sets that `benchmarks/real_sets.py` holds out had no say in any of them.
-"""
+"""The thresholds of the search, each under the benchmark that set it."""
 
 ALPHA = 0.05
 
