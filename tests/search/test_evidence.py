@@ -33,7 +33,7 @@ def test_the_bound_is_the_t_tests_p_value_times_the_number_of_divisions(rng, siz
     values = rng.normal(size=20) + 12 * labels
     values -= values.mean()
     exact = ttest_ind(values[labels == 0], values[labels == 1]).pvalue * comb(20, size) * 2
-    bound = np.exp(log_p_bound((values / np.linalg.norm(values))[:, None], labels))
+    bound = np.exp(log_p_bound((values / np.linalg.norm(values))[:, None], labels, len(labels) - 1))
     assert exact <= bound <= 1.1 * exact
 
 
@@ -43,7 +43,13 @@ def test_the_bound_holds_for_the_best_division_of_a_correlated_cloud(rng):
     for _ in range(60):
         X = rng.normal(size=(9, 4)) @ rng.normal(size=(4, 4))
         basis = np.linalg.svd(X - X.mean(axis=0), full_matrices=False).U
-        least.append(min(log_p_bound(basis, labels) for labels in divisions if labels.sum() == 4))
+        least.append(
+            min(
+                log_p_bound(basis, labels, len(labels) - 1)
+                for labels in divisions
+                if labels.sum() == 4
+            )
+        )
     assert np.mean(np.exp(least) <= 0.2) <= 0.2
 
 

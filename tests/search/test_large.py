@@ -193,3 +193,14 @@ def test_a_long_10x_folder_from_file_to_report(run, tmp_path):
     adata = anndata.AnnData(obs=pd.DataFrame(index=written.index.astype(object)))
     found.write_to(adata)
     assert np.isfinite(adata.obsm["X_unshuffle"]).mean() > 0.99
+
+
+@pytest.mark.parametrize("n", [1500, 2500, 3500])
+def test_a_shallow_cell_between_clear_kinds_makes_no_continuum(n):
+    rng = np.random.default_rng(0)
+    kinds = rng.integers(0, 3, 24_000)
+    base = 1.5 * rng.normal(size=300)
+    shares = np.exp(base + 0.9 * rng.normal(size=(3, 300)) * (rng.random((3, 300)) < 0.15))
+    shares /= shares.sum(axis=1, keepdims=True)
+    depths = np.exp(rng.normal(6, 0.9, len(kinds)))
+    assert has_groups(rng.poisson(shares[kinds[:n]] * depths[:n, None]), n_jobs=1)

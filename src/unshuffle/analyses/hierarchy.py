@@ -81,8 +81,7 @@ def level_below(groups: Groups) -> Tables:
         members = np.flatnonzero(selection.labels == group)
         subset = whole.some(members)
         with groups.failures.surviving(f"The search inside group {group + 1}"):
-            # The level is stricter, because every group is tested.
-            if subset.is_whole or subset.p_value <= thresholds.ALPHA / 4:
+            if subset.is_whole or subset.p_value <= thresholds.SUBGROUP_ALPHA:
                 labels, stability = _divided(subset)
                 own = np.char.add(str(group + 1), _letters(ascii_lowercase, len(stability)))
                 rows = _rows(subset, labels, stability, labels, own)

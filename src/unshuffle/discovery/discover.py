@@ -221,7 +221,7 @@ def run_discover(
 def _recorded(groups: Groups, question: Question) -> dict[str, Any]:
     settings = groups.settings
     recorded = {
-        "k": sorted(groups.selection.survey.partitions),
+        "k": sorted(groups.selection.survey.runs),
         "method": settings.method,
         "consensus_over": "starts" if settings.factorises else "resamples",
         "scale": question.scale,
@@ -247,6 +247,10 @@ def _recorded(groups: Groups, question: Question) -> dict[str, Any]:
         recorded["supported_k"] = supported_k
     if groups.selection.non_convex:
         recorded["non_convex"] = True
+    if groups.selection.parted:
+        recorded["parted"] = True
+    if groups.embedding.space.batches is not None:
+        recorded["across_batches"] = True
     return recorded
 
 

@@ -106,9 +106,9 @@ def _levels(found: Any) -> str:
         clauses.append(f"join into {len(above)} larger sets")
     if len(below := level_of(found, "below")):
         parents = list(below["parent"].unique())
-        which = (
-            f"group {parents[0]} splits" if len(parents) == 1 else f"{len(parents)} of them split"
-        )
+        which = f"{len(parents)} of them split"
+        if len(parents) in (1, found.k):
+            which = "each splits" if len(parents) == found.k else f"group {parents[0]} splits"
         clauses.append(f"{which} again")
     if not clauses:
         return ""

@@ -1,7 +1,9 @@
 """The paragraph that a user pastes into a paper."""
 
-from unshuffle._core.wording import listed, p_text
+from unshuffle._core.limits import MIN_SAMPLES
+from unshuffle._core.wording import counted, listed, p_text
 from unshuffle.catalog import CATALOG
+from unshuffle.data.scales import PAIRWISE_SCALES
 from unshuffle.discovery import Discovery
 from unshuffle.discovery.verdicts import level_of
 from unshuffle.search import thresholds
@@ -61,9 +63,11 @@ def methods_paragraph(found: Discovery) -> str:
 def _components(found: Discovery) -> str:
     focused = found.settings["features"]["focused"]
     wide = found.settings["features"]["wide"]
-    features = f"{wide:,} features with evened-out variances"
+    features = f"{counted(wide, 'feature')} with evened-out variances"
+    if found.preparation.scale in PAIRWISE_SCALES:
+        features = "those coordinates"
     if found.preparation.scale in thresholds.FOCUSED_SCALES:
-        features = f"the {focused:,} most variable features, and of {features}"
+        features = f"the {counted(focused, 'most variable feature')}, and of {features}"
     sentence = f"The search used the leading principal components of {features}."
     if (searched := found.settings["searched"]) < (found.samples["flag"] == "").sum():
         sentence += (
@@ -125,15 +129,25 @@ def _consensus(found: Discovery) -> str:
             f" The runs drew on {thresholds.MOST_RESAMPLED:,} samples, and the others followed "
             "their nearest neighbours."
         )
+    if settings.get("parted"):
+        sentence += (
+            " Sets of samples that significant gaps set apart were kept apart, and the runs "
+            "decided only between groups that no gap parts."
+        )
+    if settings.get("across_batches"):
+        sentence += " Neighbouring groups that held different batches, if any, were joined."
     return sentence
 
 
 def _levels(found: Discovery) -> str:
-    if found.settings.get("non_convex"):
+    if found.settings.get("non_convex") or found.sizes.max() < MIN_SAMPLES:
         return ""
     subgroups = len(level_of(found, "below"))
     outcome = f"gave {subgroups} subgroups" if subgroups else "found none"
-    return f"Each group was searched again in the same way for subgroups, which {outcome}."
+    return (
+        f"Each group of {MIN_SAMPLES} or more samples was searched for subgroups on its own "
+        f"components, at a level of {thresholds.SUBGROUP_ALPHA:g}, which {outcome}."
+    )
 
 
 def _markers(found: Discovery) -> str:
@@ -159,8 +173,9 @@ def _robustness(found: Discovery) -> str:
     if found.robustness.empty:
         return ""
     held = found.robustness["holds"].sum()
+    repeats = counted(len(found.robustness), "repeat")
     return (
-        f"Of {len(found.robustness)} repeats of the clustering with other features or methods, "
+        f"Of {repeats} of the clustering with other features or methods, "
         f"{held or 'none'} gave back every group (Jaccard index of {thresholds.STABLE} or more)."
     )
 
@@ -208,5 +223,5 @@ def _associations(found: Discovery) -> str:
 def _exclusions(found: Discovery) -> str:
     counts = {reason: (found.samples["flag"] == flag).sum() for flag, reason in _EXCLUDED.items()}
     counts["repeating another sample"] = found.repeats.sum()
-    parts = [f"{count} as {reason}" for reason, count in counts.items() if count]
+    parts = [f"{count:,} as {reason}" for reason, count in counts.items() if count]
     return f"Samples were left out of the search: {listed(parts)}." if parts else ""

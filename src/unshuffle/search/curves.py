@@ -52,8 +52,8 @@ def accounting_curve(view: View) -> Curve | None:
     if view.many_features and view.signal >= thresholds.TESTED_COMPONENTS:
         return None
     curve = winding_curve(scores, Bends(degree_for(view), view.signal + 2))
-    # The edge is itself a tenth too low now and then, and no polynomial fits a strong curve fully.
-    noise = 1.1 * view.noise * len(scores) / len(view.scores)
+    noise = thresholds.NOISE_MARGIN * view.noise * len(scores) / len(view.scores)
+    # No polynomial fits a strong curve fully.
     misfit = thresholds.CURVE_MISFIT * float(np.sum(scores[:, 0] ** 2))
     return curve if curve.largest_residual <= max(noise, misfit) else None
 

@@ -7,11 +7,12 @@ import pandas as pd
 
 from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.limits import MIN_SAMPLES
+from unshuffle._core.seeds import stream
 from unshuffle._core.wording import counted, listed
 from unshuffle.data.annotations.checked import Annotations, checked_annotations
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.matrix import as_matrix
-from unshuffle.data.scales import EXPRESSION_SCALES
+from unshuffle.data.scales import EXPRESSION_SCALES, MANY_FEATURES
 from unshuffle.preprocessing import (
     Adjusted,
     Prepared,
@@ -29,6 +30,7 @@ from unshuffle.search.embedding import EMPTY, OUTLIER, REPEAT, TOO_FEW_COUNTS, E
 from unshuffle.search.screening import Screen, screen_samples
 from unshuffle.search.settings import Settings
 from unshuffle.search.subsets import Space
+from unshuffle.search.tables import without_rounding
 from unshuffle.search.views import informative
 
 
@@ -80,37 +82,46 @@ def embed(
         steps += _adjustment_steps(annotations, adjusted)
 
     values = without_depth(values, shallowness(prepared)[drawn])
+    if values.shape[1] < MANY_FEATURES and prepared.pairs is None:
+        values = without_rounding(values, stream(0, "rounding"))
     screen = _screened(values, prepared, drawn, settings)
     family = screen.family if batches is None else _with_pairs(screen.family, batches[drawn])
 
-    sizeable = None
-    if batches is not None and np.median(np.bincount(batches)) > thresholds.HANDFUL:
-        sizeable = batches[drawn]
+    has_sizeable_batches = (
+        batches is not None and np.median(np.bincount(batches)) > thresholds.HANDFUL
+    )
 
     def space_of(rows: Ints) -> Space:
-        own = np.ascontiguousarray(values[rows] if len(rows) < len(values) else values)
-        arguments = family[rows], screen.reliability[rows], preparation.scale, settings
         return Space(
-            own, *arguments, screen.replicated, None if sizeable is None else sizeable[rows]
+            values=np.ascontiguousarray(values[rows] if len(rows) < len(values) else values),
+            family=family[rows],
+            reliability=screen.reliability[rows],
+            scale=preparation.scale,
+            settings=settings,
+            replicated=screen.replicated,
+            batches=batches[drawn[rows]] if batches is not None and has_sizeable_batches else None,
+            design=design[drawn[rows]] if adjusted else None,
         )
 
-    kept_rows = np.flatnonzero((screen.original == np.arange(len(drawn))) & ~screen.outlier)
+    # A repeat shares the fate of its original.
+    outlier = screen.outlier[screen.original]
+    kept_rows = np.flatnonzero((screen.original == np.arange(len(drawn))) & ~outlier)
     space = space_of(kept_rows)
     if (strays := _strays(space)).any():
-        screen.outlier[np.isin(screen.original, kept_rows[strays])] = True
+        outlier |= np.isin(screen.original, kept_rows[strays])
         kept_rows = kept_rows[~strays]
         space = space_of(kept_rows)
 
     samples = matrix.samples.rename("sample")
     originals = np.full(len(samples), -1)
-    originals[usable[drawn]] = np.where(screen.outlier, -1, kept_rows.searchsorted(screen.original))
+    originals[usable[drawn]] = np.where(outlier, -1, kept_rows.searchsorted(screen.original))
     flags = np.where(prepared.small_libraries, TOO_FEW_COUNTS, EMPTY).astype(object)
     flags[usable] = ""
     # Of each set of repeats, the first in the file gives its name.
     firsts = pd.Series(drawn).groupby(screen.original).transform("min").to_numpy()
     repeats = firsts != drawn
     flags[usable[drawn[repeats]]] = [f"{REPEAT}{name}" for name in samples[usable[firsts[repeats]]]]
-    flags[usable[drawn[screen.outlier]]] = OUTLIER
+    flags[usable[drawn[outlier]]] = OUTLIER
     searched_rows = firsts[kept_rows]
     pairs = prepared.pairs
     return Embedding(
@@ -201,7 +212,9 @@ def _strays(space: Space) -> Mask:
 
 def _with_pairs(family: Ints, batches: Ints) -> Ints:
     """The two samples of a batch of two end up as mirror images, so they count once in a test."""
-    _, first, inverse, sizes = np.unique(batches, True, True, True)
+    _, first, inverse, sizes = np.unique(
+        batches, return_index=True, return_inverse=True, return_counts=True
+    )
     paired = np.where(sizes[inverse] == 2, family[first[inverse]], family)
     return paired if len(np.unique(paired)) >= MIN_SAMPLES else family
 
@@ -236,7 +249,7 @@ def _screening_steps(flags: np.ndarray, ids: pd.Index, family: Ints, n_usable: i
         )
     if len(outliers := ids[flags == OUTLIER]):
         steps.append(
-            f"Flagged {counted(len(outliers), 'outlier')} ({listed(outliers)}), far from all other "
-            "samples and given no group."
+            f"Flagged {counted(len(outliers), 'outlier')} ({listed(outliers)}), far from the rest "
+            "and given no group."
         )
     return steps

@@ -56,13 +56,13 @@ def needed_gaps(sizes: Ints) -> Floats:
     return np.clip(rarity * (1 + 1 / smaller**2), thresholds.LEAST_GAP, thresholds.PLAIN_GAP)
 
 
-def log_p_bound(basis: Floats, labels: Ints) -> float:
+def log_p_bound(basis: Floats, labels: Ints, freedom: int) -> float:
     """The log of the chance that a Gaussian cloud holds any partition of these sizes this clear.
 
     Whatever its covariance, the components of a Gaussian cloud at unit length are a random
-    orthonormal `basis`. Pillai's trace of one given partition on the first d of them then follows
-    a beta distribution, exactly so for two groups. Bonferroni's rule extends that to every
-    partition and every d, so it does not matter how the groups were found.
+    orthonormal `basis` in its degrees of `freedom`. Pillai's trace of one given partition on the
+    first d of them then follows a beta distribution, exactly so for two groups. Bonferroni's rule
+    extends that to every partition and every d, so it does not matter how the groups were found.
     """
     n = len(labels)
     sizes = np.bincount(labels)
@@ -70,7 +70,7 @@ def log_p_bound(basis: Floats, labels: Ints) -> float:
     counts = np.arange(1, len(traces) + 1)
     smaller = np.minimum(len(sizes) - 1, counts)
     larger = np.maximum(len(sizes) - 1, counts)
-    tails = _log_beta_tail(traces / smaller, smaller * larger / 2, smaller * (n - 1 - larger) / 2)
+    tails = _log_beta_tail(traces / smaller, smaller * larger / 2, smaller * (freedom - larger) / 2)
     partitions = gammaln(n + 1) - gammaln(sizes + 1).sum() - gammaln(np.bincount(sizes) + 1).sum()
     # The weights 1 / (d (d + 1)) add up to 1.
     return float(min(0, partitions + np.min(tails + np.log(counts * (counts + 1)))))

@@ -37,14 +37,7 @@ def supported_level(subset: Subset, consensus: Consensus) -> Level:
     if subset.parts is None:
         return Level(consensus.labels, np.zeros(consensus.labels.max() + 1, int))
     parts = subset.parts.labels
-    shares = _shares(consensus.labels, parts)
-    homes = np.where(shares.max(axis=1) >= thresholds.DESIGN_SHARE, shares.argmax(axis=1), -1)
-    # Groups that lie within one part become one, unless it may be cut.
-    names = np.arange(len(homes))
-    for part in np.flatnonzero(np.bincount(homes + 1)[1:] > 1):
-        if not _may_be_cut(subset.some(np.flatnonzero(parts == part)), len(subset)):
-            names[homes == part] = names[homes == part].min()
-    names = np.unique(names, return_inverse=True)[1]
+    names = _joined_within_parts(subset, consensus.labels, parts)
     if not names.any():
         return of_parts(parts)
 
@@ -53,7 +46,10 @@ def supported_level(subset: Subset, consensus: Consensus) -> Level:
     affinities = np.column_stack(
         [consensus.affinities[:, names == name].max(axis=1) for name in range(names.max() + 1)]
     )
-    return _nested(labels, affinities, distinct)
+    nested = _nested(labels, affinities, distinct)
+    # A group that lay across a gap has left a piece on each side.
+    names = _joined_within_parts(subset, nested.labels, parts)
+    return Level(names[nested.labels], nested.parts[np.unique(names, return_index=True)[1]])
 
 
 def with_inner_parts(subset: Subset, level: Level) -> Level:
@@ -106,6 +102,17 @@ def consensus_within(level: Level, runs: Ints) -> Consensus:
     return Consensus(level.labels, affinities_of(runs, level.labels), matrix)
 
 
+def _joined_within_parts(subset: Subset, labels: Ints, parts: Ints) -> Ints:
+    """Each group's new number. Those that lie within one part become one, unless it may be cut."""
+    shares = _shares(labels, parts)
+    homes = np.where(shares.max(axis=1) >= thresholds.DESIGN_SHARE, shares.argmax(axis=1), -1)
+    names = np.arange(len(homes))
+    for part in np.flatnonzero(np.bincount(homes + 1)[1:] > 1):
+        if not _may_be_cut(subset.some(np.flatnonzero(parts == part)), len(subset)):
+            names[homes == part] = names[homes == part].min()
+    return np.unique(names, return_inverse=True)[1]
+
+
 def _may_be_cut(part: Subset, n: int) -> bool:
     """Beside only a few other samples it must hold groups, as it would have to without them."""
     if len(part) >= (1 - thresholds.FEW_SHARE) * n:
@@ -123,9 +130,9 @@ def _distinct_parts(subset: Subset, labels: Ints, members: Ints) -> Ints:
     if inside.parts is None:
         return np.zeros(len(members), int)
     parts = inside.parts.labels
-    explained = (subset.parts or inside.parts).labels.max()
     view = subset.wide
-    rich = view.signal - explained >= min(thresholds.TESTED_COMPONENTS, view.scores.shape[1] / 3)
+    unexplained = view.signal - (subset.parts or inside.parts).labels.max()
+    rich = unexplained >= thresholds.TESTED_COMPONENTS or 3 * unexplained > view.scores.shape[1]
     least = thresholds.LEVEL_RATIO * subset.squared_distances(labels).min(axis=1).mean()
     close = subset.squared_distances(parts, members, thresholds.DOUBT if rich else 1) < least
     if rich:

@@ -88,6 +88,7 @@ def _kinship(near: Neighbours) -> tuple[Ints, Ints, bool]:
         usual = np.median(outer)
     else:
         usual = np.median(inner[~in_sets])
+    # Tighter than usual, by more than the set lies farther out than usual, which counts twice.
     related = _throughout(inner * outer**2 < usual**3, sets)
     repeated = related & _throughout(inner < thresholds.REPEAT_RATIO * outer, sets)
     family = np.where(related, sets, alone)

@@ -42,6 +42,8 @@ class Selection:
     supported : array
         The groups for which there is evidence. They differ from `labels` if the user ruled their
         number out, or if they are faint.
+    parted : bool
+        Whether gaps, and not the runs alone, decided between some groups at `best_k`.
     survey : Survey
         The consensus at each k.
     spread : Spread
@@ -54,6 +56,7 @@ class Selection:
     labels: Ints
     confidence: Floats
     supported: Ints
+    parted: bool
     survey: Survey
     spread: Spread
 
@@ -95,6 +98,7 @@ def select(embedding: Embedding, context: Context) -> Selection:
     best_k = survey.best_k
     rule = "cophenetic" if settings.factorises else "score"
     supported = np.zeros(n, int)
+    parted = False
     if has_groups:
         level, runs_k, level_rule = _chosen_level(whole, survey)
         supported = level.labels
@@ -103,6 +107,7 @@ def select(embedding: Embedding, context: Context) -> Selection:
             survey.replace(level.k, consensus_within(level, survey.runs[runs_k]))
             best_k = level.k
             rule = level_rule
+            parted = bool(level.parts.any())
 
     structure = structure_of(whole, supported)
     consensus = survey.partitions[best_k]
@@ -119,6 +124,7 @@ def select(embedding: Embedding, context: Context) -> Selection:
         labels=spread.largest_first(labels),
         confidence=confidence,
         supported=supported,
+        parted=parted,
         survey=survey,
         spread=spread,
     )
@@ -131,7 +137,7 @@ def structure_of(whole: Subset, supported: Ints) -> str:
         return "none"
     view = whole.tested
     first, second = np.append(np.sum(view.scores**2, axis=0), 0)[:2]
-    one_axis_leads = first > 2 * max(second, view.noise)
+    one_axis_leads = first > thresholds.LEADING_AXIS * max(second, view.noise)
     return "continuum" if one_axis_leads or not whole.is_cloud else "none"
 
 
@@ -147,9 +153,10 @@ def _chosen_level(whole: Subset, survey: Survey) -> tuple[Level, int, str]:
                 return Level(consensus.labels, np.zeros(k, int)), k, "score"
         return of_parts(parts.labels), best_k, "replicates"
     level = with_inner_parts(whole, supported_level(whole, survey.partitions[best_k]))
+    rule = "gaps" if len(np.unique(level.parts)) == level.k else "score"
     if whole.space.batches is not None:
         level = across_batches(whole, level, whole.space.batches)
-    return level, best_k, "gaps" if len(np.unique(level.parts)) == level.k else "score"
+    return level, best_k, rule
 
 
 def _runs_across(consensus: Consensus, sets: Ints) -> bool:

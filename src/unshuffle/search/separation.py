@@ -59,9 +59,9 @@ class _Candidate(NamedTuple):
         return float(4 * largest * (1 - largest)) if largest > 0.5 else 1.0
 
 
-def separate_parts(view: View, rng: np.random.Generator) -> Parts | None:
+def separate_parts(view: View, freedom: int, rng: np.random.Generator) -> Parts | None:
     """The most significant partition with the gaps that it needs, or a finer, plain one."""
-    candidates = [each for each in _candidates(view, rng) if each.significant]
+    candidates = [each for each in _candidates(view, freedom, rng) if each.significant]
     candidates = [each for each in candidates if _keeps_neighbours(view, each.labels)]
     if not candidates:
         return None
@@ -77,7 +77,7 @@ def separate_parts(view: View, rng: np.random.Generator) -> Parts | None:
     return Parts(best.labels, float(np.exp(best.log_p)))
 
 
-def _candidates(view: View, rng: np.random.Generator) -> list[_Candidate]:
+def _candidates(view: View, freedom: int, rng: np.random.Generator) -> list[_Candidate]:
     basis = view.whitened
     # Ward's tree takes only some samples. Far ones are favoured, or a rare kind would be missed.
     remoteness = np.sum(basis**2, axis=1) + 1e-12
@@ -92,7 +92,9 @@ def _candidates(view: View, rng: np.random.Generator) -> list[_Candidate]:
             gap = float(gaps_between(points, labels).min())
             known = found.get(labels.tobytes())
             if known is None or gap > known.gap:
-                found[labels.tobytes()] = _Candidate(labels, log_p_bound(basis, labels), gap)
+                found[labels.tobytes()] = _Candidate(
+                    labels, log_p_bound(basis, labels, freedom), gap
+                )
     return list(found.values())
 
 
@@ -203,7 +205,10 @@ def _cuts_a_gradient(view: View, candidate: _Candidate) -> bool:
     if left <= thresholds.STILL_VARIES * max(first_of_noise, np.sqrt(curve.largest_residual)):
         return False
     points = scores[:, : max(view.signal, tested.max())]
-    between_ends = np.where(tested[:, None] == tested, np.inf, cdist(points, points)).min()
+    to_another_group = np.where(tested[:, None] == tested, np.inf, cdist(points, points)).min(
+        axis=1
+    )
+    between_ends = np.quantile(to_another_group, thresholds.STRAY_SHARE, method="lower")
     between_centres = pdist(centres_of(points, tested)).min()
     by_chance = min(thresholds.CHANCE_HOLE / np.sqrt(len(points)), 0.5)
     return bool(between_ends / between_centres < by_chance)

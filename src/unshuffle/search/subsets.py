@@ -22,8 +22,6 @@ from unshuffle.search.tables import without_steps, without_ties
 from unshuffle.search.tightness import Tightness, weigh_tightness
 from unshuffle.search.views import View, focused_view, wide_view
 
-_FEWEST_FOR_SHAPES = 30
-
 
 @dataclass(frozen=True, eq=False)
 class Space:
@@ -41,6 +39,8 @@ class Space:
         Whether nearly all samples are in small, tight sets.
     batches : array or None
         Those whose effect was removed, if each has more than a handful of samples.
+    design : array or None
+        By sample, the terms whose effects were removed.
     """
 
     values: Floats
@@ -50,6 +50,7 @@ class Space:
     settings: Settings
     replicated: bool = False
     batches: Ints | None = None
+    design: Floats | None = None
     focus: Sequence[int] = thresholds.FOCUS
     _subsets: dict[bytes, "Subset"] = field(default_factory=dict, init=False)
 
@@ -120,14 +121,30 @@ class Subset:
         if not self.testable:
             return None
         shaped = None
-        if self._is_small_table and len(self._tested_places) >= _FEWEST_FOR_SHAPES:
+        if self._is_small_table and len(self._tested_places) >= thresholds.FEWEST_FOR_SHAPES:
             rows = self.members[self._tested_places]
             untied = self._wide_of(without_ties(self.space.values[rows], self._rng("ties")), rows)
             shaped = isolated_parts(untied.scores, self._rng("shapes"))
         found = shaped
         if not (shaped and shaped.non_convex):
-            found = separate_parts(self.tested, self._rng("parts")) or shaped or self._loud_parts()
+            found = self._separate(self.tested) or shaped or self._loud_parts()
         return found and found._replace(labels=self._with_relatives(found.labels))
+
+    def _separate(self, view: View) -> Parts | None:
+        return separate_parts(view, self._freedom, self._rng("parts"))
+
+    @cached_property
+    def _freedom(self) -> int:
+        """Degrees of freedom of the tested samples. An effect fitted to them alone takes one."""
+        rows = self.members[self._tested_places]
+        if self.space.design is None:
+            return len(rows) - 1
+        design = np.column_stack([np.ones(len(self.space.design)), self.space.design])
+        others = np.delete(design, rows, axis=0)
+        fitted = np.linalg.matrix_rank(design) - (
+            np.linalg.matrix_rank(others) if len(others) else 0
+        )
+        return len(rows) - max(int(fitted), 1)
 
     def _loud_parts(self) -> Parts | None:
         """A dozen genes that are on or off, as those of sex are, get lost in the wide view.
@@ -141,7 +158,7 @@ class Subset:
         mean = values.mean(axis=0)
         reliability = space.reliability[self._tested_places, None].astype(values.dtype)
         view = focused_view(mean + (values - mean) * reliability, space.focus)
-        found = separate_parts(view, self._rng("parts"))
+        found = self._separate(view)
         if not found or np.bincount(found.labels).min() < thresholds.FEW_SHARE * len(values):
             return None
         return found if widest_gaps(view, found.labels).min() >= thresholds.PLAIN_GAP else None
@@ -197,7 +214,11 @@ class Subset:
     def _tested_places(self) -> Ints:
         """The places of those that are tested: one of each family, and none that is mere noise."""
         firsts = np.sort(np.unique(self.space.family[self.members], return_index=True)[1])
-        return firsts[self.space.reliability[self.members[firsts]] >= thresholds.LEAST_RELIABILITY]
+        reliability = self.space.reliability[self.members[firsts]]
+        least = thresholds.LEAST_RELIABILITY
+        if self.is_whole:  # a small experiment cannot spare its poor samples
+            least = min(least, np.sort(reliability)[-MIN_SAMPLES:][0])
+        return firsts[reliability >= least]
 
     def _rng(self, purpose: str) -> np.random.Generator:
         """These draws only break ties, so the user's seed has no say in them."""

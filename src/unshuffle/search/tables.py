@@ -4,6 +4,7 @@ import numpy as np
 
 from unshuffle._core.arrays import Floats, Mask
 from unshuffle._core.limits import MIN_SAMPLES
+from unshuffle.search import thresholds
 
 
 def coded_features(values: Floats) -> Mask:
@@ -12,14 +13,42 @@ def coded_features(values: Floats) -> Mask:
     return distinct <= min(10, len(values) // 3)
 
 
+def without_rounding(values: Floats, rng: np.random.Generator) -> Floats:
+    """Spread rounded measurements over their steps, if samples are equal by chance.
+
+    They would pass for repeats, and each step for a group. Codes stay as they are.
+    """
+    n = len(values)
+    repeated = n - len(np.unique(values, axis=0))
+    tied_shares = []
+    for column in values.T:
+        copies = np.unique(column, return_counts=True)[1]
+        tied_shares.append(copies @ (copies - 1) / (n * (n - 1)))
+    by_chance = n * (n - 1) / 2 * np.prod(tied_shares)
+    if not repeated or by_chance < thresholds.ALPHA * repeated:
+        return values
+    spread = values.copy()
+    for place in np.flatnonzero(~coded_features(values) & (np.ptp(values, axis=0) > 0)):
+        levels, places = np.unique(values[:, place], return_inverse=True)
+        gaps = np.pad(np.diff(levels), 1, "edge")
+        steps = np.minimum(gaps[:-1], gaps[1:])
+        spread[:, place] += steps[places] * rng.uniform(-0.5, 0.5, n)
+    return spread
+
+
 def without_steps(values: Floats, rng: np.random.Generator) -> Floats:
     """Blur the features that are codes. Without any this is `values` itself."""
     coded = coded_features(values) & (np.ptp(values, axis=0) > 0)
-    if not coded.any() or len(np.unique(values, axis=0)) < MIN_SAMPLES:  # few patterns are groups
+    if not coded.any():
+        return values
+    # A few patterns are groups, unless they are only the steps of one scale.
+    patterns = len(np.unique(values, axis=0))
+    one_scale = np.count_nonzero(np.ptp(values, axis=0)) == 1 and patterns > 2
+    if patterns < MIN_SAMPLES and not one_scale:
         return values
     blurred = values.copy()
     for column in np.flatnonzero(coded):
-        step = np.median(np.diff(np.unique(values[:, column])))
+        step = np.quantile(np.diff(np.unique(values[:, column])), 0.5, method="lower")
         blurred[:, column] += step * rng.uniform(-0.5, 0.5, len(values))
     return blurred
 

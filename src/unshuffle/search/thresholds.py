@@ -1,6 +1,7 @@
-"""The thresholds of the search, each under the benchmark that set it."""
+"""The tuned thresholds of the search, each under the benchmark that set it."""
 
 ALPHA = 0.05
+SUBGROUP_ALPHA = ALPHA / 4  # stricter, because every group is tested
 
 # Sizes, which bound the time and memory (benchmarks/large.py). Past each, a random sample is used.
 MOST_SEARCHED = 20_000
@@ -44,7 +45,10 @@ PAST_ANY_CURVE = 3.4  # a gap that no curve gives among very many samples
 STILL_VARIES = 1.015  # times the length of the first component of noise
 CHANCE_HOLE = 3.2  # over √n, as a share of the distance between two stretches of a curve
 MOST_TESTED = 120  # samples. Among more, any null is rejected for the slightest skew
+FEWEST_FOR_SHAPES = 30  # samples
 TESTED_COMPONENTS = 10
+NOISE_MARGIN = 1.1  # the estimate of the first component of noise can be a tenth too low
+LEADING_AXIS = 2  # times the variance of the next component, for the word "continuum"
 CAPPED_LENGTH = 1.4  # times the median, so that long tails are no groups
 CURVE_DEGREE = 9
 CURVE_MISFIT = 0.15  # of the first component, that a curve may leave and still account for the data

@@ -177,5 +177,7 @@ def _above_noise(scores: Floats, X: Floats) -> tuple[int, float]:
     left = (n * total - np.cumsum(squares)) / np.maximum(n - 1 - np.arange(len(squares)), 1) / total
     # Among far more samples than features, the loudest feature alone reaches past that edge.
     alone = n * variances.max() + total
-    signal = np.cumprod(squares > 1.1 * np.maximum(edge * left, alone * (n > X.shape[1]))).sum()
+    signal = np.cumprod(
+        squares > thresholds.NOISE_MARGIN * np.maximum(edge * left, alone * (n > X.shape[1]))
+    ).sum()
     return int(signal), float(max(edge, alone))
