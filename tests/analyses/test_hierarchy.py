@@ -54,4 +54,4 @@ def test_the_p_value_stands_beside_the_claim_that_it_tested(cohort):
     exact = unshuffle.discover(cohort, runs=10)
     assert "rarely have such gaps (p below 0.001)" in exact.verdict
     other = unshuffle.discover(cohort, k=4, runs=10)
-    assert "the clearest gaps, which part 2 sets (p below 0.001)" in other.verdict
+    assert "their clearest division, into 2 sets (p below 0.001)" in other.verdict

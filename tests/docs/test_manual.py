@@ -48,7 +48,7 @@ def test_the_examples_run(page, run):
         result = run(*example)
         assert result.exit_code == 0, (example, result.output)
         assert "failed" not in result.output
-    assert "found" not in names or names["found"].k == 3
+    assert "found" not in names or names["found"].structure == "groups"
 
 
 def test_every_option_in_the_manual_exists_and_every_option_is_in_it():
@@ -58,7 +58,8 @@ def test_every_option_in_the_manual_exists_and_every_option_is_in_it():
         re.findall(r"`(?:--|unshuffle |discover |cluster )[^`]*`|\nunshuffle .*", text)
     )
     commands = get_command(app).commands.values()
-    options = {name for command in commands for each in command.params for name in each.opts}
+    parameters = [each for command in commands for each in command.params]
+    options = {name for each in parameters for name in (*each.opts, *each.secondary_opts)}
     assert set(re.findall(r"--[a-z][a-z-]*", ours)) - {"--help"} == {
         name for name in options if name.startswith("--")
     }

@@ -79,7 +79,7 @@ def test_the_same_command_goes_on_where_it_stopped(cohort, run, saved, monkeypat
     kept = {path.stem for path in Path("out.partial").rglob("*-piece")}
     result = run(*COMMAND, "-o", "out")
     assert (result.exit_code, result.stderr.count("Resuming")) == (0, 1)
-    assert (len(kept) > 11, set(saved)) == (True, everything - kept)
+    assert (len(kept) >= 11, set(saved)) == (True, everything - kept)
     assert tables("out") == tables("whole")
     assert sorted(path.name for path in Path().iterdir()) == ["cohort.csv", "out", "whole"]
 

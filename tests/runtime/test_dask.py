@@ -79,7 +79,7 @@ def test_the_command_writes_the_same_tables(cluster, cohort, run, sent, monkeypa
     assert (result.exit_code, "Using 2 workers" in result.stderr) == (0, True)
     for table in Path("here").glob("*.csv"):
         assert table.read_bytes() == Path("there", table.name).read_bytes()
-    assert {"_compare", "resampled_at_each", "Factoriser._batches"} <= set(sent)
+    assert {"_draws", "BuiltInRuns._kmeans", "Factoriser._batches"} <= set(sent)
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_the_command_writes_the_same_tables(cluster, cohort, run, sent, monkeypa
         ("nmf-frobenius", "Factoriser._batches"),
         ("hnmf", "_tree_labels"),
         ("spectral", "shared_runs"),
-        ("kmeans", "resampled_at_each"),
+        ("kmeans", "resampled_runs"),
     ],
 )
 def test_discover_finds_the_same(cluster, cohort, sent, method, function):

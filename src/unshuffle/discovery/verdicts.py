@@ -96,7 +96,7 @@ def _test(found: Any) -> str:
     if test.get("chosen"):
         return f"Data without groups rarely have such gaps {p}."
     if "sets" in test:
-        return f"Chance does not explain the clearest gaps, which part {test['sets']} sets {p}."
+        return f"Chance does not explain their clearest division, into {test['sets']} sets {p}."
     return f"The data do hold groups {p}, though that test does not say how many."
 
 
