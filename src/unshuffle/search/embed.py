@@ -82,7 +82,8 @@ def embed(
         steps += _adjustment_steps(annotations, adjusted)
 
     values = without_depth(values, shallowness(prepared)[drawn])
-    if values.shape[1] < MANY_FEATURES and prepared.pairs is None:
+    is_small_table = len(matrix.features) < MANY_FEATURES and prepared.pairs is None
+    if is_small_table:
         values = without_rounding(values, stream(0, "rounding"))
     screen = _screened(values, prepared, drawn, settings)
     family = screen.family if batches is None else _with_pairs(screen.family, batches[drawn])
@@ -115,6 +116,8 @@ def embed(
     samples = matrix.samples.rename("sample")
     originals = np.full(len(samples), -1)
     originals[usable[drawn]] = np.where(outlier, -1, kept_rows.searchsorted(screen.original))
+    if len(drawn) < len(usable) and isinstance(matrix.values, np.ndarray) and is_small_table:
+        originals = _with_equal_rows(originals, matrix.values)
     flags = np.where(prepared.small_libraries, TOO_FEW_COUNTS, EMPTY).astype(object)
     flags[usable] = ""
     # Of each set of repeats, the first in the file gives its name.
@@ -160,17 +163,14 @@ def _candidates_of_array(values: Floats, scale: str) -> tuple[Floats, Ints]:
         values -= (levels - levels.mean())[:, None]
     moments = values.mean(axis=0, dtype=np.float64), values.var(axis=0, dtype=np.float64)
     features = _candidates(*moments, scale, len(values))
-    features = features[_by_content(values[: thresholds.MOST_STORED, features])]
-    return values.take(features, axis=1), features
+    return _by_content(values.take(features, axis=1), features)
 
 
 def _candidates_of_rows(rows: Rows) -> tuple[Floats, Ints]:
     preparation = rows.preparation
     (offsets,), (variances,) = rows.moments(np.zeros(len(rows), int))
     features = _candidates(offsets + preparation.means, variances, preparation.scale, len(rows))
-    first = rows.some(np.arange(min(len(rows), thresholds.MOST_STORED)))
-    features = features[_by_content(first.dense(features))]
-    return rows.dense(features), features
+    return _by_content(rows.dense(features), features)
 
 
 def _candidates(means: Floats, variances: Floats, scale: str, n: int) -> Ints:
@@ -179,12 +179,22 @@ def _candidates(means: Floats, variances: Floats, scale: str, n: int) -> Ints:
     return np.union1d(informative(means, variances, scale)[:count], loudest)
 
 
-def _by_content(values: Floats) -> Ints:
-    """An order of the columns that depends neither on the file's order nor on their units."""
-    some = values.astype(np.float64)
-    some -= some.mean(axis=0)
-    keys = np.cos(np.arange(len(some)) ** 2.0) @ some / (np.linalg.norm(some, axis=0) + 1e-300)
-    return np.argsort(keys, kind="stable")
+def _by_content(values: Floats, features: Ints) -> tuple[Floats, Ints]:
+    """The columns in an order that depends neither on the file's order nor on their units."""
+    n = len(values)
+    probe = np.cos(np.arange(n) ** 2.0)
+    sums = values.sum(axis=0, dtype=np.float64)
+    squares = np.einsum("ij,ij->j", values, values, dtype=np.float64) - sums**2 / n
+    products = np.einsum("i,ij->j", probe - probe.mean(), values)
+    order = np.argsort(products / np.sqrt(squares.clip(1e-300)), kind="stable")
+    return values.take(order, axis=1), features[order]
+
+
+def _with_equal_rows(originals: Ints, values: Floats) -> Ints:
+    """A sample that was not drawn follows an equal one that was, whichever of them came first."""
+    hashes = pd.util.hash_pandas_object(pd.DataFrame(values), index=False).to_numpy()
+    of_equals = pd.Series(originals).groupby(hashes).transform("max").to_numpy()
+    return np.where(originals >= 0, originals, of_equals)
 
 
 def _screened(values: Floats, prepared: Prepared, drawn: Ints, settings: Settings) -> Screen:
