@@ -64,9 +64,9 @@ class Rows:
 
     def dense(self, columns: Ints) -> Floats:
         blocks = self.map(lambda block, _: block.columns(columns, np.ones(len(columns))))
-        deviations = np.vstack(list(blocks))
-        means = self.preparation.means[columns]
-        return deviations + (means if self.preparation.scale == "table" else np.float32(means))
+        values = np.vstack(list(blocks), dtype=float if self.preparation.scale == "table" else None)
+        values += self.preparation.means[columns].astype(values.dtype)
+        return values
 
     def moments(self, labels: Ints) -> tuple[Floats, Floats]:
         """By group and feature: the mean less the preparation's, and the variance."""

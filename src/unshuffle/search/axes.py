@@ -42,15 +42,16 @@ def fit_axes(embedding: Embedding, labels: Ints) -> tuple[Axes, Floats, Floats]:
     space = embedding.space
     view = space.whole.wide
     columns = np.flatnonzero(np.ptp(space.values, axis=0) > 0)
-    values = space.values[:, columns]
+    values = space.values.take(columns, axis=1)
     means = values.mean(axis=0, dtype=np.float64)
     values -= means.astype(values.dtype)
     spreads = np.sqrt(np.einsum("ij,ij->j", values, values, dtype=np.float64) / len(values))
     values /= spreads.astype(values.dtype)
     values = _clipped(values.astype(np.float32, copy=False))
 
-    loadings = np.eye(len(columns))
-    if len(columns) >= MANY_FEATURES:
+    if len(columns) < MANY_FEATURES:
+        loadings = np.eye(len(columns))
+    else:
         count = np.clip(view.signal, 2, thresholds.CLUSTERED_COMPONENTS)
         components = values.T @ view.scores[:, :count].astype(np.float32)
         centres = centres_of(values, labels)

@@ -237,7 +237,9 @@ class Subset:
         """Extend the labels of the tested members. Each other one takes its nearest centre's."""
         if len(labels) == len(self):
             return labels
-        points = (self.values - self.values.mean(axis=0)) * self.tested.weights
+        weights = self.tested.weights
+        values = self.values.take(np.flatnonzero(weights), axis=1)
+        points = (values - values.mean(axis=0)) * weights[weights > 0]
         extended = closeness(points, centres_of(points[self._tested_places], labels)).argmax(axis=1)
         extended[self._tested_places] = labels
         return extended
