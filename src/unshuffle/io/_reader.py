@@ -27,9 +27,14 @@ class File:
     """A file, already unzipped; or a folder or a sheet of a workbook, which has no bytes."""
 
     def __init__(
-        self, path: Path, stream: BinaryIO | None = None, text: Text | None = None
+        self,
+        path: Path,
+        stream: BinaryIO | None = None,
+        text: Text | None = None,
+        encoding: str | None = None,
     ) -> None:
         self.path = path
+        self.encoding = encoding
         self._stream = stream or BytesIO()
         self._text = text
         self.start = self._stream.read(512)
@@ -73,6 +78,8 @@ class Request(NamedTuple):
     edges: bool | None = None  # whether it is a list of edges, if its header is not to say
     kind: str | None = None  # what the user says it holds, where the format cannot
     missing: Collection[str] = ()  # further words for a missing cell
+    values: str | None = None  # which block of columns, or which column, holds the measurements
+    encoding: str | None = None  # of a text, if it is not to be found out
 
     @property
     def named(self) -> set[str]:

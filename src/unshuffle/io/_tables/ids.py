@@ -76,7 +76,9 @@ def ids_among_words(layout: Layout, columns: Mapping[int, list[str]]) -> int | N
     return None
 
 
-def orientation(corner: str, ids: list[str], names: list[str], request: Request) -> Side:
+def orientation(
+    corner: str, ids: list[str], names: list[str], request: Request, body: Body | None = None
+) -> Side:
     """Where the samples are, in a table whose rows have `ids`. Shape never decides."""
     corner_says = _side_named_by(corner)
     square = len(names) == len(ids) + 1 and _share(ids, names, SAMPLE_SPELLINGS) == 1

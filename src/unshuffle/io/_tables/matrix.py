@@ -120,7 +120,7 @@ def interpret(body: Body, names: list[str], request: Request, *, has_header: boo
     elif request.kind in KINDS_IN_ROWS:
         side = request.side("rows", f"as usual for the kind '{request.kind}'")
     elif id_columns:
-        side = orientation(names[id_columns[0]], ids, names, request)
+        side = orientation(names[id_columns[0]], ids, names, request, body)
     else:
         side = request.side("rows", "the table has no column of ids")
     in_rows = side.samples_in == "rows"

@@ -1,0 +1,1 @@
+"""Files of genotypes. `formats` has their table."""
