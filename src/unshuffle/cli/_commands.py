@@ -70,6 +70,8 @@ def discover(
     samples_in: shared.SamplesIn = None,
     layer: shared.Layer = None,
     sheet: shared.Sheet = None,
+    values: shared.Values = None,
+    encoding: shared.Encoding = None,
     random_state: shared.Seed = 0,
     n_jobs: shared.Jobs = -1,
     device: shared.Device = "cpu",
@@ -105,6 +107,8 @@ def _one_fit(name: str, summary: str) -> Any:
         samples_in: shared.SamplesIn = None,
         layer: shared.Layer = None,
         sheet: shared.Sheet = None,
+        values: shared.Values = None,
+        encoding: shared.Encoding = None,
         prepare: shared.Prepare = None,
         uncertainty: Annotated[
             Path | None, option("FILE", "ls-nmf: each cell's standard deviation.", PARTICULAR)
@@ -154,6 +158,8 @@ def compare(
     samples_in: shared.SamplesIn = None,
     layer: shared.Layer = None,
     sheet: shared.Sheet = None,
+    values: shared.Values = None,
+    encoding: shared.Encoding = None,
     prepare: shared.Prepare = None,
     random_state: shared.Seed = 0,
     n_jobs: shared.Jobs = -1,
@@ -184,6 +190,8 @@ def resolve(
     samples_in: shared.SamplesIn = None,
     layer: shared.Layer = None,
     sheet: shared.Sheet = None,
+    values: shared.Values = None,
+    encoding: shared.Encoding = None,
     thresholds: Annotated[
         str | None, option("LOW,HIGH", "0 below, 1 above, and a gap between.", INTENSITIES)
     ] = None,
@@ -227,6 +235,8 @@ def predict(
     samples_in: shared.SamplesIn = None,
     layer: shared.Layer = None,
     sheet: shared.Sheet = None,
+    values: shared.Values = None,
+    encoding: shared.Encoding = None,
 ) -> None:
     """Place new samples in the groups of an earlier result."""
     arguments = dict(locals())
@@ -252,6 +262,8 @@ def inspect(
     samples_in: shared.SamplesIn = None,
     layer: shared.Layer = None,
     sheet: shared.Sheet = None,
+    values: shared.Values = None,
+    encoding: shared.Encoding = None,
 ) -> None:
     """Say how a file is read, without searching it."""
     arguments = dict(locals())
@@ -261,11 +273,14 @@ def inspect(
 
     inspected = inspection.inspect(**arguments)
     if as_json:
-        for note in inspected.dataset.notes:
-            say(note)
+        say(*inspected.dataset.notes)
         print_lines(json.dumps(inspected.facts(), indent=2).splitlines())
-    else:
+        return
+    try:
         print_lines(inspected.lines())
+    except InputError:
+        say(*inspected.dataset.notes)  # they may show why the annotations do not fit
+        raise
 
 
 def methods() -> None:

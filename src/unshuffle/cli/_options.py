@@ -91,6 +91,17 @@ Layer = Annotated[
     str | None, option("NAME", "The matrix to take from an h5ad or .npz file.", READING)
 ]
 Sheet = Annotated[str | None, option("NAME", "The sheet of a workbook.", READING)]
+Values = Annotated[
+    str | None,
+    option(
+        "PATTERN",
+        "The columns that hold the measurements, by a part of their names, as in 'LFQ intensity'.",
+        READING,
+    ),
+]
+Encoding = Annotated[
+    str | None, option("NAME", "That of text which is not Unicode, as in windows-1251.", READING)
+]
 
 Seed = Annotated[int, option("N", "The same seed gives the same answer.", RUNNING, "--seed")]
 Jobs = Annotated[int, option("N", "Threads; -1 uses every core.", RUNNING, "--jobs")]
@@ -111,7 +122,10 @@ class Flags(Terms):
         flag = _FLAGS.get(name, f"--{name.replace('_', '-')}")
         if value is False:
             return f"--no-{flag.removeprefix('--')}"
-        return flag if value is None or value is True else f"{flag} {value}"
+        if value is None or value is True:
+            return flag
+        # Double quotation marks work in every shell.
+        return f'{flag} "{value}"' if isinstance(value, str) and " " in value else f"{flag} {value}"
 
     def setting(self, name: str, value: object) -> str:
         return f"--set {name}={'VALUE' if value is None else value}"

@@ -14,10 +14,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-def say(text: str) -> None:
+def say(*lines: str) -> None:
     """Give a notice. The work goes on even if nobody is there to read it."""
     with suppress(OSError), _writing(sys.stderr, "Standard error") as stream:
-        _print(text, stream)
+        for line in lines:
+            _print(line, stream)
 
 
 def print_lines(lines: Iterable[str]) -> None:

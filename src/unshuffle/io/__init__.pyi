@@ -1,4 +1,8 @@
-from ._dataset import read_dataset as read_dataset
+from ._dataset import (
+    AnnotationFile as AnnotationFile,
+    annotated as annotated,
+    read_dataset as read_dataset,
+)
 from ._formats.image import as_image as as_image, read_image as read_image
 from ._inspect import file_facts as file_facts, file_summary as file_summary
 from ._read import (

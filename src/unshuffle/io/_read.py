@@ -9,10 +9,9 @@ from unshuffle._core.arrays import Sparse
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import check_choice
 from unshuffle.data.frames import BY_POSITION, read_from
+from unshuffle.io._dataset import AnnotationFile, read_input
 from unshuffle.io._reader import STRING_KINDS, Request, own_annotations
-from unshuffle.io._registry import read_file, read_sheets
 from unshuffle.io._tables.ids import KINDS_IN_ROWS
-from unshuffle.io._tables.sample_sheet import best_sheet
 
 _KINDS = ("table", "mixed", *KINDS_IN_ROWS, "similarity", "distance", *STRING_KINDS)
 
@@ -24,6 +23,8 @@ def read(
     layer: str | None = None,
     sheet: str | None = None,
     kind: str | None = None,
+    values: str | None = None,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Read a matrix as samples × features, with ids as text.
 
@@ -40,6 +41,11 @@ def read(
     kind : str, optional
         The kind of data, as `cluster` takes it. With "mixed", columns of words are kept as
         categories.
+    values : str, optional
+        Which columns hold the measurements, if the file has several for each sample: a part of
+        their names, such as "LFQ intensity". In a long table, the column of values.
+    encoding : str, optional
+        That of a text which is not Unicode, such as "windows-1251". By default Windows-1252.
 
     Returns
     -------
@@ -60,7 +66,10 @@ def read(
     """
     if kind is not None:
         check_choice("kind", kind, _KINDS)
-    dataset = read_file(path, Request(samples_in, layer, sheet, edges=False, kind=kind))
+    request = Request(
+        samples_in, layer, sheet, edges=False, kind=kind, values=values, encoding=encoding
+    )
+    dataset = read_input(path, request)
     if dataset.strings is not None:
         reader = "read_texts" if dataset.kind == "text" else "read_sequences"
         raise InputError(f"{path}: {dataset.source.obstacle} Read it with unshuffle.io.{reader}.")
@@ -69,7 +78,11 @@ def read(
 
 
 def read_annotations(
-    path: str | PathLike[str], samples: Iterable[object] = (), *, sheet: str | None = None
+    path: str | PathLike[str],
+    samples: Iterable[object] = (),
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Read a sample sheet, a CLS file, or the annotations in a GCT, GEO or h5ad file.
 
@@ -82,6 +95,8 @@ def read_annotations(
         workbook is meant.
     sheet : str, optional
         The sheet of a workbook.
+    encoding : str, optional
+        That of a text which is not Unicode, as in `read`.
 
     Returns
     -------
@@ -93,12 +108,16 @@ def read_annotations(
     InputError
         If the file cannot be read, or holds no annotations.
     """
-    ids = [str(sample) for sample in samples]
-    return read_from(best_sheet(path, read_sheets(path, sheet), ids), path)
+    table, _ = AnnotationFile(path, sheet, encoding).table(list(samples))
+    return read_from(table, path)
 
 
 def read_sequences(
-    path: str | PathLike[str], *, sheet: str | None = None, ignore: Sequence[str] = ()
+    path: str | PathLike[str],
+    *,
+    sheet: str | None = None,
+    ignore: Sequence[str] = (),
+    encoding: str | None = None,
 ) -> pd.Series:
     """Read a FASTA file, a column of a table or one sequence a line.
 
@@ -110,6 +129,8 @@ def read_sequences(
         The sheet of a workbook.
     ignore : sequence of str, optional
         Columns that hold neither the sequences nor their ids.
+    encoding : str, optional
+        That of a text which is not Unicode, as in `read`.
 
     Returns
     -------
@@ -121,11 +142,15 @@ def read_sequences(
     InputError
         If no column holds sequences, or several could.
     """
-    return _strings(path, "sequences", sheet, ignore)
+    return _strings(path, "sequences", sheet, ignore, encoding)
 
 
 def read_texts(
-    path: str | PathLike[str], *, sheet: str | None = None, ignore: Sequence[str] = ()
+    path: str | PathLike[str],
+    *,
+    sheet: str | None = None,
+    ignore: Sequence[str] = (),
+    encoding: str | None = None,
 ) -> pd.Series:
     """Read a column of a table, one text a line or a folder of .txt files.
 
@@ -137,6 +162,8 @@ def read_texts(
         The sheet of a workbook.
     ignore : sequence of str, optional
         Columns that hold neither the texts nor their ids.
+    encoding : str, optional
+        That of a text which is not Unicode, as in `read`.
 
     Returns
     -------
@@ -148,18 +175,24 @@ def read_texts(
     InputError
         If no column holds texts, or several could.
     """
-    return _strings(path, "text", sheet, ignore)
+    return _strings(path, "text", sheet, ignore, encoding)
 
 
 def _strings(
-    path: str | PathLike[str], kind: str, sheet: str | None, ignore: Sequence[str]
+    path: str | PathLike[str],
+    kind: str,
+    sheet: str | None,
+    ignore: Sequence[str],
+    encoding: str | None,
 ) -> pd.Series:
     ignore = [ignore] if isinstance(ignore, str) else ignore
-    dataset = read_file(path, Request(sheet=sheet, ignore=ignore, kind=kind))
+    dataset = read_input(path, Request(sheet=sheet, ignore=ignore, kind=kind, encoding=encoding))
     return read_from(pd.Series(dataset.strings, dataset.samples, dtype=str), path)
 
 
-def read_edges(path: str | PathLike[str], *, sheet: str | None = None) -> tuple[Sparse, pd.Index]:
+def read_edges(
+    path: str | PathLike[str], *, sheet: str | None = None, encoding: str | None = None
+) -> tuple[Sparse, pd.Index]:
     """Read a list of edges: two columns of vertices, and perhaps one of weights.
 
     Parameters
@@ -168,6 +201,8 @@ def read_edges(path: str | PathLike[str], *, sheet: str | None = None) -> tuple[
         A text file, gzipped or not, or a workbook.
     sheet : str, optional
         The sheet of a workbook.
+    encoding : str, optional
+        That of a text which is not Unicode, as in `read`.
 
     Returns
     -------
@@ -181,5 +216,5 @@ def read_edges(path: str | PathLike[str], *, sheet: str | None = None) -> tuple[
     InputError
         If a line does not name two vertices, or a weight is no number from 0 up.
     """
-    dataset = read_file(path, Request(sheet=sheet, edges=True))
+    dataset = read_input(path, Request(sheet=sheet, edges=True, encoding=encoding))
     return dataset.graph, dataset.samples

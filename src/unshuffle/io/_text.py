@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO, TextIOWrapper
 from itertools import islice
-from math import inf
 from typing import Any, BinaryIO, NamedTuple, Self
 
 import numpy as np
-from charset_normalizer import from_bytes
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_LINE_BYTES
+from unshuffle.io._encodings import codec_of
 from unshuffle.io._stream import blocks
 
 _SEPARATORS = "\t;,| "
@@ -73,12 +72,8 @@ class Text:
             is_blank = is_blank and not block.strip(b"\xef\xbb\xbf \t\r\n")
         if is_blank:
             raise InputError("the file is empty.")
-        # A table is no prose, so these settings ask only in which encoding the bytes are valid.
-        encodings = ["utf_8", "utf_16", "cp1252"]
-        found = from_bytes(sample, 1, 1, inf, encodings, preemptive_behaviour=False).best()
-        if found is None or "\0" in str(found):
-            raise InputError("this is not text in UTF-8, UTF-16 or Windows-1252.")
-        return cls(TextIOWrapper(stream, found.encoding.replace("_8", "_8_sig")), line_ends + 1)
+        # One stray byte, as in a remark of a GEO file, is no reason to refuse the whole.
+        return cls(TextIOWrapper(stream, codec_of(sample), "replace"), line_ends + 1)
 
     @classmethod
     def from_rows(cls, rows: Iterable[list[str]], width: int = 0) -> Self:

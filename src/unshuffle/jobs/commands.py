@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from numbers import Integral
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -34,6 +33,7 @@ from unshuffle.jobs.inputs import (
     as_list,
     is_path,
     loaded,
+    loaded_as_before,
     named_column,
     names_a_file,
     only_column,
@@ -67,6 +67,8 @@ def discover(
     samples_in: str | None = None,
     layer: str | None = None,
     sheet: str | None = None,
+    values: str | None = None,
+    encoding: str | None = None,
     ignore: Names = None,
     descriptions: Sequence[str] | None = None,
     progress: Callable[[str, int, int], object] | None = None,
@@ -112,6 +114,11 @@ def discover(
         The matrix to take from an AnnData, an h5ad or an npz file.
     sheet : str, optional
         The sheet of a workbook.
+    values : str, optional
+        Which columns of a file hold the measurements, if it has several for each sample: a part of
+        their names, such as "LFQ intensity". In a long table, the column of values.
+    encoding : str, optional
+        That of the files which are not Unicode, such as "windows-1251". By default Windows-1252.
     ignore : str or list of str, optional
         Columns that are annotations, not features.
     descriptions : sequence of str, optional
@@ -134,6 +141,8 @@ def discover(
         samples_in=samples_in,
         layer=layer,
         sheet=sheet,
+        values=values,
+        encoding=encoding,
         ignore=ignore,
         about_samples=named,
         n_jobs=n_jobs,
@@ -175,6 +184,8 @@ def cluster(
     samples_in: str | None = None,
     layer: str | None = None,
     sheet: str | None = None,
+    values: str | None = None,
+    encoding: str | None = None,
     ignore: Names = None,
     settings: Mapping[str, Any] | None = None,
     **more_settings: Any,
@@ -208,7 +219,7 @@ def cluster(
     random_state : int, default=0
     n_jobs : int, default=-1
     device : {"cpu", "cuda"}, default="cpu"
-    samples_in, layer, sheet, ignore : optional
+    samples_in, layer, sheet, values, encoding, ignore : optional
         How the data are read, as in `discover`.
     settings : dict, optional
     **more_settings
@@ -251,6 +262,8 @@ def cluster(
         samples_in=samples_in,
         layer=layer,
         sheet=sheet,
+        values=values,
+        encoding=encoding,
         about_samples=as_list(classes),
         n_jobs=n_jobs,
     )
@@ -263,9 +276,8 @@ def cluster(
     dataset = accepted(dataset, numbers_only=False)
     sigma = None
     if uncertainty is not None:
-        deviations = loaded(
-            uncertainty, request_for(samples_in=samples_in if is_path(uncertainty) else None)
-        )
+        of_file = request_for(samples_in=samples_in, encoding=encoding)
+        deviations = loaded(uncertainty, of_file if is_path(uncertainty) else request_for())
         sigma = io.aligned(deviations, dataset)
     return run_cluster(dataset, task, sigma, current_context())
 
@@ -307,6 +319,8 @@ def compare(
     samples_in: str | None = None,
     layer: str | None = None,
     sheet: str | None = None,
+    values: str | None = None,
+    encoding: str | None = None,
     ignore: Names = None,
     settings: Mapping[str, Any] | None = None,
     **more_settings: Any,
@@ -333,7 +347,7 @@ def compare(
         As in `discover`.
     random_state : int, default=0
     n_jobs : int, default=-1
-    samples_in, layer, sheet, ignore : optional
+    samples_in, layer, sheet, values, encoding, ignore : optional
         How the data are read, as in `discover`.
     settings : dict, optional
     **more_settings
@@ -359,6 +373,8 @@ def compare(
         samples_in=samples_in,
         layer=layer,
         sheet=sheet,
+        values=values,
+        encoding=encoding,
         about_samples=named,
         n_jobs=n_jobs,
     )
@@ -395,6 +411,8 @@ def resolve(
     samples_in: str | None = None,
     layer: str | None = None,
     sheet: str | None = None,
+    values: str | None = None,
+    encoding: str | None = None,
     ignore: Names = None,
 ) -> Resolution:
     """Find the fewest individuals among genotypes with gaps.
@@ -420,7 +438,7 @@ def resolve(
         The values are intensities, and these samples are the controls that call them.
     random_state : int, default=0
     n_jobs : int, default=-1
-    samples_in, layer, sheet, ignore : optional
+    samples_in, layer, sheet, values, encoding, ignore : optional
         How the data are read, as in `discover`.
 
     Returns
@@ -441,7 +459,15 @@ def resolve(
     )
     asked.check()
     request = request_for(
-        None, ignore, samples_in=samples_in, layer=layer, sheet=sheet, n_jobs=n_jobs, edges=False
+        None,
+        ignore,
+        samples_in=samples_in,
+        layer=layer,
+        sheet=sheet,
+        values=values,
+        encoding=encoding,
+        n_jobs=n_jobs,
+        edges=False,
     )
     if asked.of_intensities:
         request = request._replace(missing=asked.missing)
@@ -486,6 +512,8 @@ def predict(
     samples_in: str | None = None,
     layer: str | None = None,
     sheet: str | None = None,
+    values: str | None = None,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Place new samples in the groups of an earlier result.
 
@@ -499,8 +527,9 @@ def predict(
         A CSV file to write the table to.
     details : bool, default=False
         Add the nearest group, the distance from it, and a flag.
-    samples_in, layer, sheet : optional
-        How the data are read, as in `discover`.
+    samples_in, layer, sheet, values, encoding : optional
+        How the data are read, as in `discover`. By default a file is read with the `layer`,
+        `values` and `encoding` that the result was made with.
 
     Returns
     -------
@@ -511,11 +540,16 @@ def predict(
     found.checked_predictor()
     inputs: list[Any] = list(filter(is_path, [data, result]))
     path = check_table_destination(out, inputs) if out else None
-    if layer is None and is_path(data) and Path(data).suffix in (".h5ad", ".npz"):
-        layer = found.settings.get("layer")
     features = set(map(str, found.centres.index))
-    request = request_for(samples_in=samples_in, layer=layer, sheet=sheet, features=features)
-    dataset = accepted(loaded(data, request, in_memory=found.as_new_samples))
+    request = request_for(
+        samples_in=samples_in,
+        layer=layer,
+        sheet=sheet,
+        values=values,
+        encoding=encoding,
+        features=features,
+    )
+    dataset = accepted(loaded_as_before(data, request, found.settings, found.as_new_samples))
     placed = found.predict(dataset, details=details)
     current_context().notes(placed.attrs["notes"])
     if path:

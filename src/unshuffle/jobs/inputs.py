@@ -1,6 +1,7 @@
 """From what a command is given, be it files or data in memory, to one Dataset."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -50,6 +51,24 @@ def loaded(
     return dataset
 
 
+def loaded_as_before(
+    data: Any, request: io.Request, settings: Mapping[str, Any], in_memory: Converter
+) -> Dataset:
+    """New samples. Where `request` is silent, a file is read as the `settings` of a result say."""
+    if not is_path(data):
+        return loaded(data, request, in_memory=in_memory)
+    if request.layer is None and Path(data).suffix in (".h5ad", ".npz"):
+        request = request._replace(layer=settings.get("layer"))
+    request = request._replace(encoding=request.encoding or settings.get("encoding"))
+    if request.values or not (values := settings.get("values")):
+        return loaded(data, request)
+    with suppress(InputError):  # the new file may be a plain matrix
+        return loaded(data, request._replace(values=values))
+    dataset = loaded(data, request)
+    note = f"The result was made with {option('values', values)}, which does not fit this file."
+    return replace(dataset, notes=(*dataset.notes, note))
+
+
 def accepted(dataset: Dataset, *, numbers_only: bool = True) -> Dataset:
     """Refuse a file that the command cannot take; or else say how it was understood."""
     is_other_kind = dataset.graph is not None or dataset.kind is not None
@@ -77,8 +96,17 @@ def _from_memory(
     data: Any, request: io.Request, sheets: list[Any], in_memory: Converter
 ) -> Dataset:
     """As `io.read_dataset` does for a file."""
-    if request.samples_in not in (None, "rows") or request.sheet:
-        raise InputError(f"{option('samples_in')} and {option('sheet')} are for files.")
+    for_files = {
+        "samples_in": request.samples_in not in (None, "rows"),
+        "sheet": request.sheet,
+        "values": request.values,
+        "encoding": request.encoding and not sheets,
+    }
+    if name := next((name for name, is_given in for_files.items() if is_given), None):
+        raise InputError(
+            f"{option(name)} says how a file is read, but these data are in memory. Leave it out, "
+            "or give the path of the file."
+        )
     if isinstance(data, list | tuple) and any(isinstance(item, PathLike) for item in data):
         raise InputError("Only joint-nmf takes several files.")
     own = pd.DataFrame()
@@ -89,9 +117,8 @@ def _from_memory(
             data = data.loc[:, ~is_named]
     dataset = in_memory(data, request.layer)
     check_unique(dataset.samples)
-    own = dataset.annotations[-1] if dataset.annotations else own
-    from_sheets = [io.read_annotations(sheet, dataset.samples) for sheet in sheets]
-    return replace(dataset, annotations=(*from_sheets, own))
+    dataset = replace(dataset, annotations=dataset.annotations or (own,))
+    return io.annotated(dataset, [io.AnnotationFile(s, encoding=request.encoding) for s in sheets])
 
 
 def check_ignored(dataset: Dataset, ignore: Sequence[str]) -> None:

@@ -43,6 +43,8 @@ def inspect(
     samples_in: str | None = None,
     layer: str | None = None,
     sheet: str | None = None,
+    values: str | None = None,
+    encoding: str | None = None,
     ignore: Any = None,
 ) -> Inspection:
     """Say how a file is read, without searching it.
@@ -50,7 +52,7 @@ def inspect(
     Parameters
     ----------
     data : path
-    annotations, survival, samples_in, layer, sheet, ignore : optional
+    annotations, survival, samples_in, layer, sheet, values, encoding, ignore : optional
         As in `discover`.
     kind : str, optional
         As in `cluster`.
@@ -70,6 +72,8 @@ def inspect(
         samples_in=samples_in,
         layer=layer,
         sheet=sheet,
+        values=values,
+        encoding=encoding,
         about_samples=survival_names(survival),
     )
     return Inspection(loaded(data, request, annotations), kind, survival)
