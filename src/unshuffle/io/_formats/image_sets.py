@@ -26,6 +26,7 @@ _ENDINGS = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp", "
 _MOST_PIXELS = 64 * 64
 _MOST_FILES = MAX_CELLS // _MOST_PIXELS
 _SAME_SHAPE = 0.03  # the most that the ratios of height to width differ by
+_TOP_OF_14_BITS = 64  # on the scale of a byte
 
 
 def _images_and_others(folder: Path) -> tuple[list[Path], list[Path]]:
@@ -45,14 +46,18 @@ def is_image_folder(file: File, _: Request) -> bool:
 
 
 def read_images(file: File, request: Request) -> Dataset:
-    from unshuffle.io._formats.image import image_size, shrunk_image  # Pillow is slow to import
+    from unshuffle.io._formats.image import image_header, shrunk_image  # slow to import
 
     paths, others = _images_and_others(file.path)
     if len(paths) > _MOST_FILES:
         raise InputError(f"there are over {_MOST_FILES:,} images, the limit.")
     ids = [name_text(path.relative_to(file.path).as_posix()) for path in paths]
-    sizes = [image_size(path, name) for path, name in zip(paths, ids, strict=True)]
-    size, notes = _common_size(sizes, ids)
+    headers = [image_header(path, name) for path, name in zip(paths, ids, strict=True)]
+    depths = [header.bits for header in headers]
+    depths_differ = len(set(depths)) > 1
+    if depths_differ and max(depths) > 16:
+        raise _unequal_depths(depths, ids)
+    size, notes = _common_size([header.size for header in headers], ids)
     if wanted := _shape_of(request.features):
         if not _alike(size, wanted):
             sides = f"{wanted[1]} × {wanted[0]}"
@@ -61,9 +66,11 @@ def read_images(file: File, request: Request) -> Dataset:
         notes.clear()
 
     def shrunk(place: int) -> Any:
-        return shrunk_image(paths[place], ids[place], size)
+        return shrunk_image(paths[place], ids[place], size, as_bytes=depths_differ)
 
     pictures = list(parallel_map(shrunk, range(len(ids)), request.n_jobs))
+    if depths_differ:
+        notes.append(_note_on_depths(pictures, depths, ids))
     channels = (*wanted, 1)[2] if wanted else max(picture.shape[2] for picture in pictures)
     if wanted and channels == 1:
         pictures = [picture.mean(axis=2, keepdims=True) for picture in pictures]
@@ -74,6 +81,26 @@ def read_images(file: File, request: Request) -> Dataset:
     folders = pd.DataFrame({"folder": [name.rpartition("/")[0] or None for name in ids]})
     about = (folders,) if 1 < folders["folder"].nunique() < len(ids) else ()
     return of_images(values, ids, "the folder's images", notes=tuple(notes), annotations=about)
+
+
+def _note_on_depths(pictures: list[Any], depths: list[int], ids: list[str]) -> str:
+    """Cameras save 10 to 14 bits in 16-bit files, and then nothing says which value is white."""
+    deep = [place for place, bits in enumerate(depths) if bits == 16]
+    if max(pictures[place].max() for place in deep) <= _TOP_OF_14_BITS:
+        raise _unequal_depths(depths, ids)
+    return (
+        f"Reduced {counted(len(deep), 'image')} from 16 bits to 8, to match the rest: "
+        f"{listed([ids[place] for place in deep], 3)}."
+    )
+
+
+def _unequal_depths(depths: list[int], ids: list[str]) -> InputError:
+    deep = ids[depths.index(max(depths))]
+    return InputError(
+        f"{deep} has {max(depths)} bits a pixel and {ids[depths.index(min(depths))]} has "
+        f"{min(depths)}, and it is not plain which value is white in the first. Save all images in "
+        "one bit depth."
+    )
 
 
 def _alike(first: Sequence[int], second: Sequence[int]) -> bool:
