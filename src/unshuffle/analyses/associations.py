@@ -68,8 +68,9 @@ def associate(
     """One row per column or endpoint that varies among the `labels`, the clearest first."""
     rows = []
     times = {endpoint.name: endpoint for endpoint in endpoints}
-    for name, cells in [*columns.items(), *((name, e.time) for name, e in times.items())]:
-        cells = cells[labels.index].dropna()
+    counting = [(name, each.times_among(labels.index)) for name, each in times.items()]
+    for name, cells in [*columns.items(), *counting]:
+        cells = cells.reindex(labels.index).dropna()
         groups = pd.factorize(labels[cells.index])[0]
         if len(set(groups)) < 2 or cells.nunique() < 2:
             continue

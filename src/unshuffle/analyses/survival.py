@@ -9,12 +9,13 @@ from unshuffle.analyses.groups import Groups, Tables
 
 
 def survival_curves(groups: Groups) -> Tables:
-    """For each endpoint and group, a row per time at which a sample leaves."""
+    """For each endpoint and group, a row per time at which a patient leaves."""
     if groups.selection.k == 1:
         return {}
     curves = []
     for endpoint in groups.annotations.endpoints:
-        for group, time in endpoint.time.dropna().groupby(groups.independent):
+        counting = endpoint.times_among(groups.independent.index)
+        for group, time in counting.groupby(groups.independent):
             happened = endpoint.happened[time.index].to_numpy()
             observed = stats.CensoredData.right_censored(time.to_numpy(), ~happened)
             times, place, leaving = np.unique(time, return_inverse=True, return_counts=True)

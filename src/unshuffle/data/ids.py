@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unshuffle._core.arrays import Ints
+from unshuffle.data.cells import tidied
 
 # TCGA-A1-A0SD is a patient, -01 a tumour of theirs and -11 normal tissue, and A a vial of either.
 _TCGA = {
@@ -15,6 +16,12 @@ _TCGA = {
     "sample": re.compile(r"(?i)tcga[-._]\w\w[-._]\w{4}[-._]\d\d"),
     "vial": re.compile(r"(?i)tcga[-._]\w\w[-._]\w{4}[-._]\d\d[a-z]"),
 }
+# The files of sequencers, of arrays and cytometers, and of mass spectrometers.
+_FILE_ENDING = re.compile(
+    r"([._]?aligned\..*|_grn|_red)?([._](sorted|dedup|markdup))*"
+    r"(\.(bam|sam|cram|fastq|fq|cel|idat|rcc|fcs|d|raw|wiff2?(\.scan)?|mzx?ml|mgf|dia|htrms))+"
+    r"(\.gz|\.zip)?$"
+)
 
 
 class Matches(NamedTuple):
@@ -39,8 +46,9 @@ def _as_in_r(name: str) -> str:
 
 
 def _file_stem(name: str) -> str:
-    endings = r"([._]?aligned\..*)?([._](sorted|dedup|markdup))*\.(bam|sam|cram|cel)(\.gz)?$"
-    return re.sub(endings, "", re.split(r"[/\\]", name.lower())[-1])
+    """Some instruments write a folder for each run, so a path may end with a slash."""
+    last = name.lower().replace("\\", "/").rstrip("/").rpartition("/")[2]
+    return _FILE_ENDING.sub("", last) if "." in last else last
 
 
 def _tcga(level: str) -> Callable[[str], str]:
@@ -61,11 +69,19 @@ def is_tcga_sample(name: str) -> bool:
     return _TCGA["sample"].match(name) is not None
 
 
+def tcga_sample_type(name: str) -> int:
+    """Return 11 for TCGA-A1-A0SD-11A, and 0 for an id that is no such barcode."""
+    start = _TCGA["sample"].match(name)
+    return int(start[0][-2:]) if start else 0
+
+
 def _unversioned(name: str) -> str:
     """ENSG00000182378.15_PAR_Y stays apart from its twin on the X chromosome."""
     return re.sub(r"^(ens[a-z]*\d{6,}|[nx][mrp]_\d+)\.\d+", r"\1", name.lower())
 
 
+_EXACT = Spelling("", str)
+_TIDY = Spelling("how accents, spaces and line breaks are stored", str)
 _CASE = Spelling("letter case", str.lower)
 _R = Spelling("the changes that R makes to names", _as_in_r)
 LEADING_ZEROS = Spelling("leading zeros", lambda name: re.sub(r"^0+(?=\d+$)", "", name))
@@ -92,10 +108,13 @@ def match_ids(
     places = np.full(len(ours), -1)
     alike = np.zeros(len(ours), bool)
     respelt = {}
-    for spelling in (Spelling("", str), *spellings):
+    for spelling in (_EXACT, _TIDY, *spellings):
         taken = set(places.tolist())
         if -1 not in taken:
             break
+        if spelling is _TIDY:  # the later spellings build on this one
+            ours = [*map(tidied, ours)]
+            theirs = [*map(tidied, theirs)]
         our_keys = [*map(spelling.key, ours)]
         their_keys = [*map(spelling.key_of_whole or spelling.key, theirs)]
         our_counts, their_counts = Counter(our_keys), Counter(their_keys)

@@ -10,6 +10,7 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.options import option
 from unshuffle._core.wording import counted, listed
 from unshuffle.data.annotations.join import Joined
+from unshuffle.data.annotations.patients import one_each, patients_of
 from unshuffle.data.annotations.survival_columns import (
     DAYS_IN,
     SurvivalColumns,
@@ -37,7 +38,12 @@ class Endpoint(NamedTuple):
     columns: SurvivalColumns
     time: pd.Series  # by sample; NaN where the time or the event is unknown
     happened: pd.Series
+    patients: pd.Series  # as `patients_of` gives them
     notes: list[str]
+
+    def times_among(self, samples: pd.Index) -> pd.Series:
+        """Those that count if only these samples have a group: one for each patient."""
+        return self.time[one_each(self.patients[self.patients.index.isin(samples)])]
 
 
 def recognised_endpoints(annotations: Joined) -> tuple[list[Endpoint], list[str]]:
@@ -82,15 +88,23 @@ def endpoint(annotations: Joined, columns: SurvivalColumns, value: str = "") -> 
     time = by_sample["time"].mask(impossible)
     had_event = by_sample["happened"] == 1
     _check_both_sides_have_times(time, by_sample["happened"], columns)
+    patients = patients_of(annotations.cells, time, had_event)
+    counting = one_each(patients)
+    repeats = patients.index.difference(counting, sort=False)
     summary = (
         f"Survival is {columns.described()}, with an event where {meaning}: "
-        f"{counted(had_event[time.notna()].sum(), 'event')} among "
-        f"{counted(time.count(), 'sample')}."
+        f"{counted(had_event[counting].sum(), 'event')} among "
+        f"{counted(len(counting), 'patient' if len(repeats) else 'sample')}."
     )
+    if len(repeats):
+        notes.append(
+            f"Survival ({columns.title}) counts each patient once, so it leaves out "
+            f"{counted(len(repeats), 'further sample')}: {listed(repeats)}."
+        )
     has_cells = by_sample.index.isin(samples[rows.notna().any(axis=1).to_numpy()])
     notes += _notes_on_left_out(by_sample[has_cells], impossible[has_cells], columns.title)
     notes += _notes_on_contradictions(rows.set_axis(samples), by_sample["happened"], columns)
-    return Endpoint(columns.title, columns, time, had_event, [summary, *notes])
+    return Endpoint(columns.title, columns, time, had_event, patients, [summary, *notes])
 
 
 def _events(rows: pd.DataFrame, columns: SurvivalColumns, value: str) -> tuple[pd.Series, str]:
