@@ -1,5 +1,6 @@
 """Finding each sample's rows in the tables of annotations, by its id."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -13,8 +14,11 @@ from unshuffle._core.wording import counted, listed, told_apart
 from unshuffle.data.cells import as_text
 from unshuffle.data.column_names import names_samples
 from unshuffle.data.frames import BY_POSITION
-from unshuffle.data.id_columns import id_column, match_samples, names_patients
+from unshuffle.data.id_columns import first_row_number, id_column, match_samples, names_patients
+from unshuffle.data.id_parts import Column
 from unshuffle.data.ids import Matches, is_tcga_sample
+
+_ROUNDED = re.compile(r"\d(?:[.,]\d{1,5})?E\+1\d")  # a long number, as a spreadsheet saves it
 
 
 @dataclass(frozen=True)
@@ -99,7 +103,7 @@ def _matching_rows(table: pd.DataFrame, samples: pd.Index) -> tuple[pd.DataFrame
 
 
 class _Ids(NamedTuple):
-    place: int  # of the column; -1 for the index
+    place: int  # of the column; -1 for the index, or for ids that are made of two columns
     name: str
     cells: list[str]
     may_repeat: bool  # they stand for patients, or for samples with several vials
@@ -129,14 +133,51 @@ def _ids(table: pd.DataFrame, samples: pd.Index) -> _Ids:
         length = max(map(len, wanted))
         named = [(n, [c[:length] if is_tcga_sample(c) else c for c in cells]) for n, cells in named]
     if (chosen := id_column(named, wanted)) is None:
+        _check_numbering(samples, named[0][1], may_lack_first=True)
         nor = ", nor by patient if the annotations are of samples" if is_tcga else ""
         raise InputError(
             f"No sample of the matrix ({listed(wanted, 3)}) is named in the annotations "
             f"({listed(named[0][1] or named[1][1], 3)}). They are joined by id, never by "
-            f"position{nor}."
+            f"position{nor}.{_hint_on_rounding(named)}"
         )
-    name, ids = named[chosen]
-    return _Ids(chosen - 1, name, ids, names_patients(name) or ids != as_written[chosen][1])
+    place, name, ids, _ = chosen
+    is_pandas_index = place == 0 and table.index.dtype.kind == "i" and not name
+    _check_numbering(samples, ids, may_lack_first=is_pandas_index)
+    if place is None:
+        return _Ids(-1, name, ids, may_repeat=False)
+    return _Ids(place - 1, name, ids, names_patients(name) or ids != as_written[place][1])
+
+
+def _hint_on_rounding(columns: list[Column]) -> str:
+    for name, cells in columns:
+        if cells and _ROUNDED.fullmatch(cells[0]):
+            return (
+                f" A spreadsheet has rounded the numbers in '{name}' to {cells[0]}. If they are "
+                "part of the ids, take them from the original and format the column as text."
+            )
+    return ""
+
+
+def _check_numbering(samples: pd.Index, ids: list[str], *, may_lack_first: bool) -> None:
+    """If one side counts from 0 and the other from 1, each sample would get its neighbour's row.
+
+    An array's rows count from 0. So does pandas' own index, even where it `may_lack_first`.
+    """
+    if (first := first_row_number(list(map(str, samples)))) is None:
+        return
+    count = len(samples)
+    numbers = {name.lstrip("0") or "0" for name in ids if name.isdecimal()}
+    if first == 1:
+        is_shifted = "0" in numbers and str(count) not in numbers
+    else:
+        may_count_from_1 = samples.dtype.kind == "i" and not may_lack_first
+        is_shifted = "0" not in numbers and (str(count) in numbers or may_count_from_1)
+    if is_shifted:
+        raise InputError(
+            f"The samples are numbered from {first} to {first + count - 1}, but the annotations "
+            f"seem to count from {1 - first}, so each sample would get its neighbour's row. Give "
+            "the samples the same ids as the annotations, in the file or as a DataFrame's index."
+        )
 
 
 def _merged(rows: pd.DataFrame) -> pd.DataFrame:

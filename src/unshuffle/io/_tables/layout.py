@@ -11,13 +11,11 @@ from itertools import islice, zip_longest
 from statistics import mode
 from typing import NamedTuple
 
-import pandas as pd
-
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_ANNOTATION_CELLS
 from unshuffle.data.cells import is_missing, is_number
-from unshuffle.data.column_names import names_genotypes, names_records, names_rows, names_samples
-from unshuffle.data.id_columns import count_known, counts_rows
+from unshuffle.data.column_names import names_genotypes, names_records, names_rows
+from unshuffle.data.id_columns import counts_rows
 from unshuffle.io._stream import check_cells
 from unshuffle.io._text import HEAD_RECORDS, Head, OpenQuoteError, Record, Text
 
@@ -181,27 +179,6 @@ def rows_of_codes(records: list[Record]) -> list[Record]:
     fewest = min(used_width(records), 2)
     rows = [record for record in records if not re.match(r"#(\s|$)", record.cells[0])]
     return [row for row in rows if len(row.unpadded) >= fewest] or later(records)
-
-
-def rows_of_sample_sheet(rows: Rows, samples: list[str]) -> Rows:
-    """Those from the header on, without remarks. The ids of the samples show where it is."""
-    filled = pd.Series([1 + sum(map(bool, row[1:])) for row in rows])  # the corner may be empty
-    full = filled >= max(min(2, filled.median() - 1), 0.6 * filled[len(rows) // 2 :].median())
-    remark = pd.Series([row[0].startswith(("#", "!")) for row in rows])
-    first = int((full & ~remark).idxmax())
-    # A title or a band of headings can fill a row too. The header is the one that heads the ids.
-    known = set(samples)
-    near_top = range(first, min(len(rows), first + 50))
-    if start := next((row for row in near_top if known.intersection(rows[row])), None):
-        place = next(place for place, cell in enumerate(rows[start]) if cell in known)
-        heading = (row for row in range(first, start) if full[row] and place < len(rows[row]))
-        first = next((row for row in heading if names_samples(rows[row][place])), first)
-    # A remark right above the samples is their header, as PLINK and QIIME write it.
-    if first and remark[first - 1] and full[first - 1]:
-        only_it_names_ids = names_samples(rows[first - 1][0]) and not names_samples(rows[first][0])
-        if only_it_names_ids or count_known(rows[first], samples) == 1:
-            first -= 1
-    return [rows[row] for row in range(first, len(rows)) if full[row] or not remark[row]]
 
 
 def _heads_numbers(cells: list[str], rows: Rows) -> bool:
