@@ -69,10 +69,9 @@ def is_tcga_sample(name: str) -> bool:
     return _TCGA["sample"].match(name) is not None
 
 
-def tcga_sample_type(name: str) -> int:
-    """Return 11 for TCGA-A1-A0SD-11A, and 0 for an id that is no such barcode."""
-    start = _TCGA["sample"].match(name)
-    return int(start[0][-2:]) if start else 0
+def tcga_sample_code(name: str) -> str:
+    """Return "11a" for TCGA-A1-A0SD-11A-11R, and "" for an id that is no such barcode."""
+    return name[13:16].lower() if is_tcga_sample(name) else ""
 
 
 def _unversioned(name: str) -> str:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from unshuffle.data.column_names import named_like
-from unshuffle.data.ids import TCGA_PATIENT, tcga_sample_type
+from unshuffle.data.ids import TCGA_PATIENT, tcga_sample_code
 
 _is_heading = named_like(
     r"(?:bcr|cases|study|unique)?"
@@ -15,7 +15,7 @@ _is_heading = named_like(
 def patients_of(annotations: pd.DataFrame, time: pd.Series, happened: pd.Series) -> pd.Series:
     """By sample with a `time`, its patient. The sample that best stands for each comes first."""
     # In TCGA's codes a primary tumour comes before a metastasis, and both before normal tissue.
-    samples = pd.Index(sorted(time.dropna().index, key=lambda name: tcga_sample_type(str(name))))
+    samples = pd.Index(sorted(time.dropna().index, key=lambda name: tcga_sample_code(str(name))))
     barcodes = pd.Series([TCGA_PATIENT.key(str(name)) or None for name in samples], samples, object)
     if barcodes.notna().all():
         return barcodes
