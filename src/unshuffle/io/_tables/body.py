@@ -80,6 +80,10 @@ class Body:
     def has_numbers(self, row: int, columns: Sequence[int]) -> bool:
         return not np.isnan(self._values[row, columns]).all()
 
+    def glimpse(self, rows: Sequence[int], columns: Sequence[int]) -> Floats:
+        """Those cells, with NaN for any that is no number."""
+        return self._values[np.ix_(rows, columns)]
+
     def are_whole(self, column: int) -> bool:
         return bool(np.all(self._values[:, column] % 1 == 0))
 
