@@ -28,7 +28,9 @@ MISSING_WORDS = {
     ),
 }
 _MISSING = {table: {word.lower() for word in words} for table, words in MISSING_WORDS.items()}
-_WORD_VALUES = dict.fromkeys(_MISSING["numbers"], np.nan) | {"true": 1.0, "false": 0.0}
+# Spectronaut's word is missing only where a number is due: elsewhere it is a category.
+NO_NUMBER = (*MISSING_WORDS["numbers"], "Filtered")
+_WORD_VALUES = dict.fromkeys(map(str.lower, NO_NUMBER), np.nan) | {"true": 1.0, "false": 0.0}
 
 _NUMERAL = r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
 _NUMBER = re.compile(rf"{_NUMERAL}|TRUE|FALSE|True|False")

@@ -42,10 +42,26 @@ names_individuals = named_like(
 # Beside the samples' columns, these describe the feature even when they hold numbers.
 is_about_features = named_like(
     rf"(?:ncbi)?(?:{FEATURE_WORDS}|locus)+s?(?:id|name)?|(?:{FEATURE_WORDS}|effective|exonic)*"
-    r"(?:start|end|length|width|strand)(?:position)?(?:bp)?|chr(?:om(?:osome)?)?(?:name)?|"
+    r"(?:(?:start|end|length|width|strand)(?:position)?(?:bp)?|chr(?:om(?:osome)?)?(?:name)?)|"
+    r"(?:ncbi)?tax(?:onomy)?id|n(?:proteotypic)?sequences|[pq]values?|det(?:ection)?pval(?:ue)?|"
     r"description|gc(?:content)?|mol(?:ecular)?weight(?:kda)?|(?:base)?mean|median|average|aveexpr|"
     r"sd|log2?f(?:c|oldchange)|padj|(?:adj)?pval(?:ue)?|fdr"
 )
+# A name with one of these words may do so, if its numbers are unlike those of the samples.
+_FEATURE_FACTS = named_like(
+    r"ids?|index|number|nr|chr|chrom(?:osome)?|pos(?:itions?)?|coordinates?|mapinfo|build|start|"
+    r"end|stop|length|len|size|width|distance|gc|score|probability|prob|pep|[pq]val(?:ue)?s?|"
+    r"values?|padj|fdr|fc|fold|stat(?:istic)?|se|lfcse|cv|rsd|mean|average|variance|rank|"
+    r"freq(?:uency)?|coverage|mass|weight|mw|kda|pi|mz|rt|retention|charge|ppm|protein|proteins|"
+    r"peptides?|psms|aas|sequences|spectral|cleavages|fraction|count|tax(?:id|onomy)?|entrez"
+)
+_WORD = re.compile(r"IDs|[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+names_blank = named_like(
+    r".*(?:blank|blk|ntc|neg|control|ctrl|empty|water|h2o|buffer|solvent|medi(?:um|a)|mock|igg|"
+    r"beads|background|qc|pool|undetermined|fail).*|nc\d*|bg\d*"
+)
+flags_decoys = named_like(r"(?:is|pg|eg)*(?:reversed?|decoy)")
+flags_contaminants = named_like(r"(?:is|pg|potential)*contaminants?")
 # And among the features, these describe the sample.
 is_about_samples = named_like(
     r"(?:batch|plate|class|label|target|group|cluster|subtype|condition)(?:id|no|number)?|"
@@ -54,6 +70,14 @@ is_about_samples = named_like(
 # So do these, but only among many features: in a small table they are measurements like any other.
 is_clinical = named_like(r"age|sex|gender|bmi|stage|grade|time|status|event")
 is_statistic = named_like(r"mean|average|median|sd|stdev|min|max")
+
+
+def hints_at_features(name: str) -> bool:
+    """Whether the name has a word for a fact about features, and is not numbered as samples are."""
+    is_numbered = re.search(
+        r"\d", re.sub(r"(?i)log(?:2|10)|(?:hg|mm|grch|_)(?:19|3[6-9])", "", name)
+    )
+    return not is_numbered and any(map(_FEATURE_FACTS, _WORD.findall(name.replace("m/z", "mz"))))
 
 
 def names_records(name: str) -> bool:

@@ -20,13 +20,14 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_CELLS
 from unshuffle._runtime.parallel import parallel_map
 from unshuffle.data.cells import (
-    MISSING_WORDS,
+    NO_NUMBER,
     Unparsed,
     decimal_mark,
     is_missing,
     is_number,
     parse_cells,
 )
+from unshuffle.data.column_names import hints_at_features
 from unshuffle.io._reader import Request
 from unshuffle.io._stream import check_cells
 from unshuffle.io._tables.body import Body
@@ -38,7 +39,7 @@ _UNUSED = "\x1e"
 _BLOCK_CELLS = 250_000
 _MOST_THREADS = 6
 _EDGE = 64  # text columns this near either end are cut off before the numbers are parsed
-_MISSING = [case(word) for word in MISSING_WORDS["numbers"] for case in (str, str.lower, str.upper)]
+_MISSING = [case(word) for word in NO_NUMBER for case in (str, str.lower, str.upper)]
 
 
 def read_body(layout: Layout, verbatim: Collection[int], request: Request) -> Body:
@@ -52,6 +53,7 @@ def read_body(layout: Layout, verbatim: Collection[int], request: Request) -> Bo
     after_ids = 0 if request.kind == "mixed" else 1
     shown = [cell for row in seen for cell in row[lead : width - trail] or row[after_ids:]]
     decimal = decimal_mark(shown, mark)
+    fewest = width if request.kind else _fewest_cells(seen, layout.names)
     values = np.empty((most_rows, width))
     middle = values[:, lead : width - trail]
     lines: list[int] = []
@@ -59,7 +61,7 @@ def read_body(layout: Layout, verbatim: Collection[int], request: Request) -> Bo
     has_middle = lead + trail < width
 
     def middles() -> Iterator[str]:
-        for number, row in _rows(layout):
+        for number, row in _rows(layout, fewest):
             *left, rest = row.split(mark, lead)
             rest, *right = rest.rsplit(mark, trail)
             lines.append(number)
@@ -103,6 +105,20 @@ def _worded(rows: Rows, width: int) -> set[int]:
     return {column for column, cell in cells if not (is_number(cell) or is_missing(cell))}
 
 
+def _fewest_cells(rows: Rows, names: list[str]) -> int:
+    """How short a row may be: some programs leave off the empty cells that would end it.
+
+    It may lack only descriptions. Among measurements, nothing shows which cell was lost.
+    """
+    width = len(names)
+    if sum(1 < len(row) < width for row in rows) < 2 or not all(row[-1] for row in rows):
+        return width
+    worded = _worded(rows, width)
+    while width > 2 and (width - 1 in worded or hints_at_features(names[width - 1])):
+        width -= 1
+    return width
+
+
 def _edges(columns: set[int], width: int) -> tuple[int, int]:
     """How many columns at the left and at the right take in all of `columns`."""
     lead = 1 + max((column for column in columns if 2 * column < width), default=-1)
@@ -132,8 +148,11 @@ def _parse(cells: str, mark: str, decimal: str, target: Floats) -> Unparsed | No
     return unparsed
 
 
-def _rows(layout: Layout) -> Iterator[tuple[int, str]]:
-    """The lines that hold data, by number, each with a cell for every name and without quotes."""
+def _rows(layout: Layout, fewest: int) -> Iterator[tuple[int, str]]:
+    """The lines that hold data, by number, each with a cell for every name and without quotes.
+
+    A row of `fewest` cells or more is padded.
+    """
     text, mark, _ = layout.head
     width = len(layout.names)
     numbered = islice(enumerate(text, 1), layout.start, None)
@@ -152,13 +171,14 @@ def _rows(layout: Layout) -> Iterator[tuple[int, str]]:
         if count > width and not row.split(mark, width)[-1].strip(mark + " \t"):
             row = row.rsplit(mark, count - width)[0]
             count = width
-        if count == width and not footnote:
-            yield number, row
+        if fewest <= count <= width and not footnote:
+            yield number, row + mark * (width - count)
             continue
         footnote = footnote or InputError(
             f"line {number} has {count} cells, but the header calls for {width}."
         )
-        if count > 1 or " " not in row.strip():  # a sentence under the table is no fault
+        # A sentence under the table is no fault, nor is a rule or Markdown's fence.
+        if count > 1 or (" " not in row.strip() and any(map(str.isalnum, row))):
             raise footnote
 
 

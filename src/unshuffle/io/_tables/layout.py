@@ -7,7 +7,8 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Callable
-from itertools import islice, zip_longest
+from itertools import islice, takewhile, zip_longest
+from math import inf
 from statistics import mode
 from typing import NamedTuple
 
@@ -37,7 +38,7 @@ class Layout(NamedTuple):
 class Content(NamedTuple):
     """The evidence that one sort of table gives."""
 
-    merit: Callable[[Head], tuple[float, float]]  # of a separator
+    merit: Callable[[Head], tuple[float, ...]]  # of a separator
     first_row: Callable[[list[Record]], Record]  # under any titles
     is_header: Callable[[list[str], Rows], bool]  # of that row, given those below it
 
@@ -110,9 +111,16 @@ def titles(names: list[str]) -> list[str]:
     ]
 
 
-def _most_numbers(head: Head) -> tuple[float, float]:
+def _most_numbers(head: Head) -> tuple[float, ...]:
+    """The numbers that the lines above them could head; then all numbers; then the lines split.
+
+    So the semicolons of a long list in one cell do not outvote the header.
+    """
     last = [record.cells[:2000] for record in head.records[-5:]]
-    return sum(sum(map(is_number, cells)) for cells in last), sum(len(cells) > 1 for cells in last)
+    counts = [sum(map(is_number, cells)) for cells in last]
+    above = takewhile(lambda record: not any(map(is_number, record.cells)), head.records)
+    headed = max((len(record.cells) for record in above), default=inf)
+    return sum(min(count, headed) for count in counts), sum(counts), sum(len(c) > 1 for c in last)
 
 
 def _regularity(head: Head) -> tuple[float, float]:
