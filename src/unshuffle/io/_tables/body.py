@@ -1,5 +1,6 @@
 """The cells under a header, before it is known which of them are measurements."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import Self
 
@@ -9,6 +10,8 @@ import pandas as pd
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
 from unshuffle.data.cells import Unparsed, parse_cells
+
+_LIST = re.compile(r"[-+\d.eE ]*[;|][-+\d.eE ;|]*")
 
 
 class Body:
@@ -83,6 +86,13 @@ class Body:
     def glimpse(self, rows: Sequence[int], columns: Sequence[int]) -> Floats:
         """Those cells, with NaN for any that is no number."""
         return self._values[np.ix_(rows, columns)]
+
+    def holds_lists(self, column: int) -> bool:
+        """Whether several cells are lists of numbers, such as 12;13, and the rest single ones."""
+        if self._n_unparsed[column] < 2:
+            return False
+        texts = self._unparsed.texts[self._unparsed.columns == column]
+        return all(map(_LIST.fullmatch, texts))
 
     def are_whole(self, column: int) -> bool:
         return bool(np.all(self._values[:, column] % 1 == 0))

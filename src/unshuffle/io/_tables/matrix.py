@@ -4,6 +4,7 @@ This also covers featureCounts, HTSeq, cBioPortal, Roary and PLINK, which differ
 columns and rows that must be set aside.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -25,7 +26,11 @@ from unshuffle.data.scales import MAX_TABLE_FEATURES
 from unshuffle.io._reader import Request, SetAside, oriented
 from unshuffle.io._stream import check_cells
 from unshuffle.io._tables import series
+from unshuffle.io._tables.block_choice import choose, choose_features
 from unshuffle.io._tables.body import Body
+from unshuffle.io._tables.choice import measurements
+from unshuffle.io._tables.columns import Columns
+from unshuffle.io._tables.extra_rows import is_flag, without_extra_rows
 from unshuffle.io._tables.fast_csv import read_body
 from unshuffle.io._tables.ids import KINDS_IN_ROWS, SUMMABLE_KINDS, ids_among_numbers, orientation
 from unshuffle.io._tables.layout import NUMBERS, Layout, find_layout
@@ -35,6 +40,8 @@ _PLINK = (  # the columns before the genotypes in .raw, and in .traw
     ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"],
     ["CHR", "SNP", "(C)M", "POS", "COUNTED", "ALT"],
 )
+_STAR = ("gene", "unstranded", "stranded_first", "stranded_second")  # it writes no header
+_FOOTNOTE = re.compile(r".* .* .*|\W+")
 _SENTENCE = 4  # words
 _SEQUENCE = 20  # letters
 _names_margin = words.named_like(
@@ -59,6 +66,8 @@ def read_matrix(heads: list[Head], request: Request) -> Dataset:
     series_in_rows = request.kind == "series" and request.samples_in != "columns"
     if series_in_rows and not has_header and series.starts_with_classes(body, len(names)):
         names[0] = "label"
+    if not has_header and len(names) == 4 and body.words(0)[0] == "N_unmapped":
+        return interpret(body, list(_STAR), request, has_header=True)
     return interpret(body, names, request, has_header=has_header)
 
 
@@ -138,19 +147,35 @@ def interpret(body: Body, names: list[str], request: Request, *, has_header: boo
             names[column] = number
     totals, about, remarks = table.rows_aside(columns)
     rows = np.delete(np.arange(len(body)), totals + about + remarks).tolist()
-    values = body.numbers(rows, columns, ids, names)
+    row_notes: list[str] = []
+    if not in_rows:
+        rows, row_notes = without_extra_rows(body, names, ids, rows, aside)
+    if not rows:
+        raise InputError("there are no numbers under the header.")
+
+    glimpsed = Columns(body, names, rows)
+    numeric_aside = [column for column in aside if body.share_of_words[column] < 0.5]
+    has_blocks = not in_rows and not times and request.kind not in SUMMABLE_KINDS
+    choice = (choose if has_blocks else choose_features)(glimpsed, columns, numeric_aside, request)
+    values = measurements(glimpsed, choice, ids)
+    columns = choice.block.columns
+    headings = choice.block.samples
+    aside = sorted(set(others) - set(columns) - choice.passed_over)
 
     notes = [] if has_header else ["The file has no header; its columns were numbered."]
     titles = {column: names[column] or f"column {column + 1}" for column in aside}
+    notes += choice.notes
     notes += _set_aside("Columns that hold no measurements", list(titles.values()), 8)
     notes += _set_aside("Rows of totals", [ids[row] for row in totals])
+    notes += row_notes
     if request.kind in SUMMABLE_KINDS:
         inner_rows, row_margins = _without_margin(values, [ids[row] for row in rows])
-        inner_columns, margins = _without_margin(values.T, [names[column] for column in columns])
+        inner_columns, margins = _without_margin(values.T, headings)
         notes += _set_aside("Totals of the other rows or columns", row_margins + margins)
         values = values[inner_rows, inner_columns]
         rows = rows[inner_rows]
         columns = columns[inner_columns]
+        headings = headings[inner_columns]
 
     described = [] if in_rows else [c for c in aside if DESCRIPTION.search(names[c])]
     if in_rows:
@@ -163,7 +188,7 @@ def interpret(body: Body, names: list[str], request: Request, *, has_header: boo
     return oriented(
         values,
         _at(ids, rows),
-        _at(names, columns),
+        headings,
         side,
         notes,
         descriptions=_at(body.words(described[0]), rows) if described else None,
@@ -195,8 +220,14 @@ class _Table:
         name = self.names[column]
         if self.body.share_of_words[column] > 0.9 or (column < 6 and is_plink(self.names)):
             return True
-        is_about = self.is_annotation if self.in_rows else words.is_about_features
-        return is_about(name) or TOTAL.fullmatch(name) is not None
+        if TOTAL.fullmatch(name):
+            return True
+        if self.in_rows:
+            return self.is_annotation(name)
+        body = self.body
+        return (
+            words.is_about_features(name) or body.holds_lists(column) or is_flag(body, name, column)
+        )
 
     def rows_aside(self, columns: list[int]) -> tuple[list[int], list[int], list[int]]:
         """The rows of totals, those of annotations, and those of remarks."""
@@ -211,11 +242,11 @@ class _Table:
         if not self.in_rows:
             about = list(range(self.body.count_top_rows_of_words(columns)))
             about += [r for r in range(len(about), min(len(ids), 50)) if self.is_annotation(ids[r])]
-        # Units under the header have no id, and a footnote has a sentence for one.
+        # Units under the header have no id, and a footnote has a sentence or a rule for one.
         remarks = [
             row
             for row, name in enumerate(ids)
-            if (not name or (row >= len(ids) - 5 and name.count(" ") > 1))
+            if (not name or (row >= len(ids) - 5 and _FOOTNOTE.fullmatch(name)))
             and not self.body.has_numbers(row, columns)
         ]
         return totals, about, remarks

@@ -1,0 +1,94 @@
+"""Columns of numbers that are plainly no samples, such as a score, a position or a total.
+
+Losing a sample is as bad as gaining one. So it takes several signs together, and whatever looks
+like a poor sample or a blank stays.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from unshuffle.data.column_names import hints_at_features, names_blank
+from unshuffle.io._tables.columns import Columns, shape, spread
+from unshuffle.io._tables.profiles import Consensus, Profile
+
+_EDGE = 64  # in a wide table, only columns this near either end are examined
+_FEWEST_SAMPLES = 3  # that show what a sample is like
+_FEWEST_ROWS = 10
+_MANY_GAPS = 0.15  # as a share of the cells
+_MOST_SUMMED = 2000  # columns
+
+
+def odd_columns(table: Columns, columns: list[int], samples: Sequence[int] = ()) -> list[int]:
+    """Those of `columns` that are unlike the `samples`, or else unlike most of the others."""
+    names = table.names
+    examined = columns if len(columns) <= 2 * _EDGE else columns[:_EDGE] + columns[-_EDGE:]
+    shapes = Counter(shape(names[column]) for column in examined)
+    hinted = {column for column in examined if hints_at_features(names[column])}
+    # WT_1 and WT_2 vouch for each other.
+    suspects = [c for c in examined if c in hinted or shapes[shape(names[c])] == 1]
+    usual = list(samples) or [column for column in columns if column not in hinted]
+    if not suspects or not usual:
+        return []
+    is_small = len(table.rows) < _FEWEST_ROWS or (not samples and len(usual) < _FEWEST_SAMPLES)
+    if is_small:
+        return []
+
+    consensus = table.consensus(usual)
+    styles = Counter(_style(names[column]) for column in spread(usual, 2 * _EDGE))
+    vouched = sorted(set(usual) - set(suspects))
+    odd = []
+    for column in suspects:
+        profile = table.profile(column)
+        is_hinted = column in hinted
+        if not is_hinted and (names_blank(names[column]) or _is_poor(profile, consensus)):
+            continue
+        fellows = styles[_style(names[column])] - (column in usual)
+        is_named_alike = fellows >= max(1, styles.total() / 4)
+        lies_amid = bool(vouched) and vouched[0] < column < vouched[-1]
+        signs = is_hinted + (2 if profile.is_mark else consensus.count_differences(profile))
+        if signs >= (3 if is_named_alike or lies_amid else 2):
+            odd.append(column)
+    if not samples and len(set(odd) - hinted) >= len(usual) / 2:
+        return []  # there is no majority to be unlike
+    rest = sorted(set(usual) - set(odd))
+    return sorted({*odd, *_summaries(table, rest, suspects)})
+
+
+def _style(name: str) -> str:
+    """The same for WT_1 and Liver_22."""
+    return re.sub(r"[^\W\d_]+", "a", shape(name))
+
+
+def _is_poor(column: Profile, consensus: Consensus) -> bool:
+    """Whether it could be a sample in which little was detected."""
+    usual = consensus.profile
+    if column.is_mark:
+        return False
+    if not len(column.nonzero):
+        return True
+    is_too_high = column.magnitude > usual.magnitude + 1
+    is_too_fine = column.is_fractional and usual.is_whole
+    is_probability = column.are_proportions and bool(np.all(usual.nonzero > 1))
+    if is_too_high or is_too_fine or (is_probability and column.is_fractional):
+        return False
+    has_zeros = len(column.nonzero) < len(column.numbers)
+    return column.share_empty > _MANY_GAPS or (usual.is_whole and has_zeros)
+
+
+def _summaries(table: Columns, columns: list[int], suspects: list[int]) -> list[int]:
+    """The first or last of `columns`, if it is the sum or the mean of the others."""
+    if not _FEWEST_SAMPLES < len(columns) <= _MOST_SUMMED:
+        return []
+    cells = np.nan_to_num(table.glimpse(columns, _MOST_SUMMED))
+    found = []
+    for place in (0, len(columns) - 1):
+        others = np.delete(cells, place, axis=1)
+        varies = np.count_nonzero(np.ptp(others, axis=1)) >= _FEWEST_ROWS
+        summaries = others.sum(axis=1), others.mean(axis=1)
+        is_summary = any(np.allclose(cells[:, place], each, rtol=1e-4) for each in summaries)
+        if varies and is_summary and columns[place] in suspects:
+            found.append(columns[place])
+    return found
