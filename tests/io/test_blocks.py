@@ -241,6 +241,14 @@ def test_a_label_of_several_words_needs_no_second_block(table):
     assert found.samples.tolist() == SAMPLES
 
 
+def test_the_ids_may_come_last_as_perseus_writes_them(table):
+    written = frame(MAXQUANT).assign(**{"Protein IDs": lambda cells: cells.index})
+    header, *rows = written.to_csv(sep="\t", index=False).splitlines()
+    types = "#!{Type}" + "E\t" * 20 + "T"
+    found = table("\n".join([header, types, *rows]))
+    assert (found.samples.tolist(), found.features.tolist()) == (SAMPLES, written.index.tolist())
+
+
 def test_summaries_of_groups_do_not_displace_the_samples(table):
     summaries = frame({"{}_count": COUNTS[:, 2:], "{}_logFC": BETAS - 0.5}, ["A", "B"])
     samples = frame({"S{}": COUNTS}, list("123456"))

@@ -37,6 +37,7 @@ def test_olink_gives_samples_by_assays(table):
 
 def test_mothur_gives_one_cut_off(table):
     assert table(MOTHUR).frame().T.to_dict("list") == {"01": [2, 0, 1], "B": [0, 5, 4]}
+    assert table(f"A title\n```\n{MOTHUR}```\n").frame().equals(table(MOTHUR).frame())
     assert table(MOTHUR, values="0.03").values.tolist() == [[2, 1], [5, 4]]
     with pytest.raises(InputError, match=r"no cut-off '0\.1', only unique and 0\.03"):
         table(MOTHUR, values="0.1")

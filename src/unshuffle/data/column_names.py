@@ -31,7 +31,7 @@ def named_like(pattern: str) -> Callable[[str], bool]:
 
 # The ids in a sample sheet, in a matrix, in a table of words, and in one of genotypes.
 names_samples = named_like(rf"(?:{SAMPLE_WORDS})+s?(?:{_ID})?|.*id|name|code")
-names_rows = named_like(rf"(?:{SAMPLE_WORDS}|{FEATURE_WORDS})*s?(?:{_ID}|index)?|unnamed0")
+names_rows = named_like(rf"(?:{SAMPLE_WORDS}|{FEATURE_WORDS})*s?(?:{_ID}|ids|index)?|unnamed0")
 _names_records = named_like(
     rf"(?:{SAMPLE_WORDS}|row|record|respondent|customer|doc|document|seq)s?(?:{_ID})?"
     r"|id|no|nr|index|key|name|accession|file(?:name)?|unnamed0|rownames|"

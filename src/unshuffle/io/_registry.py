@@ -86,7 +86,7 @@ FORMATS = [
     Format("RES", first_line(genepattern.RES_HEADER), genepattern.read_res),
     Format("CLS", genepattern.is_cls, genepattern.read_cls),
     Format("GEO", first_line(r'"*!(Series_|Sample_|series_matrix)'), geo.read_geo),
-    Format("mothur", first_line(mothur.HEADER), mothur.read_shared),
+    Format("mothur", mothur.is_mothur, mothur.read_shared),
     Format("Olink", olink.is_olink, olink.read_olink),
     *genotypes.BY_TEXT,
     Format("plain table", lambda *_: True, plain.read_plain, annotations=sample_sheet.read_rows),

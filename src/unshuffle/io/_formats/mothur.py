@@ -1,6 +1,8 @@
 """mothur's shared and relabund files: a table of samples by OTUs for each distance cut-off."""
 
-from itertools import chain
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.options import option
@@ -11,14 +13,31 @@ from unshuffle.io._tables.fast_csv import read_body
 from unshuffle.io._tables.layout import NUMBERS, Layout
 from unshuffle.io._text import Text
 
-HEADER = r"(?i)\W*label\W+Group\W+num(?:Otus|ASVs|Phylos)\b"
+_HEADER = re.compile(r"(?i)\W*label\W+Group\W+num\W?(?:Otus|ASVs|Phylos)\b")
+_HEADER_LINES = 12
 _FIRST_OTU = 3  # after the cut-off, the sample and the number of OTUs
+
+
+def is_mothur(file: File, _: Request) -> bool:
+    return _header_line(file) is not None
+
+
+def _header_line(file: File) -> int | None:
+    lines = enumerate(islice(file.text, _HEADER_LINES))
+    return next((number for number, line in lines if _HEADER.match(line[:100])), None)
 
 
 def read_shared(file: File, request: Request) -> Dataset:
     """The rows of the first cut-off, or of the one asked for."""
-    records = NUMBERS.head(file.text.heads()).all_records
-    labels = list(dict.fromkeys(record.cells[0] for record in records()))[1:]
+    start = _header_line(file) or 0
+    whole = NUMBERS.head(file.text.heads(start))
+
+    def rows() -> Iterator[list[str]]:
+        """From the header on, without remarks."""
+        cells = (record.unpadded for record in whole.all_records(start))
+        return (row for row in cells if len(row) > 1)
+
+    labels = list(dict.fromkeys(row[0] for row in rows()))[1:]
     if not labels:
         raise InputError("there are no rows under the header.")
     wanted = labels[0] if request.values is None else request.values
@@ -26,9 +45,9 @@ def read_shared(file: File, request: Request) -> Dataset:
         raise InputError(f"this mothur file has no cut-off '{wanted}', only {listed(labels, 20)}.")
 
     # The header names the OTUs of the first cut-off; a later one has fewer.
-    width = next(len(record.unpadded) for record in records() if record.cells[0] == label)
-    names = next(records()).unpadded[:width]
-    chosen = (record.unpadded for record in records() if record.cells[0] == label)
+    width = next(len(row) for row in rows() if row[0] == label)
+    names = next(rows())[:width]
+    chosen = (row for row in rows() if row[0] == label)
     head = Text.from_rows(chain([names], chosen)).heads()[0]
     if len(names) <= _FIRST_OTU:
         raise InputError("this mothur file lists no OTUs.")

@@ -18,6 +18,8 @@ from unshuffle.io._tables.columns import Columns, spread
 PLAIN = "plain"  # the label of columns that bear only the names of the samples
 _MOST_COMPARED = 5  # samples
 _MOST_BLOCKS = 20
+_MOST_SEARCHED = 5000  # columns, for unknown blocks; wider tables hold single cells
+_NAMES_PROBED = 200  # at either end, before all are
 # Words that narrow a label, but that could also be part of an id: SILAC's channels, the number of
 # modifications, and what was done to the values.
 _VARIANT = re.compile(
@@ -58,7 +60,10 @@ def _blocks(parts: Iterable[tuple[int, Cut]]) -> list[Block]:
 
 def known_blocks(table: Columns, columns: Sequence[int]) -> tuple[list[Block], list[Block]]:
     """The blocks whose labels name quantities; and the lone columns that name no sample."""
-    found = known_cuts([table.names[column] for column in columns])
+    names = [table.names[column] for column in columns]
+    if not any(known_cuts(names[:_NAMES_PROBED] + names[-_NAMES_PROBED:])):
+        return [], []
+    found = known_cuts(names)
     parts = {column: cut for column, cut in zip(columns, found, strict=True) if cut}
     of_samples = _with_variants({column: cut for column, cut in parts.items() if cut.sample})
     blocks = [block for block in _blocks(of_samples.items()) if _values_fit(table, block)]
@@ -120,6 +125,8 @@ def plain_block(table: Columns, columns: list[int]) -> Block:
 
 def unknown_blocks(table: Columns, ids: Mapping[int, str]) -> list[Block]:
     """Blocks with the same samples that only their values tell from a design, in these columns."""
+    if len(ids) > _MOST_SEARCHED:
+        return []
     labelled = defaultdict(list)
     for column, name in ids.items():
         for cut in cuts(name):

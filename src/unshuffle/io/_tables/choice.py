@@ -73,7 +73,8 @@ def _betas(methylated: Floats, unmethylated: Floats, offset: int) -> Floats:
     signal = np.maximum(methylated, 0)  # a background may have been subtracted
     total = signal + np.maximum(unmethylated, 0)
     with np.errstate(invalid="ignore"):
-        return np.where(total > 0, signal / (total + offset), np.nan)
+        betas = np.where(total > 0, signal / (total + offset), np.nan)
+    return np.where(np.isinf(total), np.inf, betas)  # to be refused, as in any other table
 
 
 def described(block: Block) -> str:
