@@ -249,6 +249,12 @@ def test_the_ids_may_come_last_as_perseus_writes_them(table):
     assert (found.samples.tolist(), found.features.tolist()) == (SAMPLES, written.index.tolist())
 
 
+def test_the_ids_may_follow_an_index(table):
+    written = frame(PROGRAMS["betas"][0]).rename_axis("TargetID").reset_index()
+    found = table(written.to_csv(index_label="Index"), samples_in="columns")
+    assert (found.samples.tolist(), found.features[0]) == (SAMPLES, "P0")
+
+
 def test_summaries_of_groups_do_not_displace_the_samples(table):
     summaries = frame({"{}_count": COUNTS[:, 2:], "{}_logFC": BETAS - 0.5}, ["A", "B"])
     samples = frame({"S{}": COUNTS}, list("123456"))

@@ -53,7 +53,7 @@ def read_body(layout: Layout, verbatim: Collection[int], request: Request) -> Bo
     after_ids = 0 if request.kind == "mixed" else 1
     shown = [cell for row in seen for cell in row[lead : width - trail] or row[after_ids:]]
     decimal = decimal_mark(shown, mark)
-    fewest = width if request.kind else _fewest_cells(seen, layout.names)
+    most_lacking = 0 if request.kind else width - _fewest_cells(seen, layout.names)
     values = np.empty((most_rows, width))
     middle = values[:, lead : width - trail]
     lines: list[int] = []
@@ -61,7 +61,7 @@ def read_body(layout: Layout, verbatim: Collection[int], request: Request) -> Bo
     has_middle = lead + trail < width
 
     def middles() -> Iterator[str]:
-        for number, row in _rows(layout, fewest):
+        for number, row in _rows(layout, most_lacking):
             *left, rest = row.split(mark, lead)
             rest, *right = rest.rsplit(mark, trail)
             lines.append(number)
@@ -148,10 +148,10 @@ def _parse(cells: str, mark: str, decimal: str, target: Floats) -> Unparsed | No
     return unparsed
 
 
-def _rows(layout: Layout, fewest: int) -> Iterator[tuple[int, str]]:
+def _rows(layout: Layout, most_lacking: int = 0) -> Iterator[tuple[int, str]]:
     """The lines that hold data, by number, each with a cell for every name and without quotes.
 
-    A row of `fewest` cells or more is padded.
+    A row that lacks up to `most_lacking` cells is padded.
     """
     text, mark, _ = layout.head
     width = len(layout.names)
@@ -171,7 +171,7 @@ def _rows(layout: Layout, fewest: int) -> Iterator[tuple[int, str]]:
         if count > width and not row.split(mark, width)[-1].strip(mark + " \t"):
             row = row.rsplit(mark, count - width)[0]
             count = width
-        if fewest <= count <= width and not footnote:
+        if 0 <= width - count <= most_lacking and not footnote:
             yield number, row + mark * (width - count)
             continue
         footnote = footnote or InputError(

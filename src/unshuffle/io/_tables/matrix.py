@@ -18,7 +18,7 @@ from unshuffle._core.options import command, option
 from unshuffle._core.wording import folded, listed
 from unshuffle.data import column_names as words
 from unshuffle.data.cells import is_number
-from unshuffle.data.column_names import DESCRIPTION, TOTAL
+from unshuffle.data.column_names import DESCRIPTION, ID_ENDING, TOTAL
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import numbered
 from unshuffle.data.id_columns import counts_rows
@@ -261,11 +261,21 @@ def _ids(
         if request.kind == "series" or len(set(ids)) == len(ids):
             return times, ids
     elif (column := ids_among_numbers(body, names, used, request)) is not None:
+        column = _after_index(body, names, column)
         ids = body.words(column)
         if names[column] == "IID" and column and len(set(ids)) < len(ids):
             ids = [f"{family}_{name}" for family, name in zip(body.words(0), ids, strict=True)]
         return [column], ids
     return [], numbered(len(body))
+
+
+def _after_index(body: Body, names: list[str], column: int) -> int:
+    """The next column, if it holds ids and this one only numbers the rows, as in GenomeStudio."""
+    following = column + 1
+    if folded(names[column]) != "index" or following == len(names):
+        return column
+    holds_ids = ID_ENDING.search(names[following]) and body.share_of_words[following] > 0.5
+    return following if holds_ids and counts_rows(body.words(column)) else column
 
 
 def _without_margin(values: Floats, ids: list[str]) -> tuple[slice, list[str]]:

@@ -17,6 +17,7 @@ from unshuffle.io._tables.profiles import Consensus, Profile
 _EDGE = 64  # in a wide table, only columns this near either end are examined
 _FEWEST_SAMPLES = 3  # that show what a sample is like
 _FEWEST_ROWS = 10
+_SIGNS_NEEDED = 2  # and one more if it is named like the samples or lies among them
 _MANY_GAPS = 0.15  # as a share of the cells
 _MOST_SUMMED = 2000  # columns
 
@@ -37,24 +38,30 @@ def odd_columns(table: Columns, columns: list[int], samples: Sequence[int] = ())
         return []
 
     consensus = table.consensus(usual)
+    signs = {column: _count_signs(table, column, consensus) for column in suspects}
     styles = Counter(_style(names[column]) for column in spread(usual, 2 * _EDGE))
-    vouched = sorted(set(usual) - set(suspects))
+    trusted = sorted(set(usual) - set(suspects)) or [c for c in usual if signs[c] < _SIGNS_NEEDED]
     odd = []
     for column in suspects:
-        profile = table.profile(column)
-        is_hinted = column in hinted
-        if not is_hinted and (names_blank(names[column]) or _is_poor(profile, consensus)):
-            continue
         fellows = styles[_style(names[column])] - (column in usual)
         is_named_alike = fellows >= max(1, styles.total() / 4)
-        lies_amid = bool(vouched) and vouched[0] < column < vouched[-1]
-        signs = is_hinted + (2 if profile.is_mark else consensus.count_differences(profile))
-        if signs >= (3 if is_named_alike or lies_amid else 2):
+        lies_amid = bool(trusted) and trusted[0] < column < trusted[-1]
+        if signs[column] >= _SIGNS_NEEDED + (is_named_alike or lies_amid):
             odd.append(column)
     if not samples and len(set(odd) - hinted) >= len(usual) / 2:
         return []  # there is no majority to be unlike
     rest = sorted(set(usual) - set(odd))
     return sorted({*odd, *_summaries(table, rest, suspects)})
+
+
+def _count_signs(table: Columns, column: int, consensus: Consensus) -> int:
+    """How many things, in its name and its numbers, speak against its being a sample."""
+    name = table.names[column]
+    profile = table.profile(column)
+    is_hinted = hints_at_features(name)
+    if not is_hinted and (names_blank(name) or _is_poor(profile, consensus)):
+        return 0
+    return is_hinted + (_SIGNS_NEEDED if profile.is_mark else consensus.count_differences(profile))
 
 
 def _style(name: str) -> str:

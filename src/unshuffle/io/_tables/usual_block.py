@@ -75,9 +75,10 @@ def _count_alike(table: Columns, choice: Choice, columns: list[int]) -> int:
     return alike * len(named) // max(len(some), 1)
 
 
-def _rank(block: Block) -> tuple[int, int]:
+def _rank(block: Block) -> tuple[bool, int, int]:
+    """A block of one column comes last: exon_count is no count of a sample."""
     assert block.quantity
-    return MEASUREMENTS.index(block.quantity), -len(block.columns)
+    return len(block.columns) == 1, MEASUREMENTS.index(block.quantity), -len(block.columns)
 
 
 def _in_series(table: Columns, columns: list[int]) -> list[int]:
