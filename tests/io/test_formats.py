@@ -1,6 +1,5 @@
 """The formats that are not plain text tables, on small files written here."""
 
-import bz2
 import datetime
 import gzip
 import json
@@ -206,7 +205,6 @@ def test_plinks_transposed_genotypes(tmp_path):
         (b"f1 a 0 0 1 -9 0 0 A G C C T T G G\n", ".ped file.*--recode A"),
         (b"\x6c\x1b\x10\0", "--export A"),
         (gzip.compress(b"^DATABASE = GeoMiame\n", mtime=0), "series matrix"),
-        (bz2.compress(b"1,2", 5), "not by gzip"),
         (gzip.compress(tarfile.TarInfo("matrix.mtx").tobuf(), mtime=0), "tar archive"),
         (b"ARROW1\0\0", "Save it as Parquet"),
         (b"\x89PNG\r\n", "unshuffle.segment"),

@@ -63,7 +63,6 @@ FORMATS = [
     unread("a Feather file", rb"ARROW1\0", "Save it as Parquet"),
     *genotypes.BY_FIRST_BYTES,
     unread("a GEO family file", rb"\^DATABASE = GeoMiame", "Download the series matrix instead"),
-    unread("compressed, but not by gzip", rb"BZh\d1AY|\xfd7zXZ|\(\xb5/\xfd", "Unpack it first"),
     unread("a tar archive", rb"(?s).{257}ustar[\0 ][0 ]", "Unpack it first"),
     unread("one image", _PICTURE, "{segment} takes it; the other commands take a folder of them"),
     Format("h5ad", starts_with(rb"\x89HDF"), h5ad.read_h5ad, ("layer",), h5ad.read_obs),

@@ -1,17 +1,24 @@
-"""Opening a file as bytes, gzipped or not, within the limits on size."""
+"""Opening a file as bytes, compressed or not, within the limits on size."""
 
+import bz2
 import csv
 import gzip
+import lzma
+import re
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BytesIO
+from io import BufferedReader, BytesIO
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO, cast
 
 from unshuffle._core.errors import InputError
+from unshuffle._core.extras import import_extra
 from unshuffle._core.limits import MAX_CELLS, MAX_FILE_BYTES, MAX_LINE_BYTES
+
+_ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 
 
 @contextmanager
@@ -21,7 +28,7 @@ def naming(name: str | PathLike[str]) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error):
+    except (gzip.BadGzipFile, EOFError, zlib.error, lzma.LZMAError):
         raise InputError(f"{name}: the file is damaged or cut short.") from None
     except OSError as error:
         raise InputError(f"{name}: cannot be read: {error.strerror or error}.") from None
@@ -50,9 +57,31 @@ def opened(path: Path) -> Iterator[BinaryIO]:
         raise InputError(f"this only marks a workbook as open in Excel. Give {path.name[2:]}.")
     with path.open("rb") as file:
         stream = file if file.seekable() else in_memory(file)
-        is_zipped = stream.read(2) == b"\x1f\x8b"
-        stream.seek(0)
-        yield cast(BinaryIO, gzip.GzipFile(fileobj=stream)) if is_zipped else stream
+        with _unpacked(stream) as content:
+            yield content
+
+
+@contextmanager
+def _unpacked(stream: BinaryIO) -> Iterator[BinaryIO]:
+    start = stream.read(10)
+    stream.seek(0)
+    if start.startswith(b"\x1f\x8b"):
+        yield cast(BinaryIO, gzip.GzipFile(fileobj=stream))
+    elif re.match(rb"BZh[1-9](1AY&SY|\x17rE8P)", start):
+        yield cast(BinaryIO, bz2.BZ2File(stream))
+    elif start.startswith(b"\xfd7zXZ\0"):
+        yield cast(BinaryIO, lzma.LZMAFile(stream))
+    elif start.startswith(b"(\xb5/\xfd"):
+        zstd = import_extra(_ZSTD, "zstd")
+        with reporting_damage("the file", zstd.ZstdError):
+            yield zstd.ZstdFile(stream)
+    else:
+        yield stream
+
+
+def is_compressed(stream: BinaryIO) -> bool:
+    """Whether a stream from `opened` is unpacked as it is read."""
+    return not isinstance(stream, BufferedReader | BytesIO)
 
 
 def blocks(stream: BinaryIO) -> Iterator[bytes]:
