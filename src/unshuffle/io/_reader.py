@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from gzip import GzipFile
 from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
@@ -16,7 +15,7 @@ from unshuffle._core.wording import counted, folded, listed
 from unshuffle.data.cells import GENE_AS_DATE
 from unshuffle.data.dataset import Dataset, Source
 from unshuffle.data.frames import as_floats, as_ids, numbered
-from unshuffle.io._stream import blocks, in_memory
+from unshuffle.io._stream import blocks, in_memory, is_compressed
 from unshuffle.io._text import Text
 
 STRING_KINDS = {"sequences": "sequence", "text": "text"}  # and what each sample is
@@ -45,9 +44,9 @@ class File:
         return self._text
 
     def binary(self) -> BinaryIO:
-        """The bytes, for a format that jumps about: in a gzip file each jump unpacks it anew."""
+        """The bytes, for a format that jumps about: each jump would unpack a file anew."""
         self._stream.seek(0)
-        if not isinstance(self._stream, GzipFile):
+        if not is_compressed(self._stream):
             return self._stream
         for _ in blocks(self._stream):  # refuses a file past the limit before any of it is held
             pass
