@@ -43,6 +43,11 @@ class File:
         self._text = self._text or Text.from_stream(self._stream)
         return self._text
 
+    def rewound(self) -> BinaryIO:
+        """The bytes, for a format that reads them once, in order, and minds the limits itself."""
+        self._stream.seek(0)
+        return self._stream
+
     def binary(self) -> BinaryIO:
         """The bytes, for a format that jumps about: each jump would unpack a file anew."""
         self._stream.seek(0)
