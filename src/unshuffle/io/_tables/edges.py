@@ -160,6 +160,11 @@ def _weights(cells: list[str], lines: Sequence[int], separator: str) -> Floats:
     return weights
 
 
+def graph_of(ids: list[str], sources: Ints, targets: Ints, weights: Floats) -> Dataset:
+    """The Dataset of edges that another format holds. Their ends are places among the `ids`."""
+    return _as_graph(ids, np.column_stack([sources, targets]), weights, _Columns(0, weight=2))
+
+
 def _as_graph(ids: list[str], ends: Ints, weights: Floats, found: _Columns) -> Dataset:
     from scipy import sparse  # slow to import, and most files do without it
 
