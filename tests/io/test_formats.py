@@ -206,7 +206,6 @@ def test_plinks_transposed_genotypes(tmp_path):
         (b"\x6c\x1b\x10\0", "--export A"),
         (gzip.compress(b"^DATABASE = GeoMiame\n", mtime=0), "series matrix"),
         (gzip.compress(tarfile.TarInfo("matrix.mtx").tobuf(), mtime=0), "tar archive"),
-        (b"ARROW1\0\0", "Save it as Parquet"),
         (b"\x89PNG\r\n", "unshuffle.segment"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -357,7 +356,7 @@ def test_h5ad_and_its_layers(tmp_path, container):
 
 
 @pytest.mark.parametrize(
-    ("start", "module", "extra"), [(b"PAR1", "pyarrow", "parquet"), (b"\x89HDF", "anndata", "h5ad")]
+    ("start", "module", "extra"), [(b"PAR1", "pyarrow", "parquet"), (b"\x89HDF", "h5py", "hdf5")]
 )
 def test_a_missing_extra_is_named(tmp_path, monkeypatch, start, module, extra):
     monkeypatch.setitem(sys.modules, module, None)

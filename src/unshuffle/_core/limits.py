@@ -17,3 +17,6 @@ MAX_SEGMENTS = 255
 MAX_K = 50
 MAX_RUNS = 10_000
 MAX_MAGNITUDE = 1e30  # sums of cells must stay finite in float32
+MAX_R_OBJECTS = 10_000_000  # in a file of R's, where each string is one
+MAX_JSON_BYTES = 2**28  # a document is held whole in memory, at about 15 times its size
+MAX_ARFF_CELLS = 20_000_000  # each is held as a string

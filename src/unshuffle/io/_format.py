@@ -10,6 +10,8 @@ from unshuffle.data.dataset import Dataset
 from unshuffle.io._reader import File, Request
 from unshuffle.io._tables import sample_sheet
 
+_ZIP = re.compile(rb"(?s)PK\x03\x04.{22}(..)..(.*)")  # the length of the first name, and the rest
+
 Test = Callable[[File, Request], object]  # true if the file is of the format
 
 
@@ -28,6 +30,16 @@ def starts_with(pattern: bytes) -> Test:
 
 def first_line(pattern: str) -> Test:
     return lambda file, _: re.match(pattern, file.text.first_line)
+
+
+def first_in_zip(pattern: bytes) -> Test:
+    """Goes by the name of the first file in a zip archive."""
+
+    def test(file: File, _: Request) -> object:
+        entry = _ZIP.match(file.start)
+        return entry and re.fullmatch(pattern, entry[2][: int.from_bytes(entry[1], "little")])
+
+    return test
 
 
 def unread(name: str, signature: bytes, advice: str) -> Format:

@@ -11,23 +11,31 @@ from unshuffle._core.options import option
 from unshuffle._core.paths import user_path
 from unshuffle._core.wording import listed
 from unshuffle.data.dataset import Dataset
-from unshuffle.io._format import Format, first_line, starts_with, unread
+from unshuffle.io._format import Format, Test, first_in_zip, first_line, starts_with
 from unshuffle.io._formats import (
+    arff,
     arrays,
+    biom,
     fasta,
+    feather,
     genepattern,
     geo,
-    h5ad,
+    hdf5,
     image_sets,
+    matlab,
+    matrix_market,
     parquet,
     sample_files,
+    statistical,
     tenx,
     workbook,
 )
+from unshuffle.io._formats.unread import UNREAD
 from unshuffle.io._genotypes import formats as genotypes
+from unshuffle.io._r import reading as r_files
 from unshuffle.io._reader import STRING_KINDS, File, Request, own_annotations
 from unshuffle.io._stream import naming, opened
-from unshuffle.io._tables import plain, sample_sheet, strings
+from unshuffle.io._tables import frames, plain, sample_sheet, strings
 
 
 def _read(file: File, request: Request) -> Dataset:
@@ -48,7 +56,11 @@ def _annotations(file: File, request: Request) -> list[sample_sheet.Sheet]:
     return [own_annotations(found.read(file, request))]
 
 
-_PICTURE = rb"\x89PNG|\xff\xd8\xff|II\*\0|MM\0\*"
+def _of_frame(name: str, recognises: Test, load: frames.Loader) -> Format:
+    """A format that holds one table with typed columns."""
+    read = partial(frames.read_loaded, load=load)
+    return Format(name, recognises, read, annotations=partial(frames.read_rows, load=load))
+
 
 # The first row that recognises a file reads it. Folders come first, then the formats that are
 # known by their first bytes, then texts.
@@ -57,17 +69,21 @@ FORMATS = [
     Format("10x", tenx.is_tenx, tenx.read_tenx),
     Format("folder of images", image_sets.is_image_folder, image_sets.read_images),
     Format("counts", sample_files.is_folder, partial(sample_files.read_folder, read=_read)),
-    unread("an R object", rb"X\n\0\0\0", "Save the matrix with write.csv"),
-    unread("an R workspace", rb"RDX\d\n", "Save the matrix with write.csv"),
-    unread("a MATLAB file", rb"MATLAB 5.0 MAT", "Save the matrix with writematrix"),
-    unread("a Feather file", rb"ARROW1\0", "Save it as Parquet"),
     *genotypes.BY_FIRST_BYTES,
-    unread("a GEO family file", rb"\^DATABASE = GeoMiame", "Download the series matrix instead"),
-    unread("a tar archive", rb"(?s).{257}ustar[\0 ][0 ]", "Unpack it first"),
-    unread("one image", _PICTURE, "{segment} takes it; the other commands take a folder of them"),
-    Format("h5ad", starts_with(rb"\x89HDF"), h5ad.read_h5ad, ("layer",), h5ad.read_obs),
+    *UNREAD,
+    Format("HDF5", starts_with(rb"\x89HDF"), hdf5.read_hdf5, ("layer",), hdf5.read_annotations),
+    Format("R", starts_with(r_files.START), r_files.read_r, ("layer",), r_files.read_annotations),
+    Format("MATLAB", starts_with(rb"MATLAB 5.0 MAT"), matlab.read_matlab, ("layer",)),
     Format("npy", starts_with(rb"\x93NUMPY"), arrays.read_npy),
-    Format("npz", arrays.is_npz, arrays.read_npz, ("layer",)),
+    Format("npz", first_in_zip(rb".*\.npy"), arrays.read_npz, ("layer",)),
+    Format("QIIME 2", first_in_zip(biom.IN_ARTIFACT), biom.read_artifact),
+    Format("BIOM", biom.is_json_table, biom.read_json),
+    Format("Matrix Market", starts_with(matrix_market.BANNER), matrix_market.read_matrix_market),
+    _of_frame("Feather", starts_with(rb"ARROW1\0"), feather.load),
+    _of_frame("SPSS", starts_with(statistical.SPSS), partial(statistical.load, ending="sav")),
+    _of_frame("Stata", starts_with(statistical.STATA), partial(statistical.load, ending="dta")),
+    _of_frame("SAS", starts_with(statistical.SAS), partial(statistical.load, ending="sas7bdat")),
+    _of_frame("XPORT", starts_with(statistical.XPORT), partial(statistical.load, ending="xport")),
     Format(
         "workbook",
         starts_with(rb"PK\x03\x04|\xd0\xcf\x11\xe0"),
@@ -79,6 +95,7 @@ FORMATS = [
     Format("FASTA", fasta.is_fasta, fasta.read_fasta),
     # A text or the name of a vertex can start like any of the formats below.
     Format("texts or edges", lambda _, ask: ask.edges or ask.kind == "text", plain.read_plain),
+    _of_frame("ARFF", arff.is_arff, arff.load),
     Format("GCT", first_line(r'"?#1\.[23]"?[\s,;"]*$'), genepattern.read_gct),
     Format("RES", first_line(genepattern.RES_HEADER), genepattern.read_res),
     Format("CLS", genepattern.is_cls, genepattern.read_cls),

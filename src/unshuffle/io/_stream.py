@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from io import BufferedReader, BytesIO
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import IO, BinaryIO, cast
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.extras import import_extra
@@ -70,7 +70,8 @@ def _unpacked(stream: BinaryIO) -> Iterator[BinaryIO]:
     elif re.match(rb"BZh[1-9](1AY&SY|\x17rE8P)", start):
         yield cast(BinaryIO, bz2.BZ2File(stream))
     elif start.startswith(b"\xfd7zXZ\0"):
-        yield cast(BinaryIO, lzma.LZMAFile(stream))
+        with lzma.LZMAFile(stream) as content:
+            yield cast(BinaryIO, content)
     elif start.startswith(b"(\xb5/\xfd"):
         zstd = import_extra(_ZSTD, "zstd")
         with reporting_damage("the file", zstd.ZstdError):
@@ -84,7 +85,7 @@ def is_compressed(stream: BinaryIO) -> bool:
     return not isinstance(stream, BufferedReader | BytesIO)
 
 
-def blocks(stream: BinaryIO) -> Iterator[bytes]:
+def blocks(stream: IO[bytes]) -> Iterator[bytes]:
     """The rest of the stream, in pieces that end where a line does."""
     size = 0
     while block := stream.read(2**18):
@@ -94,7 +95,7 @@ def blocks(stream: BinaryIO) -> Iterator[bytes]:
         yield block
 
 
-def in_memory(stream: BinaryIO) -> BinaryIO:
+def in_memory(stream: IO[bytes]) -> BinaryIO:
     copy = BytesIO()
     copy.writelines(blocks(stream))
     copy.seek(0)

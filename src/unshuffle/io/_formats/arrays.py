@@ -1,6 +1,6 @@
 """NumPy's files: one array in .npy, or several in .npz, where SciPy also saves a sparse matrix."""
 
-import re
+from functools import reduce
 from math import prod
 from tokenize import TokenError
 from typing import IO, Any, BinaryIO
@@ -10,21 +10,15 @@ import numpy as np
 from numpy.lib import format as npy
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.limits import MAX_CELLS, MAX_LARGE_SAMPLES, MAX_STORED
-from unshuffle._core.options import option
-from unshuffle._core.wording import listed
+from unshuffle._core.limits import MAX_CELLS, MAX_STORED
 from unshuffle.data.dataset import Dataset
+from unshuffle.io._formats.choice import chosen, notes_on_choice
 from unshuffle.io._formats.image_sets import of_images
+from unshuffle.io._formats.sparse import check_sparse, verified
 from unshuffle.io._reader import File, Request, noted, oriented
 from unshuffle.io._stream import check_count, check_size, reporting_damage
 
 _DAMAGE = ValueError, SyntaxError, TokenError, BadZipFile, KeyError, RuntimeError
-_ZIP = re.compile(rb"(?s)PK\x03\x04.{22}(..)..(.*)")  # the length of the first name, and the rest
-
-
-def is_npz(file: File, _: Request) -> bool:
-    first = _ZIP.match(file.start)
-    return first is not None and first[2][: int.from_bytes(first[1], "little")].endswith(b".npy")
 
 
 def read_npy(file: File, request: Request) -> Dataset:
@@ -40,21 +34,15 @@ def read_npz(file: File, request: Request) -> Dataset:
         if shapes.keys() >= {"format", "shape", "data"} and request.layer is None:
             check_count(max(map(prod, shapes.values())), "values", MAX_STORED)
             return _read_sparse(stream, request)
-        name = _chosen(shapes, request.layer)
+        name = chosen_array(shapes, request.layer)
         dataset = _read_array(archive.open(f"{name}.npy"), request)
-    if others := [f"'{other}'" for other in shapes if other != name]:
-        return noted(dataset, f"Used the array '{name}', and not {listed(others)}.")
-    return dataset
+    return reduce(noted, notes_on_choice(name, list(shapes), "array"), dataset)
 
 
-def _chosen(shapes: dict[str, tuple[int, ...]], wanted: str | None) -> str:
+def chosen_array(shapes: dict[str, tuple[int, ...]], wanted: str | None) -> str:
+    """The one that is `wanted`, or else the only one that is more than a vector."""
     matrices = [name for name, shape in shapes.items() if sum(side > 1 for side in shape) > 1]
-    if wanted is not None and wanted not in shapes:
-        raise InputError(f"there is no array '{wanted}', only {listed(list(shapes), 20)}.")
-    if wanted is None and len(matrices) > 1:
-        several = listed(matrices, 20)
-        raise InputError(f"it holds several matrices: {several}. {option('layer')} picks one.")
-    return wanted or [*matrices, *shapes][0]
+    return chosen(list(shapes), matrices or list(shapes)[:1], wanted, "array")
 
 
 def _read_array(stream: IO[bytes], request: Request) -> Dataset:
@@ -73,10 +61,8 @@ def _read_sparse(stream: BinaryIO, request: Request) -> Dataset:
 
     stream.seek(0)
     matrix = load_npz(stream)
-    check_count(max(matrix.shape), "rows or columns", MAX_LARGE_SAMPLES)
-    if hasattr(matrix, "check_format"):  # SciPy trusts the indices, and may crash on them
-        matrix.check_format()
-    return oriented(matrix, None, None, request.side("rows", "as in every SciPy matrix"))
+    check_sparse(matrix.shape, matrix.nnz)
+    return oriented(verified(matrix), None, None, request.side("rows", "as in every SciPy matrix"))
 
 
 def _header(stream: IO[bytes]) -> tuple[tuple[int, ...], Any]:

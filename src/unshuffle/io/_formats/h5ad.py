@@ -1,63 +1,88 @@
-"""AnnData files."""
+"""AnnData files. Only one matrix and the two tables are read, so the rest may be unreadable."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any, BinaryIO
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.extras import import_extra
-from unshuffle._core.limits import MAX_STORED
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import from_anndata
-from unshuffle.io._reader import File, Request, Side, oriented
-from unshuffle.io._stream import check_count, reporting_damage
+from unshuffle.io._formats.hdf5_parts import check_sizes
+from unshuffle.io._formats.sparse import verified
+from unshuffle.io._reader import Request, Side, oriented
+from unshuffle.io._stream import reporting_damage
 
 
-def read_h5ad(file: File, request: Request) -> Dataset:
+@dataclass
+class _Stored:
+    """A part of the file that has not been read."""
+
+    part: Any
+
+    def to_memory(self) -> Any:
+        anndata = import_extra("anndata", "h5ad")
+        check_sizes(self.part)
+        with reporting_damage(f"'{self.part.name[1:]}' is too new for anndata, or it", Exception):
+            return anndata.io.read_elem(self.part)
+
+
+@dataclass
+class _Backed:
+    """What `from_anndata` asks of an AnnData, read when it is asked for."""
+
+    group: Any
+    obs: Any = None
+    layers: Mapping[str, _Stored] = field(default_factory=dict)
+    raw: "_Backed | None" = None
+
+    @property
+    def X(self) -> _Stored | None:
+        is_there = "X" in self.group and self.group["X"].attrs.get("encoding-type") != "null"
+        return _Stored(self.group["X"]) if is_there else None
+
+    @cached_property
+    def var(self) -> pd.DataFrame:
+        return _Stored(self.group["var"]).to_memory()
+
+    @property
+    def obs_names(self) -> pd.Index:
+        return self.obs.index
+
+    @property
+    def var_names(self) -> pd.Index:
+        return self.var.index
+
+
+def read_h5ad(root: Any, request: Request) -> Dataset:
     if request.samples_in == "columns":
         raise InputError("an h5ad file always has its samples in rows.")
-    stored = _anndata(file.binary())
+    stored = _anndata(root)
     matrix, samples, features, note, symbols = from_anndata(stored, request.layer)
+    if matrix.shape != (len(samples), len(features)):
+        raise InputError("the h5ad file is damaged: its matrix and its tables differ in size.")
     side = Side("rows", "as in every h5ad file")
-    return oriented(matrix, samples, features, side, [note], descriptions=symbols, about=stored.obs)
+    return oriented(
+        verified(matrix), samples, features, side, [note], descriptions=symbols, about=stored.obs
+    )
 
 
-def read_obs(file: File, _: Request) -> list[pd.DataFrame]:
-    """Without the matrix, unless the file is too old to say what its parts are."""
-    with _opened(file.binary()) as (anndata, parts):
-        if parts["obs"].attrs.get("encoding-type") == "dataframe":
-            parts["obs"].visititems(_check_size)
-            return [anndata.io.read_elem(parts["obs"])]
-    return [_anndata(file.binary()).obs]
+def read_obs(root: Any) -> pd.DataFrame:
+    return _anndata(root).obs
 
 
-def _anndata(stream: BinaryIO) -> Any:
-    with _opened(stream) as (anndata, file):
-        file.visititems(_check_size)
-        stored = anndata.read_h5ad(stream)
-        for matrix in (stored.X, *stored.layers.values(), stored.raw and stored.raw.X):
-            if hasattr(matrix, "check_format"):  # SciPy trusts the indices, and may crash on them
-                matrix.check_format()
-        return stored
+def _anndata(root: Any) -> Any:
+    if root["obs"].attrs.get("encoding-type") != "dataframe":
+        return _whole(root)
+    layers = {name: _Stored(part) for name, part in root.get("layers", {}).items()}
+    raw = _Backed(root["raw"]) if "raw/X" in root else None
+    return _Backed(root, _Stored(root["obs"]).to_memory(), layers, raw)
 
 
-@contextmanager
-def _opened(stream: BinaryIO) -> Iterator[tuple[Any, Any]]:
-    anndata = import_extra("anndata", "h5ad")
-    h5py = import_extra("h5py", "h5ad")
-    # The two libraries raise nearly every kind. They warn of old layouts, and of repeated ids.
-    damage = reporting_damage("the h5ad file is too new for anndata, or it", Exception)
-    with damage, warnings.catch_warnings(action="ignore"), h5py.File(stream, "r") as file:
-        if "obs" not in file or "var" not in file:
-            raise InputError(
-                "this HDF5 file is not h5ad. For Cell Ranger's output, give the folder that holds "
-                "matrix.mtx."
-            )
-        yield anndata, file
-
-
-def _check_size(name: str, item: Any) -> None:
-    check_count(getattr(item, "size", 0) or 0, f"values in '{name}'", MAX_STORED)
+def _whole(root: Any) -> Any:
+    """A file from before anndata 0.7, whose parts do not say what they are."""
+    check_sizes(root)
+    return import_extra("anndata", "h5ad").read_h5ad(root.id)
