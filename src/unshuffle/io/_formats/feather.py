@@ -1,7 +1,5 @@
 """Feather, which is Arrow's file format."""
 
-from json import JSONDecodeError
-
 import pandas as pd
 
 from unshuffle._core.extras import import_extra
@@ -11,8 +9,8 @@ from unshuffle.io._stream import check_cells, check_size, reporting_damage
 
 def load(file: File, most_cells: int) -> pd.DataFrame:
     arrow = import_extra("pyarrow", "parquet")
-    # pandas' metadata gives the last two.
-    errors = arrow.ArrowException, OSError, KeyError, JSONDecodeError
+    # pandas' metadata gives the last three.
+    errors = arrow.ArrowException, OSError, KeyError, TypeError, ValueError
     with reporting_damage("the Feather file", *errors):
         stream = file.binary()
         # Only the rows themselves tell how many there are, so one column is read first.

@@ -26,6 +26,7 @@ _FAILURES = (
     RuntimeError,
     TypeError,
     ValueError,
+    np.ma.MAError,
 )
 _TYPE_BITS = 0xFF
 _IN_BYTECODE = {kind.value for kind in BYTECODE_SPECIAL_SET}
@@ -94,6 +95,12 @@ class _Parser(Parser):
         length = self.parse_int()
         self._check_room(length)
         return [self.parse_R_object(reference_list, bytecode_rep_list) for _ in range(length)]
+
+    def _parse_bytecode(self, reference_list: Any, bytecode_rep_list: Any = None) -> Any:
+        if bytecode_rep_list is None:  # then a count comes first, for which rdata makes room
+            self._put_back = self.parse_int()
+            self._check_room(self._put_back)
+        return super()._parse_bytecode(reference_list, bytecode_rep_list)
 
     def _parse_array_values(self, dtype: Any, length: int) -> Any:
         if length == -1:  # a length of over 31 bits follows

@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from unshuffle._core.limits import MAX_R_OBJECTS
 from unshuffle._core.wording import told_apart
 from unshuffle.data.cells import cell_text
+from unshuffle.io._stream import check_count
 
 # R's marks on a string. One without them is in the encoding of the session that saved it.
 _LATIN1 = 4
@@ -104,6 +106,7 @@ class Value:
         if self.type == "STR":
             return [self._decoded(node) for node in self.node.value]
         if self.is_numeric:
+            check_count(self.length, "names", MAX_R_OBJECTS)  # 1:n takes no room in the file
             return ["" if np.isnan(x) else cell_text(x) for x in self.numbers().tolist()]
         return None
 

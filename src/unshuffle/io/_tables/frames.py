@@ -3,6 +3,7 @@ of a plain table."""
 
 from collections.abc import Callable
 
+import numpy as np
 import pandas as pd
 
 from unshuffle._core.errors import InputError
@@ -38,7 +39,8 @@ def read_frame(frame: pd.DataFrame, file: File, request: Request) -> Dataset:
 def as_rows(frame: pd.DataFrame) -> Rows:
     """The header and the rows, as a text file would hold them."""
     frame = _with_index_first(frame)
-    rows = frame.convert_dtypes().to_numpy(object, na_value="")
+    with np.errstate(invalid="ignore"):  # pandas tries each float as an integer, however large
+        rows = frame.convert_dtypes().to_numpy(object, na_value="")
     return [list(frame.columns), *([str(cell).strip() for cell in row] for row in rows)]
 
 
