@@ -12,8 +12,8 @@ from numpy.lib import format as npy
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_CELLS, MAX_STORED
 from unshuffle.data.dataset import Dataset
-from unshuffle.io._formats.choice import chosen, notes_on_choice
 from unshuffle.io._formats.image_sets import of_images
+from unshuffle.io._formats.layers import chosen, notes_on_choice
 from unshuffle.io._formats.sparse import check_sparse, verified
 from unshuffle.io._reader import File, Request, noted, oriented
 from unshuffle.io._stream import check_count, check_size, reporting_damage

@@ -9,8 +9,8 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_STORED
 from unshuffle._core.wording import folded, told_apart
 from unshuffle.data.dataset import Dataset
-from unshuffle.io._formats.choice import chosen, notes_on_choice
 from unshuffle.io._formats.hdf5_parts import texts
+from unshuffle.io._formats.layers import chosen, notes_on_choice
 from unshuffle.io._formats.sparse import counts_as_floats
 from unshuffle.io._reader import Request, oriented
 from unshuffle.io._stream import check_cells

@@ -5,7 +5,7 @@ import warnings
 from unshuffle._core.errors import InputError
 from unshuffle.data.dataset import Dataset
 from unshuffle.io._formats.arrays import chosen_array
-from unshuffle.io._formats.choice import notes_on_choice
+from unshuffle.io._formats.layers import notes_on_choice
 from unshuffle.io._formats.sparse import check_sparse, verified
 from unshuffle.io._reader import File, Request, oriented
 from unshuffle.io._stream import check_cells, reporting_damage

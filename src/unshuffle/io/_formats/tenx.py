@@ -13,7 +13,7 @@ from unshuffle._core.options import option
 from unshuffle._core.wording import counted, listed
 from unshuffle.data.dataset import Dataset
 from unshuffle.io._formats import hdf5_parts as parts, matrix_market
-from unshuffle.io._formats.choice import chosen, notes_on_choice
+from unshuffle.io._formats.layers import chosen, notes_on_choice
 from unshuffle.io._formats.sparse import counts_as_floats
 from unshuffle.io._reader import File, Request, Side, oriented
 from unshuffle.io._stream import naming, opened

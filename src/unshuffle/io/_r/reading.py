@@ -12,7 +12,7 @@ from unshuffle._core.extras import import_extra
 from unshuffle._core.limits import MAX_ANNOTATION_CELLS, MAX_ANNOTATIONS
 from unshuffle._core.wording import listed
 from unshuffle.data.dataset import Dataset
-from unshuffle.io._formats.choice import chosen, notes_on_choice
+from unshuffle.io._formats.layers import chosen, notes_on_choice
 from unshuffle.io._r.search import export_advice, tables_in
 from unshuffle.io._r.tables import Table
 from unshuffle.io._reader import File, Request, noted, oriented, own_annotations
