@@ -52,7 +52,7 @@ def _lines(file: File) -> Iterator[tuple[int, str]]:
 
 def _names(lines: Iterator[tuple[int, str]]) -> list[str]:
     """Those of the attributes. This uses up the lines before the first row."""
-    names = []
+    names: list[str] = []
     for number, line in lines:
         if line.lower().startswith("@data"):
             return names
