@@ -35,7 +35,7 @@ def read_dataset(
     source = replace(
         dataset.source,
         files=(full_path(file),),
-        other_files=tuple(map(full_path, annotations)),
+        other_files=(*dataset.source.other_files, *map(full_path, annotations)),
         options=options,
     )
     return replace(dataset, annotations=(*frames, own_annotations(dataset)), source=source)

@@ -1,6 +1,6 @@
 """What a reader is given, and how it makes the Dataset that it returns."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from gzip import GzipFile
 from io import BytesIO
@@ -43,6 +43,11 @@ class File:
     def text(self) -> Text:
         self._text = self._text or Text.from_stream(self._stream)
         return self._text
+
+    def blocks(self) -> Iterator[bytes]:
+        """The bytes in pieces that end where a line does, for a format that is read in one pass."""
+        self._stream.seek(0)
+        return blocks(self._stream)
 
     def binary(self) -> BinaryIO:
         """The bytes, for a format that jumps about: in a gzip file each jump unpacks it anew."""
