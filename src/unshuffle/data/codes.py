@@ -16,10 +16,12 @@ from unshuffle.data.cells import cell_text, is_missing, is_number
 from unshuffle.data.column_names import is_about_samples, named_like, names_genotypes
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import as_array
-from unshuffle.data.loci import SHORTEST_FRAGMENT, named_pairs
+from unshuffle.data.loci import SHORTEST_FRAGMENT, declared_loci, named_pairs
+from unshuffle.data.snps import names_both_alleles
 
 SURELY_IDS = 12  # rows; no locus tells this many apart
 _RARE = 0.02  # of the known cells
+is_sex = named_like(r"sex|gender")
 _is_origin = named_like(r"pop|population|site|location|region|country|year|st|clonalcomplex")
 
 
@@ -29,7 +31,9 @@ def coded(
     """Each cell as the place of its symbol, or NaN. Also the symbols and the diploid loci."""
     if dataset.codes is None:
         dataset = _as_codes(dataset)
-        if dataset.source.files:  # a format of numbers, such as PLINK's, in which 2 is no slip
+        if _are_genotypes(dataset):
+            alleles = True
+        elif dataset.source.files:  # a format of numbers, such as PLINK's, in which 2 is no slip
             alleles = alleles or set(dataset.codes or ()) <= {"", "0", "1", "2"}
         else:
             dataset = loci_only(dataset, has_header=dataset.features.inferred_type != "integer")
@@ -75,10 +79,9 @@ def loci_only(dataset: Dataset, named: Collection[str] = (), *, has_header: bool
     n_known = known[top].sum(axis=0)
     n_words = (known & words)[top].sum(axis=0)
     names = list(map(str, dataset.features))
-    aside = np.array([name in named or _names_no_locus(name) for name in map(folded, names)])
+    aside = np.array([name in named or names_no_locus(name) for name in map(folded, names)])
     if has_header and n_words.sum() <= n_known.sum() / 2:
-        is_sex = np.isin([folded(name) for name in names], ["sex", "gender"])
-        aside |= (n_words == n_known) & (n_known > 0) & ~is_sex
+        aside |= (n_words == n_known) & (n_known > 0) & ~np.array(list(map(is_sex, names)))
     all_differ = (np.diff(np.sort(top, axis=0), axis=0) != 0).all(axis=0)
     if len(top) >= SURELY_IDS and all_differ.sum() <= 2:
         aside |= all_differ
@@ -94,7 +97,14 @@ def loci_only(dataset: Dataset, named: Collection[str] = (), *, has_header: bool
     )
 
 
-def _names_no_locus(name: str) -> bool:
+def _are_genotypes(dataset: Dataset) -> bool:
+    """Whether a reader of genotypes named the columns, and so has checked the cells."""
+    names = list(map(str, dataset.features))
+    n_alleles = sum(map(len, declared_loci(names).values()))
+    return n_alleles == len(names) or all(map(names_both_alleles, names))
+
+
+def names_no_locus(name: str) -> bool:
     return names_genotypes(name) or is_about_samples(name) or _is_origin(name)
 
 
@@ -179,6 +189,8 @@ def _refuse_typing_errors(
 
 def _loci(names: list[str], symbols: list[str], *, asked: bool) -> list[int]:
     """The first column of each diploid pair."""
+    if declared := declared_loci(names).values():
+        return [columns[0] for columns in declared if columns[1:] == [columns[0] + 1]]
     firsts = named_pairs(names)
     if asked and not firsts:
         if len(names) % 2:

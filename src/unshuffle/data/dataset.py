@@ -46,6 +46,8 @@ class Dataset:
         Each sample's sequence or text.
     codes : list of str or None
         If set, each of the `values` is the place of a cell's text in this list.
+    loci : dict or None
+        If the values count alleles: by locus, the columns of the input that named them.
     image_shape : tuple of int or None
         If each sample is an image.
     sets : array or None
@@ -64,6 +66,7 @@ class Dataset:
     graph: Sparse | None = None
     strings: list[str] | None = None
     codes: list[str] | None = None
+    loci: Mapping[str, list[str]] | None = None
     image_shape: tuple[int, ...] | None = None
     sets: Ints | None = None
     source: Source = Source()

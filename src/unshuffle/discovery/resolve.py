@@ -17,8 +17,10 @@ from unshuffle._core.wording import counted, listed
 from unshuffle._runtime.context import Context, Labels
 from unshuffle.data.codes import coded
 from unshuffle.data.dataset import Dataset
+from unshuffle.data.loci import declared_loci
 from unshuffle.data.matrix import as_matrix
 from unshuffle.discovery.result import Result, record
+from unshuffle.preprocessing import as_allele_counts
 
 _LIMITS = {"mismatches": 100, "time_limit": 10_000_000}
 _DRAWN_ROWS = 400
@@ -122,6 +124,8 @@ def run_resolve(dataset: Dataset, asked: Resolving, n_jobs: int, context: Contex
         dataset = _called(as_matrix(dataset), asked)
         symbols = ["0", "1"]
     else:
+        if _is_polyploid(dataset):
+            dataset = replace(as_allele_counts(dataset), loci=None)
         dataset, symbols, loci = coded(
             dataset, asked.missing, alleles=asked.alleles, diploid=asked.diploid
         )
@@ -153,6 +157,12 @@ def run_resolve(dataset: Dataset, asked: Resolving, n_jobs: int, context: Contex
         ],
     }
     return Resolution(k=model.n_clusters_, tables=tables, **record(dataset, [], asked._asdict()))
+
+
+def _is_polyploid(dataset: Dataset) -> bool:
+    """Only two columns can be compared as one locus. More are compared by the alleles in them."""
+    loci = declared_loci(list(map(str, dataset.features)))
+    return dataset.codes is None and any(len(columns) > 2 for columns in loci.values())
 
 
 def _survey(X: Floats, loci: list[int], asked: Resolving, n_jobs: int) -> tuple[Any, pd.DataFrame]:

@@ -23,6 +23,7 @@ from unshuffle.data.matrix import as_matrix
 from unshuffle.data.scales import PAIRWISE_SCALES, SCALES
 from unshuffle.prediction.base import Predictor, Reference
 from unshuffle.prediction.predict import check_unnamed_features, predictions
+from unshuffle.prediction.snps import counted_like
 from unshuffle.preprocessing import Preparation, with_alleles
 
 _PACKAGES = ("unshuffle", "numpy", "scipy", "scikit-learn", "pandas", "numba")
@@ -147,7 +148,7 @@ class Result:
         if loci := self.settings.get("alleles"):
             matrix = with_alleles(as_matrix(dataset), loci, self.centres.index)
         else:
-            matrix = as_matrix(dataset, in_blocks=True)
+            matrix = counted_like(as_matrix(dataset, in_blocks=True), self.centres.index)
         check_unnamed_features(matrix, self.centres.index, self.source["n_features"])
         reference = Reference(self.centres, self.preparation)
         table = predictions(predictor, matrix, reference)
@@ -215,6 +216,8 @@ def record(dataset: Dataset, steps: list[str], settings: dict[str, Any]) -> dict
     }
     if dataset.graph is not None:
         source["n_edges"] = dataset.graph.nnz // 2
+    if dataset.loci:
+        settings = settings | {"alleles": dict(dataset.loci)}
     return {
         "steps": [*dataset.notes, *steps],
         "settings": settings | dict(dataset.source.options),

@@ -1,5 +1,4 @@
 from ._alleles import (
-    allele_pairs as allele_pairs,
     as_allele_counts as as_allele_counts,
     with_alleles as with_alleles,
 )

@@ -16,7 +16,6 @@ from unshuffle.preprocessing import (
     Adjusted,
     Prepared,
     Rows,
-    allele_pairs,
     as_allele_counts,
     prepare_dataset,
     quality_table,
@@ -32,11 +31,10 @@ from unshuffle.search.subsets import Space
 from unshuffle.search.views import informative
 
 
-def matrix_to_search(data: Any, scale: str | None) -> tuple[Dataset, dict[str, str]]:
-    """The checked numbers. Fragment sizes become allele counts, whose loci are returned too."""
-    matrix = as_matrix(data, to_group=True)
-    loci = {} if scale else allele_pairs(matrix)
-    return as_allele_counts(matrix, loci) if loci else matrix, loci
+def matrix_to_search(data: Any, scale: str | None) -> tuple[Dataset, dict[str, list[str]]]:
+    """The checked numbers. Alleles become counts of their copies, whose loci are returned too."""
+    matrix = as_allele_counts(as_matrix(data, to_group=True), guess=not scale)
+    return matrix, dict(matrix.loci or {})
 
 
 def embed_bare(data: Any, scale: str | None, settings: Settings) -> Embedding:

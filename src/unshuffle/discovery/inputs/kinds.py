@@ -14,7 +14,7 @@ from unshuffle.discovery.inputs.series import Phases, Series
 from unshuffle.discovery.inputs.spatial import Spatial
 from unshuffle.discovery.inputs.strings import Sequences, Texts
 from unshuffle.discovery.task import Task
-from unshuffle.preprocessing import pairwise_kind, pairwise_table
+from unshuffle.preprocessing import as_allele_counts, pairwise_kind, pairwise_table
 
 KINDS: dict[str, type[Data]] = {
     "table": Measurements,
@@ -39,6 +39,9 @@ def as_kind(dataset: Dataset, task: Task) -> Data:
     """What the task says that the data are, or else what they look like."""
     if dataset.graph is not None:
         return Edges(dataset, task)
+    if "diploid" not in task.parameters:  # that setting is about the columns as they are
+        is_prepared = task.kind in (None, "table") and task.prepare is not False
+        dataset = as_allele_counts(dataset, guess=is_prepared)
     if task.kind is not None:
         check_choice("kind", task.kind, list(KINDS))
         if KINDS[task.kind] is Edges:
