@@ -54,6 +54,7 @@ _PICTURE = rb"\x89PNG|\xff\xd8\xff|II\*\0|MM\0\*"
 # known by their first bytes, then texts.
 FORMATS = [
     Format("folder of texts", strings.is_text_folder, strings.read_text_folder),
+    *genotypes.BY_NAME,
     Format("10x", tenx.is_tenx, tenx.read_tenx),
     Format("folder of images", image_sets.is_image_folder, image_sets.read_images),
     Format("counts", sample_files.is_folder, partial(sample_files.read_folder, read=_read)),
