@@ -203,7 +203,6 @@ def test_plinks_transposed_genotypes(tmp_path):
 @pytest.mark.parametrize(
     ("content", "advice"),
     [
-        (b"f1 a 0 0 1 -9 0 0 A G C C T T G G\n", ".ped file.*--recode A"),
         (b"\x6c\x1b\x10\0", "--export A"),
         (gzip.compress(b"^DATABASE = GeoMiame\n", mtime=0), "series matrix"),
         (bz2.compress(b"1,2", 5), "not by gzip"),

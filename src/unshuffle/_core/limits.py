@@ -17,3 +17,5 @@ MAX_SEGMENTS = 255
 MAX_K = 50
 MAX_RUNS = 10_000
 MAX_MAGNITUDE = 1e30  # sums of cells must stay finite in float32
+MAX_GENOTYPES = 300_000_000  # individuals × variants of a VCF or .bed file; 8 bytes each in memory
+MAX_VARIANTS = 5_000_000  # each has a name in memory

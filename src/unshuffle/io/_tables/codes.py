@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import count, islice
 from statistics import mode
 from typing import NamedTuple
@@ -34,8 +34,12 @@ _BIT_ROW = re.compile(r'(?:[^\s,;]+[\s,;]+)?"?([01N?*-]{3,})"?')
 _BITS = {"0": 0.0, "1": 1.0} | dict.fromkeys("Nn?*-.", np.nan)
 _LOOKED_AT = 50  # columns, for the ids
 
+RowFilter = Callable[[Iterable[Record], int], Iterable[Record]]  # of the rows and their width
 
-class _Grid(NamedTuple):
+
+class Grid(NamedTuple):
+    """A table that holds each distinct text once."""
+
     names: list[str]  # all empty without a header
     cells: Ints  # places in `texts`
     texts: list[str]
@@ -47,9 +51,9 @@ class _Grid(NamedTuple):
 
 def read_codes(heads: list[Head], request: Request) -> Dataset:
     """Each cell as a place among the Dataset's `codes`."""
-    grid = _read_grid(heads)
+    grid = read_grid(heads)
     has_header = any(grid.names)
-    column = _id_column(grid)
+    column = id_column(grid)
     cells = grid.cells if column is None else np.delete(grid.cells, column, 1)
     ids = numbered(len(cells)) if column is None else grid.column(column)
     names = [name for place, name in enumerate(grid.names) if place != column]
@@ -57,7 +61,7 @@ def read_codes(heads: list[Head], request: Request) -> Dataset:
         side = request.side("rows", "the table has no column of ids")
     elif not has_header or _are_row_numbers(ids) or names_individuals(grid.names[column]):
         side = request.side("rows", "each has its id")
-    elif sum(bool(_LOCUS.search(name)) for name in names) > len(names) / 2:
+    elif named_like_loci(names):
         side = request.side("rows", "the columns are named like loci")
     else:
         side = orientation(grid.names[column], ids, grid.names, request)
@@ -67,6 +71,10 @@ def read_codes(heads: list[Head], request: Request) -> Dataset:
     else:
         dataset = Dataset(cells.T, as_ids(names), as_ids(ids), codes=grid.texts)
     return checked(loci_only(dataset, request.named, has_header=has_header), side)
+
+
+def named_like_loci(names: list[str]) -> bool:
+    return sum(bool(_LOCUS.search(name)) for name in names) > len(names) / 2
 
 
 def holds_bit_strings(text: Text) -> bool:
@@ -82,7 +90,7 @@ def holds_bit_strings(text: Text) -> bool:
 
 
 def read_bit_strings(heads: list[Head], request: Request) -> Dataset:
-    grid = _read_grid(heads)
+    grid = read_grid(heads)
     cells = grid.cells[:, 1:] if grid.has_ids else grid.cells
     if odd := {grid.texts[place] for place in pd.unique(cells.ravel())} - _BITS.keys():
         raise InputError(f"the rows are strings of 0s and 1s, but one holds '{min(odd)}'.")
@@ -91,7 +99,7 @@ def read_bit_strings(heads: list[Head], request: Request) -> Dataset:
     return oriented(values, grid.column(0) if grid.has_ids else None, None, side)
 
 
-def _read_grid(heads: list[Head]) -> _Grid:
+def read_grid(heads: list[Head], keep: RowFilter = lambda rows, _: rows) -> Grid:
     head = CODES.head(heads)
     used = used_width(head.records)
     if 0 < used <= 2 and _are_strings([record.cells[:used] for record in later(head.records)]):
@@ -101,7 +109,7 @@ def _read_grid(heads: list[Head]) -> _Grid:
         rows = [record for record in head.records if record.start >= start]
         is_padded = len(rows) > 5 and all(len(record.unpadded) <= used for record in rows)
         names = [""] * (used if is_padded else mode(len(r.cells) for r in later(rows) + rows))
-    return _grid(head.all_records(start), names, head.text.most_lines)
+    return grid_of(keep(head.all_records(start), len(names)), names, head.text.most_lines)
 
 
 def _are_strings(rows: list[list[str]]) -> bool:
@@ -111,7 +119,7 @@ def _are_strings(rows: list[list[str]]) -> bool:
     return sum(bool(_CALLS.fullmatch(last)) for last in lasts) >= len(lasts) / 2
 
 
-def _spelt_out(head: Head, used: int) -> _Grid:
+def _spelt_out(head: Head, used: int) -> Grid:
     """A column for each character of the strings in the last of the `used` columns."""
     rows = rows_of_codes(head.records)
     length = mode(len(row.cells[:used][-1]) for row in later(head.records) + rows)
@@ -121,11 +129,11 @@ def _spelt_out(head: Head, used: int) -> _Grid:
         row._replace(cells=[*row.cells[: used - 1], *row.cells[:used][-1]])
         for row in head.all_records(first.start)
     )
-    grid = _grid(spelt, [""] * (used - 1 + length), head.text.most_lines)
+    grid = grid_of(spelt, [""] * (used - 1 + length), head.text.most_lines)
     return grid._replace(has_ids=used == 2)
 
 
-def _grid(records: Iterable[Record], names: list[str], most_rows: int) -> _Grid:
+def grid_of(records: Iterable[Record], names: list[str], most_rows: int) -> Grid:
     width = len(names)
     check_cells(most_rows, width)
     places: dict[str, int] = defaultdict(count().__next__)
@@ -140,14 +148,14 @@ def _grid(records: Iterable[Record], names: list[str], most_rows: int) -> _Grid:
         cells.extend(map(places.__getitem__, row[:width]))
     if not cells:
         raise InputError("there are no rows under the header.")
-    return _Grid(names, np.frombuffer(cells, np.int32).reshape(-1, width), list(places))
+    return Grid(names, np.frombuffer(cells, np.int32).reshape(-1, width), list(places))
 
 
 def _are_row_numbers(cells: list[str]) -> bool:
     return len(cells) > 3 and counts_rows(cells[:50])
 
 
-def _id_column(grid: _Grid) -> int | None:
+def id_column(grid: Grid) -> int | None:
     """One whose cells all differ: by its heading, or else the first if it cannot be a locus."""
     names, cells, texts, has_ids = grid
     if len(names) == 1:
