@@ -197,6 +197,15 @@ def test_a_structure_file_may_lack_labels_and_populations(table, n_rows, n_cut):
     assert_array_equal(np.nan_to_num(found.values), SNPS.reshape(30, -1))
 
 
+@pytest.mark.parametrize("name", ["GenAlEx", "152156"])
+def test_a_workbook_is_read_like_its_text(tmp_path, table, name):
+    text = OF_ALLELES[name](SNPS)
+    rows = [line.split(",") for line in text.splitlines()]
+    cells = pd.DataFrame(rows).map(lambda cell: int(cell) if cell.isdecimal() else cell)
+    cells.to_excel(tmp_path / "book.xlsx", header=False, index=False)
+    assert_array_equal(unshuffle.read(tmp_path / "book.xlsx"), table(text).values)
+
+
 def test_a_structure_file_may_be_known_by_its_ending_alone(tmp_path):
     diploid = saved(tmp_path, {"str": "x 1 1 1 2 1 2 2\ny 1 2 2 1 1 1 2\nz 2 1 2 2 2 1 1\n"})
     assert unshuffle.read(diploid).loc["z"].tolist() == [1, 2, 2, 2, 1, 1]
