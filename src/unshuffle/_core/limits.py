@@ -20,3 +20,5 @@ MAX_MAGNITUDE = 1e30  # sums of cells must stay finite in float32
 MAX_R_OBJECTS = 10_000_000  # in a file of R's, where each string is one
 MAX_JSON_BYTES = 2**28  # a document is held whole in memory, at about 15 times its size
 MAX_ARFF_CELLS = 20_000_000  # each is held as a string
+MAX_GENOTYPES = 300_000_000  # individuals × variants of a VCF or .bed file; 8 bytes each in memory
+MAX_VARIANTS = 5_000_000  # each has a name in memory

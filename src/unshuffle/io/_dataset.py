@@ -72,7 +72,7 @@ def read_dataset(
     source = replace(
         dataset.source,
         files=(full_path(file),),
-        other_files=tuple(map(full_path, annotations)),
+        other_files=(*dataset.source.other_files, *map(full_path, annotations)),
         options=options,
     )
     return annotated(replace(dataset, source=source), sheets)

@@ -1,6 +1,6 @@
 """What a reader is given, and how it makes the Dataset that it returns."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
@@ -42,6 +42,10 @@ class File:
     def text(self) -> Text:
         self._text = self._text or Text.from_stream(self._stream)
         return self._text
+
+    def blocks(self) -> Iterator[bytes]:
+        """The bytes in pieces that end where a line does, for a format that is read in one pass."""
+        return blocks(self.rewound())
 
     def rewound(self) -> BinaryIO:
         """The bytes, for a format that reads them once, in order, and minds the limits itself."""

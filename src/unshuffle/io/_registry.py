@@ -68,6 +68,7 @@ def _of_frame(name: str, recognises: Test, load: frames.Loader) -> Format:
 # known by their first bytes, then texts.
 FORMATS = [
     Format("folder of texts", strings.is_text_folder, strings.read_text_folder),
+    *genotypes.BY_NAME,
     Format("10x", tenx.is_tenx, tenx.read_tenx),
     Format("folder of images", image_sets.is_image_folder, image_sets.read_images),
     Format("counts", sample_files.is_folder, partial(sample_files.read_folder, read=_read)),
