@@ -178,7 +178,7 @@ class Question(NamedTuple):
 def run_discover(
     dataset: Dataset, question: Question, settings: Settings, context: Context
 ) -> Discovery:
-    matrix, loci = matrix_to_search(dataset, question.scale)
+    matrix = matrix_to_search(dataset, question.scale)
     settings.check_ks(len(matrix.samples))
     annotations = checked_annotations(
         matrix.annotations,
@@ -202,7 +202,7 @@ def run_discover(
         predictor = None
         with failures.surviving("The model for new samples"):
             predictor = fit_predictor(embedding, selection, groups.features)
-    recorded = _recorded(groups, question) | ({"alleles": loci} if loci else {})
+    recorded = _recorded(groups, question)
     return Discovery(
         k=selection.k,
         structure=selection.structure,
@@ -272,7 +272,7 @@ def preview(dataset: Dataset, question: Question) -> list[str]:
         dataset.annotations, dataset.samples, survival=question.survival
     )
     try:
-        matrix, _ = matrix_to_search(dataset, None)
+        matrix = matrix_to_search(dataset, None)
         steps = prepare_dataset(matrix, None, -1).steps
         lines = [*matrix.notes[len(dataset.notes) :], *steps]
     except InputError as error:

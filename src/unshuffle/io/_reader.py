@@ -30,10 +30,8 @@ class File:
         path: Path,
         stream: BinaryIO | None = None,
         text: Text | None = None,
-        encoding: str | None = None,
     ) -> None:
         self.path = path
-        self.encoding = encoding
         self._stream = stream or BytesIO()
         self._text = text
         self.start = self._stream.read(512)
@@ -87,7 +85,7 @@ class Request(NamedTuple):
     kind: str | None = None  # what the user says it holds, where the format cannot
     missing: Collection[str] = ()  # further words for a missing cell
     values: str | None = None  # which block of columns, or which column, holds the measurements
-    encoding: str | None = None  # of a text, if it is not to be found out
+    encoding: str | None = None  # of a text that is not Unicode
 
     @property
     def named(self) -> set[str]:

@@ -115,17 +115,17 @@ def _format_of(file: File, request: Request) -> Format:
 
 
 @contextmanager
-def _file(name: str | PathLike[str], request: Request) -> Iterator[File]:
+def _file(name: str | PathLike[str]) -> Iterator[File]:
     path = user_path(name)
     with naming(name), nullcontext() if path.is_dir() else opened(path) as stream:
-        yield File(path, stream, encoding=request.encoding)
+        yield File(path, stream)
 
 
 def read_file(path: str | PathLike[str], request: Request = Request()) -> Dataset:  # noqa: B008
     """Read one file or folder of any format, with no annotations but its own."""
     if request.samples_in not in (None, "rows", "columns"):
         raise InputError(f"Samples are in 'rows' or in 'columns', not in '{request.samples_in}'.")
-    with _file(path, request) as file:
+    with _file(path) as file:
         dataset = _read(file, request)
         if request.edges and dataset.graph is None:
             raise InputError("a list of edges is read from a text file or a workbook.")
@@ -135,10 +135,7 @@ def read_file(path: str | PathLike[str], request: Request = Request()) -> Datase
     return replace(dataset, kind="mixed") if is_mixed else dataset
 
 
-def read_sheets(
-    path: str | PathLike[str], sheet: str | None = None, encoding: str | None = None
-) -> list[sample_sheet.Sheet]:
+def read_sheets(path: str | PathLike[str], sheet: str | None = None) -> list[sample_sheet.Sheet]:
     """The tables of a file of annotations. They are laid out once the samples are known."""
-    request = Request(sheet=sheet, encoding=encoding)
-    with _file(path, request) as file:
-        return _annotations(file, request)
+    with _file(path) as file:
+        return _annotations(file, Request(sheet=sheet))

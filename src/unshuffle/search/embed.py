@@ -33,15 +33,14 @@ from unshuffle.search.tables import without_rounding
 from unshuffle.search.views import informative
 
 
-def matrix_to_search(data: Any, scale: str | None) -> tuple[Dataset, dict[str, list[str]]]:
-    """The checked numbers. Alleles become counts of their copies, whose loci are returned too."""
-    matrix = as_allele_counts(as_matrix(data, to_group=True), guess=not scale)
-    return matrix, dict(matrix.loci or {})
+def matrix_to_search(data: Any, scale: str | None) -> Dataset:
+    """The checked numbers. Alleles become counts of their copies."""
+    return as_allele_counts(as_matrix(data, to_group=True), guess=not scale)
 
 
 def embed_bare(data: Any, scale: str | None, settings: Settings) -> Embedding:
     """For a matrix of whose samples nothing else is to count."""
-    matrix, _ = matrix_to_search(data, scale)
+    matrix = matrix_to_search(data, scale)
     return embed(matrix, scale, checked_annotations([], matrix.samples), settings)
 
 

@@ -25,7 +25,7 @@ def read_set(file: File, request: Request, read: Callable[[File, Request], Datas
         names = listed([each.name for each in (path, *others)])
         raise InputError(f"this folder holds several sets of PLINK files. Give one of {names}.")
     with naming(path.name), opened(path) as stream:
-        dataset = read(File(path, stream, encoding=request.encoding), request)
+        dataset = read(File(path, stream), request)
     source = replace(dataset.source, other_files=(*dataset.source.other_files, full_path(path)))
     return noted(replace(dataset, source=source), f"The genotypes were read from {path.name}.")
 

@@ -1,7 +1,7 @@
 """Plain tables of numbers: which rows and columns are measurements.
 
-This also covers featureCounts, HTSeq, cBioPortal, Roary and PLINK, which differ only in the
-columns and rows that must be set aside.
+This also covers featureCounts, HTSeq, cBioPortal and Roary, which differ only in the columns and
+rows that must be set aside.
 """
 
 import re
@@ -36,10 +36,6 @@ from unshuffle.io._tables.ids import KINDS_IN_ROWS, SUMMABLE_KINDS, ids_among_nu
 from unshuffle.io._tables.layout import NUMBERS, Layout, find_layout
 from unshuffle.io._text import Head, Text
 
-_PLINK = (  # the columns before the genotypes in .raw, and in .traw
-    ["FID", "IID", "PAT", "MAT", "SEX", "PHENOTYPE"],
-    ["CHR", "SNP", "(C)M", "POS", "COUNTED", "ALT"],
-)
 _STAR = ("gene", "unstranded", "stranded_first", "stranded_second")  # it writes no header
 _FOOTNOTE = re.compile(r".* .* .*|\W+")
 _SENTENCE = 4  # words
@@ -47,10 +43,6 @@ _SEQUENCE = 20  # letters
 _names_margin = words.named_like(
     r"\w*totals?|total\w*|(?:row|col|column)?sums?|all|overall|gesamt|summe"
 )
-
-
-def is_plink(names: list[str]) -> bool:
-    return [name.lstrip("#") for name in names[:6]] in _PLINK
 
 
 def read_matrix(heads: list[Head], request: Request) -> Dataset:
@@ -218,7 +210,7 @@ class _Table:
 
     def is_aside(self, column: int) -> bool:
         name = self.names[column]
-        if self.body.share_of_words[column] > 0.9 or (column < 6 and is_plink(self.names)):
+        if self.body.share_of_words[column] > 0.9:
             return True
         if TOTAL.fullmatch(name):
             return True

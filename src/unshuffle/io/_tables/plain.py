@@ -14,7 +14,7 @@ def read_plain(file: File, request: Request) -> Dataset:
         reader = mixed.read_mixed if request.kind == "mixed" else strings.read_strings
         return reader(text, request)
     heads = text.heads()
-    if request.kind == "codes" and not matrix.is_plink(text.first_line.split()):
+    if request.kind == "codes":
         return codes.read_codes(heads, request)
     if request.edges or (request.edges is None and edges.is_edge_list(heads)):
         return edges.read_edges(heads)
