@@ -6,7 +6,7 @@ no more when there are half a million columns.
 
 import csv
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from io import BytesIO
 from itertools import chain, islice
@@ -95,6 +95,23 @@ def read_body(layout: Layout, verbatim: Collection[int], request: Request) -> Bo
         for column, cells in zip(edge_columns, zip(*edges, strict=True), strict=True)
     }
     return Body(values[: len(lines)], written, lines, unparsed, decimal, request.missing)
+
+
+def cells_in_blocks(layout: Layout) -> Iterator[tuple[Sequence[int], list[str]]]:
+    """The numbers of some lines, and their cells laid end to end."""
+    mark = layout.head.separator
+    rows = _rows(layout)
+    while block := list(islice(rows, 1 + _BLOCK_CELLS // len(layout.names))):
+        lines, texts = zip(*block, strict=True)
+        joined = mark.join(texts)
+        cells = joined.split(mark)
+        yield lines, [cell.replace(_HIDDEN, mark) for cell in cells] if _HIDDEN in joined else cells
+
+
+def read_column(cells: list[str], lines: Sequence[int], decimal: str, request: Request) -> Body:
+    values = np.empty((len(cells), 1))
+    unparsed = _parse(_HIDDEN.join([*cells, ""]), _HIDDEN, decimal, values)
+    return Body(values, {}, lines, [unparsed] if unparsed else [], decimal, request.missing)
 
 
 def _worded(rows: Rows, width: int) -> set[int]:
