@@ -3,7 +3,13 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from unshuffle._core.wording import folded
+import numpy as np
+
+from unshuffle._core.arrays import Floats
+from unshuffle._core.errors import InputError
+from unshuffle._core.limits import MIN_SAMPLES
+from unshuffle._core.options import option
+from unshuffle._core.wording import folded, listed
 from unshuffle.data.cells import is_number
 from unshuffle.data.column_names import (
     FEATURE_WORDS,
@@ -14,12 +20,17 @@ from unshuffle.data.column_names import (
 )
 from unshuffle.data.id_columns import counts_rows
 from unshuffle.data.ids import FEATURE_SPELLINGS, SAMPLE_SPELLINGS, Spelling, match_ids
+from unshuffle.data.scales import MAX_TABLE_FEATURES
 from unshuffle.io._reader import Request, Side
 from unshuffle.io._tables.body import Body
 from unshuffle.io._tables.layout import Layout
+from unshuffle.io._tables.way_round import Table, probably, surely
 
 SUMMABLE_KINDS = ("counts", "flows")
 KINDS_IN_ROWS = (*SUMMABLE_KINDS, "series", "phases", "spatial", "stream", "one-unit", "points")
+RECORD_WORDS = "customer|client|respondent|student|employee|member|player|household|observation"
+_PANEL_GENES = 100
+_MANY_GENES = 500
 
 
 def ids_among_numbers(
@@ -79,40 +90,105 @@ def ids_among_words(layout: Layout, columns: Mapping[int, list[str]]) -> int | N
 def orientation(
     corner: str, ids: list[str], names: list[str], request: Request, body: Body | None = None
 ) -> Side:
-    """Where the samples are, in a table whose rows have `ids`. Shape never decides."""
-    corner_says = _side_named_by(corner)
-    square = len(names) == len(ids) + 1 and _share(ids, names, SAMPLE_SPELLINGS) == 1
-    if square and not corner_says and not all(map(str.isdecimal, ids)):
-        return request.side("rows", "the rows and the columns have the same ids")
+    """Where the samples are, in a table whose rows have `ids`. If nothing tells, it asks."""
+    table = _numbers(corner, ids, names, body)
+    if side := evident_side(corner, table, request, names) or _by_shape(table):
+        return side
+    raise InputError(
+        f"nothing shows whether the samples are the {len(ids):,} rows ({listed(ids, 2)}) or the "
+        f"{len(table.names):,} columns ({listed(table.names, 2)}). Give "
+        f"{option('samples_in', 'rows')} or {option('samples_in', 'columns')}, or head the ids "
+        "'sample' or 'feature'."
+    )
+
+
+def evident_side(
+    corner: str, table: Table, request: Request, header: Sequence[str] = ()
+) -> Side | None:
+    """What the strongest evidence says. The `header` also names any columns of words."""
+    if request.samples_in:
+        return request.side(request.samples_in, "")
+    corner_says = _by_corner(corner)
+    return (
+        (None if corner_says else _by_same_ids(table))
+        or _by_known_ids(table, request, trusts_numbers=not corner_says)
+        or surely(table, corner_says)
+        or corner_says
+        or _by_headings(table, request, {*map(folded, header)} - {folded(corner)})
+        or probably(table)
+    )
+
+
+def _numbers(corner: str, ids: list[str], names: list[str], body: Body | None) -> Table:
+    """The table without its ids, and without the columns that are words or empty."""
+    id_column = names.index(corner)
+    columns = np.delete(np.arange(len(names)), id_column)
+    if body is None:
+        return Table(ids, [names[column] for column in columns])
+    columns = columns[body.share_of_words[columns] < 0.5]
+    columns = np.array([column for column in columns if names[column] or body.filled(column)], int)
+
+    def cells(rows: Sequence[int], places: Sequence[int]) -> Floats:
+        return body.glimpse(rows, columns[places].tolist())
+
+    return Table(ids, [names[column] for column in columns], cells)
+
+
+def _by_corner(corner: str) -> Side | None:
+    reason = f"the ids are headed '{corner}'"
+    if re.search(FEATURE_WORDS, folded(corner)):
+        return Side("columns", reason)
+    if re.search(f"{SAMPLE_WORDS}|{RECORD_WORDS}", folded(corner)):
+        return Side("rows", reason)
+    return None
+
+
+def _by_same_ids(table: Table) -> Side | None:
+    ids, names, _ = table
+    is_square = len(names) == len(ids) and _share(ids, names, SAMPLE_SPELLINGS) == 1
+    if is_square and not all(map(str.isdecimal, ids)):
+        return Side("rows", "the rows and the columns have the same ids")
+    return None
+
+
+def _by_known_ids(table: Table, request: Request, *, trusts_numbers: bool) -> Side | None:
+    """Ids that are bare numbers turn up in any table by chance."""
     for known, spellings, sides, reason in [
         (request.samples, SAMPLE_SPELLINGS, ("rows", "columns"), "the annotations name them"),
         (request.features, FEATURE_SPELLINGS, ("columns", "rows"), "the model names the features"),
     ]:
-        down = _share(ids, known, spellings)
-        across = _share(names, known, spellings)
+        down = _share(table.ids, known, spellings)
+        across = _share(table.names, known, spellings)
         if max(down, across) > 0.25 and min(down, across) < 0.2 * max(down, across):
-            matched = ids if down > across else names
-            # Ids that are bare numbers turn up in any table by chance.
-            if not all(label.isdecimal() for label in matched if label) or not corner_says:
-                return request.side(sides[across > down], reason)
-    if corner_says:
-        return request.side(corner_says, f"the ids are headed '{corner}'")
-    headings = {folded(name) for name in names} - {folded(corner)}
+            matched = table.ids if down > across else table.names
+            if trusts_numbers or not all(label.isdecimal() for label in matched if label):
+                return Side(sides[across > down], reason)
+    return None
+
+
+def _by_headings(table: Table, request: Request, headings: set[str]) -> Side | None:
     if headings - request.named in ({"x", "y"}, {"x", "y", "z"}):
-        return request.side("rows", "the columns are named like coordinates")
-    if request.named & headings and request.named.isdisjoint(map(folded, ids)):
-        return request.side("rows", "a column was named as being about them")
-    return request.side("columns", "the usual way; the file does not say")
+        return Side("rows", "the columns are named like coordinates")
+    if request.named & headings and request.named.isdisjoint(map(folded, table.ids)):
+        return Side("rows", "a column was named as being about them")
+    return None
 
 
-def _side_named_by(corner: str) -> str | None:
-    if re.search(FEATURE_WORDS, folded(corner)):
-        return "columns"
-    return "rows" if re.search(SAMPLE_WORDS, folded(corner)) else None
+def _by_shape(table: Table) -> Side | None:
+    n_rows = len(table.ids)
+    n_columns = len(table.names)
+    usual = Side("columns", "the usual way; the file does not say")
+    if n_rows < MIN_SAMPLES or n_columns < 2:  # as in the file of one sample
+        return usual
+    if counts_rows(table.ids) and not counts_rows(table.names):
+        is_narrow = n_columns <= MAX_TABLE_FEATURES
+        return Side("rows", "the rows are only numbered") if is_narrow else None
+    is_like_panel = n_columns >= MIN_SAMPLES and n_rows >= max(_PANEL_GENES, 2 * n_columns)
+    return usual if is_like_panel or n_rows >= max(_MANY_GENES, n_columns) else None
 
 
 def _share(labels: Sequence[str], known: Collection[str], spellings: Sequence[Spelling]) -> float:
     """How many of `labels` are `known`, as a share of the most that could be."""
-    if not known:
+    if not known or not labels:
         return 0
     return match_ids(set(labels), set(known), spellings).found / min(len(labels), len(known))

@@ -1,0 +1,156 @@
+"""What the ids and the values of a table show about where its samples are."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from unshuffle._core.arrays import Floats, Mask
+from unshuffle._core.limits import MIN_SAMPLES
+from unshuffle.data.id_looks import LIKELY_LOOKS, SURE_LOOKS, Look, look_of
+from unshuffle.io._reader import Side
+
+T = TypeVar("T")
+_MOST_IDS = 500  # that are looked at on each axis
+_MOST_LINES = 120  # likewise, for their values
+_MOST_SUMMED = 20
+_WHOLES = (1, 100, 1e6)  # shares, per cent, and counts or transcripts per million
+_OTHER_UNIT = 5  # times the spread
+_UNLIKE_SHARE = 0.25  # of the pairs of features; hardly any pair of samples is unlike
+
+
+class Table(NamedTuple):
+    """The ids of the rows, the names of the columns of numbers, and the cells at given places."""
+
+    ids: Sequence[str]
+    names: Sequence[str]
+    cells: Callable[[Sequence[int], Sequence[int]], Floats] | None = None
+
+
+def surely(table: Table, headed: Side | None) -> Side | None:
+    """By evidence that outweighs what the ids are `headed`."""
+    return _by_ids(table, SURE_LOOKS) or _by_sums(table) or _by_units(table, headed)
+
+
+def probably(table: Table) -> Side | None:
+    return _by_ids(table, LIKELY_LOOKS) or _by_values(table, _at_other_levels)
+
+
+def _by_units(table: Table, headed: Side | None) -> Side | None:
+    side = _by_values(table, _in_other_units)
+    if side is None:
+        return None
+    if likely := _by_ids(table, LIKELY_LOOKS):
+        return side if likely.samples_in == side.samples_in else None
+    # Beside a few samples, the lengths and scores of genes are in units of their own too.
+    may_list_genes = headed and headed.samples_in == "columns" and len(table.ids) > len(table.names)
+    return None if may_list_genes else side
+
+
+def _spaced(items: Sequence[T], most: int) -> list[T]:
+    """Up to `most` of the items, from the first to the last."""
+    places = np.linspace(0, len(items) - 1, min(most, len(items))).astype(int)
+    return [items[place] for place in places]
+
+
+def _by_ids(table: Table, looks: Sequence[Look]) -> Side | None:
+    sides = {}
+    for ids, axis, other in [(table.names, "columns", "rows"), (table.ids, "rows", "columns")]:
+        if look := look_of([name[:200] for name in _spaced(ids, _MOST_IDS)], looks):
+            side = axis if look.are_samples else other
+            sides[side] = Side(side, f"the ids of the {axis} look like {look.what}")
+    return sides.popitem()[1] if len(sides) == 1 else None
+
+
+def _by_sums(table: Table) -> Side | None:
+    rows = range(len(table.ids))
+    columns = range(len(table.names))
+    if table.cells is None or min(len(rows), len(columns)) < 3:
+        return None
+    across = _whole_of(table.cells(_spaced(rows, _MOST_SUMMED), columns))
+    down = _whole_of(table.cells(rows, _spaced(columns, _MOST_SUMMED)).T)
+    if across and not down:
+        return Side("rows", f"each row adds up to {across:,.0f}")
+    if down and not across:
+        return Side("columns", f"each column adds up to {down:,.0f}")
+    return None
+
+
+def _whole_of(lines: Floats) -> float | None:
+    """The whole that nearly all lines are the shares of, up to rounding."""
+    if (lines < 0).any() or np.isinf(lines).any() or np.isin(lines, (0, 1)).all():
+        return None
+    sums = np.nansum(lines, axis=1)
+    return next((whole for whole in _WHOLES if np.mean(abs(sums / whole - 1) < 0.011) > 0.9), None)
+
+
+class _Lines(NamedTuple):
+    """The usual values of each row, or of each column."""
+
+    low: Floats
+    high: Floats
+    are_whole: Mask
+
+    @property
+    def apart(self) -> Mask:
+        """For each pair, whether their ranges do not overlap."""
+        above = self.low[:, None] > self.high
+        return above | above.T
+
+
+def _lines(values: Floats) -> _Lines:
+    low, high = pd.DataFrame(values.T).quantile([0.15, 0.85]).to_numpy()
+    return _Lines(low, high, ~(values % 1 > 0).any(axis=1))
+
+
+def _in_other_units(lines: _Lines) -> tuple[Mask, str]:
+    spread = lines.high - lines.low
+    wider = (spread[:, None] > _OTHER_UNIT * spread) & (spread > 0)
+    of_other_type = lines.are_whole[:, None] != lines.are_whole
+    return lines.apart & (wider | wider.T | of_other_type), "type or in scale"
+
+
+def _at_other_levels(lines: _Lines) -> tuple[Mask, str]:
+    return lines.apart, "level"
+
+
+def _by_values(table: Table, unlike: Callable[[_Lines], tuple[Mask, str]]) -> Side | None:
+    """Features differ from one another far more than samples do."""
+    if table.cells is None or min(len(table.ids), len(table.names)) < 2:
+        return None
+    rows = _spaced(range(len(table.ids)), _MOST_LINES)
+    # Neighbours, as every third column could be all of one block.
+    columns = range(len(table.names))[-_MOST_LINES:]
+    values = table.cells(rows, columns)
+    values = np.where(abs(values) < np.finfo(np.float32).max, values, np.nan)
+    unlike_rows, how = unlike(_lines(values))
+    unlike_columns, _ = unlike(_lines(values.T))
+    of_rows = _share(unlike_rows, np.ones_like(unlike_rows))
+    of_columns = _share(unlike_columns, np.ones_like(unlike_columns))
+    blocks = _blocks([table.names[column] for column in columns])
+    within_blocks = min([of_columns, *(_share(unlike_columns, pairs) for pairs in blocks)])
+    if len(rows) >= MIN_SAMPLES and within_blocks > max(_UNLIKE_SHARE, 3 * of_rows):
+        return Side("rows", f"the columns differ in {how}, as features do")
+    if len(columns) >= MIN_SAMPLES and of_rows > max(_UNLIKE_SHARE, 3 * of_columns):
+        return Side("columns", f"the rows differ in {how}, as features do")
+    return None
+
+
+def _share(unlike: Mask, pairs: Mask) -> float:
+    return float(unlike[np.triu(pairs, 1)].mean())
+
+
+def _blocks(names: Sequence[str]) -> list[Mask]:
+    """The pairs of columns with one first word, and with one last, if most have such fellows.
+
+    A sample can have several columns, such as a count and a share. Those differ as features do.
+    """
+    words = [re.findall(r"[^\W_]+", name) or [""] for name in names]
+    blocks = []
+    for ends in ([each[0] for each in words], [each[-1] for each in words]):
+        if sum(size for size in Counter(ends).values() if size >= 3) > len(names) / 2:
+            blocks.append(np.array(ends)[:, None] == np.array(ends))
+    return blocks

@@ -1,0 +1,90 @@
+"""Which way round a plain table is, by its content."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import datasets
+
+from unshuffle import InputError
+
+
+def words(count, seed):
+    """Ids that tell nothing."""
+    letters = np.random.default_rng(seed).choice(list("bdjkqvwxz"), (count, 8))
+    return ["".join(word) for word in letters]
+
+
+def noise(samples, features):
+    values = np.random.default_rng(0).normal(0, 1, (len(samples), len(features)))
+    return pd.DataFrame(values.round(3), samples, features)
+
+
+def check_both_ways(table, data, corner):
+    for written in (data, data.T):
+        read = table(written.to_csv(index_label=corner))
+        assert read.samples.tolist() == list(map(str, data.index))
+        np.testing.assert_allclose(read.values, data.to_numpy(float))
+
+
+@pytest.mark.parametrize("corner", ["", "sample", "gene"])
+@pytest.mark.parametrize(
+    "features",
+    [
+        ["TP53", "EGFR", "ZNF91", "SLC2A1", "XIST", "FOS", "JUN", "NEAT1"],
+        ["Trp53", "Gapdh", "Actb", "Col1a1", "Cd8a", "Xist", "Fos", "Jun"],
+        [f"ENSG{n:011}.4" for n in range(8)],
+        [f"cg{n:08}" for n in range(8)],
+        [f"20{n}_s_at" for n in range(8)],
+        [f"k__Bacteria;p__P{n}" for n in range(8)],
+        [f"OTU_{n}" for n in range(8)],
+    ],
+)
+def test_ids_of_features_outweigh_the_corner(table, features, corner):
+    check_both_ways(table, noise(words(9, 1), features), corner)
+
+
+@pytest.mark.parametrize("corner", ["", "sample", "gene"])
+@pytest.mark.parametrize("form", ["TCGA-A1-A0S{}-01", "GSM1000{}", "p{}_AAACCTGAGCTAGTGG-1"])
+def test_ids_of_samples_outweigh_the_corner(table, form, corner):
+    check_both_ways(table, noise([form.format(n) for n in range(8)], words(9, 1)), corner)
+
+
+def test_patients_who_are_named_like_one_family_of_genes_stay_samples(table):
+    data = noise([f"CD{n}" for n in range(1, 9)], words(9, 1))
+    assert table(data.to_csv(index_label="patient")).samples[0] == "CD1"
+
+
+@pytest.mark.parametrize("corner", ["", "id", "sample"])
+@pytest.mark.parametrize("name", ["wine", "breast_cancer"])
+def test_features_are_in_units_of_their_own(table, name, corner):
+    data = getattr(datasets, f"load_{name}")(as_frame=True).data
+    check_both_ways(table, data.set_axis(words(len(data), 1)), corner)
+
+
+@pytest.mark.parametrize("corner", ["", "sample", "feature"])
+@pytest.mark.parametrize("whole", [1, 100])
+def test_the_shares_of_a_sample_add_up(table, whole, corner):
+    shares = whole * np.random.default_rng(0).dirichlet(np.ones(12), 10)
+    check_both_ways(table, pd.DataFrame(shares.round(4), words(10, 1), words(12, 2)), corner)
+
+
+def test_groups_at_different_levels_do_not_outweigh_the_corner(table):
+    data = noise(words(30, 1), words(10, 2)).add(np.repeat([0, 20, 40], 10), axis=0)
+    assert table(data.to_csv(index_label="sample")).values.shape == (30, 10)
+
+
+def test_a_count_and_a_share_for_each_sample_are_not_taken_for_features(table):
+    rng = np.random.default_rng(0)
+    counts = pd.DataFrame(rng.poisson(rng.lognormal(6, 1, (200, 1)), (200, 8)), words(200, 1))
+    counts.columns = words(8, 2)
+    both = counts.add_suffix("_num").join((counts / 1e6).add_suffix("_frac"))
+    assert table(both.to_csv(index_label="name")).features[0] == counts.index[0]
+
+
+def test_only_the_shape_of_an_expression_matrix_is_trusted(table):
+    assert table(noise(words(300, 1), words(12, 2)).to_csv()).values.shape == (12, 300)
+    text = noise(words(30, 1), words(12, 2)).to_csv()
+    with pytest.raises(InputError, match=r"the 30 rows .* or the 12 columns .*samples_in='rows'"):
+        table(text)
+    assert table(text, samples_in="rows").values.shape == (30, 12)
+    assert table(text, samples=set(words(12, 2))).values.shape == (12, 30)
