@@ -17,3 +17,6 @@ MAX_SEGMENTS = 255
 MAX_K = 50
 MAX_RUNS = 10_000
 MAX_MAGNITUDE = 1e30  # sums of cells must stay finite in float32
+MAX_LONG_ROWS = 50_000_000  # of a long table, which has a row for each sample and feature
+MAX_PIVOTED_CELLS = 200_000_000  # of its matrix, unless the pairs without a row are zeros
+MAX_FOLDER_FILES = 500_000  # at any depth, in a folder of samples

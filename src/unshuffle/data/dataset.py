@@ -18,7 +18,7 @@ class Source:
     files: tuple[Path, ...] = ()  # that hold exactly these data
     other_files: tuple[Path, ...] = ()  # that were read too, and that no output may replace
     options: Mapping[str, Any] = field(default_factory=dict)  # of reading; a result records them
-    rows_are: str = "features"  # or "samples" or "edges", in the file
+    rows_are: str = "features"  # or "samples", "edges" or "pairs", in the file
     names_samples: bool = True  # or else they were numbered
     obstacle: str = ""  # why the file, though sound, holds no matrix of numbers
 

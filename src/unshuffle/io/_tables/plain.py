@@ -3,6 +3,7 @@
 from unshuffle.data.dataset import Dataset
 from unshuffle.io._reader import WORDED_KINDS, File, Request
 from unshuffle.io._tables import codes, edges, layout, matrix, mixed, strings
+from unshuffle.io._tables.long.text import read_long_text
 from unshuffle.io._text import Text
 
 
@@ -20,4 +21,4 @@ def read_plain(file: File, request: Request) -> Dataset:
         return edges.read_edges(heads)
     if request.kind is None and codes.holds_bit_strings(text):
         return codes.read_bit_strings(heads, request)
-    return matrix.read_matrix(heads, request)
+    return read_long_text(heads, request) or matrix.read_matrix(heads, request)
