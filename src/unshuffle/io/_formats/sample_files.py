@@ -1,6 +1,5 @@
-"""A folder with one file per sample, as HTSeq and featureCounts leave them."""
+"""A folder with a file or a subfolder for each sample, as tools that count reads leave them."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -8,59 +7,72 @@ from pathlib import Path
 import numpy as np
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.paths import is_system_file, name_text
+from unshuffle._core.options import option
+from unshuffle._core.paths import name_text
 from unshuffle._core.wording import counted, listed
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import as_array, as_ids
+from unshuffle.io._formats import rcc
+from unshuffle.io._formats.sample_paths import sample_ids, sample_paths, subfolders_without
 from unshuffle.io._reader import File, Request, SetAside, checked, noted
 from unshuffle.io._stream import check_cells, naming, opened
 
 Reader = Callable[[File, Request], Dataset]
-_COUNT_COLUMNS = ("NumReads", "est_counts", "expected_count")  # Salmon, kallisto and RSEM
+# Those of Salmon, kallisto, RSEM and the GDC.
+_COUNT_COLUMNS = ("NumReads", "est_counts", "expected_count", "unstranded")
 
 
 def is_folder(file: File, _: Request) -> bool:
     return file.path.is_dir()
 
 
-def read_folder(file: File, _: Request, read: Reader) -> Dataset:
-    """Join the files that share the most common ending. Each sample is named after its file."""
-    files = sorted(p for p in file.path.iterdir() if p.is_file() and not is_system_file(p.name))
-    files = [path for path in files if path.suffix != ".summary"]
-    endings = [Path(path.name.removesuffix(".gz")).suffix for path in files]
-    ending = max(sorted(set(endings)), key=endings.count, default="")
-    chosen = [path for path, own in zip(files, endings, strict=True) if own == ending]
-    if len(chosen) < 2:
-        raise InputError("a folder must hold images, a 10x matrix.mtx, or counts per sample.")
+def read_folder(file: File, request: Request, read: Reader) -> Dataset:
+    """Join the files of one kind. Each sample is named after its subfolder, or else its file."""
+    chosen, others = sample_paths(file.path)
+    if not chosen:
+        raise InputError(
+            "a folder must hold images, a 10x matrix.mtx, or counts per sample: a file or a "
+            "subfolder for each of several samples."
+        )
+    of_each = Request(
+        "columns", n_jobs=1, edges=False, values=request.values, encoding=request.encoding
+    )
 
-    first = _one_sample(chosen[0], read)
+    def name(path: Path) -> str:
+        return name_text(path.relative_to(file.path).as_posix())
+
+    first = _one_sample(chosen[0], name(chosen[0]), of_each, read)
     features = first.features
     check_cells(len(chosen), len(features))
     values = np.empty((len(chosen), len(features)))
     for row, path in enumerate(chosen):
-        sample = _one_sample(path, read) if row else first
+        sample = _one_sample(path, name(path), of_each, read) if row else first
         if sample.features.equals(features):
             values[row] = sample.values[0]
         elif features.is_unique and sorted(sample.features) == sorted(features):
             values[row] = sample.values[0, sample.features.get_indexer(features)]
         else:
-            raise InputError(f"{path.name} and {chosen[0].name} do not list the same features.")
+            raise InputError(f"{name(path)} and {name(chosen[0])} do not list the same features.")
 
     notes: list[str] = [note for note in first.notes if isinstance(note, SetAside)]
-    if others := [path.name for path in files if path not in chosen]:
-        notes.append(f"Left out {counted(len(others), 'file')} of another kind: {listed(others)}.")
-    ids = as_ids(_sample_ids(chosen))
+    if lacking := subfolders_without(chosen, others):
+        notes.append(f"No sample was read from these subfolders: {listed(lacking)}.")
+    if others:
+        left_out = listed([name(path) for path in others], 3)
+        notes.append(f"Left out {counted(len(others), 'file')} of another kind: {left_out}.")
+    ids = as_ids(sample_ids(chosen))
     dataset = Dataset(values, ids, features, first.descriptions, notes=tuple(notes))
-    return checked(dataset, "in one file each")
+    return checked(dataset, f"in one file each, such as {name(chosen[0])}")
 
 
-def _one_sample(path: Path, read: Reader) -> Dataset:
+def _one_sample(path: Path, name: str, request: Request, read: Reader) -> Dataset:
     """The file, with its column of counts as the only row of the values."""
-    with naming(path.name), opened(path) as stream:
-        file = File(path, stream)
-        dataset = read(file, Request("columns", n_jobs=1, edges=False))
+    with naming(name), opened(path) as stream:
+        file = File(path, stream, encoding=request.encoding)
+        dataset = read(rcc.counts_of(file) if rcc.is_rcc(file) else file, request)
     ids = list(dataset.samples)
-    if counts := next((name for name in ids if name in _COUNT_COLUMNS), None):
+    wanted = _COUNT_COLUMNS if request.values is None else [request.values]
+    if counts := next((column for column in ids if column in wanted), None):
         what = f"column '{counts}'"
     elif len(ids) == 3 and b"N_unmapped" in file.start:  # STAR
         what = "first column (unstranded)"
@@ -68,18 +80,9 @@ def _one_sample(path: Path, read: Reader) -> Dataset:
         return replace(dataset, values=as_array(dataset.values))
     else:
         raise InputError(
-            f"{path.name} has {len(ids)} columns of numbers. In a folder, each file must hold one "
-            "sample."
+            f"{name} has {len(ids)} columns of numbers. In a folder, each file must hold one "
+            f"sample; {option('values')} names its column."
         )
     values = as_array(dataset.values[[ids.index(counts or ids[0])]])
     note = SetAside(f"Of each file the {what} was used, and the rest set aside.")
     return noted(replace(dataset, values=values), note)
-
-
-def _sample_ids(files: list[Path]) -> list[str]:
-    """The file names without endings such as .htseq.counts, unless only those tell them apart."""
-    words = r"[._-](htseq|feature|genes?|raw|read)?_?(counts?)?|[._]?ReadsPerGene\.out"
-    ending = rf"(?i)(?<=.)({words})*(\.[a-z]+)?(\.gz)?$"
-    names = [name_text(path.name) for path in files]
-    ids = [re.sub(ending, "", name) for name in names]
-    return ids if len(set(ids)) == len(ids) else names
