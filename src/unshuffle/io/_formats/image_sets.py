@@ -19,6 +19,7 @@ from unshuffle._core.wording import counted, listed
 from unshuffle._runtime.parallel import parallel_map
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import as_ids, numbered
+from unshuffle.io._formats.sample_paths import has_files_of_counts
 from unshuffle.io._reader import File, Request, checked
 from unshuffle.io._stream import check_cells
 
@@ -38,6 +39,8 @@ def _images_and_others(folder: Path) -> tuple[list[Path], list[Path]]:
 def is_image_folder(file: File, _: Request) -> bool:
     """Whether there are images at any depth, and they do not just accompany tables."""
     images, others = _images_and_others(file.path) if file.path.is_dir() else ([], [])
+    if has_files_of_counts(others):  # the images are a pipeline's plots
+        return False
     stems = {path.with_suffix("") for path in images}
     at_top = [path for path in others if path.parent == file.path]
     tables = Counter(path.suffix for path in at_top if path.with_suffix("") not in stems)
