@@ -171,7 +171,7 @@ def test_one_measurement_at_several_times_has_the_times_for_features(table):
         csv(pd.concat([UNPADDED, UNPADDED]), sample="farm", gene="crop", value="yield"),
         csv(LONG.assign(sample=[f"s{n}" for n in range(24)])),
         csv(
-            LONG.assign(height=np.arange(24.0)).rename(index="r{}".format).reset_index(),
+            UNPADDED.assign(height=np.arange(24.0)).rename(index="r{}".format).reset_index(),
             index="id",
             sample="donor",
             value="weight",

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-import numpy as np
-
 from unshuffle._core.arrays import Floats
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MIN_SAMPLES
@@ -15,6 +13,7 @@ from unshuffle.data.column_names import (
     FEATURE_WORDS,
     ID_ENDING,
     SAMPLE_WORDS,
+    named_like,
     names_records,
     names_rows,
 )
@@ -28,7 +27,8 @@ from unshuffle.io._tables.way_round import Table, probably, surely
 
 SUMMABLE_KINDS = ("counts", "flows")
 KINDS_IN_ROWS = (*SUMMABLE_KINDS, "series", "phases", "spatial", "stream", "one-unit", "points")
-RECORD_WORDS = "customer|client|respondent|student|employee|member|player|household|observation"
+_PEOPLE = "customer|client|respondent|student|employee|member|player|household|observation"
+_names_people = named_like(f"(?:{_PEOPLE})(?:id|no|number|name)")
 _PANEL_GENES = 100
 _MANY_GENES = 500
 
@@ -41,7 +41,7 @@ def ids_among_numbers(
         return None
 
     def is_headed(column: int) -> bool:
-        return bool(names[column]) and names_rows(names[column])
+        return bool(names[column]) and (names_rows(names[column]) or _names_people(names[column]))
 
     def is_worded(column: int) -> bool:
         return body.share_of_words[column] > 0.5 and len(set(body.words(column))) > len(body) / 2
@@ -122,14 +122,14 @@ def evident_side(
 def _numbers(corner: str, ids: list[str], names: list[str], body: Body | None) -> Table:
     """The table without its ids, and without the columns that are words or empty."""
     id_column = names.index(corner)
-    columns = np.delete(np.arange(len(names)), id_column)
+    columns = [column for column in range(len(names)) if column != id_column]
     if body is None:
         return Table(ids, [names[column] for column in columns])
-    columns = columns[body.share_of_words[columns] < 0.5]
-    columns = np.array([column for column in columns if names[column] or body.filled(column)], int)
+    are_numbers = (body.share_of_words < 0.5).tolist()
+    columns = [c for c in columns if are_numbers[c] and (names[c] or body.filled(c))]
 
     def cells(rows: Sequence[int], places: Sequence[int]) -> Floats:
-        return body.glimpse(rows, columns[places].tolist())
+        return body.glimpse(rows, [columns[place] for place in places])
 
     return Table(ids, [names[column] for column in columns], cells)
 
@@ -138,7 +138,7 @@ def _by_corner(corner: str) -> Side | None:
     reason = f"the ids are headed '{corner}'"
     if re.search(FEATURE_WORDS, folded(corner)):
         return Side("columns", reason)
-    if re.search(f"{SAMPLE_WORDS}|{RECORD_WORDS}", folded(corner)):
+    if re.search(f"{SAMPLE_WORDS}|{_PEOPLE}", folded(corner)):
         return Side("rows", reason)
     return None
 

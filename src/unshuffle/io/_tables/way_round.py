@@ -103,7 +103,7 @@ class _Lines(NamedTuple):
 
 def _lines(values: Floats) -> _Lines:
     low, high = pd.DataFrame(values.T).quantile([0.15, 0.85]).to_numpy()
-    return _Lines(low, high, ~(values % 1 > 0).any(axis=1))
+    return _Lines(low, high, np.count_nonzero(values % 1 > 0, axis=1) == 0)
 
 
 def _in_other_units(lines: _Lines) -> tuple[Mask, str]:

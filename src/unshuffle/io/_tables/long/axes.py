@@ -88,7 +88,7 @@ def _is_long_by_content(
         is_fixed = column in labels and (labels[column].by(samples) or labels[column].by(features))
         if not is_fixed and not (columns.is_declared and names_amounts(names[column])):
             return False
-    is_full = n_pairs >= _FULL * np.prod(entries.shape)
+    is_full = n_pairs >= _FULL * len(samples.texts) * len(features.texts)
     is_named = bool(columns.samples or columns.features)
     return columns.is_declared or (n_pairs >= _ONE_EACH * len(values) and (is_full or is_named))
 

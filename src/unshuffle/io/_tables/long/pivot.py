@@ -1,6 +1,6 @@
 """From rows of a sample, a feature and a value to a matrix."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,6 +33,10 @@ class Entries(NamedTuple):
     def shape(self) -> tuple[int, int]:
         return len(self.samples.texts), len(self.features.texts)
 
+    @property
+    def turned(self) -> "Entries":
+        return Entries(self.features, self.samples, self.values)
+
     def at(self, rows: Mask) -> "Entries":
         return Entries(self.samples.at(rows), self.features.at(rows), self.values[rows])
 
@@ -60,21 +64,19 @@ def repeats(entries: Entries) -> Repeats:
     return Repeats(are_first, differ)
 
 
-def split(
-    entries: Entries, axis: str, parts: Iterable[tuple[str, Labels]]
-) -> tuple[Entries, list[str]]:
-    """Tell apart the "samples" or "features" that have several values, by further columns.
+def split(entries: Entries, parts: Mapping[str, Labels]) -> tuple[Entries, list[str]]:
+    """Tell apart the samples that have several values for a feature, by further columns.
 
-    Returns the names of those that helped, too.
+    Returns the names of the columns that helped, too.
     """
     used = []
     found = repeats(entries)
-    for name, part in parts:
+    for name, part in parts.items():
         if not found.differ.any():
             break
-        whole: Labels = getattr(entries, axis)
-        clashes = np.isin(whole.codes, whole.codes[found.differ])
-        finer = entries._replace(**{axis: _joined(whole, part, clashes)})
+        codes = entries.samples.codes
+        clashes = np.isin(codes, codes[found.differ])
+        finer = entries._replace(samples=_joined(entries.samples, part, clashes))
         if (left := repeats(finer)).are_first.sum() > found.are_first.sum():
             entries = finer
             found = left

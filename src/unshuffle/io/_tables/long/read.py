@@ -70,22 +70,20 @@ def _pivoted(
 ) -> Dataset:
     rows, notes = _without_stray_rows(rows, axes)
     others = {column: labels for column, labels in rows.labels.items() if column not in axes}
-    entries = axes.entries(rows)
+    occasions = [c for c in (*columns.samples, *columns.occasions) if c in others]
     finer = [c for c in (*columns.details, *columns.features) if c in others]
-    for axis, parts in [("samples", columns.samples + columns.occasions), ("features", finer)]:
-        entries, used = pivot.split(
-            entries, axis, [(names[c], others[c]) for c in parts if c in others]
-        )
+    entries, of_samples = pivot.split(axes.entries(rows), {names[c]: others[c] for c in occasions})
+    turned, of_features = pivot.split(entries.turned, {names[c]: others[c] for c in finer})
+    entries = turned.turned
+    for axis, used in [("samples", of_samples), ("features", of_features)]:
         if used:
-            notes.append(
-                f"Some {axis} had several values; their ids now end in the {listed(used)}."
-            )
+            notes.append(f"The ids of {axis} with several values now end in their {listed(used)}.")
 
     about = _fixed_by(entries.samples, others)
     described = _fixed_by(entries.features, others)
     descriptions = [c for c in described if c in columns.features or DESCRIPTION.search(names[c])]
     if unused := [n for c, n in enumerate(names) if c not in (*axes, value, *about)]:
-        notes.append(SetAside(f"Columns that hold no samples or values: {listed(unused, 8)}."))
+        notes.append(SetAside(f"Columns that are not in the matrix: {listed(unused, 8)}."))
     has_finer_rows = value is None or any(column not in described for column in finer)
     entries, on_repeats = pivot.merged(entries, has_finer_rows=has_finer_rows)
     absent, on_values = _absent_pairs(entries, None if value is None else names[value])

@@ -78,7 +78,7 @@ def gathered(blocks: Iterable[Block], wanted: list[int], keys: Collection[int]) 
     """
     places: dict[int, dict[str, int]] = {c: defaultdict(count().__next__) for c in wanted}
     parts: dict[int, list[Ints]] = {column: [] for column in wanted}
-    values = [np.empty(0)]
+    values: list[Floats] = [np.empty(0)]
     fault = ""
     for block in blocks:
         values.append(block.values)
