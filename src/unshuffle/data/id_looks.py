@@ -81,6 +81,7 @@ _ABOUT_FEATURES = (
 LIKELY_LOOKS = (
     Look("statistics of features", True, _with_word(_ABOUT_FEATURES), least_share=0.2),
     Look("proteins", False, r"(?:[OQ]\d[A-Z\d]{3}\d|A0A\w{7})\b", least_share=0.2),
+    Look("peptides", False, r"[AC-IK-NP-TVWY]{5,}[KR]\d?$"),
     Look("taxa", False, r".*(?:aceae|bacter|bacterium|bacillus|coccus|monas|ella)(?![a-z])", 0.25),
     Look("numbered features", False, _NUMBERED.format("g|f|feat|var|item|pc|dim|taxa")),
     Look("the names of measurements", False, _with_word(_QUANTITIES), least_share=0.25),

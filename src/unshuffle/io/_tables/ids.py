@@ -112,8 +112,7 @@ def evident_side(
     return (
         (None if corner_says else _by_same_ids(table))
         or _by_known_ids(table, request, trusts_numbers=not corner_says)
-        or surely(table, corner_says)
-        or corner_says
+        or _outweighing(surely(table, corner_says), corner_says)
         or _by_headings(table, request, {*map(folded, header)} - {folded(corner)})
         or probably(table)
     )
@@ -141,6 +140,12 @@ def _by_corner(corner: str) -> Side | None:
     if re.search(f"{SAMPLE_WORDS}|{_PEOPLE}", folded(corner)):
         return Side("rows", reason)
     return None
+
+
+def _outweighing(content: Side | None, corner: Side | None) -> Side | None:
+    """Where they agree, the corner is the plainer reason."""
+    agree = content and corner and content.samples_in == corner.samples_in
+    return corner if agree else content or corner
 
 
 def _by_same_ids(table: Table) -> Side | None:
@@ -183,7 +188,7 @@ def _by_shape(table: Table) -> Side | None:
     if counts_rows(table.ids) and not counts_rows(table.names):
         is_narrow = n_columns <= MAX_TABLE_FEATURES
         return Side("rows", "the rows are only numbered") if is_narrow else None
-    is_like_panel = n_columns >= MIN_SAMPLES and n_rows >= max(_PANEL_GENES, 2 * n_columns)
+    is_like_panel = n_rows >= max(_PANEL_GENES, 2 * n_columns)
     return usual if is_like_panel or n_rows >= max(_MANY_GENES, n_columns) else None
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from unshuffle._core.wording import folded
 from unshuffle.data.cells import is_missing, is_number
-from unshuffle.data.column_names import FEATURE_WORDS, ID_ENDING, named_like
+from unshuffle.data.column_names import FEATURE_WORDS, named_like
 from unshuffle.data.id_columns import counts_rows
 from unshuffle.data.scales import MAX_TABLE_FEATURES
 from unshuffle.io._reader import Request
@@ -50,6 +50,8 @@ _VALUES = _ranked(
 )
 # What pandas and R call the column that they make of a header. It can hold samples or features.
 _was_header = named_like(r"name|names|variable|key|var[12]|measure|metric|parameter|level[01]")
+# Numbers under these are more often a measurement than an id.
+_names_substance = named_like(r"(?:protein|lipid|(?:bio)?marker|antibody|metabolite|assay)s?")
 _names_id = named_like(r"id|rowname|index")
 # These tell apart the rows of one sample and one feature.
 _names_occasion = named_like(
@@ -123,9 +125,7 @@ def _roles(names: list[str], cells: Rows, free: list[int], worded: list[int]) ->
     whole = [c for c in numeric if all(cell.isdecimal() for cell in cells[c])]
     labels = sorted(worded + whole)
     samples = _named(_SAMPLES, names, labels)
-    # Among many measurements, numbers headed "protein" are one more.
-    is_narrow = len(numeric) <= 3
-    ids = [c for c in labels if c in worded or is_narrow or ID_ENDING.search(names[c])]
+    ids = [c for c in labels if c in worded or len(names) <= 3 or not _names_substance(names[c])]
     features = _named(_FEATURES, names, ids)
     headers = [c for c in labels if _was_header(names[c])]
     occasions = [c for c in free if _names_occasion(names[c])]
