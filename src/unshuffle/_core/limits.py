@@ -22,3 +22,6 @@ MAX_JSON_BYTES = 2**28  # a document is held whole in memory, at about 15 times 
 MAX_ARFF_CELLS = 20_000_000  # each is held as a string
 MAX_GENOTYPES = 300_000_000  # individuals × variants of a VCF or .bed file; 8 bytes each in memory
 MAX_VARIANTS = 5_000_000  # each has a name in memory
+MAX_LONG_ROWS = 50_000_000  # of a long table, which has a row for each sample and feature
+MAX_PIVOTED_CELLS = 200_000_000  # of its matrix, unless the pairs without a row are zeros
+MAX_FOLDER_FILES = 500_000  # at any depth, in a folder of samples
