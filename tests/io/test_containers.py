@@ -355,3 +355,11 @@ def test_a_changed_text_gives_a_table_or_a_clear_error(tmp_path_factory, text, c
     with suppress(InputError):
         dataset = read_file(path)
         assert dataset.values.shape == (len(dataset.samples), len(dataset.features))
+
+
+@pytest.mark.parametrize("name", ["Feather", "SPSS"])
+def test_a_long_table_with_typed_columns_is_pivoted(tmp_path, name):
+    wide = pd.DataFrame(np.arange(48.0).reshape(6, 8), list("abcdef"), list("stuvwxyz"))
+    long = wide.stack().rename_axis(["sample", "gene"]).reset_index(name="value")
+    WRITERS[name](long, path := tmp_path / "long")
+    pd.testing.assert_frame_equal(unshuffle.read(path), wide)

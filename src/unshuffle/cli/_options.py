@@ -14,8 +14,8 @@ from unshuffle.data.kinds import Kind
 
 DEFAULT_OUT = Path("unshuffle-result")
 _DATA = (
-    "A table (CSV, TSV, Excel, Parquet); a GCT, RES, GEO, h5ad, PLINK or NumPy file; or a "
-    "folder of 10x files, counts or images."
+    "A table (CSV, TSV, Excel, Parquet), wide or long; a GCT, GEO, h5ad, R, PLINK or VCF file, "
+    "among others; or a folder of 10x files, counts or images."
 )
 _ANY_DATA = f"{_DATA} Also FASTA, texts and lists of edges."
 _FLAGS = {"random_state": "--seed", "n_jobs": "--jobs", "survival": "--time and --event"}
@@ -88,7 +88,7 @@ SamplesIn = Annotated[
     option("rows|columns", "Where the samples are, if not as recognised.", READING),
 ]
 Layer = Annotated[
-    str | None, option("NAME", "The matrix to take from an h5ad or .npz file.", READING)
+    str | None, option("NAME", "The matrix to take from a file that holds several.", READING)
 ]
 Sheet = Annotated[str | None, option("NAME", "The sheet of a workbook.", READING)]
 Values = Annotated[

@@ -131,7 +131,9 @@ def _check_size(dataset: Dataset, fewest: int, most: int, in_blocks: bool) -> No
     named = f" ({listed(dataset.samples, 4)})" if dataset.source.names_samples and n else ""
     shape = f"The matrix has {counted(n, 'sample')}{named} and {counted(p, 'feature')}"
     hint = ""
-    if fewest <= p <= most:
+    if n == 1 and dataset.source.files:
+        hint = " If each sample has a file of its own, give their folder."
+    elif fewest <= p <= most:
         remedy = f" ({option('samples_in')})" if dataset.source.files else ""
         hint = f" If they are the other way round, transpose it{remedy}."
     if n == 0 or p == 0:

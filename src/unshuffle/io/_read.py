@@ -35,7 +35,7 @@ def read(
     samples_in : {"rows", "columns"}, optional
         Where the file has its samples. This overrides what its layout suggests.
     layer : str, optional
-        The matrix of an h5ad or npz file.
+        The matrix to take from a file that holds several: h5ad, R, loom, MATLAB or npz.
     sheet : str, optional
         The sheet of a workbook. By default, the one with the most numbers.
     kind : str, optional

@@ -186,7 +186,7 @@ def checked(dataset: Dataset, where: Side | str, contents: str = "", **source: A
     if repeated := _repeated(samples):
         raise InputError(
             f"each sample needs an id of its own, but these repeat: {listed(repeated)}. "
-            f"Samples are {where}."
+            f"Samples are {where}. Rename or remove one of each."
         )
     contents = contents or (
         f"{counted(len(samples), 'sample')} ({listed(list(samples), 2)}) by "

@@ -42,12 +42,10 @@ from unshuffle.io._tables import frames, plain, sample_sheet, strings
 
 def _read(file: File, request: Request) -> Dataset:
     found = _format_of(file, request)
-    for name in {name for row in FORMATS for name in row.options} - set(found.options):
-        if (value := getattr(request, name)) is not None:
-            takers = listed([row.name for row in FORMATS if name in row.options])
-            raise InputError(
-                f"a {name} was asked for, but {option(name, value)} is only for {takers} files."
-            )
+    for name in ("layer", "sheet", "values"):
+        if name not in found.options and (value := getattr(request, name)) is not None:
+            takers = listed([row.name for row in FORMATS if name in row.options], 20)
+            raise InputError(f"{option(name, value)} does not apply. It is for these: {takers}.")
     return found.read(file, request)
 
 
@@ -61,7 +59,7 @@ def _annotations(file: File, request: Request) -> list[sample_sheet.Sheet]:
 def _of_frame(name: str, recognises: Test, load: frames.Loader) -> Format:
     """A format that holds one table with typed columns."""
     read = partial(frames.read_loaded, load=load)
-    return Format(name, recognises, read, annotations=partial(frames.read_rows, load=load))
+    return Format(name, recognises, read, ("values",), partial(frames.read_rows, load=load))
 
 
 # The first row that recognises a file reads it. Folders come first, then the formats that are
@@ -71,11 +69,22 @@ FORMATS = [
     *genotypes.BY_NAME,
     Format("10x", tenx.is_tenx, tenx.read_tenx),
     Format("folder of images", image_sets.is_image_folder, image_sets.read_images),
-    Format("counts", sample_files.is_folder, partial(sample_files.read_folder, read=_read)),
+    Format(
+        "folder of counts",
+        sample_files.is_folder,
+        partial(sample_files.read_folder, read=_read),
+        ("values",),
+    ),
     *genotypes.BY_FIRST_BYTES,
     *UNREAD,
     Format("HDF5", starts_with(rb"\x89HDF"), hdf5.read_hdf5, ("layer",), hdf5.read_annotations),
-    Format("R", starts_with(r_files.START), r_files.read_r, ("layer",), r_files.read_annotations),
+    Format(
+        "R",
+        starts_with(r_files.START),
+        r_files.read_r,
+        ("layer", "values"),
+        r_files.read_annotations,
+    ),
     Format("MATLAB", starts_with(rb"MATLAB 5.0 MAT"), matlab.read_matlab, ("layer",)),
     Format("npy", starts_with(rb"\x93NUMPY"), arrays.read_npy),
     Format("npz", first_in_zip(rb".*\.npy"), arrays.read_npz, ("layer",)),
@@ -91,10 +100,10 @@ FORMATS = [
         "workbook",
         starts_with(rb"PK\x03\x04|\xd0\xcf\x11\xe0"),
         partial(workbook.read_workbook, read=_read),
-        ("sheet",),
+        ("sheet", "values"),
         partial(workbook.read_all_sheets, read=_annotations),
     ),
-    Format("Parquet", starts_with(rb"PAR1"), parquet.read_parquet, annotations=parquet.read_rows),
+    Format("Parquet", starts_with(rb"PAR1"), parquet.read_parquet, ("values",), parquet.read_rows),
     Format("FASTA", fasta.is_fasta, fasta.read_fasta),
     # A text or the name of a vertex can start like any of the formats below.
     Format("texts or edges", lambda _, ask: ask.edges or ask.kind == "text", plain.read_plain),
@@ -103,10 +112,10 @@ FORMATS = [
     Format("RES", first_line(genepattern.RES_HEADER), genepattern.read_res),
     Format("CLS", genepattern.is_cls, genepattern.read_cls),
     Format("GEO", first_line(r'"*!(Series_|Sample_|series_matrix)'), geo.read_geo),
-    Format("mothur", mothur.is_mothur, mothur.read_shared),
+    Format("mothur", mothur.is_mothur, mothur.read_shared, ("values",)),
     Format("Olink", olink.is_olink, olink.read_olink),
     *genotypes.BY_TEXT,
-    Format("plain table", lambda *_: True, plain.read_plain, annotations=sample_sheet.read_rows),
+    Format("plain table", lambda *_: True, plain.read_plain, ("values",), sample_sheet.read_rows),
 ]
 
 

@@ -111,7 +111,7 @@ def discover(
     samples_in : {"rows", "columns"}, optional
         Where a file has its samples, if not as recognised.
     layer : str, optional
-        The matrix to take from an AnnData, an h5ad or an npz file.
+        The matrix to take from an AnnData, or from a file that holds several.
     sheet : str, optional
         The sheet of a workbook.
     values : str, optional
@@ -276,7 +276,9 @@ def cluster(
     dataset = accepted(dataset, numbers_only=False)
     sigma = None
     if uncertainty is not None:
-        of_file = request_for(samples_in=samples_in, encoding=encoding)
+        of_file = request_for(
+            samples_in=samples_in, encoding=encoding, features=set(map(str, dataset.features))
+        )
         deviations = loaded(uncertainty, of_file if is_path(uncertainty) else request_for())
         sigma = io.aligned(deviations, dataset)
     return run_cluster(dataset, task, sigma, current_context())

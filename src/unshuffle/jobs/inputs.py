@@ -22,6 +22,7 @@ from unshuffle.data.wrapping import as_dataset, check_unique
 
 Converter = Callable[[Any, str | None], Dataset]  # from data in memory and the name of a layer
 
+_WITH_LAYERS = (".h5ad", ".npz", ".loom", ".rds", ".rdata", ".rda", ".mat")
 _CLASS_NAMES = ("truth", "label", "class", "group", "subtype", "type", "cluster", "target")
 
 
@@ -57,7 +58,7 @@ def loaded_as_before(
     """New samples. Where `request` is silent, a file is read as the `settings` of a result say."""
     if not is_path(data):
         return loaded(data, request, in_memory=in_memory)
-    if request.layer is None and Path(data).suffix in (".h5ad", ".npz"):
+    if request.layer is None and Path(data).suffix.lower() in _WITH_LAYERS:
         request = request._replace(layer=settings.get("layer"))
     request = request._replace(encoding=request.encoding or settings.get("encoding"))
     if request.values or not (values := settings.get("values")):

@@ -14,12 +14,10 @@ from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import as_array, as_ids
 from unshuffle.io._formats import rcc
 from unshuffle.io._formats.sample_paths import sample_ids, sample_paths, subfolders_without
-from unshuffle.io._reader import File, Request, SetAside, checked, noted
+from unshuffle.io._reader import File, Request, SetAside, checked
 from unshuffle.io._stream import check_cells, naming, opened
 
 Reader = Callable[[File, Request], Dataset]
-# Those of Salmon, kallisto, RSEM and the GDC.
-_COUNT_COLUMNS = ("NumReads", "est_counts", "expected_count", "unstranded")
 
 
 def is_folder(file: File, _: Request) -> bool:
@@ -34,9 +32,7 @@ def read_folder(file: File, request: Request, read: Reader) -> Dataset:
             "a folder must hold images, a 10x matrix.mtx, or counts per sample: a file or a "
             "subfolder for each of several samples."
         )
-    of_each = Request(
-        "columns", n_jobs=1, edges=False, values=request.values, encoding=request.encoding
-    )
+    of_each = Request("columns", n_jobs=1, edges=False, values=request.values)
 
     def name(path: Path) -> str:
         return name_text(path.relative_to(file.path).as_posix())
@@ -54,7 +50,7 @@ def read_folder(file: File, request: Request, read: Reader) -> Dataset:
         else:
             raise InputError(f"{name(path)} and {name(chosen[0])} do not list the same features.")
 
-    notes: list[str] = [note for note in first.notes if isinstance(note, SetAside)]
+    notes = [str(note) for note in first.notes if isinstance(note, SetAside)]
     if lacking := subfolders_without(chosen, others):
         notes.append(f"No sample was read from these subfolders: {listed(lacking)}.")
     if others:
@@ -68,21 +64,11 @@ def read_folder(file: File, request: Request, read: Reader) -> Dataset:
 def _one_sample(path: Path, name: str, request: Request, read: Reader) -> Dataset:
     """The file, with its column of counts as the only row of the values."""
     with naming(name), opened(path) as stream:
-        file = File(path, stream, encoding=request.encoding)
+        file = File(path, stream)
         dataset = read(rcc.counts_of(file) if rcc.is_rcc(file) else file, request)
-    ids = list(dataset.samples)
-    wanted = _COUNT_COLUMNS if request.values is None else [request.values]
-    if counts := next((column for column in ids if column in wanted), None):
-        what = f"column '{counts}'"
-    elif len(ids) == 3 and b"N_unmapped" in file.start:  # STAR
-        what = "first column (unstranded)"
-    elif len(ids) == 1:
-        return replace(dataset, values=as_array(dataset.values))
-    else:
+    if len(dataset.samples) != 1:
         raise InputError(
-            f"{name} has {len(ids)} columns of numbers. In a folder, each file must hold one "
-            f"sample; {option('values')} names its column."
+            f"{name} has {len(dataset.samples)} columns of numbers. In a folder, each file must "
+            f"hold one sample; {option('values')} names its column."
         )
-    values = as_array(dataset.values[[ids.index(counts or ids[0])]])
-    note = SetAside(f"Of each file the {what} was used, and the rest set aside.")
-    return noted(replace(dataset, values=values), note)
+    return replace(dataset, values=as_array(dataset.values))

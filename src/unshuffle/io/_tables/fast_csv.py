@@ -102,7 +102,8 @@ def read_body(layout: Layout, verbatim: Collection[int], request: Request) -> Bo
 def cells_in_blocks(layout: Layout) -> Iterator[tuple[Sequence[int], list[str]]]:
     """The numbers of some lines, and their cells laid end to end."""
     mark = layout.head.separator
-    rows = _rows(layout)
+    seen = [record.cells for record in layout.head.records if record.start >= layout.start]
+    rows = _rows(layout, len(layout.names) - _fewest_cells(seen, layout.names))
     while block := list(islice(rows, 1 + _BLOCK_CELLS // len(layout.names))):
         lines, texts = zip(*block, strict=True)
         joined = mark.join(texts)

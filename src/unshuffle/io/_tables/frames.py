@@ -1,7 +1,7 @@
 """Tables with typed columns. They do not say which way round they are, so they follow the rules
 of a plain table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,16 @@ from unshuffle._core.limits import MAX_ANNOTATION_CELLS, MAX_CELLS
 from unshuffle.data.dataset import Dataset
 from unshuffle.io._reader import WORDED_KINDS, File, Request
 from unshuffle.io._tables.body import Body
+from unshuffle.io._tables.fast_csv import read_column
 from unshuffle.io._tables.layout import Rows
+from unshuffle.io._tables.long.columns import MOST_COLUMNS
+from unshuffle.io._tables.long.read import read_long
+from unshuffle.io._tables.long.rows import Block, Source, block_of
 from unshuffle.io._tables.matrix import interpret
 from unshuffle.io._tables.plain import read_plain
-from unshuffle.io._text import Text
+from unshuffle.io._text import HEAD_RECORDS, Text
 
+_BLOCK_CELLS = 2_000_000
 Loader = Callable[[File, int], pd.DataFrame]  # which refuses a table of more cells than that
 
 
@@ -28,6 +33,40 @@ def read_rows(file: File, _: Request, load: Loader) -> list[Rows]:
 
 
 def read_frame(frame: pd.DataFrame, file: File, request: Request) -> Dataset:
+    whole = _with_index_first(frame)
+
+    def pieces(size: int) -> Iterator[pd.DataFrame]:
+        return (whole.iloc[start : start + size] for start in range(0, len(whole), size))
+
+    pivoted = read_long(as_long(list(whole.columns), len(whole), pieces, request), request)
+    return pivoted or read_wide(frame, file, request)
+
+
+def as_long(
+    names: list[str], n_rows: int, frames: Callable[[int], Iterator[pd.DataFrame]], request: Request
+) -> Source:
+    """A table that may be long. `frames` gives its rows, so many at a time."""
+
+    def blocks(wanted: list[int], value: int | None) -> Iterator[Block]:
+        start = 1
+        for frame in frames(1 + _BLOCK_CELLS // len(names)):
+            cells = {column: frame.iloc[:, column] for column in wanted}
+            lines = range(start, start + len(frame))
+            start = lines.stop
+            if value is None:
+                yield Block(cells, np.ones(len(frame)))
+            elif (column := frame.iloc[:, value]).dtype.kind in "biuf":
+                yield Block(cells, column.to_numpy(float))
+            else:
+                texts = list(map(str, column.to_numpy(object, na_value="")))
+                numbers = read_column(texts, lines, ".", request)
+                yield block_of(cells, numbers, list(map(str, frame.iloc[:, 0])), names[value])
+
+    head = next(frames(HEAD_RECORDS), None) if 0 < len(names) <= MOST_COLUMNS else None
+    return Source(names, [] if head is None else as_rows(head)[1:], n_rows, blocks)
+
+
+def read_wide(frame: pd.DataFrame, file: File, request: Request) -> Dataset:
     if frame.empty:
         raise InputError("there are no rows under the header.")
     if request.kind in WORDED_KINDS or request.edges:

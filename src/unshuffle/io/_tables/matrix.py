@@ -26,10 +26,10 @@ from unshuffle.data.scales import MAX_TABLE_FEATURES
 from unshuffle.io._reader import Request, SetAside, oriented
 from unshuffle.io._stream import check_cells
 from unshuffle.io._tables import series
-from unshuffle.io._tables.block_choice import choose, choose_features
+from unshuffle.io._tables.blocks.choice import measurements
+from unshuffle.io._tables.blocks.choose import choose, choose_features
+from unshuffle.io._tables.blocks.columns import Columns
 from unshuffle.io._tables.body import Body
-from unshuffle.io._tables.choice import measurements
-from unshuffle.io._tables.columns import Columns
 from unshuffle.io._tables.extra_rows import is_flag, without_extra_rows
 from unshuffle.io._tables.fast_csv import read_body
 from unshuffle.io._tables.ids import KINDS_IN_ROWS, SUMMABLE_KINDS, ids_among_numbers, orientation

@@ -41,7 +41,6 @@ _IS_HEADING = {
 }
 # Their lines would pass for one sequence each.
 _OTHER_FORMATS = {
-    "FASTQ": r"@.*\n.*\n\+",
     "Clustal": r"CLUSTAL ",
     "Stockholm": r"# STOCKHOLM ",
     "GenBank": r"LOCUS {2}",

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,8 +12,8 @@ from unshuffle._core.arrays import Floats, Mask
 from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle.data.id_looks import LIKELY_LOOKS, SURE_LOOKS, Look, look_of
 from unshuffle.io._reader import Side
+from unshuffle.io._tables.blocks.columns import spread
 
-T = TypeVar("T")
 _MOST_IDS = 500  # that are looked at on each axis
 _MOST_LINES = 120  # likewise, for their values
 _MOST_SUMMED = 20
@@ -50,16 +50,10 @@ def _by_units(table: Table, headed: Side | None) -> Side | None:
     return None if may_list_genes else side
 
 
-def _spaced(items: Sequence[T], most: int) -> list[T]:
-    """Up to `most` of the items, from the first to the last."""
-    places = np.linspace(0, len(items) - 1, min(most, len(items))).astype(int)
-    return [items[place] for place in places]
-
-
 def _by_ids(table: Table, looks: Sequence[Look]) -> Side | None:
     sides = {}
     for ids, axis, other in [(table.names, "columns", "rows"), (table.ids, "rows", "columns")]:
-        if look := look_of([name[:200] for name in _spaced(ids, _MOST_IDS)], looks):
+        if look := look_of([name[:200] for name in spread(ids, _MOST_IDS)], looks):
             side = axis if look.are_samples else other
             sides[side] = Side(side, f"the ids of the {axis} look like {look.what}")
     return sides.popitem()[1] if len(sides) == 1 else None
@@ -70,8 +64,8 @@ def _by_sums(table: Table) -> Side | None:
     columns = range(len(table.names))
     if table.cells is None or min(len(rows), len(columns)) < 3:
         return None
-    across = _whole_of(table.cells(_spaced(rows, _MOST_SUMMED), columns))
-    down = _whole_of(table.cells(rows, _spaced(columns, _MOST_SUMMED)).T)
+    across = _whole_of(table.cells(spread(rows, _MOST_SUMMED), columns))
+    down = _whole_of(table.cells(rows, spread(columns, _MOST_SUMMED)).T)
     if across and not down:
         return Side("rows", f"each row adds up to {across:,.0f}")
     if down and not across:
@@ -121,7 +115,7 @@ def _by_values(table: Table, unlike: Callable[[_Lines], tuple[Mask, str]]) -> Si
     """Features differ from one another far more than samples do."""
     if table.cells is None or min(len(table.ids), len(table.names)) < 2:
         return None
-    rows = _spaced(range(len(table.ids)), _MOST_LINES)
+    rows = spread(range(len(table.ids)), _MOST_LINES)
     # Neighbours, as every third column could be all of one block.
     columns = range(len(table.names))[-_MOST_LINES:]
     values = table.cells(rows, columns)

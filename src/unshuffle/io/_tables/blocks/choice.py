@@ -11,8 +11,8 @@ from unshuffle._core.options import option
 from unshuffle._core.wording import counted, folded, listed
 from unshuffle.data.quantities import METHYLATED, UNMETHYLATED
 from unshuffle.io._reader import SetAside
-from unshuffle.io._tables.blocks import PLAIN, Block
-from unshuffle.io._tables.columns import Columns
+from unshuffle.io._tables.blocks.columns import Columns
+from unshuffle.io._tables.blocks.finding import PLAIN, Block
 
 EVERYTHING = "*"  # as a pattern
 _ARRAY_OFFSET = 100  # Illumina's, which steadies the betas of faint probes

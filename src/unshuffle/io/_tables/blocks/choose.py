@@ -3,11 +3,11 @@
 import re
 
 from unshuffle.io._reader import Request
-from unshuffle.io._tables.blocks import Block, plain_block
-from unshuffle.io._tables.choice import Choice
-from unshuffle.io._tables.columns import Columns
-from unshuffle.io._tables.requested_block import requested_block
-from unshuffle.io._tables.usual_block import usual_block
+from unshuffle.io._tables.blocks.choice import Choice
+from unshuffle.io._tables.blocks.columns import Columns
+from unshuffle.io._tables.blocks.finding import Block, plain_block
+from unshuffle.io._tables.blocks.requested import requested_block
+from unshuffle.io._tables.blocks.usual import usual_block
 
 # Spectronaut numbers its runs, and several programs name them by their files.
 _RUN_MARKS = re.compile(r"^(?:\[\d+\] |X\.\d+\.\.)|\.(?:d|(?i:raw|wiff2?|htrms|mzx?ml))$")

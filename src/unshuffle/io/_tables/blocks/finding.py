@@ -13,7 +13,7 @@ from functools import cached_property
 from unshuffle._core.wording import folded
 from unshuffle.data.column_names import names_blank
 from unshuffle.data.quantities import Cut, Quantity, cuts, known_cuts, quantity_of
-from unshuffle.io._tables.columns import Columns, spread
+from unshuffle.io._tables.blocks.columns import Columns, spread
 
 PLAIN = "plain"  # the label of columns that bear only the names of the samples
 _MOST_COMPARED = 5  # samples

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from unshuffle.data.column_names import hints_at_features, names_blank
-from unshuffle.io._tables.columns import Columns, shape, spread
-from unshuffle.io._tables.profiles import Consensus, Profile
+from unshuffle.io._tables.blocks.columns import Columns, shape, spread
+from unshuffle.io._tables.blocks.profiles import Consensus, Profile
 
 _EDGE = 64  # in a wide table, only columns this near either end are examined
 _FEWEST_SAMPLES = 3  # that show what a sample is like

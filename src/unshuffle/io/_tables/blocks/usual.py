@@ -8,11 +8,24 @@ from unshuffle._core.wording import listed
 from unshuffle.data.column_names import hints_at_features
 from unshuffle.data.quantities import BETA, MEASUREMENTS, P_VALUE
 from unshuffle.io._reader import Request, SetAside
-from unshuffle.io._tables.blocks import Block, companions, known_blocks, plain_block, unknown_blocks
-from unshuffle.io._tables.choice import EVERYTHING, Choice, from_signals, glimpse_of, labels, took
-from unshuffle.io._tables.columns import Columns, shape, spread
-from unshuffle.io._tables.odd_columns import odd_columns
-from unshuffle.io._tables.profiles import Consensus
+from unshuffle.io._tables.blocks.choice import (
+    EVERYTHING,
+    Choice,
+    from_signals,
+    glimpse_of,
+    labels,
+    took,
+)
+from unshuffle.io._tables.blocks.columns import Columns, shape, spread
+from unshuffle.io._tables.blocks.finding import (
+    Block,
+    companions,
+    known_blocks,
+    plain_block,
+    unknown_blocks,
+)
+from unshuffle.io._tables.blocks.odd_columns import odd_columns
+from unshuffle.io._tables.blocks.profiles import Consensus
 
 _MOST_COMPARED = 100  # columns
 
@@ -102,8 +115,8 @@ def _usual_column(
     if not (others := [other for other in lone if other is not block]):
         return Choice(block)
     note = SetAside(
-        f"The file holds one sample. Took the column '{block.label}'; {option('values')} picks "
-        f"another: {labels(others)}."
+        f"The columns of a file are all of one sample. Took '{block.label}'; {option('values')} "
+        f"picks another: {labels(others)}."
     )
     return Choice(block, others, [note])
 

@@ -9,10 +9,16 @@ from unshuffle._core.options import option
 from unshuffle._core.wording import folded, listed
 from unshuffle.data.quantities import BETA, quantity_of
 from unshuffle.io._reader import Request, SetAside
-from unshuffle.io._tables.blocks import PLAIN, Block, known_blocks, labelled_blocks, plain_block
-from unshuffle.io._tables.choice import EVERYTHING, Choice, described, from_signals, labels
-from unshuffle.io._tables.columns import Columns
-from unshuffle.io._tables.odd_columns import odd_columns
+from unshuffle.io._tables.blocks.choice import EVERYTHING, Choice, described, from_signals, labels
+from unshuffle.io._tables.blocks.columns import Columns
+from unshuffle.io._tables.blocks.finding import (
+    PLAIN,
+    Block,
+    known_blocks,
+    labelled_blocks,
+    plain_block,
+)
+from unshuffle.io._tables.blocks.odd_columns import odd_columns
 
 
 def requested_block(

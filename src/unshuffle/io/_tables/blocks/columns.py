@@ -10,8 +10,8 @@ import numpy as np
 
 from unshuffle._core.arrays import Floats
 from unshuffle._core.limits import MAX_MAGNITUDE
+from unshuffle.io._tables.blocks.profiles import Consensus, Profile
 from unshuffle.io._tables.body import Body
-from unshuffle.io._tables.profiles import Consensus, Profile
 
 _T = TypeVar("_T")
 _MOST_ROWS = 1000
