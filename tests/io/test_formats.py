@@ -413,7 +413,7 @@ def test_gct_annotations_and_their_code_for_missing(tmp_path):
 def test_options_that_do_not_fit_the_file_are_refused(tmp_path):
     DATA.to_csv(path := tmp_path / "matrix.csv")
     for option in ("layer", "sheet"):
-        with pytest.raises(InputError, match=f"a {option} was asked for"):
+        with pytest.raises(InputError, match=f"{option}=.* does not apply"):
             unshuffle.read(path, **{option: "counts"})
 
 
@@ -478,7 +478,7 @@ def test_a_format_takes_one_module_and_one_row(run, tmp_path, monkeypatch, cohor
     pd.testing.assert_frame_equal(unshuffle.read("cohort.json.gz", samples_in="columns"), cohort.T)
     assert run("discover", "cohort.json.gz", "-k", 2, "-o", "out").exit_code == 0
     assert list(unshuffle.load("out").sizes) == [18, 12]
-    with pytest.raises(InputError, match="a layer was asked for"):
+    with pytest.raises(InputError, match=r"layer=.* does not apply"):
         unshuffle.read("cohort.json.gz", layer="counts")
     (tmp_path / "cut.json").write_text(cohort.to_json(orient="split")[:-9])
     with pytest.raises(InputError, match=r"cut\.json: the JSON file is damaged"):

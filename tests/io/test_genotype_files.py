@@ -311,7 +311,7 @@ def test_no_ordinary_table_is_taken_for_genotypes(tmp_path, rng, shape):
         texts += [frame.to_csv(sep=" ", header=False, index=ids) for ids in (True, False)]
         for text in texts:
             path.write_text(text)
-            with _registry._file(path, Request()) as file:
+            with _registry._file(path) as file:
                 assert [r.name for r in formats.BY_TEXT if r.recognises(file, Request())] == []
 
 

@@ -125,7 +125,8 @@ class Flags(Terms):
         if value is None or value is True:
             return flag
         # Double quotation marks work in every shell.
-        return f'{flag} "{value}"' if isinstance(value, str) and " " in value else f"{flag} {value}"
+        needs_quotes = isinstance(value, str) and re.search(r"[\s*?\[\]()<>|&;]", value)
+        return f'{flag} "{value}"' if needs_quotes else f"{flag} {value}"
 
     def setting(self, name: str, value: object) -> str:
         return f"--set {name}={'VALUE' if value is None else value}"

@@ -284,7 +284,10 @@ def _transform_steps(
     steps = [f"The values {how} {SCALES[scale]}."]
     if _raises_negatives(preparation) and (raised := matrix.negative_by_sample.sum()):
         steps.append(f"Raised {counted(raised, 'negative value')} to zero.")
-    if preparation.normalisation:
+    normalisation = preparation.normalisation
+    if normalisation and normalisation.log == "none" and normalisation.feature_units is None:
+        steps.append(f"The lowest value, {normalisation.floor:g}, was removed as a pseudo-count.")
+    elif normalisation:
         steps.append("They had been normalised or logged; the counts were recovered from them.")
     if logged := preparation.logged.sum():
         steps.append(f"Took log2 of {counted(logged, 'skewed feature')}.")
