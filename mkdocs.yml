@@ -43,6 +43,7 @@ nav:
       - Commands: usage.md
       - Python: python.md
       - Input formats: input.md
+      - Genotypes: genotypes.md
       - Kinds of data: data-types.md
       - Annotations: annotations.md
       - New samples: prediction.md

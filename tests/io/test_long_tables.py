@@ -67,6 +67,7 @@ def test_every_form_is_pivoted(table, form):
 def test_blocks_are_joined(table, monkeypatch):
     monkeypatch.setattr("unshuffle.io._tables.fast_csv._BLOCK_CELLS", 10)
     monkeypatch.setattr("unshuffle.io._tables.frames._BLOCK_CELLS", 10)
+    monkeypatch.setattr("unshuffle.io._tables.long.text_blocks._BLOCK_CELLS", 10)
     frame = LONG.assign(arm=LONG["sample"].map(ARM), p=np.arange(24) / 50)
     for content in (csv(frame), saved(frame.to_parquet)):
         same(read := table(content))

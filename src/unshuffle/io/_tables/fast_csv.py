@@ -34,12 +34,14 @@ from unshuffle.io._tables.body import Body
 from unshuffle.io._tables.layout import Layout, Rows
 from unshuffle.io._text import OpenQuoteError
 
+Lines = Iterator[tuple[int, str]]  # each with its number
+
 _HIDDEN = "\x1f"  # stands for a separator inside quotation marks
 _UNUSED = "\x1e"
 _BLOCK_CELLS = 250_000
 _MOST_THREADS = 6
 _EDGE = 64  # text columns this near either end are cut off before the numbers are parsed
-_MISSING = [case(word) for word in NO_NUMBER for case in (str, str.lower, str.upper)]
+MISSING = [case(word) for word in NO_NUMBER for case in (str, str.lower, str.upper)]
 
 
 def read_body(layout: Layout, verbatim: Collection[int], request: Request) -> Body:
@@ -61,7 +63,9 @@ def read_body(layout: Layout, verbatim: Collection[int], request: Request) -> Bo
     has_middle = lead + trail < width
 
     def middles() -> Iterator[str]:
-        for number, row in _rows(layout, most_lacking):
+        for number, row in _rows(
+            layout, islice(enumerate(text, 1), layout.start, None), most_lacking
+        ):
             *left, rest = row.split(mark, lead)
             rest, *right = rest.rsplit(mark, trail)
             lines.append(number)
@@ -99,11 +103,11 @@ def read_body(layout: Layout, verbatim: Collection[int], request: Request) -> Bo
     return Body(values[: len(lines)], written, lines, unparsed, decimal, request.missing)
 
 
-def cells_in_blocks(layout: Layout) -> Iterator[tuple[Sequence[int], list[str]]]:
-    """The numbers of some lines, and their cells laid end to end."""
+def cells_in_blocks(layout: Layout, numbered: Lines) -> Iterator[tuple[Sequence[int], list[str]]]:
+    """The numbers of some of those lines at a time, and their cells laid end to end."""
     mark = layout.head.separator
     seen = [record.cells for record in layout.head.records if record.start >= layout.start]
-    rows = _rows(layout, len(layout.names) - _fewest_cells(seen, layout.names))
+    rows = _rows(layout, numbered, len(layout.names) - _fewest_cells(seen, layout.names))
     while block := list(islice(rows, 1 + _BLOCK_CELLS // len(layout.names))):
         lines, texts = zip(*block, strict=True)
         joined = mark.join(texts)
@@ -154,7 +158,7 @@ def _parse(cells: str, mark: str, decimal: str, target: Floats) -> Unparsed | No
             decimal=_HIDDEN if decimal == mark else decimal,
             names=[0],
             keep_default_na=False,
-            na_values=_MISSING,
+            na_values=MISSING,
             skip_blank_lines=False,
             low_memory=False,
         )[0]
@@ -166,14 +170,13 @@ def _parse(cells: str, mark: str, decimal: str, target: Floats) -> Unparsed | No
     return unparsed
 
 
-def _rows(layout: Layout, most_lacking: int = 0) -> Iterator[tuple[int, str]]:
+def _rows(layout: Layout, numbered: Lines, most_lacking: int) -> Lines:
     """The lines that hold data, by number, each with a cell for every name and without quotes.
 
     A row that lacks up to `most_lacking` cells is padded.
     """
-    text, mark, _ = layout.head
+    mark = layout.head.separator
     width = len(layout.names)
-    numbered = islice(enumerate(text, 1), layout.start, None)
     blank = mark + ' \t\n"'
     footnote = None
     for number, line in numbered:
@@ -200,9 +203,7 @@ def _rows(layout: Layout, most_lacking: int = 0) -> Iterator[tuple[int, str]]:
             raise footnote
 
 
-def _unquoted(
-    line: str, later: Iterator[tuple[int, str]], mark: str, width: int, number: int
-) -> str:
+def _unquoted(line: str, later: Lines, mark: str, width: int, number: int) -> str:
     """Take the quotation marks out of a row, which may go on in `later` lines."""
     cut = line.find(mark, line.rfind('"'))
     closed = cut >= 0 and line.count('"', 0, cut) % 2 == 0

@@ -8,11 +8,11 @@ from unshuffle._core.errors import InputError
 from unshuffle.data.cells import decimal_mark
 from unshuffle.data.dataset import Dataset
 from unshuffle.io._reader import Request
-from unshuffle.io._tables.fast_csv import cells_in_blocks, read_column
 from unshuffle.io._tables.layout import WORDS, Layout, find_layout, used_width
 from unshuffle.io._tables.long.columns import MOST_COLUMNS
 from unshuffle.io._tables.long.read import read_long
 from unshuffle.io._tables.long.rows import Block, Source, block_of
+from unshuffle.io._tables.long.text_blocks import text_blocks
 from unshuffle.io._text import Head
 
 
@@ -41,18 +41,16 @@ def _fit(layout: Layout) -> tuple[float, bool]:
 
 def _source(layout: Layout, request: Request) -> Source:
     head, names, start, _ = layout
-    width = len(names)
     rows = [record.cells for record in head.records if record.start >= start]
 
     def blocks(wanted: list[int], value: int | None) -> Iterator[Block]:
         shown = [] if value is None else [row[value] for row in rows if value < len(row)]
         decimal = decimal_mark(shown, head.separator)
-        for lines, cells in cells_in_blocks(layout):
-            labels = {column: np.array(cells[column::width], object) for column in wanted}
-            if value is None:
-                yield Block(labels, np.ones(len(lines)))
+        for n_rows, columns, numbers in text_blocks(layout, value, decimal, request):
+            labels = {column: columns[column] for column in wanted}
+            if value is None or numbers is None:
+                yield Block(labels, np.ones(n_rows))
             else:
-                numbers = read_column(cells[value::width], lines, decimal, request)
-                yield block_of(labels, numbers, cells[::width], names[value])
+                yield block_of(labels, numbers, columns[min(columns)], names[value])
 
     return Source(names, rows, head.text.most_lines - start - 1, blocks)
