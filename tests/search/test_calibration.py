@@ -1,5 +1,6 @@
 """A quick sample of what benchmarks/calibration.py and benchmarks/real_data.py measure in full."""
 
+import batches
 import numpy as np
 import pytest
 from labels_only import discovered_labels
@@ -47,3 +48,10 @@ def test_published_classes(shared_data, collection, least):
 def test_one_kind_of_cell_has_no_groups(shared_data, name):
     (cells,) = (each for each in real_sets("cells without groups") if each.name == name)
     assert not has_groups(cells.read()[0], n_jobs=1)
+
+
+@pytest.mark.parametrize("strength", [0, 2])
+def test_removing_a_hundred_patients_makes_no_groups_and_hides_none(strength):
+    X, groups, patients = batches.simulate("pairs", "logs", strength, seed=0)
+    labels = discovered_labels(X, annotations=patients, adjust="batch", runs=15)
+    assert adjusted_rand_score(groups * strength, labels) == 1

@@ -27,7 +27,8 @@ def remove_effects(values: Floats, design: Floats, missing: Mask | None, batches
     within batches, and is used if it brings the `batches` clearly closer together.
     """
     design = design - design.mean(axis=0)
-    solver = np.linalg.pinv(design).astype(values.dtype)
+    # The columns of a category are collinear, which rounding hides from the default tolerance.
+    solver = np.linalg.pinv(design, rtol=1e-9).astype(values.dtype)
     design = design.astype(values.dtype)
     means = values.mean(axis=0)
     centred = values - means

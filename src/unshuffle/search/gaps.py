@@ -79,7 +79,7 @@ def log_p_bound(basis: Floats, labels: Ints, freedom: int) -> float:
 def _log_beta_tail(x: Floats, a: Floats, b: Floats) -> Floats:
     """An upper bound, from the geometric series over its terms. SciPy's would underflow."""
     x = x.clip(1e-9, 1 - 1e-9)
-    ratio = np.maximum((a + b) / (b + 1), 1) * (1 - x)
     with np.errstate(invalid="ignore", divide="ignore"):
+        ratio = np.maximum((a + b) / (b + 1), 1) * (1 - x)
         first = a * np.log(x) + b * np.log1p(-x) - np.log(b) - betaln(a, b)
         return np.where((ratio < 1) & (b > 0), first - np.log1p(-ratio), 0)
