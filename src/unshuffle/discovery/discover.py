@@ -11,6 +11,7 @@ import pandas as pd
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.labels import largest_first
+from unshuffle._core.limits import MAX_PREVIEWED_CELLS
 from unshuffle._core.wording import listed
 from unshuffle._runtime.blas import one_blas_thread
 from unshuffle._runtime.context import Context, Failures, Labels
@@ -25,7 +26,7 @@ from unshuffle.discovery.anndata import write_to_anndata
 from unshuffle.discovery.result import Result, record
 from unshuffle.discovery.verdicts import search_verdict
 from unshuffle.prediction.predict import fit_predictor
-from unshuffle.preprocessing import Preparation, prepare_dataset
+from unshuffle.preprocessing import Preparation, prepare, prepare_dataset
 from unshuffle.search.embed import embed, matrix_to_search
 from unshuffle.search.embedding import REPEAT
 from unshuffle.search.selection import select
@@ -33,6 +34,7 @@ from unshuffle.search.settings import Settings
 from unshuffle.search.thresholds import ALPHA, RESAMPLED_SHARE
 
 DOUBTFUL_BELOW = 0.8
+_PREVIEWED_SAMPLES = 100
 _DERIVED = ("features", "descriptions", "contributions", "scatter")
 
 
@@ -273,7 +275,7 @@ def preview(dataset: Dataset, question: Question) -> list[str]:
     )
     try:
         matrix = matrix_to_search(dataset, None)
-        steps = prepare_dataset(matrix, None, -1).steps
+        steps = _previewed_steps(matrix)
         lines = [*matrix.notes[len(dataset.notes) :], *steps]
     except InputError as error:
         lines = [f"It cannot be grouped. {error}"]
@@ -284,3 +286,12 @@ def preview(dataset: Dataset, question: Question) -> list[str]:
     if kinds:
         lines.append(f"Annotations to be tested: {listed(kinds, 20)}.")
     return lines + annotations.notes
+
+
+def _previewed_steps(matrix: Dataset) -> list[str]:
+    """Preparing takes as much memory again as the matrix, so some samples stand for a huge one."""
+    n, p = matrix.values.shape
+    if matrix.large or n == p or n * p <= MAX_PREVIEWED_CELLS or n < 2 * _PREVIEWED_SAMPLES:
+        return prepare_dataset(matrix, None, -1).steps
+    some = matrix.values[:: n // _PREVIEWED_SAMPLES]
+    return [f"What follows goes by {len(some):,} of the samples.", *prepare(some).steps]
