@@ -22,7 +22,7 @@ from unshuffle.data.frames import is_anndata
 from unshuffle.data.matrix import as_matrix
 from unshuffle.data.scales import PAIRWISE_SCALES, SCALES
 from unshuffle.prediction.base import Predictor, Reference
-from unshuffle.prediction.predict import check_unnamed_features, predictions
+from unshuffle.prediction.predict import check_unnamed_features, numbered_like, predictions
 from unshuffle.prediction.snps import counted_like
 from unshuffle.preprocessing import Preparation, with_alleles
 
@@ -149,6 +149,7 @@ class Result:
             matrix = with_alleles(as_matrix(dataset), loci, self.centres.index)
         else:
             matrix = counted_like(as_matrix(dataset, in_blocks=True), self.centres.index)
+        matrix = numbered_like(matrix, self.centres.index, self.source["n_features"])
         check_unnamed_features(matrix, self.centres.index, self.source["n_features"])
         reference = Reference(self.centres, self.preparation)
         table = predictions(predictor, matrix, reference)

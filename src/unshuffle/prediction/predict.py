@@ -12,6 +12,7 @@ from unshuffle._core.matrices import as_dense
 from unshuffle._core.wording import counted
 from unshuffle._runtime.blas import one_blas_thread
 from unshuffle.data.dataset import Dataset
+from unshuffle.data.frames import as_ids, numbered
 from unshuffle.prediction.base import Predictor, Reference
 from unshuffle.prediction.centroids import fit_classifier, with_members
 from unshuffle.prediction.features import namesakes_by_size
@@ -100,6 +101,16 @@ def _floored(matrix: Dataset, reference: Reference) -> tuple[Dataset, Reference]
     values = np.where(empty, np.nan, preparation.floored(values))
     filled = replace(preparation, missing_code=None, floor=None)
     return replace(matrix, values=values), reference._replace(preparation=filled)
+
+
+def numbered_like(matrix: Dataset, ours: pd.Index, n_features: int) -> Dataset:
+    """Up to version 0.6 the names in an .npz file were not read, so such a model has numbers."""
+    files = (*matrix.source.files, *matrix.source.other_files)
+    if len(matrix.features) != n_features or not any(file.suffix == ".npz" for file in files):
+        return matrix
+    numbers = as_ids(numbered(n_features))
+    is_unnamed = ours.isin(numbers).all() and not ours.isin(matrix.features).all()
+    return replace(matrix, features=numbers) if is_unnamed else matrix
 
 
 def check_unnamed_features(matrix: Dataset, ours: pd.Index, n_features: int) -> None:

@@ -1,9 +1,11 @@
 """NumPy's files: one array in .npy, or several in .npz, where SciPy also saves a sparse matrix."""
 
+import re
+from collections.abc import Sequence
 from functools import reduce
 from math import prod
 from tokenize import TokenError
-from typing import IO, Any, BinaryIO
+from typing import IO, Any, BinaryIO, NamedTuple
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
@@ -11,6 +13,8 @@ from numpy.lib import format as npy
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_CELLS, MAX_STORED
+from unshuffle._core.wording import folded
+from unshuffle.data.column_names import FEATURE_WORDS
 from unshuffle.data.dataset import Dataset
 from unshuffle.io._formats.image_sets import of_images
 from unshuffle.io._formats.layers import chosen, notes_on_choice
@@ -19,6 +23,16 @@ from unshuffle.io._reader import File, Request, noted, oriented
 from unshuffle.io._stream import check_count, check_size, reporting_damage
 
 _DAMAGE = ValueError, SyntaxError, TokenError, BadZipFile, KeyError, RuntimeError
+_OF_FEATURES = re.compile(FEATURE_WORDS)  # whose ids may repeat
+_OF_IDS = re.compile(r"(?!class|target|label|group|type).*(?:names?|ids?)")
+
+
+class _Axis(NamedTuple):
+    array: str = ""  # that holds its ids
+    ids: list[str] | None = None
+
+
+_UNNAMED = _Axis(), _Axis()
 
 
 def read_npy(file: File, request: Request) -> Dataset:
@@ -35,8 +49,28 @@ def read_npz(file: File, request: Request) -> Dataset:
             check_count(max(map(prod, shapes.values())), "values", MAX_STORED)
             return _read_sparse(stream, request)
         name = chosen_array(shapes, request.layer)
-        dataset = _read_array(archive.open(f"{name}.npy"), request)
-    return reduce(noted, notes_on_choice(name, list(shapes), "array"), dataset)
+        axes = _named_axes(archive, shapes, shapes[name])
+        dataset = _read_array(archive.open(f"{name}.npy"), request, axes)
+    unused = [other for other in shapes if other not in {axis.array for axis in axes}]
+    notes = [f"Took ids from the array '{axis.array}'." for axis in axes if axis.ids]
+    return reduce(noted, notes_on_choice(name, unused, "array") + notes, dataset)
+
+
+def _named_axes(
+    archive: ZipFile, shapes: dict[str, tuple[int, ...]], matrix: tuple[int, ...]
+) -> Sequence[_Axis]:
+    """Each takes the first vector of strings that is named for ids and fits no other axis."""
+    axes = list(_UNNAMED)
+    if len(matrix) != 2 or matrix[0] == matrix[1]:
+        return axes
+    for name, shape in reversed(shapes.items()):
+        fits = len(shape) == 1 and shape[0] in matrix and _OF_IDS.fullmatch(folded(name))
+        if fits and _header(archive.open(f"{name}.npy"))[1].kind in "US":
+            cells = npy.read_array(archive.open(f"{name}.npy"), allow_pickle=False).tolist()
+            ids = [c.decode(errors="replace") if isinstance(c, bytes) else c for c in cells]
+            if all(ids) and (len(set(ids)) == len(ids) or _OF_FEATURES.match(folded(name))):
+                axes[matrix.index(shape[0])] = _Axis(name, ids)
+    return axes
 
 
 def chosen_array(shapes: dict[str, tuple[int, ...]], wanted: str | None) -> str:
@@ -45,12 +79,16 @@ def chosen_array(shapes: dict[str, tuple[int, ...]], wanted: str | None) -> str:
     return chosen(list(shapes), matrices or list(shapes)[:1], wanted, "array")
 
 
-def _read_array(stream: IO[bytes], request: Request) -> Dataset:
+def _read_array(stream: IO[bytes], request: Request, axes: Sequence[_Axis] = _UNNAMED) -> Dataset:
     _check_array(*_header(stream))
     stream.seek(0)
     values = npy.read_array(stream, allow_pickle=False).astype(float, copy=False)
     if values.ndim == 2:
-        return oriented(values, None, None, request.side("rows", "as in every NumPy array"))
+        rows, columns = axes
+        side = request.side("rows", "as in every NumPy array")
+        if "sample" in folded(columns.array):
+            side = request.side("columns", f"'{columns.array}' names them")
+        return oriented(values, rows.ids, columns.ids, side)
     if request.samples_in == "columns":
         return of_images(np.moveaxis(values, -1, 0), None, "along the array's last axis")
     return of_images(values, None, "along the array's first axis")
