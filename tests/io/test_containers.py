@@ -363,3 +363,10 @@ def test_a_long_table_with_typed_columns_is_pivoted(tmp_path, name):
     long = wide.stack().rename_axis(["sample", "gene"]).reset_index(name="value")
     WRITERS[name](long, path := tmp_path / "long")
     pd.testing.assert_frame_equal(unshuffle.read(path), wide)
+
+
+def test_a_feather_file_that_declares_an_absurd_size_is_refused(table, tmp_path):
+    pd.DataFrame({"a": np.arange(20.0)}).to_feather(path := tmp_path / "sound", compression="lz4")
+    size = (8 * 20).to_bytes(8, "little") + b'\x04"M\x18'  # before the column's LZ4 frame
+    with pytest.raises(InputError, match="damaged"):
+        table(path.read_bytes().replace(size, (2**62).to_bytes(8, "little") + size[8:]))
