@@ -27,6 +27,15 @@ def counted_like(matrix: Dataset, ours: pd.Index) -> Dataset:
         elif _agree(our_snp, snp.other, snp.counted):
             renamed[name] = our_name
             swapped.add(name)
+    # A model of a plain table, or an earlier one of a .traw file, has ids without alleles.
+    bare = {theirs[snp_id][0]: snp_id for snp_id in theirs.keys() & (set(ours) - set(names))}
+    if bare:
+        note = (
+            f"The model does not say which allele it counts at {counted(len(bare), 'SNP')}. The "
+            "new data must count the same."
+        )
+        matrix = replace(matrix, notes=(*matrix.notes, note))
+    renamed |= bare
     matrix = replace(matrix, features=pd.Index([renamed.get(name, name) for name in names]))
     if not swapped:
         return matrix

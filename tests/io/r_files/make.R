@@ -69,3 +69,14 @@ sample_data <- setClass("sample_data", contains = "data.frame")
 phyloseq <- setClass("phyloseq", slots = c(otu_table = "ANY", sam_data = "ANY"))
 taxa <- otu_table(t(counts), taxa_are_rows = FALSE)
 saveRDS(phyloseq(otu_table = taxa, sam_data = sample_data(sheet)), "phyloseq.rds")
+
+# The slots that adegenet's classes have, and a data frame as pegas or hierfstat makes it.
+genind <- setClass("genind", slots = c(tab = "matrix", loc.fac = "ANY", pop = "ANY", other = "list"))
+saveRDS(genind(tab = t(counts), pop = factor(c(1, 1, 2)), other = list(xy = diag(3))), "genind.rds")
+genlight <- setClass("genlight", slots = c(gen = "list", n.loc = "integer", other = "list"))
+saveRDS(genlight(n.loc = 4L, other = list(xy = diag(3))), "genlight.rds")
+loci <- data.frame(
+    population = c("N", "N", "S"), L1 = c(152152, 152156, NA), L2 = c(98102, 98098, 102102),
+    L3 = c(201203, 203203, 201201), row.names = colnames(counts)
+)
+saveRDS(loci, "loci.rds")

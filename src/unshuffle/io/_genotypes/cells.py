@@ -41,7 +41,10 @@ def read_genotypes(file: File, request: Request) -> Dataset:
     assert spelling is not None
     grid = read_grid(file.text.heads(), without_remarks)
     genotypes = list(map(spelling.split, grid.texts))
-    cells, loci, who = _by_individual(grid, _genotype_columns(grid, genotypes, request), request)
+    columns = _genotype_columns(grid, genotypes, request)
+    if spelling.takes_names:
+        columns = [at for at in columns if named_like_loci([grid.names[at]])] or columns
+    cells, loci, who = _by_individual(grid, columns, request)
     # A cell that is no genotype stays whole, so that it is refused as it was written.
     pairs = (pair or (f"{text} ", "") for text, pair in zip(grid.texts, genotypes, strict=True))
     calls = split_calls(cells, pairs, loci)

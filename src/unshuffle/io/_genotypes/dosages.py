@@ -2,9 +2,10 @@
 
 from unshuffle._core.wording import counted
 from unshuffle.data.dataset import Dataset
+from unshuffle.data.snps import snp_name
 from unshuffle.io._genotypes.datasets import of_copies
 from unshuffle.io._genotypes.lines import MOST_TITLES, top_of
-from unshuffle.io._genotypes.pedigree import PEDIGREE, individuals
+from unshuffle.io._genotypes.pedigree import PEDIGREE, individuals, variant_id
 from unshuffle.io._reader import File, Request, SetAside, oriented
 from unshuffle.io._tables.body import Body
 from unshuffle.io._tables.fast_csv import read_body
@@ -41,8 +42,10 @@ def read_traw(file: File, request: Request) -> Dataset:
     names, body = _table(file.text, _VARIANT, request)
     snps = body.words(1)
     values = body.numbers(range(len(body)), range(_N_BEFORE, len(names)), snps, names)
+    ids = map(variant_id, snps, body.words(0), body.words(3))
+    features = list(map(snp_name, ids, body.words(4), body.words(5)))
     side = request.side("columns", "as PLINK's .traw has them")
-    return oriented(values, snps, names[_N_BEFORE:], side)
+    return oriented(values, features, names[_N_BEFORE:], side)
 
 
 def _header(text: Text, starts: list[str]) -> Record | None:

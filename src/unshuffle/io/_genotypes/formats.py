@@ -42,6 +42,12 @@ def _read_plink(file: File, request: Request) -> Dataset:
 _BED = Format("PLINK .bed", starts_with(bed.SIGNATURE), bed.read_bed)
 _PED = Format("PLINK .ped", _marked(ped.is_ped), ped.read_ped)
 _TPED = Format("PLINK .tped", _marked(ped.is_tped), ped.read_tped)
+IN_CELLS = Format(
+    "genotypes in cells",
+    _guessed(cells.holds_genotypes, "codes"),
+    cells.read_genotypes,
+    annotations=read_rows,
+)
 
 # A folder, or a file that goes with the genotypes.
 BY_NAME = [
@@ -74,12 +80,7 @@ BY_TEXT = [
         structure.read_structure,
         annotations=read_rows,
     ),
-    Format(
-        "genotypes in cells",
-        _guessed(cells.holds_genotypes, "codes"),
-        cells.read_genotypes,
-        annotations=read_rows,
-    ),
+    IN_CELLS,
     Format(
         "pairs of alleles", _guessed(pairs.holds_pairs), pairs.read_pairs, annotations=read_rows
     ),

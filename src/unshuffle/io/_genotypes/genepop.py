@@ -23,20 +23,25 @@ _POP = re.compile(r"(?i)pop(?:[\s_-]*\d+|[ \t]+[^,]*)?")
 _NAME = re.compile(r"(?:[^,]*,|[^;\t]*[;\t])")
 _INDIVIDUAL = re.compile(rf"{_NAME.pattern}[\s,;|]*\d+(?:$|[\s,;|])")
 _BETWEEN = re.compile(r"[\s,;|]+")
-_MOST_LISTS = 8  # lines that name several loci; any other table has nothing but such lines
+# Any other table has nothing but lines of several words, so the search ends past both of these.
+_MOST_LISTS = 8
+_MOST_LISTED = 4000  # characters; the name of one locus may have a space too
 
 Line = tuple[int, str]
 
 
 def is_genepop(file: File, _: Request) -> bool:
     n_lists = 0
+    n_listed = 0
     follows_pop = False
     for count, (_at, line) in enumerate(islice(_lines(file.text), MAX_VARIANTS)):
         if follows_pop and _INDIVIDUAL.match(line):
             return True
         follows_pop = count > 0 and _is_pop(line)
-        n_lists += _BETWEEN.search(line) is not None and not follows_pop
-        if n_lists > _MOST_LISTS:
+        if _BETWEEN.search(line) and not follows_pop:
+            n_lists += 1
+            n_listed += len(line)
+        if n_lists > _MOST_LISTS and n_listed > _MOST_LISTED:
             break
     return False
 

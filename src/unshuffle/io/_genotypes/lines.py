@@ -21,6 +21,7 @@ _FEWEST_LINES = 10
 _TOP_CHARACTERS = 200_000
 _BLANK = ' \t\r\n,;|"'
 _COMMENT = re.compile(r"#(?:#|\s|$)|```")
+_UNIT = re.compile(r"(?i)-?|[(\[]?(?:bp|nt|bases)[)\]]?")
 _PLAIN_WORD = re.compile(r"(?![acgt]{2}$)[^\W\d]{2,}\W?")
 
 
@@ -64,9 +65,12 @@ def without_remarks(records: Iterable[Record], width: int) -> Iterator[Record]:
 
 
 def is_remark(record: Record, width: int = 0) -> bool:
-    """Whether this is a comment, a row of totals, or a sentence that does not fill `width`."""
+    """Whether this is a comment, a row of totals or units, or a sentence short of `width`."""
     first, *rest = record.cells[:100]
     if _COMMENT.match(first) or TOTAL.fullmatch(first):
+        return True
+    lacks_id = not first or len(record.cells) != width
+    if lacks_id and all(map(_UNIT.fullmatch, record.cells)):
         return True
     if len(record.cells) == width and any(rest):
         return False

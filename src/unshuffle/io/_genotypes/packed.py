@@ -3,10 +3,12 @@
 import numpy as np
 
 from unshuffle._core.arrays import Floats
-from unshuffle.data.loci import HOMOZYGOUS
+from unshuffle.data.loci import HOMOZYGOUS, SHORTEST_FRAGMENT
 from unshuffle.io._genotypes.symbols import halves
 
 _MOST_APART = 100  # bases, for nearly all pairs of fragments of one locus
+_FEWEST_HOMOZYGOUS = 0.03  # among microsatellites, which may have dozens of alleles
+_HOMOZYGOUS_OF_ONE_DIGIT = 0.4  # one number in ten has two equal digits
 
 
 def are_packed(genotypes: Floats, digits: int) -> bool:
@@ -17,8 +19,12 @@ def are_packed(genotypes: Floats, digits: int) -> bool:
     alleles = halves(genotypes.ravel(), digits)
     first, second = alleles[~np.isnan(alleles).any(axis=1)].T
     homozygous = first[first == second]
-    if len(set(homozygous)) < 2 or len(homozygous) < HOMOZYGOUS * np.count_nonzero(genotypes):
+    if len(set(homozygous)) < 2:
         return False
-    if digits == 3:
-        return bool(np.mean(np.abs(first - second) <= _MOST_APART) > 0.9)
-    return bool(np.mean(np.isin(second, first)) > 0.8)
+    share = len(homozygous) / np.count_nonzero(genotypes)
+    if digits < 3:
+        fewest = _HOMOZYGOUS_OF_ONE_DIGIT if digits == 1 else HOMOZYGOUS
+        return bool(share >= fewest and np.mean(np.isin(second, first)) > 0.8)
+    are_fragments = np.nanmin(alleles) >= SHORTEST_FRAGMENT
+    are_close = np.mean(np.abs(first - second) <= _MOST_APART) > 0.9
+    return bool(are_close and share >= (_FEWEST_HOMOZYGOUS if are_fragments else HOMOZYGOUS))

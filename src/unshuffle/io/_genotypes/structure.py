@@ -4,7 +4,7 @@ from itertools import groupby
 
 import numpy as np
 
-from unshuffle._core.arrays import Floats, Ints, Mask
+from unshuffle._core.arrays import Floats, Mask
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import counted
 from unshuffle.data.codes import names_no_locus
@@ -34,7 +34,7 @@ def read_structure(file: File, request: Request) -> Dataset:
     elif len(grid.cells) % n_rows:
         raise InputError("each individual of this STRUCTURE file takes 2 rows, but one is left.")
     numbers = np.array(list(map(as_number, grid.texts)), np.float32)
-    first = _n_leading(layout, grid.cells, numbers[grid.cells])
+    first = _n_leading(layout, numbers[grid.cells])
     n_loci = (width - first) // n_columns
     by_row = grid.cells[:, first:].reshape(-1, n_rows, n_loci, n_columns)
     places = by_row.swapaxes(1, 2).reshape(len(by_row), n_loci, -1)
@@ -61,7 +61,7 @@ def _check_rows(labels: list[str], n_rows: int) -> None:
             )
 
 
-def _n_leading(layout: Layout, cells: Ints, numbers: Floats) -> int:
+def _n_leading(layout: Layout, numbers: Floats) -> int:
     """How many columns come before the loci, the label included."""
     names, _, width, n_rows, n_columns, has_labels = layout
     n_unnamed = width - len(names) * n_columns
@@ -69,7 +69,7 @@ def _n_leading(layout: Layout, cells: Ints, numbers: Floats) -> int:
         return n_unnamed
     if names and n_columns == 2 and len(names) < width and len(names) % 2 == 0:
         return width - len(names)
-    describes = _describing(cells, numbers, n_rows)
+    describes = _describing(numbers, n_rows)
     if len(names) == width:
         describes |= np.array(list(map(names_no_locus, names[: len(describes)])))
     first = has_labels + (width - has_labels) % n_columns
@@ -78,22 +78,34 @@ def _n_leading(layout: Layout, cells: Ints, numbers: Floats) -> int:
     return first
 
 
-def _describing(cells: Ints, numbers: Floats, n_rows: int) -> Mask:
+def _describing(numbers: Floats, n_rows: int) -> Mask:
     """Which of the first columns could be a population, a flag or the like, and no locus."""
     loci = numbers[:, numbers.shape[1] // 2 :]
-    cells = cells[:, : MOST_LEADING + 2]
     leading = numbers[:, : MOST_LEADING + 2]
     is_worded = np.isnan(leading).mean(axis=0) > 0.5
-    is_homozygous = np.all(cells[::n_rows] == cells[n_rows - 1 :: n_rows], axis=0)
+    precedes_words = np.logical_or.accumulate(is_worded[::-1])[::-1]
+    first, last = leading[::n_rows], leading[n_rows - 1 :: n_rows]
+    is_homozygous = np.all((first == last) | (first < 0) | (last < 0), axis=0)
+    is_outbred = np.mean(loci[::n_rows] != loci[n_rows - 1 :: n_rows]) > _RARELY
+    known = [column[column > 0] for column in leading.T]
+    n_values = np.array([len(np.unique(column)) for column in known])
+    # Even with gaps, a locus seldom has its alleles in runs, or many without a heterozygote.
+    is_grouping = (n_values > 1) & np.array(list(map(_is_in_runs, known)))
+    is_grouping |= (n_values > 2) & is_outbred
     alleles = loci[loci > 0]
     if len(alleles) and alleles.min() >= SHORTEST_FRAGMENT:
         is_too_short = np.any((leading > 0) & (leading < SHORTEST_FRAGMENT), axis=0)
-        return is_worded | (is_homozygous & (is_too_short | np.all(leading == 0, axis=0)))
-    n_runs = 1 + np.count_nonzero(np.diff(cells, axis=0), axis=0)
-    is_sorted = n_runs == [len(set(column)) for column in cells.T.tolist()]
-    is_outbred = np.mean(loci[::n_rows] != loci[n_rows - 1 :: n_rows]) > _RARELY
-    is_complete = ~np.any(leading < 0, axis=0)
-    return is_worded | (is_homozygous & is_complete & (is_sorted | is_outbred))
+        fits = is_too_short | np.all(leading == 0, axis=0) | (is_grouping & is_outbred)
+    else:
+        is_complete = ~np.any(leading < 0, axis=0)
+        is_sorted = np.array(list(map(_is_in_runs, leading.T)))
+        fits = is_grouping | (is_complete & (is_sorted | is_outbred))
+    return precedes_words | (is_homozygous & fits)
+
+
+def _is_in_runs(column: Floats) -> bool:
+    """Whether equal values follow each other."""
+    return bool(np.count_nonzero(np.diff(column)) < len(np.unique(column)))
 
 
 def _loci(names: list[str], n_loci: int, n_columns: int) -> list[str]:

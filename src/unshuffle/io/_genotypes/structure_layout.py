@@ -24,6 +24,9 @@ MOST_LEADING = 10  # columns before the loci
 _ENDINGS = {".str", ".stru", ".struct", ".structure", ".strct_in"}
 _WHOLE = re.compile(r"-?[0-9]{1,4}")
 _LOOKED_AT = 200  # columns
+_NEAR_IDS = 4  # columns
+_SURELY_ALTERNATES = 10  # rows
+_LONGEST_FRAGMENT = 999  # bases
 
 
 class Layout(NamedTuple):
@@ -57,10 +60,10 @@ def find_layout(file: File) -> Layout | None:
 
     cells = [row.cells[1:][-_LOOKED_AT:] for row in rows]
     numbers = np.array([list(map(as_number, row)) for row in cells])
-    if n_rows == 1 and _are_unlabelled_twos(rows, numbers):
+    if n_rows == 1 and (has_gaps or is_named_so) and _are_unlabelled_twos(rows, numbers):
         return Layout(names, records[start].start, width, 2, 1, has_labels=False)
     if n_rows > 1:
-        fits = is_named_so or _are_two_rows(numbers, names, width)
+        fits = is_named_so or _are_two_rows(rows, numbers, names, has_gaps=has_gaps)
         return Layout(names, records[start].start, width, n_rows, 1) if fits else None
     if names_pairs:
         is_diploid = is_named_so or _are_one_row(numbers) or _could_be_pairs(*_sides(numbers))
@@ -118,15 +121,27 @@ def _names(above: list[Record], width: int) -> list[str]:
     return []
 
 
-def _are_two_rows(numbers: Floats, names: list[str], width: int) -> bool:
-    """Under an ordinary header the two rows may be replicates, so it takes more to tell."""
+def _are_two_rows(rows: list[Record], numbers: Floats, names: list[str], *, has_gaps: bool) -> bool:
+    """Under an ordinary header they may be replicates or two visits, so it takes more to tell."""
     first, second = numbers[:-1:2], numbers[1::2]
     if not _often_equal(first, second):
         return False
-    if len(names) < width - 1 or _are_paired(first < 0, second < 0):
+    if len(names) < len(rows[0].cells) - 1:
+        return True
+    if _tell_occasions(rows):
+        return False
+    if has_gaps and _are_paired(first < 0, second < 0):
         return True
     has_population = folded(names[1]).startswith("pop") and named_like_loci(names[2:])
     return has_population or _end_in_fragments(first, second)
+
+
+def _tell_occasions(rows: list[Record]) -> bool:
+    """Whether a column beside the ids alternates, as between "before" and "after"."""
+    columns = zip(*(row.cells[1:_NEAR_IDS] for row in rows), strict=True)
+    return len(rows) >= _SURELY_ALTERNATES and any(
+        column[0] != column[1] and column[2:] == column[:-2] for column in columns
+    )
 
 
 def _are_unlabelled_twos(rows: list[Record], numbers: Floats) -> bool:
@@ -166,8 +181,13 @@ def _sides(numbers: Floats) -> tuple[Floats, Floats]:
 
 
 def _end_in_fragments(first: Floats, second: Floats) -> bool:
+    """Other whole numbers go in steps of 1 or were rounded to 5. A repeat has 2 to 4 bases."""
     pairs = np.stack([first.T, second.T], axis=-1)
-    return are_fragment_sizes(pairs[-max(FEWEST_LOCI, len(pairs) // 2) :])
+    pairs = pairs[-max(FEWEST_LOCI, len(pairs) // 2) :]
+    if not are_fragment_sizes(pairs) or np.nanmax(pairs) > _LONGEST_FRAGMENT:
+        return False
+    steps = np.concatenate([np.diff(np.unique(locus[locus > 0])) for locus in pairs])
+    return bool(np.sum((steps > 1) & (steps % 5 > 0)) > len(steps) / 4)
 
 
 def _often_equal(first: Floats, second: Floats) -> bool:

@@ -17,6 +17,7 @@ from unshuffle.io._genotypes.datasets import GAP, Individuals, by_individual, of
 from unshuffle.io._reader import Request
 
 NUMBERED_ALLELE = re.compile(r"[0-9]{1,9}(?:\.[0-9]{1,2})?")  # 9.3 is nine repeats and three bases
+_AS_FLOAT = re.compile(r"-?[0-9]{1,9}\.(?P<decimals>[0-9]+)(?:[eE]\+?(?P<exponent>0?[0-9]))?")
 _LETTERS = "ACGTBDEFHIJKLMOPQRSUVWXYZ"  # the bases are 1 to 4, as GenAlEx and PLINK number them
 
 
@@ -38,12 +39,18 @@ def is_gap(symbol: str) -> bool:
 
 
 def as_typed(symbol: str) -> str:
-    """Return -9 for −9.0, as a data frame or a word processor may have saved it."""
-    return symbol.replace("−", "-").removesuffix(".0")
+    """Return -9 for −9.0, and 152156 for 1.52156E+05, as other programs may have saved them."""
+    symbol = symbol.replace("−", "-")
+    parts = _AS_FLOAT.fullmatch(symbol)
+    if not parts:
+        return symbol
+    is_rounded = int(parts["exponent"] or 0) > len(parts["decimals"])
+    number = float(symbol)
+    return str(int(number)) if number.is_integer() and not is_rounded else symbol
 
 
 def is_zero(symbol: str) -> bool:
-    return re.fullmatch(r"0+(?:\.0+)?", symbol) is not None
+    return re.fullmatch("0+", as_typed(symbol)) is not None
 
 
 def of_calls(
@@ -128,11 +135,11 @@ def whole_numbers(calls: Calls, who: Individuals) -> Floats:
 
 def _whole_number(symbol: str) -> float:
     if re.fullmatch("[0-9]{1,6}", as_typed(symbol)):
-        return float(symbol)
+        return float(as_typed(symbol))
     return 0 if is_gap(symbol) else np.nan
 
 
 def _number(symbol: str) -> float:
-    if NUMBERED_ALLELE.fullmatch(symbol):
-        return float(symbol)
+    if NUMBERED_ALLELE.fullmatch(as_typed(symbol)):
+        return float(as_typed(symbol))
     return _LETTERS.index(symbol) + 1 if len(symbol) == 1 and symbol in _LETTERS else np.nan

@@ -13,6 +13,8 @@ from unshuffle._core.limits import MAX_ANNOTATION_CELLS, MAX_ANNOTATIONS
 from unshuffle._core.wording import listed
 from unshuffle.data.dataset import Dataset
 from unshuffle.io._formats.layers import chosen, notes_on_choice
+from unshuffle.io._genotypes.datasets import population_names
+from unshuffle.io._genotypes.formats import IN_CELLS
 from unshuffle.io._r.search import export_advice, tables_in
 from unshuffle.io._r.tables import Table
 from unshuffle.io._reader import File, Request, noted, oriented, own_annotations
@@ -20,9 +22,11 @@ from unshuffle.io._stream import reporting_damage
 from unshuffle.io._tables.frames import as_rows, read_frame
 from unshuffle.io._tables.ids import orientation
 from unshuffle.io._tables.sample_sheet import Sheet
+from unshuffle.io._text import Text
 
 START = rb"(RDX[23]\n)?X\n\0\0\0"
 _UNNAMED = "x"  # the one object of an .rds file
+_LOOKED_AT = 80  # rows and columns, for genotypes
 
 
 def read_r(file: File, request: Request) -> Dataset:
@@ -105,8 +109,23 @@ def _dataset(table: Table, file: File, request: Request) -> Dataset:
     elif table.is_numeric_matrix and not (table.rows or table.columns):
         side = request.side("rows", "as usual for a matrix without ids")
     else:
-        return read_frame(_without_row_numbers(table), file, request)
-    return oriented(table.matrix(), table.rows, table.columns, side)
+        return _read_frame(_without_row_numbers(table), file, request)
+    about = None
+    if side.samples_in == "rows" and (populations := table.row_populations()):
+        about = pd.DataFrame({"population": population_names(populations)}, dtype=object)
+    return oriented(table.matrix(), table.rows, table.columns, side, about=about)
+
+
+def _read_frame(frame: pd.DataFrame, file: File, request: Request) -> Dataset:
+    """hierfstat, pegas and others keep both alleles in one cell of a data frame."""
+
+    def as_text(cells: pd.DataFrame) -> File:
+        return File(file.path, text=Text.from_rows(as_rows(cells)))
+
+    corner = frame.iloc[:_LOOKED_AT, -_LOOKED_AT:]
+    if not (frame.empty or request.values) and IN_CELLS.recognises(as_text(corner), request):
+        return IN_CELLS.read(as_text(frame), request)
+    return read_frame(frame, file, request)
 
 
 def _without_row_numbers(table: Table) -> pd.DataFrame:

@@ -6,6 +6,7 @@ are measurements, which way round those are, and what is known about the samples
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 from typing import NamedTuple
 
@@ -137,6 +138,13 @@ def _only(name: str) -> Callable[[Value], Assays]:
     return lambda value: (_matrices({name: value.at(name)}), name)
 
 
+def _genind(value: Value) -> Assays:
+    """adegenet's class has the copies of each allele, for individuals in rows."""
+    tables, usual = _only("tab")(value)
+    in_rows = partial(replace, samples_in="rows", populations=value.at("pop"))
+    return {name: in_rows(table) for name, table in tables.items()}, usual
+
+
 _HOLDERS = [
     _Holder(("assays", "colData"), _summarized_experiment, "colData", "assay(x)"),
     _Holder(("assays", "meta.data"), _seurat, "meta.data", "GetAssayData(x, layer = 'counts')"),
@@ -144,4 +152,6 @@ _HOLDERS = [
     _Holder(("otu_table", "sam_data"), _only("otu_table"), "sam_data", "otu_table(x)"),
     _Holder(("counts", "samples"), _only("counts"), "samples", "x$counts"),  # edgeR's DGEList
     _Holder(("E",), _only("E"), "targets", "x$E"),  # limma's EList
+    _Holder(("tab", "loc.fac"), _genind, "strata", "tab(x)"),
+    _Holder(("gen", "n.loc"), lambda _: ({}, ""), "strata", "x"),  # genlight packs its SNPs in bits
 ]

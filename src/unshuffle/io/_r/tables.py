@@ -43,6 +43,7 @@ class Table:
     samples_in: str | None = None
     holder: str = ""  # the name of that class
     about: "Table | None" = None  # the samples
+    populations: Value | None = None  # a factor, with an element for each row
     is_further: bool = False  # it holds another matrix, which is the one that its users mean
     obstacle: str = ""  # why it has no matrix that can be read, so that no other is taken for it
 
@@ -94,6 +95,11 @@ class Table:
         for column in _frame_columns(self.value).elements:
             if _is_worded(column):
                 yield list(_cells(column))
+
+    def row_populations(self) -> list[str]:
+        if self.populations is None or self.populations.length != self.shape[0]:
+            return []
+        return [str(cell or "") for cell in _cells(self.populations)]
 
     def matrix(self) -> Any:
         """The numbers. A sparse matrix stays sparse."""
