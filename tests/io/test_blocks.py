@@ -327,3 +327,20 @@ def test_any_header_gives_a_table_or_a_message(tmp_path_factory, names, wanted, 
     with suppress(InputError):
         found = read_file(path, Request(values=wanted))
         assert found.values.shape == (len(set(found.samples)), len(found.features))
+
+
+@pytest.mark.parametrize(
+    ("usual", "other"),
+    [("{}(count)", "{}(FPKM)"), ("FPKM.{}", "cov.{}"), ("{} Log Ratio", "{} Unshared Log Ratio")],
+)
+def test_labels_in_brackets_and_of_further_programs(table, usual, other):
+    found = table(text({other: RAW, usual: LFQ}))
+    assert found.samples.tolist() == SAMPLES
+    np.testing.assert_allclose(found.values, LFQ.T)
+
+
+def test_a_number_may_follow_its_label_directly(table):
+    blocks = {"coverage{}": 4 * FEW + 4, "numCs{}": FEW + 1, "numTs{}": 3 * FEW + 3}
+    found = table(text(blocks, list("1234")))
+    assert found.samples.tolist() == list("1234")
+    np.testing.assert_allclose(found.values, 0.25)

@@ -221,3 +221,16 @@ def test_a_spoilt_table_is_read_or_refused(tmp_path_factory, form, random):
     with suppress(InputError):
         read = read_file(path)
         assert read.values.shape == (len(set(read.samples)), len(read.features))
+
+
+def test_the_wells_of_a_qpcr_are_averaged(table):
+    rows = [f"{s},{t},{cq}" for s in "ab" for t in "xy" for cq in (20, 23, "Undetermined")]
+    lines = [f"A{well},{row},21.5" for well, row in enumerate(rows)]
+    found = table("\n".join(["Well,Sample,Target,Cq,Cq Mean", *lines]))
+    assert found.frame().T.to_dict("list") == {"a": [21.5, 21.5], "b": [21.5, 21.5]}
+
+
+def test_sites_are_not_taken_for_features_as_times_are(table):
+    rows = [f"{site},{name},{n}" for site in "abc" for n, name in enumerate("wxyz", 1)]
+    with pytest.raises(InputError, match="nothing shows whether the samples are under"):
+        table("\n".join(["site,species,abundance", *rows]))

@@ -51,10 +51,11 @@ def _unusual_samples(kind):
     rng = np.random.default_rng(1)
     samples = {
         "all zero": 0 * last,
-        "a few reads": rng.poisson(0.3, N),
         "mostly missing": np.where(rng.random(N) < 0.9, np.nan, last),
         "another tissue": rng.permutation(last),
     }
+    if kind != "intensities":
+        samples |= {"a few reads": rng.poisson(0.3, N)}
     if kind == "counts":
         samples |= {"shallow": rng.binomial(last, 0.002), "deep": last * 100}
     if kind == "intensities":
@@ -105,3 +106,22 @@ def test_filtered_is_missing_among_numbers_but_a_category_among_words(table):
 @pytest.mark.parametrize("line", ["```", "```,,", "-----"])
 def test_a_fence_or_a_rule_under_the_table_is_skipped(table, line):
     assert table(f"```csv\ngene,a,b\nx,1,2\ny,3,4\n{line}\n").values.tolist() == [[1, 3], [2, 4]]
+
+
+@pytest.mark.parametrize("name", ["WT", "WT_mean"])
+def test_the_mean_of_a_group_is_no_sample(table, name):
+    samples = [f"{group}_{n}" for group in ("WT", "KO") for n in range(4)]
+    written = frame("logs").set_axis(samples, axis=1)
+    written.insert(4, name, written.iloc[:, :4].mean(axis=1).round(3))
+    assert table(written.to_csv()).samples.tolist() == samples
+
+
+def test_a_flag_is_no_poor_sample_among_intensities(table):
+    written = frame("intensities").assign(Proteotypic=np.arange(N) % 2)
+    assert len(table(written.to_csv()).samples) == 8
+
+
+def test_lists_of_ids_and_of_numbers_do_not_outvote_tabs(table):
+    ids, evidence = ";".join("P" * 30), ";".join("7" * 30)
+    found = table(f"protein\ta\tb\tevidence\n{ids}\t1\t2\t\n" + f"x\t3\t4\t{evidence}\n" * 5)
+    assert found.values.shape == (2, 6)

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+import pandas as pd
 import pytest
 from hypothesis import given, settings, strategies as st
 
@@ -56,3 +57,22 @@ def test_a_spoilt_file_is_read_or_refused(tmp_path_factory, form, random):
     with suppress(InputError):
         found = read_file(path)
         assert found.values.shape == (len(set(found.samples)), len(found.features))
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        "Group numOtus Otu1 Otu2",
+        "Otu1 Otu2 numOtus Group label",
+        "label Group numOtus Otu1 Otu2 note",
+    ],
+)
+def test_the_columns_of_mothur_go_by_their_names(table, columns):
+    cells = {"label": 0.03, "Group": ["A", "B"], "numOtus": 2, "Otu1": [5, 0], "Otu2": [1, 7]}
+    found = table(pd.DataFrame(cells).assign(note="seen")[columns.split()].to_csv(index=False))
+    assert found.frame().T.to_dict("list") == {"A": [5, 1], "B": [0, 7]}
+
+
+def test_mothur_without_its_groups_numbers_the_samples(table):
+    found = table("label,numOtus,Otu1,Otu2\n0.03,2,5,1\n0.03,2,0,7\n")
+    assert found.frame().T.to_dict("list") == {"1": [5, 1], "2": [0, 7]}

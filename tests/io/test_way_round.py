@@ -7,6 +7,9 @@ from sklearn import datasets
 
 from unshuffle import InputError
 
+CODES = [f"JK{n}" for n in range(12)]
+METABOLITES = ["Alanine", "Citrate", "Glucose", "Lactate", "Serine", "Taurine", "Urea"]
+
 
 def words(count, seed):
     """Ids that tell nothing."""
@@ -82,9 +85,46 @@ def test_a_count_and_a_share_for_each_sample_are_not_taken_for_features(table):
 
 
 def test_only_the_shape_of_an_expression_matrix_is_trusted(table):
-    assert table(noise(words(300, 1), words(12, 2)).to_csv()).values.shape == (12, 300)
+    assert table(noise(words(300, 1), CODES).to_csv()).values.shape == (12, 300)
+    assert table(noise(words(2000, 1), words(12, 2)).to_csv()).values.shape == (12, 2000)
+    with pytest.raises(InputError, match="nothing shows"):
+        table(noise(words(300, 1), words(12, 2)).to_csv())
     text = noise(words(30, 1), words(12, 2)).to_csv()
     with pytest.raises(InputError, match=r"the 30 rows .* or the 12 columns .*samples_in='rows'"):
         table(text)
     assert table(text, samples_in="rows").values.shape == (30, 12)
     assert table(text, samples=set(words(12, 2))).values.shape == (12, 30)
+
+
+def at_levels(samples, features):
+    return noise(samples, features) + np.linspace(0, 30, len(features))
+
+
+def test_rows_at_other_levels_are_features_only_beside_the_codes_of_samples(table):
+    assert table(at_levels(CODES, words(40, 1)).T.to_csv()).samples.tolist() == CODES
+    with pytest.raises(InputError, match="nothing shows"):
+        table(at_levels(words(12, 2), words(40, 1)).T.to_csv())
+
+
+@pytest.mark.parametrize(
+    "features", [METABOLITES, ["IL-6", "IL-8", "TNFa", "IP-10"], ["Q1", "Q2", "Q3"]]
+)
+def test_the_features_of_small_panels(table, features):
+    check_both_ways(table, noise(CODES, features), "")
+
+
+def test_conditions_that_are_named_like_features_do_not_turn_a_matrix(table):
+    assert table(at_levels(METABOLITES, words(2000, 1)).T.to_csv()).samples.tolist() == METABOLITES
+
+
+def test_one_word_for_a_quantity_is_a_label(table):
+    data = noise([f"Area {code}" for code in CODES], words(120, 1))
+    assert table(data.T.to_csv()).samples.tolist() == CODES
+
+
+def test_sample_may_head_the_row_of_names(table):
+    written = at_levels(CODES, METABOLITES).T.to_csv(index_label="Sample")
+    assert table(written).samples.tolist() == CODES
+    written = noise(CODES, words(9, 1)).T.to_csv(index_label="Sample")
+    found = table(written.replace("\n", "\nLabel" + ",0,1" * 6 + "\n", 1))
+    assert (found.values.shape, list(found.annotations[0])) == ((12, 9), ["Label"])

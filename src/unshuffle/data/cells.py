@@ -28,8 +28,8 @@ MISSING_WORDS = {
     ),
 }
 _MISSING = {table: {word.lower() for word in words} for table, words in MISSING_WORDS.items()}
-# Spectronaut's word is missing only where a number is due: elsewhere it is a category.
-NO_NUMBER = (*MISSING_WORDS["numbers"], "Filtered")
+# The words of Spectronaut and of qPCR machines are missing only where a number is due.
+NO_NUMBER = (*MISSING_WORDS["numbers"], "Filtered", "Undetermined")
 _WORD_VALUES = dict.fromkeys(map(str.lower, NO_NUMBER), np.nan) | {"true": 1.0, "false": 0.0}
 
 _NUMERAL = r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"

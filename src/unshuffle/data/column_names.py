@@ -1,7 +1,8 @@
 """What the name of a column, or of a row, says that it holds."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from fnmatch import translate
 
 from unshuffle._core.wording import folded
 
@@ -13,6 +14,7 @@ FEATURE_WORDS = (
     "gene|probe(?:set)?|feature|symbol|hugo|transcript|protein|peptide|metabolite|snp|variant|"
     "marker|otu|asv|taxon|cpg|mirna|ensembl|entrez|idref|^mz$"
 )
+ANALYTE_WORDS = "analyte|assay|compound|lipid|biomarker|cytokine|antibody|pathway|taxa"
 _ID = "id|name|no|nr|number|code"
 # These match the name as it is written. After the general totals come HTSeq's, then STAR's.
 TOTAL = re.compile(
@@ -45,15 +47,16 @@ is_about_features = named_like(
     r"(?:(?:start|end|length|width|strand)(?:position)?(?:bp)?|chr(?:om(?:osome)?)?(?:name)?)|"
     r"(?:ncbi)?tax(?:onomy)?id|n(?:proteotypic)?sequences|[pq]values?|det(?:ection)?pval(?:ue)?|"
     r"description|gc(?:content)?|mol(?:ecular)?weight(?:kda)?|(?:base)?mean|median|average|aveexpr|"
-    r"sd|log2?f(?:c|oldchange)|padj|(?:adj)?pval(?:ue)?|fdr"
+    r"sd|log2?f(?:c|oldchange)|padj|(?:adj)?pval(?:ue)?|fdr|referenceintensity"
 )
 # A name with one of these words may do so, if its numbers are unlike those of the samples.
 _FEATURE_FACTS = named_like(
     r"ids?|index|number|nr|chr|chrom(?:osome)?|pos(?:itions?)?|coordinates?|mapinfo|build|start|"
     r"end|stop|length|len|size|width|distance|gc|score|probability|prob|pep|[pq]val(?:ue)?s?|"
     r"values?|padj|fdr|fc|fold|stat(?:istic)?|se|lfcse|cv|rsd|mean|average|variance|rank|"
-    r"freq(?:uency)?|coverage|mass|weight|mw|kda|pi|mz|rt|retention|charge|ppm|protein|proteins|"
-    r"peptides?|psms|aas|sequences|spectral|cleavages|fraction|count|tax(?:id|onomy)?|entrez"
+    r"freq(?:uency)?|coverage|mass|weight|mw|kda|pi|(?:mz|rt)(?:med|min|max)?|retention|charge|"
+    r"ppm|proteins?|peptides?|psms|aas|sequences|spectral|cleavages|fraction|count|"
+    r"tax(?:id|onomy)?|entrez|identified|reverse|contaminant"
 )
 _WORD = re.compile(r"IDs|[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 names_blank = named_like(
@@ -78,6 +81,14 @@ def hints_at_features(name: str) -> bool:
         r"\d", re.sub(r"(?i)log(?:2|10)|(?:hg|mm|grch|_)(?:19|3[6-9])", "", name)
     )
     return not is_numbered and any(map(_FEATURE_FACTS, _WORD.findall(name.replace("m/z", "mz"))))
+
+
+def matching(names: Sequence[str], columns: Sequence[int], pattern: str) -> list[int]:
+    """The columns of that name, or else those that match it as a shell's pattern, in any case."""
+    exact = [column for column in columns if names[column].lower() == pattern.lower()]
+    compiled = re.compile(translate(pattern), re.IGNORECASE)
+    matched = [column for column in columns if compiled.match(names[column])]
+    return exact or matched or [c for c in columns if folded(names[c]) == folded(pattern) != ""]
 
 
 def names_records(name: str) -> bool:

@@ -10,14 +10,14 @@ from unshuffle.data.column_names import FEATURE_WORDS
 class Look(NamedTuple):
     what: str  # as in "the ids look like ..."
     are_samples: bool
-    pattern: str  # of the start of an id
+    pattern: str  # of the start of an id; a group marks its stem
     least_share: float = 0.6
     fewest_stems: int = 1  # CD1 to CD20 are patients with Crohn's disease, and no genes
 
     def fits(self, ids: Sequence[str]) -> bool:
         matches = re.compile(self.pattern).match
-        found = {name for name in ids if matches(name)}
-        stems = {re.split(r"\d", name)[0] for name in found}
+        found = {name: match for name in ids if (match := matches(name))}
+        stems = {re.split(r"\d", match[match.lastindex or 0])[0] for match in found.values()}
         is_common = len(found) >= max(2, self.least_share * len(set(ids)))
         return is_common and len(stems) >= self.fewest_stems
 
@@ -43,7 +43,7 @@ _TAXA = r"(?:.*[;|. ])?[dkpcofgs]__|(?:Bacteria|Archaea|Eukaryota)[;|]|[ACGT]{60
 _BARCODES = r"(?:.*[^A-Za-z])?[ACGT]{12,16}(?:[^A-Za-z].*)?$"
 _SAMPLE_ACCESSIONS = (
     r"(?i:tcga|target|gtex)[-._]\w+[-._]\w|GSM\d{3}|[SED]R[RSX]\d{5}|SAM[NED][A-Z]?\d{5}|"
-    r"ACH[-.]\d{6}|(?:HG|NA)\d{5}$|X?\d{9,12}_R\d\dC\d\d|.*\.(?i:bam|cel|fastq|mzml|idat)\b"
+    r"ACH[-.]\d{6}|(?:HG|NA)\d{5}$|X?\d{9,12}_R\d\dC\d\d|.*\.(?i:bam|cel|fastq|mzml|idat|raw|wiff)\b"
 )
 _NUMBERED = r"(?i:{})[ ._#-]?\d+$"
 _PEOPLE = "sample|patient|subject|cell|donor|participant|individual|customer|specimen|mouse"
@@ -62,7 +62,7 @@ SURE_LOOKS = (
 
 
 def _with_word(words: str) -> str:
-    return rf"(?i:(?:.*[^a-z])?(?:{words})(?![a-z]))"
+    return rf"(?i:(?:.*[^a-z])?({words})(?![a-z]))"
 
 
 _DESIGN = (
@@ -77,14 +77,24 @@ _ABOUT_FEATURES = (
     "chr|strand|eff(?:ective)?_?length|tpm|[fr]pkm|numreads|est_(?:counts|reads)|basemean|"
     "log2?(?:fc|foldchange)|padj|fdr|[pq].?val(?:ue)?s?|peptides|taxonomy|unstranded"
 )
+_MARKERS = r"(?i:(?:CD|IL|CCL|CXCL|MCP|MIP|MMP)[-._ ]?\d|HLA|TNF|IFN|TGF|VEGF)"
+_METABOLITES = (
+    r"(?i:.*(?:[a-z]{3}(?:[aceinors]ate|[achilmnorst]ine|[bclnrt]ose)|ic acid)$|[a-z]+[ (]\d\d:\d)"
+)
 # These can mislead: a strain is a sample, and P12345 can be a patient.
-LIKELY_LOOKS = (
-    Look("statistics of features", True, _with_word(_ABOUT_FEATURES), least_share=0.2),
+PROTEOMIC_LOOKS = (
     Look("proteins", False, r"(?:[OQ]\d[A-Z\d]{3}\d|A0A\w{7})\b", least_share=0.2),
     Look("peptides", False, r"[AC-IK-NP-TVWY]{5,}[KR]\d?$"),
+)
+LIKELY_LOOKS = (
+    Look("statistics of features", True, _with_word(_ABOUT_FEATURES), least_share=0.2),
+    *PROTEOMIC_LOOKS,
+    Look("markers or cytokines", False, _MARKERS, least_share=0.4, fewest_stems=2),
+    Look("metabolites", False, _METABOLITES, least_share=0.4, fewest_stems=4),
     Look("taxa", False, r".*(?:aceae|bacter|bacterium|bacillus|coccus|monas|ella)(?![a-z])", 0.25),
-    Look("numbered features", False, _NUMBERED.format("g|f|feat|var|item|pc|dim|taxa")),
-    Look("the names of measurements", False, _with_word(_QUANTITIES), least_share=0.25),
+    Look("numbered features", False, _NUMBERED.format("g|f|q|feat|var|item|pc|dim|taxa")),
+    # One word alone can be a label, as in "Area S1" and "Area S2".
+    Look("the names of measurements", False, _with_word(_QUANTITIES), 0.25, fewest_stems=2),
     Look("numbered samples", True, _NUMBERED.format("s|pt|pat|subj|ind|obs")),
     Look("the names of samples", True, _with_word(_DESIGN), least_share=0.5),
 )

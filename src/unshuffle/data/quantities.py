@@ -19,8 +19,8 @@ class Quantity(NamedTuple):
 
 _NORMALISED = "normali[sz]ed"
 BETA = Quantity("(?:avg)?beta(?:values?)?", "proportions")
-METHYLATED = Quantity("meth(?:ylated)?(?:signal|intensity)?|signalb", "signals")
-UNMETHYLATED = Quantity("unmeth(?:ylated)?(?:signal|intensity)?|signala", "signals")
+METHYLATED = Quantity("meth(?:ylated)?(?:signal|intensity)?|signalb|numcs", "signals")
+UNMETHYLATED = Quantity("unmeth(?:ylated)?(?:signal|intensity)?|signala|numts", "signals")
 P_VALUE = Quantity("(?:det(?:ection)?|adj)?[pq]val(?:ues?)?|detection|detp|padj|fdr", "proportions")
 # What people analyse. Of those in one table, the first is the usual one.
 MEASUREMENTS = (
@@ -37,8 +37,9 @@ MEASUREMENTS = (
     Quantity("(?:pg)?ibaq"),
     Quantity("(?:peak)?area"),
     Quantity("avgsignal"),
+    Quantity("log2?ratio"),
     Quantity("unstranded|numreads|estcounts|expectedcounts?|newestreads|(?:bracken)?num"),
-    Quantity("(?:raw|read|htseq)?counts?"),
+    Quantity("(?:raw|read|htseq|total)?counts?"),
     Quantity("(?:raw)?abundances?"),
     Quantity("spectralcount"),
     Quantity("tpm"),
@@ -60,11 +61,11 @@ _COMPANIONS = (
     Quantity("stranded(?:first|second)|(?:tpm|fpkm|fpkmuq)unstranded|(?:fpkm)?conf(?:lo|hi)"),
     Quantity("(?:tpm|fpkm)(?:ci(?:lower|upper)bound|coefficientofquartilevariation)"),
     Quantity("(?:min|max)signal|avgnbeads|narrays|arraystdev|beadstd(?:ev|err)"),
-    Quantity("log2?f(?:c|oldchange)|mvalues?"),
+    Quantity("log2?f(?:c|oldchange)|mvalues?|unsharedlog2?ratio|cov(?:erage)?"),
 )
 _QUANTITIES = (*MEASUREMENTS, *_COMPANIONS)
 _LABEL = re.compile("|".join(f"({quantity.pattern})" for quantity in _QUANTITIES))
-_SEPARATOR = re.compile(r"\s+[-|]\s+|[.:]*\s+|[._:|-]+")
+_SEPARATOR = re.compile(r"\s+[-|]\s+|[.:]*\s+|[._:|-]+|(?<=\w)(?=\()|(?<=[A-Za-z])(?=\d+$)")
 _MULTIPLICITY = re.compile(r"___\d$")  # of a modification, in MaxQuant's tables of sites
 # These stand where a sample's id would, in a column that sums up all samples.
 _SUMMARY = re.compile(

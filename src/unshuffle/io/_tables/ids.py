@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
+from itertools import chain
 
 from unshuffle._core.arrays import Floats
 from unshuffle._core.errors import InputError
@@ -10,6 +11,7 @@ from unshuffle._core.options import option
 from unshuffle._core.wording import folded, listed
 from unshuffle.data.cells import is_number
 from unshuffle.data.column_names import (
+    ANALYTE_WORDS,
     FEATURE_WORDS,
     ID_ENDING,
     SAMPLE_WORDS,
@@ -18,19 +20,28 @@ from unshuffle.data.column_names import (
     names_rows,
 )
 from unshuffle.data.id_columns import counts_rows
+from unshuffle.data.id_looks import PROTEOMIC_LOOKS, SURE_LOOKS, look_of
 from unshuffle.data.ids import FEATURE_SPELLINGS, SAMPLE_SPELLINGS, Spelling, match_ids
 from unshuffle.data.scales import MAX_TABLE_FEATURES
 from unshuffle.io._reader import Request, Side
+from unshuffle.io._tables.blocks.columns import spread
 from unshuffle.io._tables.body import Body
 from unshuffle.io._tables.layout import Layout
-from unshuffle.io._tables.way_round import Table, probably, surely
+from unshuffle.io._tables.way_round import PANEL_GENES, Table, are_codes, probably, surely
 
 SUMMABLE_KINDS = ("counts", "flows")
 KINDS_IN_ROWS = (*SUMMABLE_KINDS, "series", "phases", "spatial", "stream", "one-unit", "points")
-_PEOPLE = "customer|client|respondent|student|employee|member|player|household|observation"
+_PEOPLE = (
+    "customer|^cust|client|respondent|student|employee|member|player|household|observation|"
+    "country|countries|company"
+)
 _names_people = named_like(f"(?:{_PEOPLE})(?:id|no|number|name)")
-_PANEL_GENES = 100
+_names_sample_ids = named_like(f"(?:{SAMPLE_WORDS})id")
+_names_analytes = named_like(f"(?:{ANALYTE_WORDS}|mir|genus)s?(?:id|name)?")
+_names_region = named_like(r"(?:chr(?:om(?:osome)?)?|seqnames)\w*start\w*(?:end|stop)")
 _MANY_GENES = 500
+_GENOME = 2000  # genes
+_IDS_LOOKED_AT = 200
 
 
 def ids_among_numbers(
@@ -45,6 +56,15 @@ def ids_among_numbers(
 
     def is_worded(column: int) -> bool:
         return body.share_of_words[column] > 0.5 and len(set(body.words(column))) > len(body) / 2
+
+    def lists_features(column: int) -> bool:
+        look = look_of(spread(body.words(column), _IDS_LOOKED_AT), (*SURE_LOOKS, *PROTEOMIC_LOOKS))
+        return look is not None and not look.are_samples
+
+    def numbers_people(column: int) -> bool:
+        name = names[column]
+        is_named = _names_people(name) or _names_sample_ids(name)
+        return is_named and len(set(body.words(column))) > 0.9 * len(body)
 
     first, second = used[:2]
     if [name.lstrip("#") for name in names[:2]] == ["FID", "IID"]:
@@ -67,7 +87,18 @@ def ids_among_numbers(
     by_size = len(cells) >= 200 and len(used) > 6 and not body.are_whole(second)
     known = max(len(set(cells).intersection(ids)) for ids in (request.features, request.samples))
     by_others = known > max(5, 0.8 * len(cells))
-    return first if padded or (numbered and (by_name or by_size or by_others)) else None
+    if padded or (numbered and (by_name or by_size or by_others)):
+        return first
+    of_features = (column for column in used if is_worded(column) and lists_features(column))
+    return next(chain(filter(numbers_people, used), of_features), None)
+
+
+def regions(body: Body, names: list[str]) -> list[str] | None:
+    """Ids such as chr1:100-200, if the table starts as a BED file does."""
+    if len(names) <= 3 or not _names_region("".join(names[:3])):
+        return None
+    places = zip(*map(body.words, range(3)), strict=True)
+    return [f"{chromosome}:{start}-{end}" for chromosome, start, end in places]
 
 
 def ids_among_words(layout: Layout, columns: Mapping[int, list[str]]) -> int | None:
@@ -135,7 +166,7 @@ def _numbers(corner: str, ids: list[str], names: list[str], body: Body | None) -
 
 def _by_corner(corner: str) -> Side | None:
     reason = f"the ids are headed '{corner}'"
-    if re.search(FEATURE_WORDS, folded(corner)):
+    if re.search(FEATURE_WORDS, folded(corner)) or _names_analytes(corner):
         return Side("columns", reason)
     if re.search(f"{SAMPLE_WORDS}|{_PEOPLE}", folded(corner)):
         return Side("rows", reason)
@@ -188,7 +219,9 @@ def _by_shape(table: Table) -> Side | None:
     if counts_rows(table.ids) and not counts_rows(table.names):
         is_narrow = n_columns <= MAX_TABLE_FEATURES
         return Side("rows", "the rows are only numbered") if is_narrow else None
-    is_like_panel = n_rows >= max(_PANEL_GENES, 2 * n_columns)
+    if table.cells and n_rows < _GENOME and not are_codes(table.names):
+        return None  # the columns may as well be the subjects of an exam
+    is_like_panel = n_rows >= max(PANEL_GENES, 2 * n_columns)
     return usual if is_like_panel or n_rows >= max(_MANY_GENES, n_columns) else None
 
 

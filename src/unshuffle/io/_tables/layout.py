@@ -112,12 +112,14 @@ def titles(names: list[str]) -> list[str]:
 def _most_numbers(head: Head) -> tuple[float, ...]:
     """The numbers that the lines above them could head; then all numbers; then the lines split.
 
-    So the semicolons of a long list in one cell do not outvote the header.
+    So the semicolons of a long list in one cell do not outvote the header. A line with a tab
+    inside a cell heads nothing.
     """
     last = [record.cells[:2000] for record in head.records[-5:]]
     counts = [sum(map(is_number, cells)) for cells in last]
     above = takewhile(lambda record: not any(map(is_number, record.cells)), head.records)
-    headed = max((len(record.cells) for record in above), default=inf)
+    widths = (1 if "\t" in "".join(record.cells) else len(record.cells) for record in above)
+    headed = max(widths, default=inf)
     return sum(min(count, headed) for count in counts), sum(counts), sum(len(c) > 1 for c in last)
 
 
@@ -156,10 +158,22 @@ def _first_full_row(records: list[Record]) -> Record:
 
     full = filter(is_full, records)
     first = next(full, records[0])
+    if header := _header_under_bands(first, records):
+        return header
     second = next(full, first)
     names = [cell for cell in second.cells[1:] if cell]
     are_ids = len(set(names)) == len(names) > 2 and sum(map(is_number, names)) < len(names) / 2
     return second if are_ids and len(set(first.cells[1:]) - {""}) < len(names) else first
+
+
+def _header_under_bands(first: Record, records: list[Record]) -> Record | None:
+    """MS-DIAL describes the samples in rows above the header, which leave its start empty."""
+    if any(first.cells[:3]):
+        return None
+    header = next((r for r in records if r.start > first.start and any(r.cells[:3])), first)
+    is_worded = all(header.cells[:3]) and not any(map(is_number, header.cells[:3]))
+    heads_numbers = not is_number(header.unpadded[-1]) and is_number(records[-1].unpadded[-1])
+    return header if is_worded and heads_numbers else None
 
 
 def _first_row_of_words(records: list[Record]) -> Record:

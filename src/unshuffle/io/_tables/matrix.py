@@ -32,12 +32,19 @@ from unshuffle.io._tables.blocks.columns import Columns
 from unshuffle.io._tables.body import Body
 from unshuffle.io._tables.extra_rows import is_flag, without_extra_rows
 from unshuffle.io._tables.fast_csv import read_body
-from unshuffle.io._tables.ids import KINDS_IN_ROWS, SUMMABLE_KINDS, ids_among_numbers, orientation
+from unshuffle.io._tables.ids import (
+    KINDS_IN_ROWS,
+    SUMMABLE_KINDS,
+    ids_among_numbers,
+    orientation,
+    regions,
+)
 from unshuffle.io._tables.layout import NUMBERS, Layout, find_layout
 from unshuffle.io._text import Head, Text
 
 _STAR = ("gene", "unstranded", "stranded_first", "stranded_second")  # it writes no header
 _FOOTNOTE = re.compile(r".* .* .*|\W+")
+_BED_COLUMNS = [0, 1, 2]
 _SENTENCE = 4  # words
 _SEQUENCE = 20  # letters
 _names_margin = words.named_like(
@@ -120,6 +127,8 @@ def interpret(body: Body, names: list[str], request: Request, *, has_header: boo
         side = request.side("columns", "the first column holds the times")
     elif request.kind in KINDS_IN_ROWS:
         side = request.side("rows", f"as usual for the kind '{request.kind}'")
+    elif id_columns == _BED_COLUMNS and not times:
+        side = request.side("columns", "the rows are regions of a genome")
     elif id_columns:
         side = orientation(names[id_columns[0]], ids, names, request, body)
     else:
@@ -258,6 +267,8 @@ def _ids(
         if names[column] == "IID" and column and len(set(ids)) < len(ids):
             ids = [f"{family}_{name}" for family, name in zip(body.words(0), ids, strict=True)]
         return [column], ids
+    elif places := regions(body, names):
+        return _BED_COLUMNS, places
     return [], numbered(len(body))
 
 

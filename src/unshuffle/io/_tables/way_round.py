@@ -10,6 +10,7 @@ import pandas as pd
 
 from unshuffle._core.arrays import Floats, Mask
 from unshuffle._core.limits import MIN_SAMPLES
+from unshuffle.data.column_names import is_about_samples
 from unshuffle.data.id_looks import LIKELY_LOOKS, SURE_LOOKS, Look, look_of
 from unshuffle.io._reader import Side
 from unshuffle.io._tables.blocks.columns import spread
@@ -20,6 +21,8 @@ _MOST_SUMMED = 20
 _WHOLES = (1, 100, 1e6)  # shares, per cent, and counts or transcripts per million
 _OTHER_UNIT = 5  # times the spread
 _UNLIKE_SHARE = 0.25  # of the pairs of features; hardly any pair of samples is unlike
+PANEL_GENES = 100
+_CODE = re.compile(r"\d|(?<![A-Z])[A-Z]$|(?<![A-Za-z])[a-z]$")
 
 
 class Table(NamedTuple):
@@ -32,11 +35,47 @@ class Table(NamedTuple):
 
 def surely(table: Table, headed: Side | None) -> Side | None:
     """By evidence that outweighs what the ids are `headed`."""
-    return _by_ids(table, SURE_LOOKS) or _by_sums(table) or _by_units(table, headed)
+    return (
+        _by_ids(table, SURE_LOOKS)
+        or _by_row_of_labels(table)
+        or _by_sums(table)
+        or _by_units(table, headed)
+        or _by_ids_and_levels(table)
+    )
 
 
 def probably(table: Table) -> Side | None:
-    return _by_ids(table, LIKELY_LOOKS) or _by_values(table, _at_other_levels)
+    """By weaker signs, unless they disagree: cells can be treated with cytokines or sugars."""
+    side = _by_values(table, _at_other_levels)
+    if by_ids := _by_ids(table, LIKELY_LOOKS):
+        is_doubted = side and (side.samples_in, by_ids.samples_in) == ("columns", "rows")
+        return None if is_doubted else by_ids
+    # People who are rated on several scales differ in level as genes do.
+    may_be_rated = len(table.ids) < PANEL_GENES and not are_codes(table.names)
+    return None if side and side.samples_in == "columns" and may_be_rated else side
+
+
+def are_codes(names: Sequence[str]) -> bool:
+    """Whether most have a number or end in a lone letter, as the names of samples do."""
+    some = spread(names, _MOST_IDS)
+    return sum(_CODE.search(name) is not None for name in some) > len(some) / 2
+
+
+def _by_row_of_labels(table: Table) -> Side | None:
+    """MetaboAnalyst's tables are headed 'Sample' either way round."""
+    first, *others = table.ids[:_MOST_IDS] or [""]
+    is_label = is_about_samples(first) and not any(map(is_about_samples, others))
+    is_alone = not any(map(is_about_samples, table.names[:_MOST_IDS]))
+    return Side("columns", f"the row '{first}' describes them") if is_label and is_alone else None
+
+
+def _by_ids_and_levels(table: Table) -> Side | None:
+    """Two weak signs outweigh 'sample' over the ids, which can also head the row of names."""
+    side = _by_ids(table, LIKELY_LOOKS)
+    if side is None or side.samples_in == "rows":
+        return None
+    by_levels = _by_values(table, _at_other_levels)
+    return side if by_levels and by_levels.samples_in == "columns" else None
 
 
 def _by_units(table: Table, headed: Side | None) -> Side | None:

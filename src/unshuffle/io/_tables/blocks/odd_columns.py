@@ -5,11 +5,13 @@ like a poor sample or a blank stays.
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
+from unshuffle._core.arrays import Floats
 from unshuffle.data.column_names import hints_at_features, names_blank
 from unshuffle.io._tables.blocks.columns import Columns, shape, spread
 from unshuffle.io._tables.blocks.profiles import Consensus, Profile
@@ -19,7 +21,9 @@ _FEWEST_SAMPLES = 3  # that show what a sample is like
 _FEWEST_ROWS = 10
 _SIGNS_NEEDED = 2  # and one more if it is named like the samples or lies among them
 _MANY_GAPS = 0.15  # as a share of the cells
+_ORDERS_DETECTED = 4.5  # of magnitude, below the typical value
 _MOST_SUMMED = 2000  # columns
+_ROUNDING = 1e-3  # relative
 
 
 def odd_columns(table: Columns, columns: list[int], samples: Sequence[int] = ()) -> list[int]:
@@ -77,25 +81,41 @@ def _is_poor(column: Profile, consensus: Consensus) -> bool:
     if not len(column.nonzero):
         return True
     is_too_high = column.magnitude > usual.magnitude + 1
+    is_too_low = column.magnitude < usual.magnitude - _ORDERS_DETECTED
     is_too_fine = column.is_fractional and usual.is_whole
     is_probability = column.are_proportions and bool(np.all(usual.nonzero > 1))
-    if is_too_high or is_too_fine or (is_probability and column.is_fractional):
+    if is_too_high or is_too_low or is_too_fine or (is_probability and column.is_fractional):
         return False
     has_zeros = len(column.nonzero) < len(column.numbers)
     return column.share_empty > _MANY_GAPS or (usual.is_whole and has_zeros)
 
 
 def _summaries(table: Columns, columns: list[int], suspects: list[int]) -> list[int]:
-    """The first or last of `columns`, if it is the sum or the mean of the others."""
+    """The `suspects` that are the sum or the mean of all other `columns`, or of WT_1 to WT_3."""
     if not _FEWEST_SAMPLES < len(columns) <= _MOST_SUMMED:
         return []
     cells = np.nan_to_num(table.glimpse(columns, _MOST_SUMMED))
+    series = defaultdict(list)
+    for place, column in enumerate(columns):
+        series[shape(table.names[column])].append(place)
+    in_series = [places for places in series.values() if len(places) > 1]
+    places = list(range(len(columns)))
+    groups = [places, places[1:], places[:-1], [*chain(*in_series)], *in_series[:_EDGE]]
+    candidates = {column: np.nan_to_num(table.profile(column).cells) for column in suspects}
     found = []
-    for place in (0, len(columns) - 1):
-        others = np.delete(cells, place, axis=1)
-        varies = np.count_nonzero(np.ptp(others, axis=1)) >= _FEWEST_ROWS
-        summaries = others.sum(axis=1), others.mean(axis=1)
-        is_summary = any(np.allclose(cells[:, place], each, rtol=1e-4) for each in summaries)
-        if varies and is_summary and columns[place] in suspects:
-            found.append(columns[place])
+    for group in filter(None, groups):
+        members = {columns[place] for place in group}
+        for summary in _sum_and_mean(cells[:, group]):
+            tolerance = _ROUNDING * (np.abs(summary) + np.median(np.abs(summary)))
+            found += [
+                column
+                for column, values in candidates.items()
+                if column not in members and np.all(np.abs(values - summary) <= tolerance)
+            ]
     return found
+
+
+def _sum_and_mean(cells: Floats) -> list[Floats]:
+    """None of columns that are nearly copies, as any further copy would pass for their mean."""
+    varies = np.ptp(cells, axis=1) > 10 * _ROUNDING * np.abs(cells).max(axis=1)
+    return [cells.sum(axis=1), cells.mean(axis=1)] if varies.sum() >= _FEWEST_ROWS else []

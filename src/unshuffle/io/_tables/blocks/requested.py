@@ -1,12 +1,11 @@
 """Which columns the option `values` means: a block by its label, or a pattern of names."""
 
 import re
-from collections.abc import Sequence
-from fnmatch import translate
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.options import option
 from unshuffle._core.wording import folded, listed
+from unshuffle.data.column_names import matching
 from unshuffle.data.quantities import BETA, quantity_of
 from unshuffle.io._reader import Request, SetAside
 from unshuffle.io._tables.blocks.choice import EVERYTHING, Choice, described, from_signals, labels
@@ -34,7 +33,7 @@ def requested_block(
         return computed
     block = _named_block(table, columns, blocks, wanted)
     if block is None:
-        matched = _matching(table.names, columns, wanted) or _matching(table.names, aside, wanted)
+        matched = matching(table.names, columns, wanted) or matching(table.names, aside, wanted)
         block = _matched_block(table, matched, wanted) if matched else None
     if block is None:
         offered = labels(blocks) if blocks else listed([table.names[c] for c in columns], 8)
@@ -55,7 +54,7 @@ def _named_block(
         return None
     if same := [block for block in blocks if folded(block.label) == label]:
         return max(same, key=lambda block: len(block.columns))
-    if is_pattern or _matching(table.names, columns, wanted):
+    if is_pattern or matching(table.names, columns, wanted):
         return None
     if label == PLAIN:
         return _plain_twin(table, columns, blocks)
@@ -74,13 +73,6 @@ def _plain_twin(table: Columns, columns: list[int], blocks: list[Block]) -> Bloc
     twins = [column for column in rest if names[column] in samples]
     plain = twins if twins[1:] else sorted(set(rest) - set(odd_columns(table, rest)))
     return plain_block(table, plain) if plain else None
-
-
-def _matching(names: list[str], columns: Sequence[int], pattern: str) -> list[int]:
-    """The columns of that name, or else those that match it as a shell's pattern, in any case."""
-    exact = [column for column in columns if names[column].lower() == pattern.lower()]
-    compiled = re.compile(translate(pattern), re.IGNORECASE)
-    return exact or [column for column in columns if compiled.match(names[column])]
 
 
 def _matched_block(table: Columns, matched: list[int], pattern: str) -> Block:

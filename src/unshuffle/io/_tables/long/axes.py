@@ -9,7 +9,7 @@ from unshuffle._core.options import option
 from unshuffle.data.column_names import named_like
 from unshuffle.io._reader import Request
 from unshuffle.io._tables.ids import evident_side
-from unshuffle.io._tables.long.columns import Columns, names_amounts
+from unshuffle.io._tables.long.columns import Columns, names_amounts, names_time
 from unshuffle.io._tables.long.pivot import Entries, as_matrix
 from unshuffle.io._tables.long.rows import Labels, LongRows, n_distinct
 from unshuffle.io._tables.way_round import Table
@@ -101,7 +101,8 @@ def _way_round(
     matrix = as_matrix(entries, np.nan)
     table = Table(entries.samples.texts, entries.features.texts, lambda *at: matrix[np.ix_(*at)])
     was_header = [c for c in columns.headers if not _names_dimension(names[c])]
-    usual = [way for way in (axes, axes.turned) if way.feature in was_header + columns.occasions]
+    times = [c for c in columns.occasions if names_time(names[c])]
+    usual = [way for way in (axes, axes.turned) if way.feature in was_header + times]
     heading = "sample" if usual == [axes] else "feature" if usual == [axes.turned] else ""
     if side := evident_side(heading, table, request):
         return axes if side.samples_in == "rows" else axes.turned

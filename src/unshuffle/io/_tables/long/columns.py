@@ -4,12 +4,11 @@ This goes by the header and the first rows. Only all rows show whether the table
 """
 
 from collections.abc import Callable, Sequence
-from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from unshuffle._core.wording import folded
 from unshuffle.data.cells import is_missing, is_number
-from unshuffle.data.column_names import FEATURE_WORDS, named_like
+from unshuffle.data.column_names import ANALYTE_WORDS, FEATURE_WORDS, matching, named_like
 from unshuffle.data.id_columns import counts_rows
 from unshuffle.data.scales import MAX_TABLE_FEATURES
 from unshuffle.io._reader import Request
@@ -19,6 +18,7 @@ MOST_COLUMNS = 300
 _MOST_KEYS = 8
 _FEW_NUMBERS = 8  # columns, in a table whose axes are not both named
 _ID = "s?(?:id|ids|name|names|no|nr|number|code|barcode|symbol|accession)?"
+_CYCLES = "c[tq](?:value)?"  # of a qPCR
 Names = Sequence[Callable[[str], bool]]
 
 
@@ -37,26 +37,30 @@ _SAMPLES = _ranked(
 )
 _FEATURES = _ranked(
     r"olinkid|hugosymbol|(?:pg)?proteingroups?",
-    rf"(?:pg|ensembl)?(?:{FEATURE_WORDS}|analyte|assay|compound|lipid|biomarker|cytokine|antibody|"
-    rf"pathway|taxa|item|product|question){_ID}|genefamily|targetname|paramcd",
+    rf"(?:pg|ensembl)?(?:{FEATURE_WORDS}|{ANALYTE_WORDS}|item|product|question){_ID}|"
+    r"genefamily|targetname|paramcd",
 )
 _VALUES = _ranked(
-    r"npx|pgmaxlfq|logintensities",
+    rf"npx|pgmaxlfq|logintensities|{_CYCLES}",
     r"pgquantity|values?|aval",
     r"(?:raw|read|umi)?counts?|(?:num|n)?reads|estcounts|expectedcount|umis?",
     r"(?:log2?|log10|norm|normali[sz]ed|rel|relative|total|peak)*"
     r"(?:abundance|intensity|expr|expression|quantity|area|conc|concentration|counts?|[ct]pm|"
-    r"[fr]pkm|beta|level|signal|amount|measurement|result|rating|score|c[tq]|n|freq)(?:value)?",
+    r"[fr]pkm|beta|level|signal|amount|measurement|result|rating|score|n|freq)(?:value)?",
 )
 # What pandas and R call the column that they make of a header. It can hold samples or features.
 _was_header = named_like(r"name|names|variable|key|var[12]|measure|metric|parameter|level[01]")
 # Numbers under these are more often a measurement than an id.
 _names_substance = named_like(r"(?:protein|lipid|(?:bio)?marker|antibody|metabolite|assay)s?")
 _names_id = named_like(r"id|rowname|index")
+_names_cycles = named_like(_CYCLES)
+_TIME = "time(?:point)?|a?visit|day|week|month|year|hour|date|session"
+names_time = named_like(rf"(?:{_TIME}){_ID}")
+names_well = named_like(r"well(?:position)?")
 # These tell apart the rows of one sample and one feature.
 _names_occasion = named_like(
-    rf"(?:time(?:point)?|a?visit|day|week|month|year|hour|date|session|tissue|site|condition|"
-    rf"treatment|(?:bio|tech)?rep(?:licate)?|plate|channel|mixture){_ID}"
+    rf"(?:{_TIME}|tissue|site|condition|treatment|(?:bio|tech)?rep(?:licate)?|plate|channel|"
+    rf"mixture){_ID}"
 )
 _names_detail = named_like(
     r"view|layer|omics?|panel|modality|precursorid|fraction|isotopelabeltype|\w*charge|"
@@ -127,6 +131,8 @@ def _roles(names: list[str], cells: Rows, free: list[int], worded: list[int]) ->
     samples = _named(_SAMPLES, names, labels)
     ids = [c for c in labels if c in worded or len(names) <= 3 or not _names_substance(names[c])]
     features = _named(_FEATURES, names, ids)
+    if any(map(_names_cycles, names)):  # elsewhere a target is a class
+        features += [c for c in worded if folded(names[c]) == "target"]
     headers = [c for c in labels if _was_header(names[c])]
     occasions = [c for c in free if _names_occasion(names[c])]
     details = [c for c in free if _names_detail(names[c])]
@@ -139,15 +145,10 @@ def _roles(names: list[str], cells: Rows, free: list[int], worded: list[int]) ->
 
 def _values_by_name(names: list[str], among: list[int], pattern: str | None) -> list[int]:
     """The columns with the best of the usual names, or those that `pattern` asks for."""
-    if pattern is None:
-        ranks = ([c for c in among if fits(names[c])] for fits in _VALUES)
-        return next(filter(None, ranks), [])
-    exact = [c for c in among if folded(names[c]) == folded(pattern)]
-    return exact or [c for c in among if holds_pattern(names[c], pattern)]
-
-
-def holds_pattern(name: str, pattern: str) -> bool:
-    return folded(name) == folded(pattern) or fnmatchcase(name.lower(), f"*{pattern.lower()}*")
+    if pattern is not None:
+        return matching(names, among, pattern)
+    ranks = ([c for c in among if fits(names[c])] for fits in _VALUES)
+    return next(filter(None, ranks), [])
 
 
 def _holds(cells: list[str], test: Callable[[str], bool]) -> bool:

@@ -92,8 +92,11 @@ def _joined(whole: Labels, part: Labels, where: Mask) -> Labels:
     return Labels(codes.astype(np.int32), [whole.texts[a] + endings[b] for a, b in places])
 
 
-def merged(entries: Entries, *, has_finer_rows: bool) -> tuple[Entries, list[str]]:
-    """One row for each pair. A report with `has_finer_rows` repeats a protein for each peptide."""
+def merged(entries: Entries, *, has_finer_rows: bool, has_wells: bool) -> tuple[Entries, list[str]]:
+    """One row for each pair. A report with `has_finer_rows` repeats a protein for each peptide.
+
+    The wells of a plate that hold one pair are technical replicates, however many there are.
+    """
     are_first, differ = repeats(entries)
     if are_first.all():
         return entries, []
@@ -104,7 +107,7 @@ def merged(entries: Entries, *, has_finer_rows: bool) -> tuple[Entries, list[str
     once = entries.at(are_first)
     if not differ.any() and (are_many or has_finer_rows):
         return once, [f"{counted(n_again, 'row')} only repeated a value, which counts once."]
-    if differ.sum() > max(1, _FEW_REPEATS * n_pairs):
+    if not has_wells and differ.sum() > max(1, _FEW_REPEATS * n_pairs):
         row = differ.argmax()
         raise InputError(
             f"this is a long table, but '{samples.texts[samples.codes[row]]}' has several values "
@@ -112,7 +115,7 @@ def merged(entries: Entries, *, has_finer_rows: bool) -> tuple[Entries, list[str
             "them apart in a column headed 'replicate', or keep one row for each pair."
         )
     by_pair = pd.Series(values).groupby(entries.pairs, sort=False)
-    adds_up = _are_amounts(values) and not are_many
+    adds_up = _are_amounts(values) and not (are_many or has_wells)
     combined = by_pair.sum(min_count=1) if adds_up else by_pair.mean()
     note = (
         f"{counted(n_again, 'row')} repeated a sample and a feature; the values of such a pair "

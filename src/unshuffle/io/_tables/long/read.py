@@ -7,7 +7,7 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_LONG_ROWS
 from unshuffle._core.options import option
 from unshuffle._core.wording import counted, listed
-from unshuffle.data.column_names import DESCRIPTION, TOTAL
+from unshuffle.data.column_names import DESCRIPTION, TOTAL, matching
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import as_ids
 from unshuffle.io._reader import Request, SetAside, checked
@@ -18,9 +18,9 @@ from unshuffle.io._tables.long.axes import Axes, find_axes
 from unshuffle.io._tables.long.columns import (
     MOST_COLUMNS,
     Columns,
-    holds_pattern,
     long_columns,
     names_amounts,
+    names_well,
 )
 from unshuffle.io._tables.long.pivot import Entries
 from unshuffle.io._tables.long.rows import Labels, LongRows, Source, gathered
@@ -61,7 +61,7 @@ def _value_column(names: list[str], columns: Columns, request: Request) -> int |
     if len(columns.values) != 1:
         return None
     (column,) = columns.values
-    is_wanted = request.values is None or holds_pattern(names[column], request.values)
+    is_wanted = request.values is None or matching(names, [column], request.values)
     return column if is_wanted else None
 
 
@@ -85,7 +85,9 @@ def _pivoted(
     if unused := [n for c, n in enumerate(names) if c not in (*axes, value, *about)]:
         notes.append(SetAside(f"Columns that are not in the matrix: {listed(unused, 8)}."))
     has_finer_rows = value is None or any(column not in described for column in finer)
-    entries, on_repeats = pivot.merged(entries, has_finer_rows=has_finer_rows)
+    entries, on_repeats = pivot.merged(
+        entries, has_finer_rows=has_finer_rows, has_wells=any(map(names_well, names))
+    )
     absent, on_values = _absent_pairs(entries, None if value is None else names[value])
     dataset = Dataset(
         pivot.as_matrix(entries, absent),
