@@ -9,7 +9,7 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
+from count_files import write_counts
 
 SIZES = ("100x20000", "1000x20000", "100x200000", "10000x2000")
 # A fresh process, since a child would inherit the peak memory of the one that made the file.
@@ -20,18 +20,6 @@ subprocess.run([sys.executable, "-m", "unshuffle", *sys.argv[1:]], check=True, c
 peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
 print(f"{time.perf_counter() - start:.1f} s, {peak / 2**20:.2f} GiB", end="")
 """
-
-
-def write_counts(path, n, p):
-    """Counts of four groups at uneven depth."""
-    rng = np.random.default_rng(0)
-    groups, depths = np.arange(n) % 4, rng.lognormal(0, 0.5, n)
-    with path.open("w") as file:
-        print("gene", *(f"s{i}" for i in range(n)), sep=",", file=file)
-        for gene in range(p):
-            folds = 2 ** (rng.normal(size=4) * (rng.random() < 0.1))
-            means = rng.lognormal(3, 1.8) * folds[groups] * depths * rng.gamma(5, 0.2, n)
-            print(f"g{gene}", *rng.poisson(means).tolist(), sep=",", file=file)
 
 
 for size in sys.argv[1:] or SIZES:

@@ -44,7 +44,10 @@ class Recipe:
     def wait_for_sockets(self, count):
         """The addresses on which the processes listen, once they have that many sockets."""
         for _ in range(600):
-            sockets = [each for process in self.family() for each in process.net_connections()]
+            sockets = []
+            for process in self.family():
+                with suppress(psutil.NoSuchProcess):  # one that only helped to start another
+                    sockets += process.net_connections()
             listening = [each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN]
             if len(listening) >= count:
                 return set(listening)

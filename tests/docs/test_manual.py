@@ -48,7 +48,7 @@ def test_the_examples_run(page, run):
         result = run(*example)
         assert result.exit_code == 0, (example, result.output)
         assert "failed" not in result.output
-    assert "found" not in names or names["found"].structure == "groups"
+    assert getattr(names.get("found"), "structure", "groups") == "groups"
 
 
 def test_every_option_in_the_manual_exists_and_every_option_is_in_it():

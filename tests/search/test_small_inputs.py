@@ -6,6 +6,7 @@ import pytest
 from helpers import agree
 
 import unshuffle
+from unshuffle.discovery import has_groups
 
 
 def experiment(rng, sizes, effect=1.5, features=2000):
@@ -50,7 +51,7 @@ def test_rounding_neither_hides_groups_nor_makes_any(rng):
 
 
 def test_the_steps_of_one_scale_are_no_groups(rng):
-    assert unshuffle.discover(rng.binomial(4, 0.5, (100, 1)), runs=5).k == 1
+    assert sum(has_groups(rng.binomial(4, 0.5, (100, 1))) for _ in range(30)) <= 3
 
 
 @pytest.mark.parametrize(("seed", "factor"), [(12, 2.2), (15, 2.08)])

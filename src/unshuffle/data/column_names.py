@@ -56,7 +56,7 @@ _FEATURE_FACTS = named_like(
     r"values?|padj|fdr|fc|fold|stat(?:istic)?|se|lfcse|cv|rsd|mean|average|variance|rank|"
     r"freq(?:uency)?|coverage|mass|weight|mw|kda|pi|(?:mz|rt)(?:med|min|max)?|retention|charge|"
     r"ppm|proteins?|peptides?|psms|aas|sequences|spectral|cleavages|fraction|count|"
-    r"tax(?:id|onomy)?|entrez|identified|reverse|contaminant"
+    r"tax(?:id|onomy)?|entrez|identified|reverse|contaminant|checked"
 )
 _WORD = re.compile(r"IDs|[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 names_blank = named_like(

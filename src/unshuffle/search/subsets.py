@@ -131,7 +131,7 @@ class Subset:
         return found and found._replace(labels=self._with_relatives(found.labels))
 
     def _separate(self, view: View) -> Parts | None:
-        return separate_parts(view, self._freedom, self._rng("parts"))
+        return separate_parts(view, self._freedom, stream(0, "parts"))
 
     @cached_property
     def _freedom(self) -> int:
@@ -221,8 +221,12 @@ class Subset:
         return firsts[reliability >= least]
 
     def _rng(self, purpose: str) -> np.random.Generator:
-        """These draws only break ties, so the user's seed has no say in them."""
-        return stream(0, purpose)
+        """These draws only break ties, so the user's seed has no say in them.
+
+        They go by the data, or one unlucky draw would recur in all data of that size.
+        """
+        order = self.space.values[self.members, 0].argsort(kind="stable")
+        return stream(zlib.crc32(order.astype("<i8").tobytes()), purpose)
 
     @property
     def _tested_values(self) -> Floats:

@@ -56,9 +56,9 @@ def probably(table: Table) -> Side | None:
 
 
 def are_codes(names: Sequence[str]) -> bool:
-    """Whether most have a number or end in a lone letter, as the names of samples do."""
+    """Whether most have a number, end in a lone letter or share a word, as samples' names do."""
     some = spread(names, _MOST_IDS)
-    return sum(_CODE.search(name) is not None for name in some) > len(some) / 2
+    return sum(map(bool, map(_CODE.search, some))) > len(some) / 2 or bool(_blocks(some))
 
 
 def _by_row_of_labels(table: Table) -> Side | None:
