@@ -5,14 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import svds
-from sklearn.utils.extmath import randomized_svd
 
 from unshuffle._core.arrays import Floats
 from unshuffle._core.eigen import highest_pairs
 
 # Past this smaller side of a matrix, its components are approximated.
-_MOST_EXACT_FOR_AXES = 400
-_MOST_EXACT_FOR_SCORES = 1000
+_MOST_EXACT = 400
+_SPARE_COMPONENTS = 10
 
 
 class Frame(NamedTuple):
@@ -67,7 +66,7 @@ def principal_axes(Y: Floats, count: int) -> tuple[Floats, Floats]:
     axes = np.zeros((count, Y.shape[1]))
     if not Y.any():
         return squares, axes
-    if side > max(_MOST_EXACT_FOR_AXES, 4 * count):
+    if side > max(_MOST_EXACT, 4 * count):
         _, roots, vectors = svds(Y, found, tol=1e-3, v0=np.cos(np.arange(side) ** 2.0))
         order = np.argsort(-roots)
         squares[:found] = roots[order] ** 2
@@ -83,8 +82,9 @@ def principal_scores(X: Floats, count: int) -> Floats:
     """Scores of centred X on up to `count` components, leaving out those that hold nothing."""
     n, p = X.shape
     count = min(count, p, max(2, n // 2))
-    if min(n, p) > _MOST_EXACT_FOR_SCORES:
-        left, roots, _ = randomized_svd(X, count, n_iter=5, random_state=0)
+    scores: Floats
+    if min(n, p) > _MOST_EXACT:
+        left, roots, _ = leading_svd(X, count, iterations=5)
         scores = left * roots
     else:
         squares, vectors = _exact_components(X, count)
@@ -92,6 +92,28 @@ def principal_scores(X: Floats, count: int) -> Floats:
     lengths = np.linalg.norm(scores, axis=0)
     scores = scores[:, lengths > 1e-3 * lengths[0]].astype(np.float64)
     return scores * np.where((scores**3).sum(axis=0) < 0, -1, 1)
+
+
+def leading_svd(X: Any, count: int, *, iterations: int) -> tuple[Floats, Floats, Floats]:
+    """By subspace iteration (Halko et al. 2011), from a fixed start. X may be sparse.
+
+    It is about twice as fast as scikit-learn's `randomized_svd`, which is also slow to import.
+    """
+    size = min(count + _SPARE_COMPONENTS, *X.shape)
+    right = np.random.default_rng(0).standard_normal((X.shape[1], size), np.float32)
+    for _ in range(iterations + 1):
+        left = _orthogonalised(X @ right.astype(X.dtype, copy=False))[0]
+        right, roots, turn = _orthogonalised((left.T @ X).T)
+    return (left @ turn)[:, :count], roots[:count], right.T[:count]
+
+
+def _orthogonalised(tall: Floats) -> tuple[Floats, Floats, Floats]:
+    """Its SVD by way of the Gram matrix. A direction that holds nothing becomes 0."""
+    precise = tall.astype(np.float64)
+    squares, turn = components_of_gram(precise.T @ precise, tall.shape[1])
+    roots = np.sqrt(squares)
+    inverse = np.divide(1, roots, out=np.zeros_like(roots), where=roots > 1e-7 * roots[0])
+    return (precise @ (turn * inverse)).astype(tall.dtype), roots, turn
 
 
 def _exact_components(X: Floats, count: int) -> tuple[Floats, Floats]:

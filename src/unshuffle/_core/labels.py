@@ -21,10 +21,10 @@ def ranks_by_size(sizes: Ints, firsts: Ints) -> Ints:
 
 def by_size(labels: Ints) -> tuple[Ints, Ints]:
     """The labels renumbered from the largest cluster, and the old number of each new one."""
-    renumbered = largest_first(labels)
-    old = np.empty(renumbered.max() + 1, np.intp)
-    old[renumbered] = labels
-    return renumbered, old
+    new = largest_first(labels)
+    old = np.empty(new.max() + 1, np.intp)
+    old[new] = labels
+    return new, old
 
 
 def strongest(shares: Floats) -> Ints:
@@ -38,6 +38,25 @@ def indicators(labels: Ints, k: int | None = None) -> Sparse:
     starts = np.concatenate([[0], np.cumsum(inside)])
     shape = len(labels), int(labels.max()) + 1 if k is None else k
     return sparse.csr_array((np.ones(starts[-1]), labels[inside], starts), shape)
+
+
+def group_sums(values: Floats, labels: Ints) -> Floats:
+    """Groups × columns, for labels from 0."""
+    n = len(labels)
+    cells = np.ones(n, values.dtype), labels, np.arange(n + 1)
+    return sparse.csc_array(cells, (int(labels.max()) + 1, n)) @ values
+
+
+def cross_table(first: Ints, second: Ints) -> Ints:
+    """How many samples have each pair of labels from 0."""
+    shape = int(first.max()) + 1, int(second.max()) + 1
+    cells = np.ravel_multi_index((first, second), shape)
+    return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+
+
+def renumbered(labels: Ints) -> Ints:
+    """Labels from 0 in the same order, without the numbers that no sample has."""
+    return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
 
 
 def places_of(marks: Ints | Floats, known: Ints | Floats) -> Ints:

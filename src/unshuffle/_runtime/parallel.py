@@ -6,7 +6,7 @@ a journey to Dask's workers, and `resumable_map` for such work that is also wort
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextvars import copy_context
+from contextvars import ContextVar, copy_context
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from joblib import cpu_count, effective_n_jobs
@@ -21,6 +21,9 @@ if TYPE_CHECKING:
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 Piece = TypeVar("Piece", bound=checkpoints.Piece)
+
+# The number of tasks that run at once. A map inside one of them gets its share of the threads.
+_sharing = ContextVar("sharing", default=1)
 
 
 def active_cluster() -> "Cluster | None":
@@ -57,6 +60,13 @@ def in_blocks(
 ) -> list[Result]:
     """Call `function` on each run of `size` rows out of `n`."""
     return list(parallel_map(function, runs_of(n, size), n_jobs))
+
+
+def side_by_side(
+    function: Callable[[Task], Result], tasks: Sequence[Task], n_jobs: int | None
+) -> list[Result]:
+    """For tasks that have parallel parts of their own. A cluster takes those of one at a time."""
+    return list(parallel_map(function, tasks, 1 if active_cluster() else n_jobs))
 
 
 def spread_map(
@@ -127,12 +137,17 @@ def parallel_map(
     function: Callable[[Task], Result], tasks: Sequence[Task], n_jobs: int | None
 ) -> Iterator[Result]:
     """Yield `function(task)` in the order of `tasks`; `n_jobs` counts as in joblib."""
-    workers = min(thread_count(n_jobs), len(tasks)) if len(tasks) > 1 else 1
+    sharing = _sharing.get()
+    workers = min(thread_count(n_jobs) // sharing, len(tasks)) if len(tasks) > 1 else 1
     context = current_context()
 
     def run(task: Task) -> Result:
         context.check()
-        return function(task)
+        token = _sharing.set(sharing * max(workers, 1))
+        try:
+            return function(task)
+        finally:
+            _sharing.reset(token)
 
     if workers <= 1:
         yield from map(run, tasks)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from itertools import product
 from string import ascii_lowercase, ascii_uppercase
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,8 @@ from scipy.spatial.distance import cdist, squareform
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.labels import largest_first
-from unshuffle._runtime.context import Context
+from unshuffle._runtime.context import Context, Failures
+from unshuffle._runtime.parallel import side_by_side
 from unshuffle.analyses.groups import Groups, Tables
 from unshuffle.metrics import silhouettes
 from unshuffle.search import thresholds
@@ -28,6 +30,12 @@ _MOST_SUBGROUPS = 5  # that a consensus tries; gaps can give more
 _MOST_RUNS = 30
 _SPLITS = {"parent": str, "k": int, "p_value": float}
 _COLUMNS = ["group", "level", "parent", "size", "support", "stability", "nearest", "gap"]
+
+
+class _Split(NamedTuple):
+    names: np.ndarray  # of each member's subgroup
+    rows: pd.DataFrame
+    p_value: float
 
 
 def chosen_level(groups: Groups) -> Tables:
@@ -53,11 +61,10 @@ def chosen_level(groups: Groups) -> Tables:
 
     coarse = spread.largest_first(above[labels])
     runs = selection.survey.runs
-    affinities = affinities_of(runs[min(runs, key=lambda k: abs(k - coarse.max() - 1))], coarse)
+    nearest_runs = runs[min(runs, key=lambda k: abs(k - coarse.max() - 1))]
+    coarser = Consensus(coarse, affinities_of(nearest_runs, coarse), nearest_runs)
     letters = _letters(ascii_uppercase, coarse.max() + 1)
-    upper = _rows(
-        whole, coarse, Consensus(coarse, affinities, np.empty(0)).stability, coarse, letters
-    )
+    upper = _rows(whole, coarse, coarser.stability, coarse, letters)
     rows["parent"] = letters[_first_of_each(labels, coarse)]
     upper = upper.assign(
         level="above", parent="", size=rows.groupby("parent")["size"].sum()[letters].array
@@ -76,18 +83,22 @@ def level_below(groups: Groups) -> Tables:
     splits = []
     parts = []
     inside = selection.structure == "faint" or (selection.k > 1 and not selection.non_convex)
-    for group in range(selection.k if inside else 0):
-        groups.context.progress("Looking inside each group", group, selection.k)
-        members = np.flatnonzero(selection.labels == group)
-        subset = whole.some(members)
-        with groups.failures.surviving(f"The search inside group {group + 1}"):
-            if subset.is_whole or subset.p_value <= thresholds.SUBGROUP_ALPHA:
-                labels, stability = _divided(subset)
-                own = np.char.add(str(group + 1), _letters(ascii_lowercase, len(stability)))
-                rows = _rows(subset, labels, stability, labels, own)
-                parts.append(rows.assign(level="below", parent=str(group + 1)))
-                splits.append((str(group + 1), len(own), subset.p_value))
-                names[members] = own[labels]
+    members = [np.flatnonzero(selection.labels == group) for group in range(selection.k * inside)]
+
+    def divide(group: int) -> tuple[_Split | None, Failures]:
+        failures = Failures()
+        with failures.surviving(f"The search inside group {group + 1}"):
+            return _split(whole.some(members[group]), str(group + 1)), failures
+        return None, failures
+
+    with groups.context.step("Looking inside each group"):
+        outcomes = side_by_side(divide, range(len(members)), groups.settings.n_jobs)
+    for group, (split, failures) in enumerate(outcomes):
+        groups.failures.extend(failures)
+        if split:
+            parts.append(split.rows.assign(level="below", parent=str(group + 1)))
+            splits.append((str(group + 1), len(split.rows), split.p_value))
+            names[members[group]] = split.names
     tables = {"splits": pd.DataFrame(splits, columns=list(_SPLITS)).astype(_SPLITS)}
     if not splits:
         return tables
@@ -99,6 +110,18 @@ def level_below(groups: Groups) -> Tables:
     below = pd.concat(parts, ignore_index=True)
     below["size"] = subgroups.value_counts()[below["group"]].array
     return tables | {"samples": subgroups.to_frame("subgroup"), "groups": below[_COLUMNS]}
+
+
+def _split(subset: Subset, parent: str) -> _Split | None:
+    if subset.is_whole:
+        p_value = subset.p_value
+    else:
+        p_value = subset.quick_p_value(thresholds.SUBGROUP_ALPHA, _MOST_SUBGROUPS)
+        if p_value > thresholds.SUBGROUP_ALPHA:
+            return None
+    labels, stability = _divided(subset)
+    names = np.char.add(parent, _letters(ascii_lowercase, len(stability)))
+    return _Split(names[labels], _rows(subset, labels, stability, labels, names), p_value)
 
 
 def _divided(subset: Subset) -> tuple[Ints, Floats]:

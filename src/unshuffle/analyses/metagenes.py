@@ -24,7 +24,7 @@ def metagene_tables(groups: Groups) -> Tables:
     random_state = stream(groups.settings.seed, "metagenes")
     model = NMF(selection.k, n_init=10, n_jobs=groups.settings.n_jobs, random_state=random_state)
     if matrix.size * selection.k > _MOST_THOROUGH:  # it would take longer than all the rest
-        model.set_params(n_init=2, tol=1e-4, max_iter=250)
+        model.set_params(n_init=1, tol=1e-4, max_iter=200)
     with groups.context.step("Finding the metagenes"):
         weights = model.fit_transform(matrix).astype(np.float64)
     weights[~weights.any(axis=1)] = 1  # a sample at the minimum of every feature favours none

@@ -4,6 +4,8 @@ import numpy as np
 import pandas as pd
 
 from unshuffle.analyses.groups import Groups, Tables
+from unshuffle.search import thresholds
+from unshuffle.search.consensus import consensus_matrix
 
 
 def partition_tables(groups: Groups) -> Tables:
@@ -35,7 +37,8 @@ def partition_tables(groups: Groups) -> Tables:
 def consensus_tables(groups: Groups) -> dict[int, pd.DataFrame]:
     tables = {}
     for k, consensus in sorted(groups.selection.survey.partitions.items()):
-        ids = groups.embedding.searched[: len(consensus.matrix)]
+        matrix = consensus_matrix(consensus.runs[:, : thresholds.MOST_STORED])
+        ids = groups.embedding.searched[: len(matrix)]
         order = groups.embedding.searched_rows[: len(ids)].argsort()
-        tables[k] = pd.DataFrame(consensus.matrix[np.ix_(order, order)], ids[order], ids[order])
+        tables[k] = pd.DataFrame(matrix[np.ix_(order, order)], ids[order], ids[order])
     return tables

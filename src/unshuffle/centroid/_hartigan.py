@@ -13,7 +13,6 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.jit import kernel
 from unshuffle._core.lanes import WIDTH, at_most, load, spread, store, zeros
 
-_MAX_PASSES = 100
 _MARGIN = 1 - 1e-5  # keeps rounding error from passing a point back and forth
 _ONE = (0,)
 
@@ -23,12 +22,15 @@ class Partitions(NamedTuple):
     within: Floats  # (sets,) sums of squared distances to the centres
 
 
-def hartigan_kmeans(sets: Floats, k: int, *, n_init: int, rng: np.random.Generator) -> Partitions:
+def hartigan_kmeans(
+    sets: Floats, k: int, *, n_init: int, rng: np.random.Generator, passes: int = 100
+) -> Partitions:
     """Cluster each of `sets` (sets, points, dimensions), keeping the best of `n_init` starts.
 
     Starts are k-means++ (Arthur and Vassilvitskii 2007). A point then moves whenever that lowers
     the sum of squares, the shift of both centres included (Hartigan 1975), which leaves fewer
-    local minima than Lloyd's rule. The points should be roughly centred.
+    local minima than Lloyd's rule. It stops after so many `passes` over the points at the latest.
+    These should be roughly centred.
     """
     count, n, d = sets.shape
     padded = np.zeros((count, n + -n % WIDTH, d), np.float32)
@@ -41,7 +43,8 @@ def hartigan_kmeans(sets: Floats, k: int, *, n_init: int, rng: np.random.Generat
     draws = rng.random((count, n_init, k))
     sums = np.empty((k, d + 1))
     rates = np.empty((k, 2), np.float32)
-    _solve(blocks, n, draws, labels, within, centres, sums, rates, scratch)
+    point = np.ones(d + 1, np.float32)
+    _solve(blocks, n, passes, draws, labels, within, centres, sums, rates, scratch, point)
     best = np.arange(count), within.argmin(axis=1)
     return Partitions(labels[best][:, :n].astype(np.int32), within[best])
 
@@ -91,9 +94,20 @@ def _update_centre(c: int, sums: Floats, centres: Floats, rates: Floats) -> None
 
 @kernel
 def _improve(
-    X: Floats, n: int, labels: Floats, centres: Floats, sums: Floats, rates: Floats, gains: Floats
+    X: Floats,
+    n: int,
+    passes: int,
+    labels: Floats,
+    centres: Floats,
+    sums: Floats,
+    rates: Floats,
+    gains: Floats,
+    point: Floats,
 ) -> float:
-    """`sums` holds each cluster's sum of points and, in its last column, its size."""
+    """`sums` holds each cluster's sum of points and, in its last column, its size.
+
+    `point` is scratch space for one point, followed by a 1.
+    """
     k, d = centres.shape
     for c in range(k):
         for v in range(d + 1):
@@ -108,7 +122,7 @@ def _improve(
 
     block = 0
     quiet_blocks = 0  # blocks since the last move
-    for _ in range(_MAX_PASSES * len(X)):
+    for _ in range(passes * len(X)):
         saving = zeros(_ONE)
         cheapest = zeros(_ONE) + 1e30
         for c in range(k):
@@ -127,12 +141,14 @@ def _improve(
             i = block * WIDTH + lane
             if gains[lane] <= 0 or i >= n:
                 continue
+            for v in range(d):
+                point[v] = X[block, v, lane]
             own = target = int(labels[i])
             lowest = np.inf
             for c in range(k):  # again, as the points before it may have shifted the centres
                 cost = np.float32(0)
                 for v in range(d):
-                    difference = X[block, v, lane] - centres[c, v]
+                    difference = point[v] - centres[c, v]
                     cost += difference * difference
                 cost *= rates[c, int(c == own)]
                 if cost < lowest or (cost == lowest and c == own):
@@ -142,9 +158,8 @@ def _improve(
                 labels[i] = target
                 quiet_blocks = 0
                 for v in range(d + 1):
-                    value = X[block, v, lane] if v < d else 1.0
-                    sums[own, v] -= value
-                    sums[target, v] += value
+                    sums[own, v] -= point[v]
+                    sums[target, v] += point[v]
                 _update_centre(own, sums, centres, rates)
                 _update_centre(target, sums, centres, rates)
         if quiet_blocks == len(X):
@@ -163,6 +178,7 @@ def _improve(
 def _solve(
     sets: Floats,
     n: int,
+    passes: int,
     draws: Floats,
     labels: Floats,
     within: Floats,
@@ -170,10 +186,11 @@ def _solve(
     sums: Floats,
     rates: Floats,
     scratch: Floats,
+    point: Floats,
 ) -> None:
     for index in range(len(sets)):
         for start in range(draws.shape[1]):
             X = sets[index]
             own = labels[index, start]
             _seed(X, n, draws[index, start], own, centres, scratch)
-            within[index, start] = _improve(X, n, own, centres, sums, rates, scratch)
+            within[index, start] = _improve(X, n, passes, own, centres, sums, rates, scratch, point)

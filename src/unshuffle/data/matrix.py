@@ -24,8 +24,7 @@ from unshuffle.data.dataset import Dataset
 from unshuffle.data.scales import MAX_TABLE_FEATURES
 from unshuffle.data.wrapping import as_dataset, check_unique
 
-_MANY_CELLS = 5000  # from here on, a matrix like that of single cells is large
-_FEWEST_IN_BLOCKS = 2000
+_FEWEST_IN_BLOCKS = 2000  # from here on, a matrix like that of single cells is large
 
 
 def as_matrix(data: Any, *, to_group: bool = False, in_blocks: bool = False) -> Dataset:
@@ -53,7 +52,7 @@ def _is_large(values: Any) -> bool:
     n, p = values.shape
     if n > MAX_SAMPLES or n * p > MAX_CELLS:
         return True
-    if n <= _MANY_CELLS or p <= MAX_TABLE_FEATURES or n == p:
+    if p <= MAX_TABLE_FEATURES or n == p:
         return False
     some = as_dense(values[:: n // 100])
     return bool(np.mean(some == 0) > 0.5 and (some > 2).any())

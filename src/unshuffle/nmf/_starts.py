@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.extmath import randomized_svd
 
 from unshuffle._core.arrays import Floats
+from unshuffle._core.centring import leading_svd
 from unshuffle._core.errors import InputError
 from unshuffle.nmf._loop import FLOOR, Factors
 
@@ -76,7 +76,7 @@ def given_start(init: Any, shape: tuple[int, ...], k: int, unit: float) -> Facto
 
 def _leading_svd(X: Any, k: int) -> tuple[Floats, Floats, Floats]:
     if min(X.shape) > _MOST_BY_GRAM or sparse.issparse(X):
-        return randomized_svd(X, k, n_iter=3, random_state=0)
+        return leading_svd(X, k, iterations=3)
     if len(X) > X.shape[1]:
         right, singular_values, left = _leading_svd(X.T, k)
         return left.T, singular_values, right.T

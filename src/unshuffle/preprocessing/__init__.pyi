@@ -4,9 +4,11 @@ from ._alleles import (
 )
 from ._batch import Adjusted as Adjusted, remove_effects as remove_effects
 from ._blocks import Block as Block, prepared_block as prepared_block, usable_rows as usable_rows
+from ._columns import Columns as Columns, columns_of as columns_of, winsorised as winsorised
 from ._features import (
     HIGHLY_VARIABLE as HIGHLY_VARIABLE,
     Profiles as Profiles,
+    falling as falling,
     group_profiles as group_profiles,
     most_variable as most_variable,
     non_negative as non_negative,

@@ -6,14 +6,20 @@ import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle.data.scales import PAIRWISE_SCALES
+from unshuffle.preprocessing._columns import columns_of
 
 HIGHLY_VARIABLE = 2000  # features that a single fit is given
 
 
 def most_variable(values: Floats, count: int) -> Ints:
     """The columns of the `count` largest variances, largest first, without constant ones."""
-    order = np.argsort(-values.var(axis=0), kind="stable")[:count]
-    return order[np.ptp(values, axis=0)[order] > 0]
+    variances = columns_of(values).moments(np.ones(len(values)))[1]
+    return falling(variances)[:count]
+
+
+def falling(variances: Floats) -> Ints:
+    """The features that vary, the most first."""
+    return np.argsort(-variances, kind="stable")[: np.count_nonzero(variances > 0)]
 
 
 def standardised(values: Floats, scale: str) -> Floats:
@@ -45,7 +51,8 @@ class Profiles(NamedTuple):
 
 
 def group_profiles(values: Floats, labels: Ints) -> Profiles:
-    groups = range(labels.max() + 1)
-    centres = np.array([values[labels == g].mean(axis=0, dtype=np.float64) for g in groups])
-    squares = sum(np.sum((values[labels == g] - centres[g]) ** 2, axis=0) for g in groups)
-    return Profiles(centres, np.sqrt(squares / max(len(labels) - len(groups), 1)))
+    sizes = np.bincount(labels)
+    groups = (np.flatnonzero(labels == group) for group in range(len(sizes)))
+    moments = [columns_of(values, rows).moments(np.ones(len(rows))) for rows in groups]
+    centres, variances = map(np.array, zip(*moments, strict=True))
+    return Profiles(centres, np.sqrt(sizes @ variances / max(len(labels) - len(sizes), 1)))

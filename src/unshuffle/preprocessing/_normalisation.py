@@ -117,8 +117,14 @@ def _feature_units(above: Floats) -> Floats | None:
 
 def _low_peak(logs: Floats, axis: int) -> Floats:
     """The middle of the lowest cluster of values, which a few outliers do not move."""
-    low = np.nanquantile(logs, 0.02, axis=axis, keepdims=True, method="lower")
-    return np.nanmedian(np.where(logs < low + 0.45, logs, np.nan), axis=axis, keepdims=True)
+    ordered = np.sort(logs, axis=axis)  # NaN comes last
+
+    def at(places: Floats) -> Floats:
+        return np.take_along_axis(ordered, places.astype(int), axis)
+
+    low = at(0.02 * (np.sum(~np.isnan(ordered), axis=axis, keepdims=True) - 1))
+    size = np.sum(ordered < low + 0.45, axis=axis, keepdims=True)
+    return (at((size - 1) // 2) + at(size // 2)) / 2
 
 
 def _are_whole(counts: Floats) -> bool:

@@ -5,7 +5,7 @@ import numpy as np
 from unshuffle._core.arrays import Floats
 from unshuffle.data.scales import MAX_TABLE_FEATURES
 
-_CELLS_LOOKED_AT = 2_000_000
+_CELLS_LOOKED_AT = 400_000
 
 
 def recognise_scale(X: Floats) -> str:

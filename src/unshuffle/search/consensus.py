@@ -4,10 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.cluster.hierarchy import fcluster
 
 from unshuffle._core.arrays import Floats, Ints, Sparse
-from unshuffle._core.labels import indicators, largest_first
+from unshuffle._core.labels import indicators, largest_first, renumbered
 from unshuffle.metrics import consensus_tree
 from unshuffle.search import thresholds
 
@@ -17,7 +16,7 @@ _RUNS_AT_ONCE = 100
 class Consensus(NamedTuple):
     labels: Ints  # from 0
     affinities: Floats  # (samples, groups): the mean consensus with the group's other members
-    matrix: Floats  # between the first samples
+    runs: Ints  # (runs, samples), with -1 where a sample was left out
 
     @property
     def _own(self) -> Floats:
@@ -33,26 +32,34 @@ class Consensus(NamedTuple):
         return np.bincount(self.labels, self._own) / np.bincount(self.labels)
 
 
-def consensus_of(runs: Ints, k: int) -> Consensus:
+def consensus_of(runs: Ints, k: int, matrix: Floats | None = None) -> Consensus:
     """Combine `runs` (runs, samples; -1 where a sample was left out) into at most `k` groups.
 
-    Only the pairs of the first samples are stored. Their tree is cut, and the other samples join
-    the group that they were most often clustered with.
+    The tree of the consensus `matrix` of the first samples is cut, and the other samples join the
+    group that they were most often clustered with.
     """
-    matrix = consensus_matrix(runs[:, : thresholds.MOST_STORED])
+    matrix = paired_matrix(runs) if matrix is None else matrix
     labels = np.full(runs.shape[1], -1)
     labels[: len(matrix)] = cut(consensus_tree(matrix), k)
     if len(matrix) < len(labels):
         labels = np.where(labels >= 0, labels, affinities_of(runs, labels).argmax(axis=1))
     labels = largest_first(labels)
-    return Consensus(labels, affinities_of(runs, labels), matrix)
+    return Consensus(labels, affinities_of(runs, labels), runs)
 
 
 def cut(tree: Floats, k: int) -> Ints:
     """Cut a linkage into k by the order of merging, as heights can tie. Labels are from 0."""
-    ranked = tree.copy()
-    ranked[:, 2] = np.arange(len(tree))
-    return fcluster(ranked, k, "maxclust") - 1
+    n = len(tree) + 1
+    merges = tree[: max(n - k, 0), :2].astype(np.intp)
+    tops = np.arange(n + len(merges))
+    tops[merges] = n + np.arange(len(merges))[:, None]
+    for _ in range(n.bit_length()):  # each round doubles the steps up the tree
+        tops = tops[tops]
+    return renumbered(tops[:n])
+
+
+def paired_matrix(runs: Ints) -> Floats:
+    return consensus_matrix(runs[:, : thresholds.MOST_PAIRED])
 
 
 def consensus_matrix(runs: Ints) -> Floats:
@@ -69,12 +76,13 @@ def consensus_matrix(runs: Ints) -> Floats:
 
 def affinities_of(runs: Ints, labels: Ints) -> Floats:
     """How often each sample was clustered with the other members of each group."""
-    groups = indicators(labels).toarray()
+    groups = indicators(labels).astype(np.float32).toarray()
     members = _memberships(runs)
-    present = (runs >= 0).astype(float)
+    present = (runs >= 0).astype(np.float32)
     itself = groups * present.sum(axis=0)[:, None]
     together = members @ (members.T @ groups) - itself
-    return together / np.maximum(present.T @ (present @ groups) - itself, 1)
+    held = present.T @ (present @ groups) - itself
+    return np.divide(together, np.maximum(held, 1), dtype=np.float64)
 
 
 def _memberships(runs: Ints) -> Sparse:

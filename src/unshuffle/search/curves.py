@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
-from scipy.sparse.csgraph import minimum_spanning_tree, shortest_path
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
 from scipy.spatial.distance import cdist
 
-from unshuffle._core.arrays import Floats
+from unshuffle._core.arrays import Floats, Sparse
 from unshuffle.search import thresholds
 from unshuffle.search.views import View
 
@@ -40,7 +41,7 @@ class Curve(NamedTuple):
 
 
 def leading_scores(view: View) -> Floats:
-    return view.scores[: thresholds.MOST_STORED, : thresholds.TESTED_COMPONENTS]
+    return view.scores[: thresholds.MOST_PAIRED, : thresholds.TESTED_COMPONENTS]
 
 
 def accounting_curve(view: View) -> Curve | None:
@@ -88,14 +89,34 @@ def _orderings(scores: Floats) -> list[Floats]:
     """Along the first axis, along the spanning tree's longest path, and around a horseshoe."""
     if scores.shape[1] == 1:
         return [scores[:, 0]]
-    distances = cdist(scores[:, :4], scores[:, :4])
-    walks = shortest_path(minimum_spanning_tree(distances + 1e-6 * distances.max()), directed=False)
-    one_end, other_end = np.unravel_index(walks.argmax(), walks.shape)
+    tree = _spanning_tree(scores[:, :4])
+    one_end = dijkstra(tree, directed=False, indices=0).argmax()
+    from_one = dijkstra(tree, directed=False, indices=one_end)
+    from_other = dijkstra(tree, directed=False, indices=from_one.argmax())
     x, y = (scores[:, :2] / scores[:, :2].std(axis=0)).T
     angles = np.arctan2(y, x)
     around = np.sort(angles)
     opening = around[(np.diff(around, append=around[0] + 2 * np.pi).argmax() + 1) % len(around)]
-    return [x, walks[one_end] - walks[other_end], (angles - opening) % (2 * np.pi)]
+    return [x, from_one - from_other, (angles - opening) % (2 * np.pi)]
+
+
+def _spanning_tree(points: Floats) -> Sparse:
+    """By Prim's algorithm. SciPy's would sort all pairs, which takes ten times as long."""
+    n = len(points)
+    distances = cdist(points, points)
+    distances += 1e-6 * distances.max()  # an edge of length 0 would be none
+    to_tree = np.full(n, np.inf)
+    order = np.zeros(n, np.int32)
+    outside = np.zeros(n)  # infinite for a point in the tree
+    for step in range(1, n):
+        last = order[step - 1]
+        outside[last] = np.inf
+        np.minimum(to_tree, distances[last], out=to_tree)
+        order[step] = (to_tree + outside).argmin()
+    ranks = order.argsort()
+    parents = np.where(ranks[:, None] > ranks, distances, np.inf)[1:].argmin(axis=1)
+    children = np.arange(1, n, dtype=np.int32)
+    return csr_array((distances[children, parents], (children, parents.astype(np.int32))), (n, n))
 
 
 def _fit(scores: Floats, order: Floats, bends: Bends) -> Curve:

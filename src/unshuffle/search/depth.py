@@ -29,7 +29,7 @@ def without_depth(values: Floats, shallow: Floats) -> Floats:
     degree = min(values.shape[1] // MANY_FEATURES, 5)
     if not degree or not shallow.any() or shallow.min() == 1:
         return values
-    spreads = values[: thresholds.MOST_STORED].std(axis=0)
+    spreads = values[: thresholds.MOST_PAIRED].std(axis=0)
     weights = 1 / (spreads + np.median(spreads) + 1e-6)
     ranks = values.mean(axis=0).argsort(kind="stable").argsort() / len(weights) * 2 - 1
     basis = np.linalg.qr(legvander(ranks, degree) * weights[:, None]).Q.astype(values.dtype)

@@ -9,12 +9,12 @@ from scipy.spatial.distance import cdist
 from scipy.special import betaln, gammaln
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle._core.labels import indicators
+from unshuffle._core.labels import group_sums
 from unshuffle.search import thresholds
 
 
 def centres_of(points: Floats, labels: Ints) -> Floats:
-    return indicators(labels).astype(points.dtype).T @ points / np.bincount(labels)[:, None]
+    return group_sums(points, labels) / np.bincount(labels)[:, None]
 
 
 def gaps_between(points: Floats, labels: Ints) -> Floats:
@@ -25,20 +25,21 @@ def gaps_between(points: Floats, labels: Ints) -> Floats:
     """
     n = len(points)
     sizes = np.bincount(labels)
-    members = indicators(labels).T
     centres = centres_of(points, labels)
     residuals = points - centres[labels]
     own_freedom = np.maximum(sizes - 1, 1)
     pooled_freedom = max(n - len(sizes), 1)
 
     along = residuals @ centres.T
-    own = members @ (along[np.arange(n), labels, None] - along) ** 2 / own_freedom[:, None]
+    own = (
+        group_sums((along[np.arange(n), labels, None] - along) ** 2, labels) / own_freedom[:, None]
+    )
     products = along.T @ along / pooled_freedom
     pooled = np.diag(products)[:, None] + np.diag(products) - 2 * products
     spreads = np.sqrt(np.maximum(own, pooled))
 
-    squares = np.sum(residuals**2, axis=1)
-    noise = np.maximum(members @ squares / own_freedom, squares.sum() / pooled_freedom) / sizes
+    squares = np.bincount(labels, np.einsum("ij,ij->i", residuals, residuals))
+    noise = np.maximum(squares / own_freedom, squares.sum() / pooled_freedom) / sizes
     distances = cdist(centres, centres, "sqeuclidean")
     gaps = (distances - noise[:, None] - noise) / (spreads + spreads.T + 1e-6 * distances + 1e-300)
     np.fill_diagonal(gaps, np.inf)

@@ -5,16 +5,18 @@ So its cuts through a part count only if that part is more than one cloud. And a
 is added, if that lies about as far out as its own groups lie apart.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
-from scipy.stats.contingency import crosstab
 
 from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.labels import cross_table, renumbered
 from unshuffle._core.limits import MAX_K
+from unshuffle._runtime.parallel import side_by_side
 from unshuffle.search import thresholds
-from unshuffle.search.consensus import Consensus, affinities_of, consensus_matrix
+from unshuffle.search.consensus import Consensus, affinities_of
 from unshuffle.search.separation import widest_gaps
 from unshuffle.search.subsets import Subset
 
@@ -56,16 +58,17 @@ def with_inner_parts(subset: Subset, level: Level) -> Level:
     """Divide each group at its own gaps, as long as those are as distinct as the level's groups."""
     labels = level.labels.copy()
     parts = level.parts.tolist()
-    waiting = list(range(level.k))
+    waiting = [np.flatnonzero(labels == group) for group in range(level.k)]
+    divide = partial(_distinct_parts, subset, level.labels)
     while waiting:
-        group = waiting.pop(0)
-        members = np.flatnonzero(labels == group)
-        pieces = _distinct_parts(subset, level.labels, members)
-        if not pieces.any() or len(parts) + pieces.max() > MAX_K:
-            continue
-        labels[members] = np.where(pieces, len(parts) + pieces - 1, group)
-        waiting += np.unique(labels[members]).tolist()
-        parts += range(max(parts) + 1, max(parts) + 1 + pieces.max())
+        groups, waiting = waiting, []
+        divided = side_by_side(divide, groups, subset.space.settings.n_jobs)
+        for members, pieces in zip(groups, divided, strict=True):
+            if not pieces.any() or len(parts) + pieces.max() > MAX_K:
+                continue
+            labels[members] = np.where(pieces, len(parts) + pieces - 1, labels[members])
+            waiting += [members[pieces == piece] for piece in range(pieces.max() + 1)]
+            parts += range(max(parts) + 1, max(parts) + 1 + pieces.max())
     return Level(labels, np.array(parts))
 
 
@@ -78,7 +81,7 @@ def across_batches(subset: Subset, level: Level, batches: Ints) -> Level:
     while labels.max() > 1:
         groups = np.arange(labels.max() + 1)
         nearest = subset.squared_distances(labels).argmin(axis=1)
-        make_up = crosstab(labels, batches).count / np.bincount(labels)[:, None]
+        make_up = cross_table(labels, batches) / np.bincount(labels)[:, None]
         shared = np.minimum(make_up, make_up[nearest]).sum(axis=1)
         twins = (nearest[nearest] == groups) & (shared < thresholds.FEW_SHARE)
         if not twins.any():
@@ -96,10 +99,8 @@ def consensus_within(level: Level, runs: Ints) -> Consensus:
     part = level.parts[level.labels]
     shared = np.bincount(level.parts)[part] > 1
     clusters = part * (int(runs.max()) + 1) + np.where(shared, runs, 0)
-    renumbered = np.array([np.unique(run, return_inverse=True)[1] for run in clusters])
-    runs = np.where(runs >= 0, renumbered, -1)
-    matrix = consensus_matrix(runs[:, : thresholds.MOST_STORED])
-    return Consensus(level.labels, affinities_of(runs, level.labels), matrix)
+    runs = np.where(runs >= 0, [renumbered(run + 1) for run in clusters], -1).astype(np.int16)
+    return Consensus(level.labels, affinities_of(runs, level.labels), runs)
 
 
 def _joined_within_parts(subset: Subset, labels: Ints, parts: Ints) -> Ints:
@@ -107,8 +108,13 @@ def _joined_within_parts(subset: Subset, labels: Ints, parts: Ints) -> Ints:
     shares = _shares(labels, parts)
     homes = np.where(shares.max(axis=1) >= thresholds.DESIGN_SHARE, shares.argmax(axis=1), -1)
     names = np.arange(len(homes))
-    for part in np.flatnonzero(np.bincount(homes + 1)[1:] > 1):
-        if not _may_be_cut(subset.some(np.flatnonzero(parts == part)), len(subset)):
+    shared = np.flatnonzero(np.bincount(homes + 1)[1:] > 1)
+    insides = [subset.some(np.flatnonzero(parts == part)) for part in shared]
+    cuttable = side_by_side(
+        partial(_may_be_cut, n=len(subset)), insides, subset.space.settings.n_jobs
+    )
+    for part, may_be_cut in zip(shared, cuttable, strict=True):
+        if not may_be_cut:
             names[homes == part] = names[homes == part].min()
     return np.unique(names, return_inverse=True)[1]
 
@@ -116,7 +122,7 @@ def _joined_within_parts(subset: Subset, labels: Ints, parts: Ints) -> Ints:
 def _may_be_cut(part: Subset, n: int) -> bool:
     """Beside only a few other samples it must hold groups, as it would have to without them."""
     if len(part) >= (1 - thresholds.FEW_SHARE) * n:
-        return part.has_groups
+        return part.quick_p_value(thresholds.ALPHA, MAX_K) <= thresholds.ALPHA
     return not part.is_cloud
 
 
@@ -142,7 +148,7 @@ def _distinct_parts(subset: Subset, labels: Ints, members: Ints) -> Ints:
 
 def _shares(labels: Ints, parts: Ints) -> Floats:
     """Of each group, in each part."""
-    return crosstab(labels, parts).count / np.bincount(labels)[:, None]
+    return cross_table(labels, parts) / np.bincount(labels)[:, None]
 
 
 def _nested(labels: Ints, affinities: Floats, parts: Ints) -> Level:

@@ -6,11 +6,11 @@ any size and shape, as kinds of cell do, and one set of pieces serves every k.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.memo import memoised
 from unshuffle._core.seeds import stream
 from unshuffle._runtime.parallel import resumable_map
 from unshuffle.centroid import hartigan_kmeans
@@ -20,6 +20,8 @@ from unshuffle.search.settings import Settings
 from unshuffle.search.views import View
 
 _BATCH = 10  # runs
+_OF_GROUPS = {"n_init": 3}
+_OF_PIECES = {"n_init": 1, "passes": 1}  # they need only be compact
 
 
 class BuiltInRuns:
@@ -30,6 +32,7 @@ class BuiltInRuns:
     ) -> None:
         self._views = views
         self._points = points
+        self._spaces: dict[tuple[int, int], Floats] = {}
         self._neighbours = neighbours
         self._n_jobs = settings.n_jobs
         self._seed = seed
@@ -38,41 +41,48 @@ class BuiltInRuns:
 
     def at_each(self, ks: Sequence[int]) -> Iterator[Runs]:
         for k in ks:
-            yield Runs(self._joined(k) if k < self._n_pieces else self._in_views(k, k, n_init=3))
+            yield Runs(self._joined(k) if k < self._n_pieces else self._in_views(k, k, _OF_GROUPS))
 
-    def _in_views(self, k: int, components: int, n_init: int) -> Ints:
+    def _in_views(self, k: int, components: int, effort: dict[str, int]) -> Ints:
         """One run in four is in the wide view, and the others are in the focused one.
 
         The more samples there are, the more of the runs use both views at once instead.
         """
         n = len(self._points)
         count = len(self._subsets)
-        spaces = [*(view.clustered(components) for view in self._views), self._points]
         chosen = np.where(np.arange(count) % 4 == 3, 1, 0)
         chosen[: int(count * (n / thresholds.EVEN_WEIGHT_AT / 2) ** 2)] = 2
         labels = np.empty((count, n), np.int16)
         for space in np.unique(chosen):
             runs = np.flatnonzero(chosen == space)
-            labels[runs] = self._kmeans(spaces[space], runs, k, n_init)
+            points = self._points if space == 2 else self._clustered(space, components)
+            labels[runs] = self._kmeans(points, runs, k, effort)
         return labels
+
+    def _clustered(self, view: int, k: int) -> Floats:
+        components = max(k, thresholds.CLUSTERED_COMPONENTS)
+        if (view, components) not in self._spaces:
+            self._spaces[view, components] = self._views[view].clustered(components)
+        return self._spaces[view, components]
 
     def _joined(self, k: int) -> Ints:
         pieces, groups = self._joins
         return np.where(pieces >= 0, np.take_along_axis(groups[k], pieces, axis=1), -1)
 
-    @cached_property
+    @memoised
     def _joins(self) -> tuple[Ints, Ints]:
-        pieces = self._in_views(self._n_pieces, 0, n_init=1)
+        pieces = self._in_views(self._n_pieces, 0, _OF_PIECES)
         return pieces, join_pieces(links_between(pieces, self._neighbours))
 
-    def _kmeans(self, points: Floats, runs: Ints, k: int, n_init: int) -> Ints:
+    def _kmeans(self, points: Floats, runs: Ints, k: int, effort: dict[str, int]) -> Ints:
+        points = points.astype(np.float32)
         subsets = self._subsets[runs]
         seed = self._seed
 
         def batch(first: int) -> tuple[Ints]:
             sets = points[subsets[first : first + _BATCH]]
             rng = stream(seed, "k-means", k, int(runs[first]))
-            return (hartigan_kmeans(sets, k, n_init=n_init, rng=rng).labels,)
+            return (hartigan_kmeans(sets, k, rng=rng, **effort).labels,)
 
         batches = resumable_map(batch, range(0, len(runs), _BATCH), self._n_jobs)
         labels = np.full((len(runs), len(points)), -1, np.int16)

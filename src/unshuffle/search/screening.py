@@ -59,7 +59,7 @@ def _reliability(X: Floats, n_jobs: int | None) -> Floats:
 
     A member of a distinct group has fellows near it. One that is merely loud has none.
     """
-    some = X[: thresholds.MOST_STORED]
+    some = X[: thresholds.MOST_PAIRED]
     near = nearest_among(X, some, 2, n_jobs)
     nearest = np.where(near[:, 0] == np.arange(len(X)), near[:, 1], near[:, 0])
     squares = np.concatenate(

@@ -10,11 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.cluster.hierarchy import linkage
-from scipy.sparse.csgraph import connected_components
 from scipy.spatial.distance import cdist, pdist
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle._core.labels import indicators, largest_first
+from unshuffle._core.labels import largest_first, renumbered
 from unshuffle._core.limits import MAX_K
 from unshuffle.search import thresholds
 from unshuffle.search.consensus import cut
@@ -81,7 +80,7 @@ def _candidates(view: View, freedom: int, rng: np.random.Generator) -> list[_Can
     basis = view.whitened
     # Ward's tree takes only some samples. Far ones are favoured, or a rare kind would be missed.
     remoteness = np.sum(basis**2, axis=1) + 1e-12
-    in_tree = np.argsort(rng.exponential(size=len(basis)) / remoteness**2)[: thresholds.MOST_STORED]
+    in_tree = np.argsort(rng.exponential(size=len(basis)) / remoteness**2)[: thresholds.MOST_PAIRED]
     found: dict[bytes, _Candidate] = {}
     for count in _counts(view):
         points = np.ascontiguousarray(basis[:, :count])
@@ -125,7 +124,7 @@ def _counts(view: View) -> Ints:
 
 
 def _nearest(points: Floats, centres: Floats) -> Ints:
-    return np.unique(closeness(points, centres).argmax(axis=1), return_inverse=True)[1]
+    return renumbered(closeness(points, centres).argmax(axis=1))
 
 
 def _joined(points: Floats, labels: Ints) -> Ints:
@@ -146,15 +145,23 @@ def _joined(points: Floats, labels: Ints) -> Ints:
             joining = margins.min(axis=1) < 1
         if not joining.any():
             break
-        partners = np.where(joining, margins.argmin(axis=1), pieces)
-        labels = connected_components(partners[:, None] == pieces, directed=False)[1][labels]
-    return labels.astype(np.intp)
+        labels = _chains(np.where(joining, margins.argmin(axis=1), pieces))[labels]
+    return labels
+
+
+def _chains(partners: Ints) -> Ints:
+    """The connected components of a graph in which each node has one link."""
+    lowest = np.arange(len(partners))
+    for _ in range(len(partners).bit_length()):  # each round doubles the steps along the links
+        lowest = np.minimum(lowest, lowest[partners])
+        partners = partners[partners]
+    return renumbered(lowest[partners])  # every chain ends in a cycle, whose lowest node names it
 
 
 def _bisections(points: Floats, pieces: Ints) -> Iterator[Ints]:
     """Two-means, started from each piece. A faint group touches a piece, but not the whole rest."""
     n = len(points)
-    inside = indicators(pieces).toarray()
+    inside = np.eye(pieces.max() + 1)[pieces]
     for _ in range(8):
         sizes = inside.sum(axis=0)
         sums = points.T @ inside

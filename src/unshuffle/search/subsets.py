@@ -1,17 +1,18 @@
 """Looking at any subset of the samples afresh: its own features, components and tests."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.limits import MIN_SAMPLES
+from unshuffle._core.memo import memoised
 from unshuffle._core.seeds import stream
 from unshuffle.data.scales import MANY_FEATURES
+from unshuffle.preprocessing import Columns, columns_of
 from unshuffle.search import thresholds
 from unshuffle.search.gaps import centres_of
 from unshuffle.search.micro_clusters import closeness
@@ -19,7 +20,7 @@ from unshuffle.search.separation import Parts, separate_parts, widest_gaps
 from unshuffle.search.settings import Settings
 from unshuffle.search.shapes import isolated_parts
 from unshuffle.search.tables import without_steps, without_ties
-from unshuffle.search.tightness import Tightness, weigh_tightness
+from unshuffle.search.tightness import Tightness
 from unshuffle.search.views import View, focused_view, wide_view
 
 
@@ -84,38 +85,44 @@ class Subset:
     def values(self) -> Floats:
         return self.space.values if self.is_whole else self.space.values[self.members]
 
-    @cached_property
+    @property
+    def _columns(self) -> Columns:
+        return columns_of(self.space.values, self.members)
+
+    @memoised
     def seed(self) -> int:
         key = zlib.crc32(self.members.astype("<i8").tobytes())
         return int(stream(self.space.settings.seed, key).integers(2**31 - 1))
 
-    @cached_property
+    @memoised
     def testable(self) -> bool:
         if len(self._tested_places) < MIN_SAMPLES:
             return False
-        some = self.members[self._tested_places[: thresholds.MOST_STORED]]
-        return bool(np.ptp(self.space.values[some], axis=0).any())
+        first, *others = self.members[self._tested_places]
+        values = self.space.values
+        return any(not np.array_equal(values[first], values[other]) for other in others)
 
-    @cached_property
+    @memoised
     def wide(self) -> View:
-        return self._wide_of(self.values, self.members)
+        return self._wide_of(self._columns, self.members)
 
-    @cached_property
+    @memoised
     def focused(self) -> View:
+        """Noisy samples keep their full say, which serves the clustering."""
         space = self.space
         if space.scale not in thresholds.FOCUSED_SCALES:
             return self.wide
-        return focused_view(self.values, space.focus)
+        return focused_view(self._columns, space.focus, np.ones(len(self)))
 
-    @cached_property
+    @memoised
     def tested(self) -> View:
         """Without what would fool a test: relatives, mere noise, and the steps between codes."""
         rows = self.members[self._tested_places]
         if len(rows) == len(self) and not self._is_small_table:
             return self.wide
-        return self._wide_of(self._tested_values, rows)
+        return self._wide_of(self._tested_columns, rows)
 
-    @cached_property
+    @memoised
     def parts(self) -> Parts | None:
         """The sets of members that lie clearly apart, if there are any."""
         if not self.testable:
@@ -123,7 +130,8 @@ class Subset:
         shaped = None
         if self._is_small_table and len(self._tested_places) >= thresholds.FEWEST_FOR_SHAPES:
             rows = self.members[self._tested_places]
-            untied = self._wide_of(without_ties(self.space.values[rows], self._rng("ties")), rows)
+            values = without_ties(self.space.values[rows], self._rng("ties"))
+            untied = self._wide_of(columns_of(values), rows)
             shaped = isolated_parts(untied.scores, self._rng("shapes"))
         found = shaped
         if not (shaped and shaped.non_convex):
@@ -133,7 +141,7 @@ class Subset:
     def _separate(self, view: View) -> Parts | None:
         return separate_parts(view, self._freedom, stream(0, "parts"))
 
-    @cached_property
+    @memoised
     def _freedom(self) -> int:
         """Degrees of freedom of the tested samples. An effect fitted to them alone takes one."""
         rows = self.members[self._tested_places]
@@ -154,26 +162,34 @@ class Subset:
         space = self.space
         if not self.is_whole or space.scale not in thresholds.FOCUSED_SCALES:
             return None
-        values = self._tested_values
-        mean = values.mean(axis=0)
-        reliability = space.reliability[self._tested_places, None].astype(values.dtype)
-        view = focused_view(mean + (values - mean) * reliability, space.focus)
+        samples = self._tested_columns
+        reliability = space.reliability[self._tested_places]
+        view = focused_view(samples, space.focus, reliability)
         found = self._separate(view)
-        if not found or np.bincount(found.labels).min() < thresholds.FEW_SHARE * len(values):
+        if not found or np.bincount(found.labels).min() < thresholds.FEW_SHARE * len(reliability):
             return None
         return found if widest_gaps(view, found.labels).min() >= thresholds.PLAIN_GAP else None
 
-    @cached_property
+    @memoised
     def tightness(self) -> Tightness:
-        n_jobs = self.space.settings.n_jobs
-        return weigh_tightness(self.tested, self.seed, n_jobs, thorough=self.is_whole)
+        return Tightness(self.tested, self.seed, self.space.settings.n_jobs)
 
     @property
     def p_value(self) -> float:
         """Of there being any groups: the better of the two tests, doubled."""
+        return self._doubled(lambda: self.tightness.p_value)
+
+    def quick_p_value(self, level: float, most_k: int) -> float:
+        """Likewise of up to `most_k` groups, with only the draws that tell it from `level`."""
+        n_jobs = self.space.settings.n_jobs
+        return self._doubled(
+            lambda: Tightness(self.tested, self.seed, n_jobs, most_k).quick_p_value(level / 2)
+        )
+
+    def _doubled(self, of_tightness: Callable[[], float]) -> float:
         if not self.testable:
             return 1.0
-        return min(1.0, 2 * (self.parts.p_value if self.parts else self.tightness.p_value))
+        return min(1.0, 2 * (self.parts.p_value if self.parts else of_tightness()))
 
     @property
     def has_groups(self) -> bool:
@@ -184,7 +200,7 @@ class Subset:
         """Whether the samples could be one cloud, as far as the tests can tell."""
         if not self.testable:
             return True
-        return not self.parts and self.tightness.comparisons[0].p_value > thresholds.ALPHA / 2
+        return not self.parts and not self.tightness.beats_cloud(thresholds.ALPHA / 2)
 
     def squared_distances(
         self, labels: Ints, places: Ints | slice = slice(None), doubt: float = 1
@@ -194,23 +210,33 @@ class Subset:
         What noise adds to them is taken off `doubt` times.
         """
         sizes = np.bincount(labels)
-        centres = centres_of(self.values[places], labels) * self.wide.weights
+        centres = centres_of(self._wide_values[places], labels)
         within = np.bincount(labels, self._squares[places]) - sizes * np.sum(centres**2, axis=1)
         noise = doubt * within / np.maximum(sizes - 1, 1) / sizes
         distances = cdist(centres, centres, "sqeuclidean") - noise[:, None] - noise
         np.fill_diagonal(distances, np.inf)
         return distances
 
-    @cached_property
+    @memoised
     def _squares(self) -> Floats:
-        values = self.values
-        return np.einsum("ij,ij,j->i", values, values, self.wide.weights**2, dtype=np.float64)
+        return np.einsum("ij,ij->i", self._wide_values, self._wide_values).astype(np.float64)
+
+    @memoised
+    def _wide_values(self) -> Floats:
+        return self._centred(self.wide.weights)
+
+    def _centred(self, weights: Floats) -> Floats:
+        """The features that have a weight, times that."""
+        points = self._columns.taken(np.flatnonzero(weights))
+        points -= points.mean(axis=0)
+        points *= weights[weights > 0].astype(points.dtype)
+        return points
 
     @property
     def _is_small_table(self) -> bool:
         return self.space.values.shape[1] < MANY_FEATURES
 
-    @cached_property
+    @memoised
     def _tested_places(self) -> Ints:
         """The places of those that are tested: one of each family, and none that is mere noise."""
         firsts = np.sort(np.unique(self.space.family[self.members], return_index=True)[1])
@@ -229,21 +255,21 @@ class Subset:
         return stream(zlib.crc32(order.astype("<i8").tobytes()), purpose)
 
     @property
-    def _tested_values(self) -> Floats:
-        related = len(self._tested_places) < len(self)
-        values = self.values[self._tested_places] if related else self.values
-        return without_steps(values, self._rng("steps")) if self._is_small_table else values
+    def _tested_columns(self) -> Columns:
+        rows = self.members[self._tested_places]
+        if self._is_small_table:
+            return columns_of(without_steps(self.space.values[rows], self._rng("steps")))
+        return columns_of(self.space.values, rows)
 
-    def _wide_of(self, values: Floats, rows: Ints) -> View:
-        return wide_view(values, self.space.scale, self.space.reliability[rows])
+    def _wide_of(self, samples: Columns, rows: Ints) -> View:
+        return wide_view(samples, self.space.scale, self.space.reliability[rows])
 
     def _with_relatives(self, labels: Ints) -> Ints:
         """Extend the labels of the tested members. Each other one takes its nearest centre's."""
         if len(labels) == len(self):
             return labels
-        weights = self.tested.weights
-        values = self.values.take(np.flatnonzero(weights), axis=1)
-        points = (values - values.mean(axis=0)) * weights[weights > 0]
-        extended = closeness(points, centres_of(points[self._tested_places], labels)).argmax(axis=1)
+        points = self._centred(self.tested.weights)
+        centres = centres_of(points[self._tested_places], labels)
+        extended = closeness(points, centres.astype(points.dtype)).argmax(axis=1)
         extended[self._tested_places] = labels
         return extended

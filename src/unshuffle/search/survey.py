@@ -1,21 +1,21 @@
 """The consensus of a subset at each k, the criteria for each, and the choice between them."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
+from scipy.spatial.distance import pdist, squareform
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle._core.eigen import highest_pairs
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_K
+from unshuffle._core.memo import memoised
 from unshuffle._runtime.context import Context
+from unshuffle._runtime.parallel import side_by_side
 from unshuffle.metrics import cophenetic, dispersion, dunn_index, pac, silhouettes
 from unshuffle.preprocessing import non_negative
 from unshuffle.search import thresholds
-from unshuffle.search.consensus import Consensus, consensus_of
+from unshuffle.search.consensus import Consensus, consensus_of, paired_matrix
 from unshuffle.search.pieces import BuiltInRuns
 from unshuffle.search.runs import Runs, resampled_runs, restarted_runs, shared_runs
 from unshuffle.search.settings import MIN_RUNS, Settings, usual_ks
@@ -35,7 +35,13 @@ class Survey:
         self._settings = settings
         self._context = context
         self._n = min(len(subset), thresholds.MOST_RESAMPLED)
+        paired = self.points[: thresholds.MOST_PAIRED]
+        self._distances = squareform(pdist(paired))
+        count = min(thresholds.NEIGHBOURS, self._n - 1)
+        resampled = self.points[: self._n].astype(np.float32)
+        self._neighbours = nearest_neighbours(resampled, count, settings.n_jobs).indices
         self._tried: set[int] = set()
+        self._matrices: dict[int, Floats] = {}
         self._criteria: dict[int, dict[str, float]] = {}
 
     def add(self, ks: Sequence[int]) -> None:
@@ -47,19 +53,27 @@ class Survey:
             self._context.progress("Clustering at each k", done, len(ks))
             if len(runs.labels) >= max(MIN_RUNS, wanted / 2):
                 self.runs[k] = self._extended(runs.labels)
-                self.replace(k, consensus_of(self.runs[k], k))
             if runs.error:
                 left_out = "they were" if k in self.runs else "this k was"
                 self.failures.append(
                     f"At k = {k}, {wanted - len(runs.labels)} of {wanted} fits failed "
                     f"({runs.error}), so {left_out} left out."
                 )
-        if not self.partitions:
+        if not self.runs:
             raise InputError(f"The method cannot be used on these data. {self.failures[0]}")
+        side_by_side(self._combine, [k for k in ks if k in self.runs], self._settings.n_jobs)
+
+    def _combine(self, k: int) -> None:
+        matrix = paired_matrix(self.runs[k])
+        self._keep(k, consensus_of(self.runs[k], k, matrix), matrix)
 
     def replace(self, k: int, consensus: Consensus) -> None:
+        self._keep(k, consensus, paired_matrix(consensus.runs))
+
+    def _keep(self, k: int, consensus: Consensus, matrix: Floats) -> None:
         self.partitions[k] = consensus
-        self._criteria[k] = self._measured(consensus)
+        self._matrices[k] = matrix
+        self._criteria[k] = self._measured(consensus, matrix)
 
     def explore(self) -> None:
         """Try the usual k, then ever larger ones while they gain, then those beside the best."""
@@ -115,13 +129,13 @@ class Survey:
         table.insert(0, "eigengap", self._eigengaps[table.index - 1])
         return table
 
-    def _measured(self, consensus: Consensus) -> dict[str, float]:
+    def _measured(self, consensus: Consensus, matrix: Floats) -> dict[str, float]:
         labels = consensus.labels
         shares = np.bincount(labels[: self._n]) / self._n
         together = np.mean(labels[self._neighbours] == labels[: self._n, None])
         return {
             "stability": consensus.stability.mean(),
-            "agreement": silhouettes(1 - consensus.matrix, labels[: len(consensus.matrix)]).mean(),
+            "agreement": silhouettes(1 - matrix, labels[: len(matrix)]).mean(),
             "smallest_group": np.bincount(labels).min(),
             "silhouette": silhouettes(self._distances, labels[: len(self._distances)]).mean(),
             "modularity": together - thresholds.RESOLUTION * shares @ shares,
@@ -130,31 +144,21 @@ class Survey:
     def _of_matrices(self) -> pd.DataFrame:
         rows = {
             k: {
-                "cophenetic": cophenetic(found.matrix),
-                "dispersion": dispersion(found.matrix),
-                "pac": pac(found.matrix),
+                "cophenetic": cophenetic(self._matrices[k]),
+                "dispersion": dispersion(self._matrices[k]),
+                "pac": pac(self._matrices[k]),
                 "dunn": dunn_index(self._distances, found.labels[: len(self._distances)]),
             }
             for k, found in self.partitions.items()
         }
         return pd.DataFrame.from_dict(rows, "index").sort_index()
 
-    @cached_property
-    def _distances(self) -> Floats:
-        stored = self.points[: thresholds.MOST_STORED]
-        return cdist(stored, stored)
-
-    @cached_property
-    def _neighbours(self) -> Ints:
-        count = min(thresholds.NEIGHBOURS, self._n - 1)
-        return nearest_neighbours(self.points[: self._n], count, self._settings.n_jobs).indices
-
-    @cached_property
+    @memoised
     def _eigengaps(self) -> Floats:
         few_features = not self.subset.wide.many_features
-        return eigengaps(self.points[: thresholds.MOST_STORED], relative=few_features)
+        return eigengaps(self.points[: thresholds.MOST_PAIRED], relative=few_features)
 
-    @cached_property
+    @memoised
     def _built_in(self) -> BuiltInRuns:
         views = self.subset.focused, self.subset.wide
         return BuiltInRuns(
@@ -175,7 +179,7 @@ class Survey:
         fit = shared_runs if settings.spectral else resampled_runs
         return iter(fit(points, ks, settings, subset.seed))
 
-    @cached_property
+    @memoised
     def _followed(self) -> Ints:
         points = self.points.astype(np.float32)
         count = thresholds.NEIGHBOURS // 2
@@ -204,7 +208,7 @@ def eigengaps(points: Floats, *, relative: bool = False) -> Floats:
         weak = (0.01 if relative else 0.05) * count / n  # links everywhere calm outlying pieces
         links += links.T + weak
         scale = links.sum(axis=1) ** -0.5
-        top = highest_pairs(links * np.outer(scale, scale), len(gaps) + 1)[0]
+        top = np.linalg.eigvalsh(links * np.outer(scale, scale))[-len(gaps) - 1 :]
         falls = np.diff(top) / (1 - top[:-1] if relative else 1)
         gaps += falls[::-1] / len(counts)
     return gaps

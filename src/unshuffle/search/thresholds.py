@@ -6,9 +6,10 @@ SUBGROUP_ALPHA = ALPHA / 4  # stricter, because every group is tested
 # Sizes, which bound the time and memory (benchmarks/large.py). Past each, a random sample is used.
 MOST_SEARCHED = 20_000
 MOST_RESAMPLED = 3000
-MOST_STORED = 1000  # samples of a consensus matrix
+MOST_PAIRED = 500  # samples, in any step that takes all their pairs
+MOST_STORED = 1000  # samples of a consensus matrix in the result
 MOST_SHOWN = 2000  # samples of the second opinions and of the heatmap
-MOST_VALUES = 30_000_000  # of the searched samples, which limits the candidate features
+MOST_VALUES = 12_000_000  # of the searched samples, which limits the candidate features
 
 # The views (benchmarks/real_data.py).
 FOCUS = (125, 250, 500, 1000)  # each of these top sets of features gets the same total weight

@@ -6,26 +6,31 @@ draws together, and its maximum is compared, so trying many k costs no false pos
 beat every null of `null_models`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binom
+from scipy.special import bdtr, bdtrc, stdtr
 
-from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.arrays import Floats
 from unshuffle._core.centring import principal_scores
+from unshuffle._core.limits import MAX_K
+from unshuffle._core.memo import memoised
 from unshuffle._core.seeds import stream
 from unshuffle._runtime.parallel import resumable_map
 from unshuffle.centroid import hartigan_kmeans
 from unshuffle.search import thresholds
 from unshuffle.search.curves import leading_scores
-from unshuffle.search.null_models import Draw, null_models
+from unshuffle.search.null_models import null_models
 from unshuffle.search.settings import usual_ks
 from unshuffle.search.views import View
 
 _BATCH = 25
 _ROUNDS = (2, 8, 32)  # the batches so far; the last round is for a p-value near the level
+_QUICK_ROUNDS = (1, 2, 4, 8)
+_QUICK_DRAWS = _QUICK_ROUNDS[-1] * _BATCH  # with the data
+_OUT_OF_REACH = 1e-4
 
 
 class Comparison(NamedTuple):
@@ -40,21 +45,100 @@ class Comparison(NamedTuple):
         return (pooled - pooled.mean(axis=0)) / (pooled.std(axis=0) + 1e-12)
 
     @property
-    def p_value(self) -> float:
+    def as_tight(self) -> int:
+        """The number of draws that are at least as tight as the data."""
         best = self.standardised.max(axis=1)
-        return float(np.mean(best >= best[0] - 1e-9))
+        return int(np.sum(best[1:] >= best[0] - 1e-9))
+
+    @property
+    def p_value(self) -> float:
+        return (1 + self.as_tight) / (1 + len(self.drawn))
+
+    def is_plain(self, level: float) -> bool:
+        """Whether more draws would leave the p-value on its side of the level."""
+        count = len(self.drawn)
+        tails = bdtr(self.as_tight, count, level), bdtrc(self.as_tight - 1, count, level)
+        return bool(min(tails) < thresholds.ALPHA)
+
+    @property
+    def is_out_of_reach(self) -> bool:
+        """Whether the data lie so far beyond the draws that no further one would reach them."""
+        count, n_ks = self.drawn.shape
+        spreads = self.drawn.std(axis=0, ddof=1) * np.sqrt(1 + 1 / count) + 1e-12
+        lead = np.max((self.observed - self.drawn.mean(axis=0)) / spreads)
+        return not self.as_tight and bool(n_ks * stdtr(count - 1, -lead) < _OUT_OF_REACH)
 
 
-class Tightness(NamedTuple):
-    ks: Ints
-    comparisons: list[Comparison]  # the cloud first
-    one_curve: bool  # which accounts for the data. Any bend of it makes k-means tight
+class Tightness:
+    """The test of the first samples of a view. Nulls are drawn when an answer needs them."""
+
+    def __init__(self, view: View, seed: int, n_jobs: int | None, most_k: int = MAX_K) -> None:
+        scores = leading_scores(view)[: thresholds.MOST_TESTED]
+        scores = principal_scores(scores - scores.mean(axis=0), scores.shape[1])
+        if view.many_features:  # k groups would raise k - 1 components above noise, or nearly so
+            most_k = min(most_k, view.signal + 2)
+        self.ks = usual_ks(len(scores))[: most_k - 1]
+        lengths = np.linalg.norm(scores, axis=0)
+        self._weights = lengths ** (1 - thresholds.FLATTENING) if view.many_features else lengths
+        data = scores[None] / lengths * self._weights
+        self._observed = _tightness(data, self.ks, stream(seed, "tightness"))[0]
+        self._nulls = null_models(scores, view)
+        self._seed = seed
+        self._n_jobs = n_jobs
+        self._batches: dict[tuple[str, int], Floats] = {}
+        # It accounts for the data, and any bend of it makes k-means tight.
+        self.one_curve = view.many_features and "winding curve" in self._nulls
 
     @property
     def p_value(self) -> float:
         if self.one_curve:
             return 1.0
         return max(comparison.p_value for comparison in self.comparisons)
+
+    @memoised
+    def comparisons(self) -> list[Comparison]:
+        """With each null, the cloud first."""
+        return [self._thorough(null) for null in self._nulls]
+
+    def quick_p_value(self, level: float) -> float:
+        """Above the level, it is only that of the first null that stands."""
+        return 1.0 if self.one_curve else self._quick(self._nulls, level)
+
+    def beats_cloud(self, level: float) -> bool:
+        return self._quick(["cloud"], level) <= level
+
+    def _thorough(self, null: str) -> Comparison:
+        for n_batches in _ROUNDS:
+            comparison = self._comparison(null, n_batches)
+            if comparison.is_plain(thresholds.ALPHA / 2):
+                break
+        return comparison
+
+    def _quick(self, nulls: Collection[str], level: float) -> float:
+        """The nulls take turns, as one that stands settles the matter."""
+        p_values = dict.fromkeys(nulls, 1.0)
+        for n_batches in _QUICK_ROUNDS:
+            for null in [null for null, p_value in p_values.items() if p_value > level]:
+                comparison = self._comparison(null, n_batches)
+                at_best = (1 + comparison.as_tight) / _QUICK_DRAWS
+                p_values[null] = at_best if comparison.is_out_of_reach else comparison.p_value
+                if at_best > level or (p_values[null] > level and comparison.is_plain(level)):
+                    return p_values[null]
+        return max(p_values.values())
+
+    def _comparison(self, null: str, n_batches: int) -> Comparison:
+        draw, weights, ks, seed = self._nulls[null], self._weights, self.ks, self._seed
+
+        def batch(index: int) -> tuple[Floats]:
+            rng = stream(seed, null, index)
+            count = _BATCH - (index == 0)  # with the data, a round number
+            return (_tightness(draw(count, rng) * weights, ks, rng),)
+
+        new = [index for index in range(n_batches) if (null, index) not in self._batches]
+        for index, (drawn,) in zip(new, resumable_map(batch, new, self._n_jobs), strict=True):
+            self._batches[null, index] = drawn
+        batches = [self._batches[null, index] for index in range(n_batches)]
+        return Comparison(null, self._observed, np.vstack(batches))
 
     def table(self) -> pd.DataFrame:
         """The statistic beside each null, at each k."""
@@ -89,58 +173,19 @@ class Tightness(NamedTuple):
         )
 
 
-def weigh_tightness(view: View, seed: int, n_jobs: int | None, *, thorough: bool) -> Tightness:
-    """Test the first samples. Unless `thorough`, stop at the first null that stands."""
-    scores = leading_scores(view)[: thresholds.MOST_TESTED]
-    scores = principal_scores(scores - scores.mean(axis=0), scores.shape[1])
-    ks = usual_ks(len(scores))
-    if view.many_features:  # k groups would raise k - 1 components above noise, or nearly so
-        ks = ks[: view.signal + 1]
-    lengths = np.linalg.norm(scores, axis=0)
-    weights = lengths ** (1 - thresholds.FLATTENING) if view.many_features else lengths
-    observed = _tightness(scores[None] / lengths * weights, ks, stream(seed, "tightness"))[0]
-
-    nulls = null_models(scores, view)
-    one_curve = view.many_features and "winding curve" in nulls
-    comparisons = []
-    for null, draw in nulls.items():
-        drawn = _draws(Comparison(null, observed, np.empty(0)), draw, weights, ks, seed, n_jobs)
-        comparisons.append(drawn)
-        if not thorough and (one_curve or drawn.p_value > thresholds.ALPHA / 2):
-            break
-    return Tightness(np.array(ks), comparisons, one_curve)
-
-
-def _draws(
-    blank: Comparison, draw: Draw, weights: Floats, ks: Sequence[int], seed: int, n_jobs: int | None
-) -> Comparison:
-    """Draw until it is plain on which side of the level the p-value lies."""
-    null = blank.null
-
-    def batch(index: int) -> tuple[Floats]:
-        rng = stream(seed, null, index)
-        count = _BATCH - (index == 0)  # with the data, a round number
-        return (_tightness(draw(count, rng) * weights, ks, rng),)
-
-    batches: list[Floats] = []
-    for total in _ROUNDS:
-        batches += [drawn for (drawn,) in resumable_map(batch, range(len(batches), total), n_jobs)]
-        comparison = blank._replace(drawn=np.vstack(batches))
-        count = len(comparison.drawn)
-        as_tight = round(comparison.p_value * (count + 1)) - 1
-        at_level = binom(count, thresholds.ALPHA / 2)
-        if min(at_level.cdf(as_tight), at_level.sf(as_tight - 1)) < thresholds.ALPHA:
-            break
-    return comparison
-
-
 def _tightness(sets: Floats, ks: Sequence[int], rng: np.random.Generator) -> Floats:
+    n = sets.shape[1]
+    # By set, component and point: the length of the point up to that component.
+    sets = np.ascontiguousarray(sets[:, :, : max(ks) - 1].transpose(0, 2, 1), np.float32)
+    lengths = np.sqrt(np.cumsum(sets**2, axis=1))
+    medians = np.sort(lengths)[:, :, [(n - 1) // 2, n // 2]].mean(axis=2, keepdims=True)
+    divisors = np.maximum(lengths, thresholds.CAPPED_LENGTH * medians + 1e-12)
     shares = []
     for k in ks:
-        leading = sets[:, :, : k - 1]
-        lengths = np.linalg.norm(leading, axis=2, keepdims=True)
-        cap = thresholds.CAPPED_LENGTH * np.median(lengths, axis=1, keepdims=True)
-        capped = leading / np.maximum(lengths, cap + 1e-12)
-        total = capped.var(axis=1).sum(axis=1) * sets.shape[1]
-        shares.append(hartigan_kmeans(capped, k, n_init=4, rng=rng).within / total)
+        leading = sets[:, : k - 1]
+        capped = leading / divisors[:, leading.shape[1] - 1, None]
+        total = capped.var(axis=2).sum(axis=1) * n
+        shares.append(
+            hartigan_kmeans(capped.transpose(0, 2, 1), k, n_init=4, rng=rng).within / total
+        )
     return -np.log(np.maximum(shares, 1e-9)).T

@@ -15,7 +15,7 @@ from scipy.ndimage import median_filter
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.centring import principal_scores
 from unshuffle.data.scales import EXPRESSION_SCALES, MANY_FEATURES, PAIRWISE_SCALES
-from unshuffle.preprocessing import most_variable
+from unshuffle.preprocessing import Columns, falling, winsorised
 from unshuffle.search import thresholds
 from unshuffle.search.sharpening import sharpened
 from unshuffle.search.tables import local_spread
@@ -65,14 +65,18 @@ class View(NamedTuple):
         return scores / np.linalg.norm(scores, axis=0) ** power
 
 
-def wide_view(values: Floats, scale: str, reliability: Floats) -> View:
+def wide_view(samples: Columns, scale: str, reliability: Floats) -> View:
     """Each sample's deviation from the mean is multiplied by its `reliability`."""
-    many = _has_many_features(values)
-    centred, means, variances = _centred(values, reliability, tame=many and scale != "binary")
+    many = _has_many_features(samples)
+    if many and scale != "binary":  # one wild cell is no group
+        samples = winsorised(samples)
+    means, variances = samples.moments(reliability)
     weights = _wide_weights(means, variances, scale)
+    X = _weighted(samples, means, weights, reliability)
     if not many:
-        weights[weights > 0] /= local_spread(centred[:, weights > 0])
-    X = _weighted(centred, weights)
+        spreads = local_spread(X)
+        weights[weights > 0] /= spreads
+        X /= spreads
     scores = principal_scores(X, thresholds.COMPONENTS)
     signal, noise = _above_noise(scores, X)
     if not many:
@@ -80,24 +84,23 @@ def wide_view(values: Floats, scale: str, reliability: Floats) -> View:
     return View(sharpened(scores, X), weights, True, signal, noise)
 
 
-def focused_view(values: Floats, focus: Sequence[int]) -> View:
-    """For features in one unit. Noisy samples keep their full say, which serves the clustering."""
-    many = _has_many_features(values)
-    loud = most_variable(values, 2 * focus[-1])
-    centred, _, variances = _centred(values[:, loud], np.ones(len(values)), tame=many)
-    order = _falling(variances)[: focus[-1]]
-    emphasis = np.zeros(len(loud))
-    emphasis[order] = focus_weights(variances[order], focus)
-    X = _weighted(centred, emphasis)
-    weights = np.zeros(values.shape[1])
-    weights[loud] = emphasis
+def focused_view(samples: Columns, focus: Sequence[int], reliability: Floats) -> View:
+    """For features in one unit."""
+    many = _has_many_features(samples)
+    if many:
+        samples = winsorised(samples)
+    means, variances = samples.moments(reliability)
+    loudest = falling(variances)[: focus[-1]]
+    weights = np.zeros(len(means))
+    weights[loudest] = focus_weights(variances[loudest], focus)
+    X = _weighted(samples, means, weights, reliability)
     scores = principal_scores(X, thresholds.COMPONENTS)
     return View(scores, weights, many, *_above_noise(scores, X))
 
 
 def informative(means: Floats, variances: Floats, scale: str) -> Ints:
     """The features that vary, the most first; in expression, beside others of their mean."""
-    order = _falling(variances)
+    order = falling(variances)
     if scale not in EXPRESSION_SCALES:
         return order
     order = order[np.argsort(means[order], kind="stable")]
@@ -111,33 +114,20 @@ def focus_weights(variances: Floats, focus: Sequence[int]) -> Floats:
     return np.sqrt(sum((rank < top) / variances[:top].sum() for top in focus))
 
 
-def _has_many_features(values: Floats) -> bool:
-    return bool(np.count_nonzero(np.ptp(values[: thresholds.MOST_STORED], axis=0)) >= MANY_FEATURES)
+def _has_many_features(samples: Columns) -> bool:
+    some = samples._replace(rows=samples.rows[: thresholds.MOST_PAIRED])
+    return bool(np.count_nonzero(some.moments(np.ones(len(some.rows)))[1]) >= MANY_FEATURES)
 
 
-def _centred(values: Floats, reliability: Floats, *, tame: bool) -> tuple[Floats, Floats, Floats]:
-    """The deviations, and each feature's mean and variance."""
-    values = _without_spikes(values) if tame else values
-    centred = values - values[0]  # so that a constant feature becomes exactly 0
-    shares = (reliability**2 / np.sum(reliability**2)).astype(values.dtype)
-    offsets = shares @ centred
-    centred -= offsets
-    centred *= reliability[:, None].astype(values.dtype)
-    variances = np.einsum("ij,ij->j", centred, centred).astype(np.float64) / len(values)
-    return centred, values[0] + offsets, variances
-
-
-def _weighted(centred: Floats, weights: Floats) -> Floats:
-    """The columns that have a weight."""
+def _weighted(samples: Columns, means: Floats, weights: Floats, reliability: Floats) -> Floats:
+    """The deviations in the columns that have a weight."""
     columns = np.flatnonzero(weights)
-    X = centred.take(columns, axis=1)
+    X = samples.taken(columns)
+    X -= means[columns].astype(X.dtype)
+    X *= reliability[:, None].astype(X.dtype)
     X *= weights[columns].astype(X.dtype)
     X -= X.mean(axis=0)
     return X
-
-
-def _falling(variances: Floats) -> Ints:
-    return np.argsort(-variances, kind="stable")[: np.count_nonzero(variances)]
 
 
 def _wide_weights(means: Floats, variances: Floats, scale: str) -> Floats:
@@ -155,22 +145,10 @@ def _wide_weights(means: Floats, variances: Floats, scale: str) -> Floats:
     return weights
 
 
-def _without_spikes(values: Floats) -> Floats:
-    """Pull each feature's highest and lowest value in to the next. One wild cell is no group."""
-    limits = []
-    for sign, extreme in ((-1, np.min), (1, np.max)):
-        farthest = extreme(values, axis=0)
-        others = values != farthest
-        second = extreme(values, axis=0, where=others, initial=-sign * np.inf)
-        limits.append(np.where(others.sum(axis=0) == len(values) - 1, second, farthest))
-    tamed = values.clip(*limits)
-    return tamed if np.ptp(tamed, axis=0).any() else values
-
-
 def _above_noise(scores: Floats, X: Floats) -> tuple[int, float]:
     """By the edge of Marchenko and Pastur (1967), lowered by what earlier components explain."""
     n = len(X)
-    variances = np.einsum("ij,ij->j", X, X, dtype=np.float64) / n
+    variances = np.einsum("ij,ij->j", X, X).astype(np.float64) / n
     total = variances.sum()
     edge = (np.sqrt(total) + np.sqrt(n * (variances @ variances) / total)) ** 2
     squares = np.sum(scores**2, axis=0)
