@@ -11,7 +11,8 @@ from unshuffle._core.eigen import highest_pairs
 
 # Past this smaller side of a matrix, its components are approximated.
 _MOST_EXACT = 400
-_SPARE_COMPONENTS = 10
+_SPARE_COMPONENTS = 6
+_KRYLOV_BLOCKS = 3
 
 
 class Frame(NamedTuple):
@@ -84,7 +85,7 @@ def principal_scores(X: Floats, count: int) -> Floats:
     count = min(count, p, max(2, n // 2))
     scores: Floats
     if min(n, p) > _MOST_EXACT:
-        left, roots, _ = leading_svd(X, count, iterations=5)
+        left, roots, _ = leading_svd(X, count)
         scores = left * roots
     else:
         squares, vectors = _exact_components(X, count)
@@ -94,26 +95,36 @@ def principal_scores(X: Floats, count: int) -> Floats:
     return scores * np.where((scores**3).sum(axis=0) < 0, -1, 1)
 
 
-def leading_svd(X: Any, count: int, *, iterations: int) -> tuple[Floats, Floats, Floats]:
-    """By subspace iteration (Halko et al. 2011), from a fixed start. X may be sparse.
+def leading_svd(X: Any, count: int) -> tuple[Floats, Floats, Floats]:
+    """By block Krylov iteration (Musco and Musco 2015), from a fixed start. X may be sparse.
 
-    It is about twice as fast as scikit-learn's `randomized_svd`, which is also slow to import.
+    It needs half the products of scikit-learn's `randomized_svd`, which is also slow to import.
     """
     size = min(count + _SPARE_COMPONENTS, *X.shape)
-    right = np.random.default_rng(0).standard_normal((X.shape[1], size), np.float32)
-    for _ in range(iterations + 1):
-        left = _orthogonalised(X @ right.astype(X.dtype, copy=False))[0]
-        right, roots, turn = _orthogonalised((left.T @ X).T)
-    return (left @ turn)[:, :count], roots[:count], right.T[:count]
-
-
-def _orthogonalised(tall: Floats) -> tuple[Floats, Floats, Floats]:
-    """Its SVD by way of the Gram matrix. A direction that holds nothing becomes 0."""
-    precise = tall.astype(np.float64)
-    squares, turn = components_of_gram(precise.T @ precise, tall.shape[1])
+    rows = np.random.default_rng(0).standard_normal((size, X.shape[1]), np.float32).astype(X.dtype)
+    basis = np.empty((0, X.shape[0]), X.dtype)
+    projected = []
+    for _ in range(_KRYLOV_BLOCKS):
+        block = _orthonormal_rows(rows @ X.T, basis)
+        basis = np.vstack([basis, block])
+        projected.append(block @ X)
+        rows = _orthonormal_rows(projected[-1], rows[:0])
+    small = np.vstack(projected)
+    squares, turn = components_of_gram((small @ small.T).astype(np.float64), min(count, size))
     roots = np.sqrt(squares)
-    inverse = np.divide(1, roots, out=np.zeros_like(roots), where=roots > 1e-7 * roots[0])
-    return (precise @ (turn * inverse)).astype(tall.dtype), roots, turn
+    turn = turn.astype(X.dtype)
+    return basis.T @ turn, roots, turn.T @ small / roots.clip(min=1e-150)[:, None]
+
+
+def _orthonormal_rows(rows: Floats, others: Floats) -> Floats:
+    """A basis of what `rows` add to the orthonormal `others`. Rounding errors give rows of 0."""
+    floor = 1e-11 * np.einsum("ij,ij->i", rows, rows).max(initial=0)
+    for _ in range(2 if len(others) else 0):  # once leaves a trace where nearly all cancels
+        rows = rows - (rows @ others.T) @ others
+    precise = rows.astype(np.float64)
+    squares, turn = np.linalg.eigh(precise @ precise.T)
+    factors = np.where(squares > floor, squares, np.inf) ** -0.5
+    return ((turn * factors).T @ precise).astype(rows.dtype)
 
 
 def _exact_components(X: Floats, count: int) -> tuple[Floats, Floats]:

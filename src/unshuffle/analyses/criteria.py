@@ -16,7 +16,7 @@ from unshuffle.preprocessing import non_negative
 from unshuffle.search.settings import Settings
 
 _REFERENCES = 50
-_MOST_SAMPLES = 400
+_MOST_SAMPLES = 200
 _MOST_K = 12  # past it, they would take longer than the search
 
 

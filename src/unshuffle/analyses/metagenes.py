@@ -8,6 +8,7 @@ from unshuffle.analyses.groups import Groups, Tables
 from unshuffle.metrics import match_labels
 from unshuffle.nmf import NMF
 from unshuffle.preprocessing import non_negative
+from unshuffle.search.thresholds import MOST_STORED
 
 _MOST_THOROUGH = 4_000_000  # cells times metagenes
 
@@ -19,12 +20,12 @@ def metagene_tables(groups: Groups) -> Tables:
     if selection.k == 1 or embedding.pairs is not None or selection.non_convex:
         return {}
     space = embedding.space
-    shown = selection.shown
+    shown = selection.some(MOST_STORED)
     matrix, columns = non_negative(space.values[shown], space.scale)
     random_state = stream(groups.settings.seed, "metagenes")
     model = NMF(selection.k, n_init=10, n_jobs=groups.settings.n_jobs, random_state=random_state)
     if matrix.size * selection.k > _MOST_THOROUGH:  # it would take longer than all the rest
-        model.set_params(n_init=1, tol=1e-4, max_iter=200)
+        model.set_params(n_init=1, tol=1e-4, max_iter=150)
     with groups.context.step("Finding the metagenes"):
         weights = model.fit_transform(matrix).astype(np.float64)
     weights[~weights.any(axis=1)] = 1  # a sample at the minimum of every feature favours none

@@ -36,7 +36,7 @@ def _agreements(groups: Groups) -> pd.DataFrame:
     space = groups.embedding.space
     selection = groups.selection
     k = selection.k
-    some = selection.shown
+    some = selection.some(thresholds.MOST_STORED)
     labels = selection.labels[some]
     changes = [("features", *found) for found in _other_features(space, some, labels, k)]
     points = selection.survey.points[some]
@@ -65,13 +65,14 @@ def _other_features(space: Space, some: Ints, labels: Ints, k: int) -> Iterator[
     if space.scale in ("binary", "table"):
         counts = [p // 2, 3 * p // 4]
     settings = replace(space.settings, runs=min(space.settings.runs, _MOST_RUNS))
+    all_values = space.values[some]
     for count in sorted({max(2, count) for count in counts}):
-        features = most_variable(space.values[some], count)
+        features = most_variable(all_values, count)
         name = f"the {count:,} most variable"
         if space.scale == "table":  # where variances depend on units
             features = stream(settings.seed, "narrowed").permutation(p)[:count]
             name = f"{count:,} of the {p:,}, at random"
-        values = space.values[np.ix_(some, features)]
+        values = all_values.take(features, axis=1)
         rows = space.family[some], space.reliability[some]
         whole = Space(values, *rows, space.scale, settings, focus=[count]).whole
         if not whole.testable:

@@ -76,7 +76,7 @@ def given_start(init: Any, shape: tuple[int, ...], k: int, unit: float) -> Facto
 
 def _leading_svd(X: Any, k: int) -> tuple[Floats, Floats, Floats]:
     if min(X.shape) > _MOST_BY_GRAM or sparse.issparse(X):
-        return leading_svd(X, k, iterations=3)
+        return leading_svd(X, k)
     if len(X) > X.shape[1]:
         right, singular_values, left = _leading_svd(X.T, k)
         return left.T, singular_values, right.T

@@ -24,12 +24,15 @@ def falling(variances: Floats) -> Ints:
 
 def standardised(values: Floats, scale: str) -> Floats:
     """Centre features and even out their spread; in one unit, quiet ones stay somewhat quieter."""
-    spread = values.std(axis=0)
+    means, variances = columns_of(values).moments(np.ones(len(values)))
+    spread = np.sqrt(variances)
     if scale in PAIRWISE_SCALES:  # the distances are the data, and must not be bent
-        return (values - values.mean(axis=0)) / spread.max()
-    if scale != "table":
-        spread = spread + np.median(spread)
-    return (values - values.mean(axis=0)) / spread
+        spread[:] = spread.max()
+    elif scale != "table":
+        spread += np.median(spread)
+    centred = values - means.astype(values.dtype)
+    centred /= spread.astype(values.dtype)
+    return centred
 
 
 def non_negative(values: Floats, scale: str, *, least_squares: bool = False) -> tuple[Floats, Ints]:
@@ -37,7 +40,7 @@ def non_negative(values: Floats, scale: str, *, least_squares: bool = False) -> 
     if scale in ("counts", "linear"):
         values = np.exp2(values - values.max())
     features = most_variable(values, HIGHLY_VARIABLE)
-    values = values[:, features]
+    values = values.take(features, axis=1)
     if scale == "table":
         return (values - values.min(axis=0)) / np.ptp(values, axis=0), features
     if scale == "log" and least_squares:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._runtime.parallel import parallel_map
@@ -14,7 +15,7 @@ from unshuffle.preprocessing._preparation import Preparation
 Result = TypeVar("Result")
 
 _BLOCK_CELLS = 16_000_000
-_MOST_BLOCK_ROWS = 2048
+_MOST_BLOCK_ROWS = 1024
 _BLOCKS_AT_ONCE = 32
 
 
@@ -31,7 +32,7 @@ def map_blocks(
     def apply(rows: slice) -> Result:
         raw = X[samples[rows]]
         if not all_features:
-            raw = raw[:, features]
+            raw = raw[:, features] if sparse.issparse(raw) else raw.take(features, axis=1)
         return function(raw, rows)
 
     size = int(np.clip(_BLOCK_CELLS // X.shape[1], 16, _MOST_BLOCK_ROWS))
@@ -63,9 +64,14 @@ class Rows:
         return map_blocks(apply, self.X, self.samples, self.features, self.n_jobs)
 
     def dense(self, columns: Ints) -> Floats:
-        blocks = self.map(lambda block, _: block.columns(columns, np.ones(len(columns))))
-        values = np.vstack(list(blocks), dtype=float if self.preparation.scale == "table" else None)
-        values += self.preparation.means[columns].astype(values.dtype)
+        dtype = np.float64 if self.preparation.scale == "table" else np.float32
+        values = np.empty((len(self), len(columns)), dtype)
+        means = self.preparation.means[columns].astype(dtype)
+
+        def fill(block: Block, rows: slice) -> None:
+            np.add(block.columns(columns, np.ones(len(columns))), means, out=values[rows])
+
+        list(self.map(fill))
         return values
 
     def moments(self, labels: Ints) -> tuple[Floats, Floats]:

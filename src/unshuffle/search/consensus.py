@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from unshuffle._core.arrays import Floats, Ints, Sparse
-from unshuffle._core.labels import indicators, largest_first, renumbered
+from unshuffle._core.labels import largest_first, renumbered
 from unshuffle.metrics import consensus_tree
 from unshuffle.search import thresholds
 
@@ -41,10 +41,11 @@ def consensus_of(runs: Ints, k: int, matrix: Floats | None = None) -> Consensus:
     matrix = paired_matrix(runs) if matrix is None else matrix
     labels = np.full(runs.shape[1], -1)
     labels[: len(matrix)] = cut(consensus_tree(matrix), k)
+    members = _memberships(runs)
     if len(matrix) < len(labels):
-        labels = np.where(labels >= 0, labels, affinities_of(runs, labels).argmax(axis=1))
+        labels = np.where(labels >= 0, labels, _affinities(runs, members, labels).argmax(axis=1))
     labels = largest_first(labels)
-    return Consensus(labels, affinities_of(runs, labels), runs)
+    return Consensus(labels, _affinities(runs, members, labels), runs)
 
 
 def cut(tree: Floats, k: int) -> Ints:
@@ -76,8 +77,11 @@ def consensus_matrix(runs: Ints) -> Floats:
 
 def affinities_of(runs: Ints, labels: Ints) -> Floats:
     """How often each sample was clustered with the other members of each group."""
-    groups = indicators(labels).astype(np.float32).toarray()
-    members = _memberships(runs)
+    return _affinities(runs, _memberships(runs), labels)
+
+
+def _affinities(runs: Ints, members: Sparse, labels: Ints) -> Floats:
+    groups = (labels[:, None] == np.arange(labels.max() + 1)).astype(np.float32)
     present = (runs >= 0).astype(np.float32)
     itself = groups * present.sum(axis=0)[:, None]
     together = members @ (members.T @ groups) - itself
@@ -88,8 +92,9 @@ def affinities_of(runs: Ints, labels: Ints) -> Floats:
 def _memberships(runs: Ints) -> Sparse:
     """By sample, a 1 for each cluster of each run that it is in."""
     k = int(runs.max()) + 1
-    present = runs.T >= 0
-    columns = (runs.T + k * np.arange(len(runs)))[present]
-    starts = np.append(0, present.sum(axis=1).cumsum())
-    ones = np.ones(len(columns), np.float32)
-    return sparse.csr_array((ones, columns, starts), (runs.shape[1], k * len(runs)))
+    count, n = runs.shape
+    by_sample = np.ascontiguousarray(runs.T)
+    columns = by_sample.clip(min=0) + k * np.arange(count, dtype=np.int32)
+    starts = np.arange(n + 1, dtype=np.int32) * count
+    present = (by_sample >= 0).astype(np.float32)
+    return sparse.csr_array((present.ravel(), columns.ravel(), starts), (n, k * count))

@@ -36,4 +36,5 @@ def without_depth(values: Floats, shallow: Floats) -> Floats:
     trends = values @ (basis * weights[:, None])
     trends -= np.average(trends, axis=0, weights=1 - shallow)
     trends *= shallow[:, None]
-    return values - trends @ (basis / weights[:, None]).T
+    marks = trends @ (basis / weights[:, None]).T
+    return np.subtract(values, marks, out=marks)

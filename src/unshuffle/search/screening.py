@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 
 from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.limits import MAX_K, MIN_SAMPLES
-from unshuffle._runtime.parallel import runs_of
+from unshuffle._runtime.parallel import in_blocks
 from unshuffle.data.scales import MANY_FEATURES
 from unshuffle.preprocessing import most_variable, standardised
 from unshuffle.search import thresholds
@@ -36,8 +36,8 @@ def screen_samples(values: Floats, scale: str, n_jobs: int | None) -> Screen:
     if few_patterns or (p < MANY_FEATURES and coded_features(values).all()):
         return Screen(np.arange(n), np.arange(n), np.zeros(n, bool), np.ones(n))
 
-    X = values[distinct]
-    X = standardised(X[:, most_variable(X, thresholds.WIDE)], scale)
+    X = values if len(distinct) == n else values[distinct]
+    X = standardised(X.take(most_variable(X, thresholds.WIDE), axis=1), scale)
     places = np.searchsorted(distinct, original)
     reliability = _reliability(X, n_jobs)[places] if p >= MANY_FEATURES else np.ones(n)
     if len(X) > thresholds.MOST_RESAMPLED:  # among so many, a few samples mislead no test
@@ -62,9 +62,12 @@ def _reliability(X: Floats, n_jobs: int | None) -> Floats:
     some = X[: thresholds.MOST_PAIRED]
     near = nearest_among(X, some, 2, n_jobs)
     nearest = np.where(near[:, 0] == np.arange(len(X)), near[:, 1], near[:, 0])
-    squares = np.concatenate(
-        [np.sum((X[rows] - some[nearest[rows]]) ** 2, axis=1) for rows in runs_of(len(X), 1000)]
-    )
+
+    def squared_distances(rows: slice) -> Floats:
+        offsets = X[rows] - some[nearest[rows]]
+        return np.einsum("ij,ij->i", offsets, offsets)
+
+    squares = np.concatenate(in_blocks(squared_distances, len(X), 100, n_jobs))
     noise = np.maximum(squares - squares[nearest] / 2, squares / 2) + 1e-12
     return np.sqrt(np.minimum(np.median(noise) / noise, 1))
 

@@ -66,11 +66,15 @@ class Selection:
 
     @property
     def shown(self) -> Ints:
-        """The samples for work that is slow on many: all, or a part in which small groups lead."""
+        """The samples whose values are kept at hand, for ranks and for drawing."""
+        return self.some(thresholds.MOST_SHOWN)
+
+    def some(self, count: int) -> Ints:
+        """For work that is slow on many samples: all, or a part in which small groups lead."""
         sizes = np.bincount(self.labels)
-        if len(self.labels) <= thresholds.MOST_SHOWN:
+        if len(self.labels) <= count:
             return np.arange(len(self.labels))
-        quotas = thresholds.MOST_SHOWN * np.sqrt(sizes) / np.sqrt(sizes).sum()
+        quotas = count * np.sqrt(sizes) / np.sqrt(sizes).sum()
         ranks = pd.Series(self.labels).groupby(self.labels).cumcount().to_numpy()
         return np.flatnonzero(ranks < quotas[self.labels])
 

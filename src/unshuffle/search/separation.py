@@ -24,6 +24,8 @@ from unshuffle.search.views import View
 
 _COMPONENT_COUNTS = (1, 2, 3, 4, 6, 9, 13, 19, 28, 40, 50)
 _FEW_COMPONENTS = 6
+_FEWEST_IN_TREE = 200
+_PER_COMPONENT = 15  # samples in the tree, which is cut into two pieces for each
 
 
 class Parts(NamedTuple):
@@ -80,7 +82,7 @@ def _candidates(view: View, freedom: int, rng: np.random.Generator) -> list[_Can
     basis = view.whitened
     # Ward's tree takes only some samples. Far ones are favoured, or a rare kind would be missed.
     remoteness = np.sum(basis**2, axis=1) + 1e-12
-    in_tree = np.argsort(rng.exponential(size=len(basis)) / remoteness**2)[: thresholds.MOST_PAIRED]
+    in_tree = np.argsort(rng.exponential(size=len(basis)) / remoteness**2)
     found: dict[bytes, _Candidate] = {}
     for count in _counts(view):
         points = np.ascontiguousarray(basis[:, :count])
@@ -100,6 +102,7 @@ def _candidates(view: View, freedom: int, rng: np.random.Generator) -> list[_Can
 def _partitions(points: Floats, in_tree: Ints) -> Iterator[Ints]:
     """Those that these components show. k groups would lie in k - 1 of them."""
     n, count = points.shape
+    in_tree = in_tree[: np.clip(_PER_COMPONENT * count, _FEWEST_IN_TREE, thresholds.MOST_PAIRED)]
     tree = linkage(points[in_tree], "ward")
     for k in sorted({min(count + 1, n // 2), min(2 * count + 2, n // 2)}):
         pieces = _nearest(points, centres_of(points[in_tree], cut(tree, k)))

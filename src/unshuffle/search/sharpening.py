@@ -29,7 +29,7 @@ def sharpened(scores: Floats, X: Floats) -> Floats:
 
 def _times(X: Floats, few: Floats) -> Floats:
     """In the precision of X, which would otherwise be copied."""
-    return (X @ few.astype(X.dtype)).astype(np.float64)
+    return (few.T.astype(X.dtype) @ X.T).T.astype(np.float64)
 
 
 def _varimax(loadings: Floats) -> Floats:

@@ -23,7 +23,10 @@ def nearest_neighbours(X: Floats, count: int, n_jobs: int | None = None) -> Neig
     norms = np.einsum("ij,ij->i", X, X)
 
     def search(rows: slice) -> tuple[Ints, Floats]:
-        squares = norms[rows, None] + norms - 2 * (X[rows] @ X.T)
+        squares = X[rows] @ X.T
+        squares *= -2
+        squares += norms
+        squares += norms[rows, None]
         np.fill_diagonal(squares[:, rows], np.inf)
         near = np.argpartition(squares, count - 1, axis=1)[:, :count]
         order = np.take_along_axis(squares, near, axis=1).argsort(axis=1)
@@ -39,6 +42,12 @@ def nearest_among(X: Floats, among: Floats, count: int, n_jobs: int | None = Non
     halves = np.einsum("ij,ij->i", among, among) / 2
 
     def search(rows: slice) -> Ints:
-        return np.argpartition(halves - X[rows] @ among.T, range(count), axis=1)[:, :count].copy()
+        fits = X[rows] @ among.T
+        fits -= halves
+        near = np.empty((len(fits), count), np.intp)
+        for best in near.T:  # for a few neighbours, this is faster than partitioning
+            best[:] = fits.argmax(axis=1)
+            fits[np.arange(len(fits)), best] = -np.inf
+        return near
 
     return np.vstack(in_blocks(search, len(X), _BLOCK, n_jobs))
