@@ -10,6 +10,7 @@ MAX_WORKBOOK_BYTES = 2**30  # likewise; a sheet is held whole in memory
 MAX_LINE_BYTES = 2**26
 MAX_ANNOTATIONS = 1000  # columns
 MAX_ANNOTATION_CELLS = 20_000_000
+MAX_SET_MEMBERS = 20_000_000  # in one GMT file; each is held as a string
 MAX_EDGES = 100_000_000  # stored entries of a graph, so all pairs of 10,000 points
 MAX_LINKED = 30_000  # samples of a linkage, which holds all their distances
 MAX_PIXELS = 64_000_000

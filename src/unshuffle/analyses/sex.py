@@ -10,6 +10,7 @@ from scipy import stats
 from unshuffle._core.arrays import Ints
 from unshuffle.analyses.groups import Tables
 from unshuffle.data.dataset import Dataset
+from unshuffle.data.genes import are_entrez, feature_symbols
 from unshuffle.search.statistics import GroupStatistics
 from unshuffle.search.thresholds import ALPHA
 
@@ -69,6 +70,8 @@ def sex_tables(statistics: GroupStatistics, matrix: Dataset, columns: Ints) -> T
 def _sex_genes(matrix: Dataset, columns: Ints) -> pd.Series:
     """By column, the symbol of the sex gene that its id or description names, or else NaN."""
     names = pd.Series([str(name) for name in matrix.features[columns]], dtype=object)
+    if are_entrez(matrix.features):
+        names += [f" {symbol}" for symbol in np.take(feature_symbols(matrix.features), columns)]
     if matrix.descriptions is not None:
         names += [f" {matrix.descriptions[column]}" for column in columns]
     return names.str.upper().str.extract(_NAMED, expand=False).map(_SYMBOLS)

@@ -18,6 +18,7 @@ def fit_answer(found: Any) -> list[str]:
                 if text
             ]
         lines.append(f"The groups explain {found.descriptions['share'].sum():.1%} of the scatter.")
+    lines += _gene_sets(found)
     return [*lines, *(_associations(found) if len(found.associations) else [])]
 
 
@@ -26,12 +27,24 @@ def _groups(found: Any) -> list[str]:
     of_pixels = len(found.tables.get("pictures", ())) > 0
     telling = len(found.markers) > 0 and found.source["n_features"] > 3 and not of_pixels
     for group, markers in found.markers.groupby("group") if telling else ():
-        lines.append(f"  Group {group} is marked by {listed(list(markers['feature'][:3]))}.")
+        names = found.feature_names(markers["feature"][:3])
+        lines.append(f"  Group {group} is marked by {listed(names)}.")
     return lines
 
 
+def _gene_sets(found: Any) -> list[str]:
+    from unshuffle.analyses.enrichment import leading_sets
+
+    lines = [
+        f"  Group {group}: {'; '.join(sets['gene_set'])}."
+        for group in range(1, found.k + 1)
+        if len(sets := leading_sets(found.enrichment, group, 2))
+    ]
+    return ["The gene sets that describe them best:", *lines] if lines else []
+
+
 def search_answer(found: Any) -> list[str]:
-    lines = _groups(found)
+    lines = _groups(found) + _gene_sets(found)
     if len(found.splits):
         groups = [parent for parent in found.splits["parent"] if parent.isdecimal()]
         lines.append(f"Groups that split again: {listed(groups, found.k)}.")

@@ -58,6 +58,7 @@ def discover(
     ] = None,
     time: shared.Time = None,
     event: shared.Event = None,
+    gene_sets: shared.GeneSets = None,
     scale: Annotated[
         Scale | None,
         option(
@@ -102,6 +103,7 @@ def _one_fit(name: str, summary: str) -> Any:
             option("pam|clanc", "Keep only the markers that this classifier uses."),
         ] = None,
         annotations: shared.Annotations = None,
+        gene_sets: shared.GeneSets = None,
         kind: shared.KindOfData = None,
         ignore: shared.Ignore = None,
         samples_in: shared.SamplesIn = None,

@@ -58,6 +58,10 @@ Annotations = Annotated[
     list[Path] | None,
     repeatable("FILE", "A sample sheet or CLS file, to test against the groups.", ANNOTATIONS),
 ]
+GeneSets = Annotated[
+    list[Path] | None,
+    repeatable("FILE", "A GMT file to test in each group. For human genes, GO by default."),
+]
 
 Time = Annotated[
     str | None,

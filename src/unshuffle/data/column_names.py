@@ -25,12 +25,18 @@ ID_ENDING = re.compile(r"(?:\b|_)(?i:id)$|[a-z]I[Dd]$")
 DESCRIPTION = re.compile("(?i)desc|name|symbol|title")
 
 
+def describing(columns: Sequence[int], names: Sequence[str]) -> int:
+    """Of the columns that describe the features, the one to keep: symbols, or else the first."""
+    return max(columns, key=lambda column: _names_symbols(names[column]))
+
+
 def named_like(pattern: str) -> Callable[[str], bool]:
     """A test of whole names, which overlooks letter case, spaces and punctuation."""
     compiled = re.compile(pattern)
     return lambda name: compiled.fullmatch(folded(name)) is not None
 
 
+_names_symbols = named_like(".*symbols?|.*genenames?")
 # The ids in a sample sheet, in a matrix, in a table of words, and in one of genotypes.
 names_samples = named_like(rf"(?:{SAMPLE_WORDS})+s?(?:{_ID})?|.*id|name|code")
 names_rows = named_like(rf"(?:{SAMPLE_WORDS}|{FEATURE_WORDS})*s?(?:{_ID}|ids|index)?|unnamed0")

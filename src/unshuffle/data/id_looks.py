@@ -48,11 +48,14 @@ _SAMPLE_ACCESSIONS = (
 _NUMBERED = r"(?i:{})[ ._#-]?\d+$"
 _PEOPLE = "sample|patient|subject|cell|donor|participant|individual|customer|specimen|mouse"
 
+ACCESSION_LOOK = Look("genes or their products", False, _ACCESSIONS)
+SYMBOL_LOOK = Look("gene symbols", False, rf"(?i:{_SYMBOLS})$", least_share=0.1, fewest_stems=4)
+PROBE_LOOK = Look("probes or variants", False, _PROBES)
 # These leave no doubt, whatever the ids are headed.
 SURE_LOOKS = (
-    Look("genes or their products", False, _ACCESSIONS),
-    Look("gene symbols", False, rf"(?i:{_SYMBOLS})$", least_share=0.1, fewest_stems=4),
-    Look("probes or variants", False, _PROBES),
+    ACCESSION_LOOK,
+    SYMBOL_LOOK,
+    PROBE_LOOK,
     Look("taxa", False, _TAXA),
     Look("numbered features", False, _NUMBERED.format(f"{FEATURE_WORDS}|zotu|peak|locus")),
     Look("the barcodes of cells", True, _BARCODES, least_share=0.9),

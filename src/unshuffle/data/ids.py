@@ -74,7 +74,7 @@ def tcga_sample_code(name: str) -> str:
     return name[13:16].lower() if is_tcga_sample(name) else ""
 
 
-def _unversioned(name: str) -> str:
+def unversioned(name: str) -> str:
     """ENSG00000182378.15_PAR_Y stays apart from its twin on the X chromosome."""
     return re.sub(r"^(ens[a-z]*\d{6,}|[nx][mrp]_\d+)\.\d+", r"\1", name.lower())
 
@@ -95,7 +95,7 @@ SAMPLE_SPELLINGS = (
     Spelling("the part of a TCGA barcode after the sample", _tcga("sample"), _tcga("sample")),
     TCGA_PATIENT,
 )
-FEATURE_SPELLINGS = (_CASE, Spelling("versions", _unversioned), _R)
+FEATURE_SPELLINGS = (_CASE, Spelling("versions", unversioned), _R)
 
 
 def match_ids(

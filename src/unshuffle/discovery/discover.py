@@ -20,6 +20,7 @@ from unshuffle.analyses.groups import Groups
 from unshuffle.analyses.partitions import consensus_tables
 from unshuffle.analyses.registry import analyse
 from unshuffle.analyses.scatter import Explanation, explain_centres
+from unshuffle.analyses.symbols import reworded
 from unshuffle.data.annotations.checked import checked_annotations
 from unshuffle.data.dataset import Dataset
 from unshuffle.discovery.anndata import write_to_anndata
@@ -62,6 +63,8 @@ class Discovery(Result):
         One row per k tried.
     markers : DataFrame
         For each group, its features in order of rank.
+    enrichment, metagene_enrichment : DataFrame
+        For each group and each metagene, the gene sets that are high in it.
     evidence : DataFrame
         The tightness at each k, beside each null.
     splits : DataFrame
@@ -126,7 +129,7 @@ class Discovery(Result):
         if self.k == 1 or self.centres.empty:
             return Explanation(pd.DataFrame())
         sizes = self.labels[~self.repeats].value_counts().sort_index().to_numpy(int)
-        return explain_centres(self.centres, sizes, self.preparation)
+        return reworded(explain_centres(self.centres, sizes, self.preparation), self.symbol_of)
 
     @property
     def descriptions(self) -> pd.DataFrame:

@@ -1,8 +1,9 @@
 """What every command returns, and what `save` and `load` take."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -16,6 +17,7 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.manifest import fingerprint
 from unshuffle._core.paths import name_text
 from unshuffle.analyses.associations import confounders
+from unshuffle.analyses.symbols import display_names
 from unshuffle.data.containers import of_any_kind, without_words
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import is_anndata
@@ -56,11 +58,12 @@ class Result:
     """
 
     # The tables that the report knows. `save` writes these and any others as CSV files,
-    TABLES: ClassVar[tuple[str, ...]] = ("samples", "associations")
+    TABLES: ClassVar[tuple[str, ...]] = ("samples", "associations", "enrichment", "metagene_enrichment")
     # but not these, which serve the verdict, the figures and the predictor.
     INNER_TABLES: ClassVar[tuple[str, ...]] = (
         *("annotations", "centres", "coordinates"),
         *("sex_splits", "removed_with"),
+        "gene_symbols",
     )
 
     k: int
@@ -109,6 +112,16 @@ class Result:
     def verdict(self) -> str:
         """The answer in plain words."""
         raise NotImplementedError
+
+    @cached_property
+    def symbol_of(self) -> dict[str, str]:
+        """By feature id as text, the gene symbol, where one is known and is not the id."""
+        table = self.tables.get("gene_symbols")
+        return {} if table is None else dict(zip(table.index, table["symbol"], strict=True))
+
+    def feature_names(self, ids: Iterable[object]) -> list[str]:
+        """What these features are shown as: each one's gene symbol, or else its id."""
+        return display_names(ids, self.symbol_of)
 
     def csv_tables(self) -> dict[str, pd.DataFrame]:
         """The tables of the result folder."""

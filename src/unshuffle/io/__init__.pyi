@@ -4,6 +4,7 @@ from ._dataset import (
     read_dataset as read_dataset,
 )
 from ._formats.image import as_image as as_image, read_image as read_image
+from ._gene_sets import read_gmt as read_gmt
 from ._inspect import file_facts as file_facts, file_summary as file_summary
 from ._read import (
     read as read,

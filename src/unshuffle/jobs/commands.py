@@ -20,14 +20,17 @@ from unshuffle._runtime.checkpoints import checkpointing
 from unshuffle._runtime.context import Event, Labels, Progress, current_context
 from unshuffle.data.containers import of_any_kind
 from unshuffle.data.dataset import Dataset, Source
+from unshuffle.data.gene_sets import matched_sets
 from unshuffle.discovery.cluster import Clustering, check_task, run_cluster
 from unshuffle.discovery.comparison.truth import truth_by_id
 from unshuffle.discovery.comparison.workflow import Comparison, check_comparison, run_compare
 from unshuffle.discovery.discover import Discovery, Question, run_discover
+from unshuffle.discovery.meaning import with_enrichment, with_gene_symbols
 from unshuffle.discovery.resolve import Resolution, Resolving, run_resolve
 from unshuffle.discovery.result import Result
 from unshuffle.discovery.segment import Segmentation, run_segment
 from unshuffle.discovery.task import Task
+from unshuffle.jobs.gene_sets import collection_of
 from unshuffle.jobs.inputs import (
     accepted,
     as_list,
@@ -64,6 +67,7 @@ def discover(
     adjust: str | Iterable[str] | None = None,
     technical: str | Iterable[str] | None = None,
     survival: tuple[str, str] | None = None,
+    gene_sets: Any = None,
     samples_in: str | None = None,
     layer: str | None = None,
     sheet: str | None = None,
@@ -108,6 +112,9 @@ def discover(
         The annotations that hold the time and the event, if their names do not say so. Write
         "status=2" to say which value marks an event. A time in several columns is
         "event_time,follow_up" or, for dates, "start,end" or "start,event_date,last_contact".
+    gene_sets : path, list of paths or dict, optional
+        GMT files, or lists of genes by name, to test in each group and metagene. By default the
+        biological processes of the Gene Ontology, if the features are human genes.
     samples_in : {"rows", "columns"}, optional
         Where a file has its samples, if not as recognised.
     layer : str, optional
@@ -148,6 +155,7 @@ def discover(
         n_jobs=n_jobs,
         edges=False if scale else None,
     )
+    collection = collection_of(gene_sets, encoding)
     dataset = accepted(loaded(data, request, annotations))
     if descriptions is not None:
         if len(descriptions) != len(dataset.features):
@@ -155,6 +163,7 @@ def discover(
                 f"There are {len(descriptions)} descriptions for {len(dataset.features)} features."
             )
         dataset = replace(dataset, descriptions=list(descriptions))
+    sets = matched_sets(collection, dataset.features, dataset.descriptions)
 
     def call_back(event: Event) -> None:
         if progress and isinstance(event, Progress):
@@ -163,7 +172,8 @@ def discover(
             on_labels(event.samples)
 
     with checkpointing(checkpoints):
-        return run_discover(dataset, question, settings, current_context().listening(call_back))
+        found = run_discover(dataset, question, settings, current_context().listening(call_back))
+    return with_enrichment(with_gene_symbols(found, dataset), sets)
 
 
 def cluster(
@@ -174,6 +184,7 @@ def cluster(
     kind: str | None = None,
     select: str | None = None,
     annotations: Any = None,
+    gene_sets: Any = None,
     prepare: bool | None = None,
     uncertainty: Any = None,
     classes: str | None = None,
@@ -205,7 +216,7 @@ def cluster(
         What the data are, such as "mixed", "edges" or "text". By default it is recognised.
     select : {"pam", "clanc"}, optional
         Keep only the markers that this classifier uses.
-    annotations : optional
+    annotations, gene_sets : optional
         As in `discover`.
     prepare : bool, optional
         Whether to prepare the values as `discover` does. By default a table of measurements is
@@ -255,6 +266,7 @@ def cluster(
         kind=kind,
     )
     check_task(task)
+    collection = collection_of(gene_sets, encoding)
 
     request = request_for(
         kind,
@@ -281,7 +293,9 @@ def cluster(
         )
         deviations = loaded(uncertainty, of_file if is_path(uncertainty) else request_for())
         sigma = io.aligned(deviations, dataset)
-    return run_cluster(dataset, task, sigma, current_context())
+    sets = matched_sets(collection, dataset.features, dataset.descriptions)
+    found = run_cluster(dataset, task, sigma, current_context())
+    return with_enrichment(with_gene_symbols(found, dataset), sets)
 
 
 def bicluster(
@@ -393,7 +407,8 @@ def compare(
     dataset = replace(
         dataset, annotations=tuple(tables), image_shape=image_shape or dataset.image_shape
     )
-    return run_compare(dataset, task, truth, names, budget, current_context())
+    found = run_compare(dataset, task, truth, names, budget, current_context())
+    return with_gene_symbols(found, dataset)
 
 
 def resolve(

@@ -25,7 +25,7 @@ _COMMANDS: dict[str, Any] = {
     "resolve": commands.resolve,
     "segment": commands.segment,
 }
-_INPUTS = ("data", "annotations", "uncertainty", "truth")
+_INPUTS = ("data", "annotations", "uncertainty", "truth", "gene_sets")
 
 
 @dataclass(frozen=True)

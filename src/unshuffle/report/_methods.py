@@ -57,6 +57,7 @@ def methods_paragraph(found: Discovery) -> str:
         sentences += [_CHOICE[found.chosen_by].format(k=found.k), _levels(found)]
     if found.k > 1:
         sentences += [_markers(found), _metagenes(found), _robustness(found), _associations(found)]
+        sentences.append(_enrichment(found))
     return " ".join(filter(None, sentences))
 
 
@@ -166,6 +167,17 @@ def _metagenes(found: Discovery) -> str:
     return (
         "Metagenes were fitted by non-negative matrix factorisation under the Kullback-Leibler "
         f"divergence (Lee and Seung 2001) to {len(found.metagenes):,} features."
+    )
+
+
+def _enrichment(found: Discovery) -> str:
+    if not (about := found.settings.get("gene_sets")):
+        return ""
+    fewest, most = about["sizes"]
+    return (
+        f"Gene sets of {fewest} to {most} genes ({about['title']}) were tested by pre-ranked GSEA "
+        "(Subramanian et al. 2005), with the normal scores of the ranks as weights, against random "
+        "sets of the same size, and corrected by the method of Benjamini and Hochberg."
     )
 
 

@@ -12,6 +12,7 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.wording import counted, listed
 from unshuffle._runtime.context import Failures
 from unshuffle.analyses.associations import related
+from unshuffle.analyses.enrichment import leading_sets
 from unshuffle.discovery import Comparison, Result
 from unshuffle.report._annotation_tables import breakdowns
 from unshuffle.report._pages import Drawings, page_of
@@ -95,6 +96,7 @@ def _environment() -> Environment:
     environment.globals.update(
         colour=colour, ink_on=ink_on, counted=counted, listed=listed, missing=pd.isna
     )
+    environment.globals.update(leading_sets=leading_sets)
     environment.filters.update(number=_fixed, p=p_text, amount=number_text, percent=_percent)
     return environment
 

@@ -10,6 +10,7 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.manifest import MODEL, SUMMARY, fingerprints
 from unshuffle._core.paths import full_path
 from unshuffle._runtime.context import Failures
+from unshuffle.analyses.symbols import with_symbols
 from unshuffle.discovery import Result
 from unshuffle.store.destination import Destination, claimed, whole_result
 from unshuffle.store.format1 import FORMAT, as_json, read_model, write_model
@@ -53,6 +54,7 @@ def save_to(found: Result, destination: Destination) -> list[str]:
     files: Mapping[str, str | bytes] = {}
     with destination.replacing() as draft:
         for name, table in found.csv_tables().items():
+            table = with_symbols(table, found.symbol_of)
             with_ids = table.reset_index(allow_duplicates=True) if table.index.name else table
             write_table(with_ids, draft / f"{name}.csv")
         write_model(found, draft / MODEL)

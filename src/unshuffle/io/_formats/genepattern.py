@@ -8,7 +8,7 @@ import pandas as pd
 from unshuffle._core.errors import InputError
 from unshuffle._core.options import option
 from unshuffle._core.wording import counted, listed
-from unshuffle.data.column_names import DESCRIPTION
+from unshuffle.data.column_names import DESCRIPTION, describing
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import BY_POSITION
 from unshuffle.io._reader import File, Request, SetAside, oriented, without_matrix
@@ -47,7 +47,7 @@ def read_gct(file: File, request: Request) -> Dataset:
     if side.samples_in == "rows":
         return oriented(values, ids, names[columns[0] :], side, notes)
     described = [c for c in range(1, columns[0]) if wanted == 2 or DESCRIPTION.search(names[c])]
-    descriptions = body.words(described[0]) if described else None
+    descriptions = body.words(describing(described, names)) if described else None
     cells = pd.DataFrame([row.cells for row in about], [row.cells[0] for row in about])
     cells = cells.reindex(columns=columns, fill_value="").fillna("").replace(["-666", "-666.0"], "")
     return oriented(

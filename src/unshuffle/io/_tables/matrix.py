@@ -18,7 +18,7 @@ from unshuffle._core.options import command, option
 from unshuffle._core.wording import folded, listed
 from unshuffle.data import column_names as words
 from unshuffle.data.cells import is_number
-from unshuffle.data.column_names import DESCRIPTION, ID_ENDING, TOTAL
+from unshuffle.data.column_names import DESCRIPTION, ID_ENDING, TOTAL, describing
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import numbered
 from unshuffle.data.id_columns import counts_rows
@@ -192,7 +192,7 @@ def interpret(body: Body, names: list[str], request: Request, *, has_header: boo
         headings,
         side,
         notes,
-        descriptions=_at(body.words(described[0]), rows) if described else None,
+        descriptions=_at(body.words(describing(described, names)), rows) if described else None,
         about=annotations.T,
         names_samples=bool(id_columns) if in_rows else has_header,
     )

@@ -7,7 +7,7 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_LONG_ROWS
 from unshuffle._core.options import option
 from unshuffle._core.wording import counted, listed
-from unshuffle.data.column_names import DESCRIPTION, TOTAL, matching
+from unshuffle.data.column_names import DESCRIPTION, TOTAL, describing, matching
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import as_ids
 from unshuffle.io._reader import Request, SetAside, checked
@@ -93,7 +93,7 @@ def _pivoted(
         pivot.as_matrix(entries, absent),
         as_ids(entries.samples.texts),
         as_ids(entries.features.texts),
-        described[descriptions[0]] if descriptions else None,
+        described[describing(descriptions, names)] if descriptions else None,
         (pd.DataFrame({names[column]: cells for column, cells in about.items()}),),
         (*on_values, *on_repeats, *notes),
     )
