@@ -30,6 +30,12 @@ def _clinical(path):
     sheet.to_excel(path, index=False)
 
 
+def _pathways(path):
+    sets = _expression().columns.to_numpy().reshape(6, 20)
+    lines = ["\t".join([f"pathway {n}", "", *genes]) for n, genes in enumerate(sets, 1)]
+    Path(path).write_text("\n".join(lines))
+
+
 def _faces(shape, each):
     bases = _rng().random((3, 3, np.prod(shape)))
     rows = np.concatenate([_rng().dirichlet(np.ones(3), each) @ basis for basis in bases])
@@ -93,6 +99,7 @@ def _noise(columns):
 WRITERS = {
     "cohort.csv": lambda path: _expression().T.to_csv(path),
     "new_cohort.csv": lambda path: _expression()[::5].T.to_csv(path),
+    "pathways.gmt": _pathways,
     "clinical.xlsx": _clinical,
     "cells.h5ad": _cells,
     "network.csv": _network,

@@ -18,27 +18,32 @@ _REDUNDANT_FROM = 0.5  # the share of a leading edge that lies in that of a bett
 
 
 def group_scores(centres: pd.DataFrame, sizes: Ints) -> pd.DataFrame:
-    """Features × groups: how much higher a feature is than in the rest, as markers are ranked."""
-    means = centres.drop(columns="spread").to_numpy()
-    spread = centres["spread"].to_numpy()
-    offsets = means - (means @ sizes / sizes.sum())[:, None]
-    scores = offsets / np.maximum(spread + np.median(spread), 1e-12)[:, None]
-    return pd.DataFrame(scores, centres.index, pd.RangeIndex(1, len(sizes) + 1, name="group"))
+    """Features × groups: how specific each feature is to each group."""
+    return _specificity(centres.drop(columns="spread"), sizes, "group")
 
 
 def metagene_scores(metagenes: pd.DataFrame) -> pd.DataFrame:
-    """Features × metagenes: how specific a feature is to each. A loading follows brightness."""
-    loadings = metagenes.to_numpy()
-    loadings = loadings / np.maximum(np.abs(loadings).sum(axis=0), 1e-300)
-    brightness = np.abs(loadings).mean(axis=1, keepdims=True)
-    offsets = loadings - loadings.mean(axis=1, keepdims=True)
-    scores = offsets / np.maximum(brightness + np.median(brightness), 1e-300)
-    numbers = pd.RangeIndex(1, scores.shape[1] + 1, name="metagene")
-    return pd.DataFrame(scores, metagenes.index, numbers)
+    """Features × metagenes: how specific each feature is to each metagene."""
+    shares = metagenes / metagenes.abs().sum().clip(lower=1e-300)
+    return _specificity(shares, np.ones(shares.shape[1], int), "metagene")
+
+
+def _specificity(profiles: pd.DataFrame, sizes: Ints, name: str) -> pd.DataFrame:
+    """The log ratio of a feature's level in one column to its level in the others.
+
+    A difference or a t statistic would follow brightness: among cells, it puts the ribosome first
+    in most groups. The median level is added to both sides, so that faint features count less.
+    """
+    levels = profiles.to_numpy() - profiles.to_numpy().min()
+    totals = levels @ sizes
+    others = ((totals[:, None] - levels * sizes) / (sizes.sum() - sizes)).clip(0)
+    added = max(np.median(totals), 0.01 * totals.mean(), 1e-100) / sizes.sum()
+    numbers = pd.RangeIndex(1, len(sizes) + 1, name=name)
+    return pd.DataFrame(np.log((levels + added) / (others + added)), profiles.index, numbers)
 
 
 def enrich(scores: pd.DataFrame, sets: MatchedSets, seed: int) -> pd.DataFrame:
-    """For each column of `scores` (features × lists), the sets that lean to its top, best first.
+    """For each column of `scores` (features × lists), the sets that lean to its top, the best first.
 
     The first column of the answer takes its name and values from the columns of `scores`.
     `attrs` has the numbers of `genes` that were ranked and of sets that were `tested`.
@@ -104,7 +109,9 @@ def _listed(
     """The columns for one list."""
     q_values = benjamini_hochberg(np.nan_to_num(found.p_values, nan=1))
     n_significant = int(np.count_nonzero(q_values <= SIGNIFICANT))
-    best = np.lexsort((-found.normalised, found.p_values))[: np.count_nonzero(found.scores > 0)]
+    # Among the significant, the p-value would favour large and vague sets.
+    best = np.lexsort((-found.normalised, np.where(q_values <= SIGNIFICANT, 0, found.p_values)))
+    best = best[: np.count_nonzero(found.scores > 0)]
     if briefly:
         best = best[: min(n_significant, BUNDLED_PER_LIST)]
     edges = []
@@ -126,7 +133,7 @@ def _listed(
         "q_value": q_values[best],
         "redundant_with": covered_by,
         "description": about["description"][best],
-        "leading_edge": [" ".join(ranking.labels[edge].tolist()) for edge in edges],
+        "leading_edge": [", ".join(ranking.labels[edge].tolist()) for edge in edges],
     }
 
 

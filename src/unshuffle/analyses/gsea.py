@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle.analyses.gsea_null import null_of, running_sums
+from unshuffle.analyses.gsea_null import ROUNDING, null_of, running_sums
 from unshuffle.data.gene_sets import Members
 
 
@@ -48,7 +48,7 @@ def enrichment_scores(ranks: Ints, weights: Floats, sets: Members) -> Floats:
         rises[starts[1:]] += 1
         top = np.maximum.reduceat(sums, starts)
         bottom = np.minimum.reduceat(sums - rises, starts)
-        scores[row] = np.where(top > -bottom, top, bottom)
+        scores[row] = np.where(top + bottom > -ROUNDING, top, bottom)
     return scores
 
 

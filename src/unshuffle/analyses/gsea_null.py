@@ -11,19 +11,20 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle.analyses.gsea_tail import log_tails
 
 LEAST_P = 1e-50
+ROUNDING = 1e-9  # a sum that rises as far as it falls, to within this, has a positive score
 _SIZE_RATIO = 1.6  # between the sizes that are worked out. The others are interpolated
-_FEWEST_DRAWS = 1200
+_FEWEST_DRAWS = 2000
 _DRAWN_GENES = 60_000  # for each size, if that makes more draws
 _MOST_ENUMERATED = 50_000
-_FEWEST_REACHING = 75  # random sets. Higher scores are left to the approximation
+_FEWEST_REACHING = 100  # random sets. Higher scores are left to the approximation
 _LEVELS = np.linspace(0, np.sqrt(-np.log(LEAST_P)), 200) ** 2  # of -log p
 _HEIGHTS = expit(np.linspace(-4, 8, 250))
-_EDGE = 1e-9
 
 
 class Null(NamedTuple):
     """By size of set: the mean score, and pairs of a score and its -log p, both rising."""
 
+    n_genes: int
     sizes: Ints
     mean_scores: Floats
     curves: list[tuple[Floats, Floats]]
@@ -45,7 +46,7 @@ class Null(NamedTuple):
                 part = np.log(size / low) / np.log(high / low)
                 curve = (1 - part) * quantiles[upper - 1] + part * quantiles[upper], _LEVELS
             levels[:, sizes == size] = np.interp(observed[:, sizes == size], *curve)
-        return np.exp(-levels).clip(LEAST_P)
+        return np.exp(np.maximum(-levels, _log_least(self.n_genes, sizes, scores))).clip(LEAST_P)
 
 
 def null_of(weights: Floats, sizes: Ints, rng: np.random.Generator) -> Null:
@@ -56,7 +57,7 @@ def null_of(weights: Floats, sizes: Ints, rng: np.random.Generator) -> Null:
     n = len(weights)
     orders = np.tile(np.arange(n, dtype=np.int32), (max(-(-_draws(k) // (n // k)) for k in sizes), 1))
     rng.permuted(orders, axis=1, out=orders)
-    tails = np.maximum(log_tails(weights, sizes, _HEIGHTS), _log_least(n, sizes))
+    tails = np.maximum(log_tails(weights, sizes, _HEIGHTS), _log_least(n, sizes[:, None], _HEIGHTS))
     means = []
     curves = []
     for size, tail in zip(sizes, tails, strict=True):
@@ -65,7 +66,7 @@ def null_of(weights: Floats, sizes: Ints, rng: np.random.Generator) -> Null:
         scores = _positive_scores(sets, weights)
         means.append(scores.mean())
         curves.append(_counted(scores) if is_whole else _extended(scores, tail))
-    return Null(sizes, np.array(means), curves)
+    return Null(n, sizes, np.array(means), curves)
 
 
 def running_sums(places: Ints, weights: Floats) -> tuple[Floats, Floats]:
@@ -98,7 +99,8 @@ def _positive_scores(sets: Ints, weights: Floats) -> Floats:
         after, before = running_sums(sets[first : first + step], weights)
         top[first : first + step] = after.max(axis=1)
         bottom[first : first + step] = before.min(axis=1)
-    return np.sort(top[top > -bottom])
+    lead = top + bottom
+    return np.sort(top[(lead > -ROUNDING) | (lead == lead.max())])  # one stands in if none is positive
 
 
 def _counted(scores: Floats) -> tuple[Floats, Floats]:
@@ -118,13 +120,12 @@ def _extended(scores: Floats, log_tail: Floats) -> tuple[Floats, Floats]:
     return np.append(at, heights[beyond]), np.maximum.accumulate(levels)
 
 
-def _log_least(n: int, sizes: Ints) -> Floats:
+def _log_least(n: int, size: Ints, heights: Floats) -> Floats:
     """A floor for the tail: the chance that all members come so early that any weights will do."""
-    size = sizes[:, None]
-    early = size + (1 - _HEIGHTS) * (n - size)
+    early = size + (1 - heights) * (n - size)
     return gammaln(early + 1) - gammaln(early - size + 1) - gammaln(n + 1) + gammaln(n - size + 1)
 
 
 def _logit(scores: Floats) -> Floats:
     """Scores that differ by rounding error alone are equal."""
-    return logit(scores.round(10).clip(_EDGE, 1 - _EDGE))
+    return logit(scores.round(10).clip(ROUNDING, 1 - ROUNDING))

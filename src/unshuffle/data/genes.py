@@ -7,14 +7,17 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 
 from unshuffle._core.arrays import Ints
 from unshuffle.data.cells import is_missing
 from unshuffle.data.id_looks import ACCESSION_LOOK, PROBE_LOOK, SYMBOL_LOOK
 from unshuffle.data.ids import FEATURE_SPELLINGS, Matches, match_ids
+
+Ids: TypeAlias = "Sequence[Any] | pd.Index"
 
 BUNDLED = Path(__file__).with_name("human")
 ACROSS_KINDS = "the kind of gene id"
@@ -28,34 +31,34 @@ _SEVERAL = re.compile(r"\s*(?:///|;|,).*")
 _PROBED = 300  # ids that are enough to show what all are
 _LEAST_HUMAN = 0.4  # of the ids. Many non-coding genes have symbols that are not in the table
 _LEAST_ENTREZ = 0.9
+_LEAST_DISTINCT = 0.2  # of symbols, unlike biotypes or chromosomes
 _SHORT_LIST = 100
 
 
-def human_genes(ids: Iterable[object], descriptions: Sequence[str] | None = None) -> Ints:
+def human_genes(ids: Ids, descriptions: Sequence[str] | None = None) -> Ints:
     """The gene of each feature, by its id or else by a description that is an id too.
 
     All are -1 unless the list as a whole is one of human genes.
     """
-    names = _texts(ids)
-    genes = np.full(len(names), -1)
-    for column in (names, _first_words(descriptions)):
-        if (numbers := are_entrez(column)) or _are_human(column):
-            unknown = np.flatnonzero(genes < 0)
-            genes[unknown] = looked_up([column[place] for place in unknown], numbers=numbers)
+    genes = np.full(len(ids), -1)
+    for column in (ids, _first_words(descriptions)):
+        if (numbers := are_entrez(column)) or _are_human(_probe(column)):
+            genes = np.where(genes >= 0, genes, looked_up(_texts(column), numbers=numbers))
     return genes
 
 
-def feature_symbols(ids: Iterable[object], descriptions: Sequence[str] | None = None) -> list[str]:
+def feature_symbols(ids: Ids, descriptions: Sequence[str] | None = None) -> list[str]:
     """The symbol of each feature; "" if none is known, or if the id is the symbol.
 
     A column of symbols in the user's file comes first, and serves any species.
     """
-    names = _texts(ids)
-    symbols = [""] * len(names)
-    if (numbers := are_entrez(names)) or any(map(_ENSEMBL.search, _probe(names))):
-        genes = _by_number(names, numbers)
+    probe = _probe(ids)
+    symbols = [""] * len(ids)
+    if (numbers := are_entrez(probe)) or any(map(_ENSEMBL.search, probe)):
+        genes = _by_number(_texts(ids), numbers)
         symbols = np.where(genes >= 0, _table("symbols")[genes], b"").astype(str).tolist()
-    if _are_symbols(own := _first_words(descriptions), names):
+    own = _first_words(descriptions)
+    if _are_symbols(_probe(own), probe):
         own = ["" if _ENSEMBL.match(word) or not _WORD.fullmatch(word) else word for word in own]
         symbols = [first or second for first, second in zip(own, symbols, strict=True)]
     return symbols
@@ -91,12 +94,12 @@ def looked_up(names: Sequence[str], *, numbers: bool) -> Ints:
     return genes
 
 
-def are_entrez(ids: Sequence[Any]) -> bool:
+def are_entrez(ids: Ids) -> bool:
     """Whether nearly all are the numbers of human genes, and far more than of the numbers nearby.
 
     Most small numbers are some gene's, so features that are merely numbered pass the first test.
     """
-    probe = _texts(_probe(ids))
+    probe = _probe(ids)
     numbers = _numbers(_ENTREZ.fullmatch, probe)
     if np.count_nonzero(numbers > 0) <= _LEAST_ENTREZ * len(probe):
         return False
@@ -106,27 +109,26 @@ def are_entrez(ids: Sequence[Any]) -> bool:
     return bool(unknown <= min(1 - _LEAST_ENTREZ, nearby / 3) and by_chance < 1e-6)
 
 
-def _are_human(names: Sequence[str]) -> bool:
+def _are_human(probe: list[str]) -> bool:
     """By Ensembl ids and present symbols. The table is read only if the ids have their shape."""
-    probe = _probe(names)
     needed = _LEAST_HUMAN * len(probe) - sum(map(bool, map(_ENSEMBL.search, probe)))
     shaped = [*filter(_HUMAN_SYMBOL.fullmatch, probe)]
     if needed < 0 or len(shaped) <= needed:
         return needed < 0
     genes = looked_up(shaped, numbers=False)
-    return np.count_nonzero(_table("symbols")[genes].astype(str) == shaped) > needed
+    return bool(np.sum(_table("symbols")[genes].astype(str) == shaped) > needed)
 
 
 def _are_symbols(words: list[str], ids: list[str]) -> bool:
     """Whether these descriptions are symbols, and say more to a reader than the `ids` do."""
-    probe = _probe(words)
-    short = [*filter(_WORD.fullmatch, probe)]
-    if len(set(short)) <= len(probe) / 2 or ACCESSION_LOOK.fits(probe) or PROBE_LOOK.fits(probe):
+    distinct = set(filter(_WORD.fullmatch, words))
+    if len(distinct) <= _LEAST_DISTINCT * len(words) or _look_like_accessions(words):
         return False
-    named = _probe(ids)
-    if ACCESSION_LOOK.fits(named) or PROBE_LOOK.fits(named):
-        return True
-    return _look_like_symbols(probe) and not _look_like_symbols(named)
+    return _look_like_accessions(ids) or (_look_like_symbols(words) and not _look_like_symbols(ids))
+
+
+def _look_like_accessions(probe: list[str]) -> bool:
+    return ACCESSION_LOOK.fits(probe) or PROBE_LOOK.fits(probe)
 
 
 def _look_like_symbols(probe: list[str]) -> bool:
@@ -178,12 +180,12 @@ def _texts(ids: Iterable[object]) -> list[str]:
 
 def _first_words(descriptions: Sequence[str] | None) -> list[str]:
     """A probe's "DDR1 /// MIR4640" counts as its first gene. Sentences give an empty list."""
-    probe = [_SEVERAL.sub("", cell) for cell in _texts(_probe(descriptions or []))]
+    probe = [_SEVERAL.sub("", cell) for cell in _probe(descriptions or [])]
     if 2 * sum(" " in cell for cell in probe) >= len(probe):
         return []
     cells = _texts(descriptions or [])
-    return ["" if is_missing(cell) else _SEVERAL.sub("", cell) for cell in cells]
+    return ["" if is_missing(cell.strip("-")) else _SEVERAL.sub("", cell) for cell in cells]
 
 
-def _probe(names: Sequence[Any]) -> list[Any]:
-    return [name for name in names[:: 1 + len(names) // _PROBED] if name != ""]
+def _probe(ids: Ids) -> list[str]:
+    return [*filter(None, _texts(ids[:: 1 + len(ids) // _PROBED]))]

@@ -176,8 +176,9 @@ def _enrichment(found: Discovery) -> str:
     fewest, most = about["sizes"]
     return (
         f"Gene sets of {fewest} to {most} genes ({about['title']}) were tested by pre-ranked GSEA "
-        "(Subramanian et al. 2005), with the normal scores of the ranks as weights, against random "
-        "sets of the same size, and corrected by the method of Benjamini and Hochberg."
+        "(Subramanian et al. 2005), with genes ranked by the ratio of their mean in a group to "
+        "that in the rest and weighted by their normal scores. P-values refer to random sets of "
+        "the same size, and were corrected by the method of Benjamini and Hochberg."
     )
 
 
