@@ -22,11 +22,15 @@ def fgsea_example(folder):
     scores = pd.read_table(folder / "fgsea_naive.vs.th1.rnk.gz", dtype={"ID": str}, index_col=0)
     stored = pd.read_table(folder / "fgsea_res.tsv.gz", dtype={"pathway": str}, index_col=0)
     sets = {s.description: s.genes for s in read_gmt(folder / "fgsea_mouse.reactome.gmt.gz")}
-    return scores["t"].sort_values(ascending=False), {name: sets[name] for name in stored.index}, stored
+    return (
+        scores["t"].sort_values(ascending=False),
+        {name: sets[name] for name in stored.index},
+        stored,
+    )
 
 
 def both_ways(scores, sets):
-    """Score, normalised score and p-value by set, with the falling `scores` as their own weights."""
+    """Score, normalised score and p-value by set, with the falling `scores` as weights."""
     place = {gene: number for number, gene in enumerate(scores.index)}
     places = [[place[gene] for gene in set(genes) if gene in place] for genes in sets.values()]
     members = Members(np.concatenate(places), np.array([*map(len, places)]))
@@ -45,7 +49,7 @@ def both_ways(scores, sets):
 def agreement(name, ours, theirs):
     factors = np.exp(np.abs(np.log(ours / theirs)))
     print(
-        f"p-values beside {name} ({len(factors)} sets, down to {theirs.min():.0e}): off by a factor "
+        f"p beside {name} ({len(factors)} sets, down to {theirs.min():.0e}): off by a factor "
         f"of {factors.median():.2f} at the median and {factors.max():.2f} at most"
     )
 

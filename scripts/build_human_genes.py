@@ -14,6 +14,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+Arrays = dict[str, np.ndarray]
+
 TARGET = Path(__file__).parents[1] / "src/unshuffle/data/human"
 LONGEST_SYMBOL = 20
 SHORTEST_ALIAS = 4  # shorter ones mean too many other things
@@ -21,12 +23,12 @@ SET_SIZES = (15, 500)
 ALIKE = 0.7  # the Jaccard index from which only the smaller of two terms is kept
 
 
-def query(database, sql):
+def query(database: Path, sql: str) -> pd.DataFrame:
     with closing(sqlite3.connect(f"file:{database}?mode=ro", uri=True)) as connection:
         return pd.read_sql(sql, connection)
 
 
-def id_arrays(human):
+def id_arrays(human: Path) -> tuple[Arrays, pd.Series]:
     """Each kind of id in rising order, for a binary search, with the place of its gene."""
     genes = query(
         human,
@@ -61,13 +63,13 @@ def id_arrays(human):
     }, place
 
 
-def approved_symbols(genes, on_mitochondrion):
-    """NCBI writes ND1 and COX1 for the genes that HGNC, and so most data, call MT-ND1 and MT-CO1."""
+def approved_symbols(genes: pd.DataFrame, on_mitochondrion: pd.Series) -> pd.Series:
+    """NCBI writes ND1 and COX1 for the genes that most data call MT-ND1 and MT-CO1."""
     respelt = genes["symbol"].replace({"^COX": "CO", "^CYTB": "CYB", "^TRN": "T"}, regex=True)
     return genes["symbol"].mask(on_mitochondrion, "MT-" + respelt)
 
 
-def set_arrays(human, ontology, place):
+def set_arrays(human: Path, ontology: Path, place: pd.Series) -> Arrays:
     """The biological processes, each with the genes of all the terms below it."""
     pairs = query(human, "select distinct go_id, _id from go_bp_all")
     pairs = pairs.assign(gene=pairs["_id"].map(place)).dropna()
@@ -86,7 +88,7 @@ def set_arrays(human, ontology, place):
     }
 
 
-def distinct(members):
+def distinct(members: pd.Series) -> np.ndarray:
     """Whether each set differs enough from all the earlier ones that are kept."""
     sizes = members.map(len).to_numpy()
     genes = np.concatenate(members.to_list())
@@ -98,7 +100,7 @@ def distinct(members):
     return kept
 
 
-def main():
+def main() -> None:
     library = Path(sys.argv[1]) / "usr/lib/R/site-library"
     human = library / "org.Hs.eg.db/extdata/org.Hs.eg.sqlite"
     ids, place = id_arrays(human)

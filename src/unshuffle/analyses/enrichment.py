@@ -43,7 +43,7 @@ def _specificity(profiles: pd.DataFrame, sizes: Ints, name: str) -> pd.DataFrame
 
 
 def enrich(scores: pd.DataFrame, sets: MatchedSets, seed: int) -> pd.DataFrame:
-    """For each column of `scores` (features × lists), the sets that lean to its top, the best first.
+    """For each column of `scores` (features × lists), the sets that lean to its top, in order.
 
     The first column of the answer takes its name and values from the columns of `scores`.
     `attrs` has the numbers of `genes` that were ranked and of sets that were `tested`.

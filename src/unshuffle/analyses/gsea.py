@@ -21,7 +21,7 @@ def preranked(ranks: Ints, weights: Floats, sets: Members, rng: np.random.Genera
     """Test each set for lying near the top of each list. To test the bottom, reverse the list.
 
     `ranks` has each gene's place in each list, from 0 at the top. `weights` has the size of the
-    score at each place, above zero. The lists share those, so one null distribution serves them all.
+    score at each place, above zero. The lists share those, so one null distribution serves all.
     No set may be empty, hold all genes, or hold one twice.
     """
     scores = enrichment_scores(ranks, weights, sets)

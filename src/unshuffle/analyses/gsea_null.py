@@ -55,7 +55,9 @@ def null_of(weights: Floats, sizes: Ints, rng: np.random.Generator) -> Null:
     if len(sizes) > count:
         sizes = np.unique(np.geomspace(sizes[0], sizes[-1], count).round().astype(int))
     n = len(weights)
-    orders = np.tile(np.arange(n, dtype=np.int32), (max(-(-_draws(k) // (n // k)) for k in sizes), 1))
+    orders = np.tile(
+        np.arange(n, dtype=np.int32), (max(-(-_draws(k) // (n // k)) for k in sizes), 1)
+    )
     rng.permuted(orders, axis=1, out=orders)
     tails = np.maximum(log_tails(weights, sizes, _HEIGHTS), _log_least(n, sizes[:, None], _HEIGHTS))
     means = []
@@ -100,7 +102,9 @@ def _positive_scores(sets: Ints, weights: Floats) -> Floats:
         top[first : first + step] = after.max(axis=1)
         bottom[first : first + step] = before.min(axis=1)
     lead = top + bottom
-    return np.sort(top[(lead > -ROUNDING) | (lead == lead.max())])  # one stands in if none is positive
+    return np.sort(
+        top[(lead > -ROUNDING) | (lead == lead.max())]
+    )  # one stands in if none is positive
 
 
 def _counted(scores: Floats) -> tuple[Floats, Floats]:

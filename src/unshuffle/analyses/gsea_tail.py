@@ -12,9 +12,9 @@ import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints
 
-_RATIO = 1.35  # by which runs of places grow, from each end of the list
-_WIDEST = 0.05  # of the list, for one run
-_STEPS = np.geomspace(0.7, 3, 22)  # from one tilt to the next, in standard deviations
+_RATIO = 1.25  # by which runs of places grow, from each end of the list
+_WIDEST = 0.03  # of the list, for one run
+_STEPS = np.geomspace(0.7, 2.5, 26)  # from one tilt to the next, in standard deviations
 _MOST_LOGIT = 30
 _TINY = 1e-300
 

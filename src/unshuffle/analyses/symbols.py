@@ -23,7 +23,7 @@ def display_names(ids: Iterable[object], symbols: Mapping[str, str]) -> list[str
 
 
 def with_symbols(table: pd.DataFrame, symbols: Mapping[str, str]) -> pd.DataFrame:
-    """With a column `symbol`: before the column `feature`, or first if the features are the index."""
+    """With a column `symbol`: before the column `feature`, or first if that is the index."""
     in_column = "feature" in table.columns
     if not symbols or "symbol" in table.columns or not (in_column or table.index.name == "feature"):
         return table

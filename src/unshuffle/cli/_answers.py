@@ -36,7 +36,7 @@ def _gene_sets(found: Any) -> list[str]:
     from unshuffle.analyses.enrichment import leading_sets
 
     lines = [
-        f"  Group {group}: {'; '.join(sets['gene_set'])}."
+        f"  Group {group}: {'; '.join(sets['gene_set'])}"
         for group in range(1, found.k + 1)
         if len(sets := leading_sets(found.enrichment, group, 2))
     ]

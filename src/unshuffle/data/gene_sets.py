@@ -130,7 +130,9 @@ def _keyed(
     if (human >= 0).any():
         genes = looked_up(names[found < 0].tolist(), numbers=True)
         found[found < 0] = np.where(np.isin(genes, human), genes, -1)
-        keys[(human < 0) & ~np.isin(keys, found)] = -1  # such as control probes, in no set by design
+        keys[
+            (human < 0) & ~np.isin(keys, found)
+        ] = -1  # such as control probes, in no set by design
 
     owners = np.repeat(np.arange(len(sets)), [len(each.genes) for each in sets])
     pairs = pd.DataFrame({"owner": owners, "key": found[places]}).drop_duplicates()

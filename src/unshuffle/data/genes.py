@@ -25,7 +25,9 @@ ACROSS_KINDS = "the kind of gene id"
 _ENSEMBL = re.compile(r"(?i)ENSG(\d{11})")
 # As it stands, as pandas saves it beside a gap, and as TCGA and DepMap write it after a symbol.
 _ENTREZ = re.compile(r"(?:[^|]*\||\S+ \()?(\d{1,9})(?:\.0|\))?")
-_HUMAN_SYMBOL = re.compile(r"(?=.+[A-Zo])[A-Z](?:[A-Z\d.-]|orf)+")  # those of mice are in lower case
+_HUMAN_SYMBOL = re.compile(
+    r"(?=.+[A-Zo])[A-Z](?:[A-Z\d.-]|orf)+"
+)  # those of mice are in lower case
 _WORD = re.compile(r"(?=.*[A-Za-z])\S{1,25}")
 _SEVERAL = re.compile(r"\s*(?:///|;|,).*")
 _PROBED = 300  # ids that are enough to show what all are
@@ -90,7 +92,7 @@ def looked_up(names: Sequence[str], *, numbers: bool) -> Ints:
     genes = _by_number(names, numbers)
     for spelt in (str.upper, _before_r):
         unknown = np.flatnonzero(genes < 0)
-        genes[unknown] = _by_symbol([spelt(names[place]) for place in unknown])
+        genes[unknown] = _by_symbol([spelt(names[place]) for place in unknown.tolist()])
     return genes
 
 
@@ -149,7 +151,10 @@ def _by_symbol(names: list[str]) -> Ints:
     if not names:
         return np.empty(0, int)
     width = _table("names").itemsize
-    keys = np.array([name.encode(errors="replace") if len(name) <= width else b"" for name in names], f"S{width}")
+    keys = np.array(
+        [name.encode(errors="replace") if len(name) <= width else b"" for name in names],
+        f"S{width}",
+    )
     places = _found("names", keys)
     return np.where(places >= 0, _table("name_genes")[places].astype(int), -1)
 

@@ -35,7 +35,7 @@ def with_gene_symbols(found: Found, dataset: Dataset) -> Found:
 
 
 def with_enrichment(found: Found, sets: MatchedSets | None) -> Found:
-    """Add the tables `enrichment` and `metagene_enrichment`, and the record of how they came about."""
+    """Add the tables `enrichment` and `metagene_enrichment`, and record how they came about."""
     if sets is None:
         return found
     failures = Failures(found.failures)

@@ -58,7 +58,12 @@ class Result:
     """
 
     # The tables that the report knows. `save` writes these and any others as CSV files,
-    TABLES: ClassVar[tuple[str, ...]] = ("samples", "associations", "enrichment", "metagene_enrichment")
+    TABLES: ClassVar[tuple[str, ...]] = (
+        "samples",
+        "associations",
+        "enrichment",
+        "metagene_enrichment",
+    )
     # but not these, which serve the verdict, the figures and the predictor.
     INNER_TABLES: ClassVar[tuple[str, ...]] = (
         *("annotations", "centres", "coordinates"),
