@@ -91,6 +91,15 @@ def test_one_fit_has_them_too(human):
     assert found.contributions["description"][0].startswith(found.contributions["symbol"][0])
 
 
+@pytest.mark.slow
+def test_the_features_of_biclusters_have_symbols(human, tmp_path):
+    assert unshuffle.save(unshuffle.bicluster(human, 2), tmp_path / "out") == []
+    found = unshuffle.load(tmp_path / "out")
+    features = found.biclusters.query("kind == 'feature'")
+    assert list(features["symbol"]) == found.feature_names(features["id"]) != list(features["id"])
+    assert not found.failures
+
+
 def test_other_features_get_neither(golub_found):
     assert golub_found.enrichment.empty
     assert "gene_sets" not in golub_found.settings

@@ -14,7 +14,7 @@ from unshuffle.data.gene_sets import MatchedSets, Members, most_genes
 
 SIGNIFICANT = 0.05
 BUNDLED_PER_LIST = 100
-_REDUNDANT_FROM = 0.5  # the share of a leading edge that lies in that of a better set
+_REDUNDANT_FROM = 0.5  # the share of the smaller of two leading edges that lies in the other
 
 
 def group_scores(centres: pd.DataFrame, sizes: Ints) -> pd.DataFrame:
@@ -138,12 +138,13 @@ def _listed(
 
 
 def _redundant(edges: list[Ints], n_genes: int) -> Iterator[tuple[int, int]]:
-    """Pairs of a set and a better one, itself not redundant, that has most of its leading edge."""
+    """Pairs of a set and a better one, itself not redundant, with much the same leading edge."""
     kept: list[int] = []
+    sizes = np.array([*map(len, edges)])
     holds = np.zeros((len(edges), n_genes), bool)
     for place, edge in enumerate(edges):
-        shared = holds[: len(kept), edge].sum(axis=1)
-        if kept and shared.max() >= _REDUNDANT_FROM * len(edge):
+        shared = holds[: len(kept), edge].sum(axis=1) / np.minimum(sizes[kept], len(edge))
+        if kept and shared.max() >= _REDUNDANT_FROM:
             yield place, kept[shared.argmax()]
         else:
             holds[len(kept), edge] = True

@@ -31,6 +31,9 @@ def with_gene_symbols(found: Found, dataset: Dataset) -> Found:
     if "contributions" in tables:
         explanation = Explanation(*(tables[name] for name in Explanation._fields))
         tables |= reworded(explanation, symbols)._asdict()
+    if (members := tables.get("biclusters")) is not None:
+        names = members["id"].astype(str).map(symbols).where(members["kind"] == "feature")
+        tables["biclusters"] = members.assign(symbol=names.fillna("").astype(str))
     return replace(found, tables=tables | {"gene_symbols": table})
 
 
