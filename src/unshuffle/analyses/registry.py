@@ -7,6 +7,7 @@ import pandas as pd
 from unshuffle.analyses.associations import annotation_tables
 from unshuffle.analyses.criteria import further_criteria
 from unshuffle.analyses.groups import Groups, Tables
+from unshuffle.analyses.hazards import hazard_ratios
 from unshuffle.analyses.hierarchy import chosen_level, level_below
 from unshuffle.analyses.markers import marker_tables
 from unshuffle.analyses.metagenes import metagene_tables
@@ -24,6 +25,7 @@ ANALYSES: dict[str, Callable[[Groups], Tables]] = {
     "The further criteria for k": further_criteria,
     "The comparison with the annotations": annotation_tables,
     "The survival analysis": survival_curves,
+    "The Cox model": hazard_ratios,
     "The search for markers": marker_tables,
 }
 

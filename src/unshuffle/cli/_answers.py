@@ -50,6 +50,22 @@ def search_answer(found: Any) -> list[str]:
         )
     if len(found.associations):
         lines += _associations(found)
+    return [*lines, *hazard_lines(found.hazards, found.settings.get("covariates", []))]
+
+
+def hazard_lines(hazards: Any, covariates: list[str]) -> list[str]:
+    """For each endpoint, the groups' rows of the Cox model."""
+    lines = []
+    for endpoint, model in hazards.groupby("endpoint", sort=False) if len(hazards) else ():
+        rows = model[model["group"].notna()]
+        ratios = [
+            f"{row.term} {row.hazard_ratio:.2f} ({row.lower:.2f} to {row.upper:.2f})"
+            for row in rows.dropna(subset="hazard_ratio").itertuples()
+        ]
+        if ratios:
+            adjusted = f", adjusted for {listed(covariates)}" if covariates else ""
+            against = rows["reference"].iloc[0]
+            lines.append(f"Hazard ratio ({endpoint}) against {against}{adjusted}: {listed(ratios)}.")
     return lines
 
 

@@ -53,11 +53,18 @@ def discover(
     adjust: Annotated[
         Words, repeatable("COLUMN", "Remove this batch before the search.", ANNOTATIONS)
     ] = None,
+    protect: Annotated[
+        Words, repeatable("COLUMN", "Keep the effect of this when a batch is removed.", ANNOTATIONS)
+    ] = None,
     technical: Annotated[
         Words, repeatable("COLUMN", "Warn if the groups follow this.", ANNOTATIONS)
     ] = None,
     time: shared.Time = None,
     event: shared.Event = None,
+    covariates: Annotated[
+        Words,
+        repeatable("COLUMN", "Adjust the hazard ratios for this.", ANNOTATIONS, "--covariate"),
+    ] = None,
     scale: Annotated[
         Scale | None,
         option(

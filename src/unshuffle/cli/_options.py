@@ -19,6 +19,7 @@ _DATA = (
 )
 _ANY_DATA = f"{_DATA} Also FASTA, texts and lists of edges."
 _FLAGS = {"random_state": "--seed", "n_jobs": "--jobs", "survival": "--time and --event"}
+_FLAGS["covariates"] = "--covariate"
 _K = "The number of groups. By default it is chosen for you."
 _METHOD = "A name from 'unshuffle methods'. By default, what suits the data."
 

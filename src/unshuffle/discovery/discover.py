@@ -81,7 +81,11 @@ class Discovery(Result):
     associations : DataFrame
         Each annotation tested against the groups.
     survival : DataFrame
-        The Kaplan-Meier curve of each endpoint and group.
+        The Kaplan-Meier curve of each endpoint and group, with its confidence band.
+    survival_pairs : DataFrame
+        The log-rank test of each pair of groups.
+    hazards : DataFrame
+        The hazard ratios of the groups and the covariates, from a Cox model.
     robustness : DataFrame
         How well the groups come back with other features and other methods.
     """
@@ -94,6 +98,8 @@ class Discovery(Result):
         "markers",
         "metagenes",
         "survival",
+        "survival_pairs",
+        "hazards",
         "robustness",
     )
     INNER_TABLES = (*Result.INNER_TABLES, "evidence", "splits", "marker_values", "metagene_shares")
@@ -175,6 +181,8 @@ class Question(NamedTuple):
     adjust: Sequence[str] = ()
     technical: Sequence[str] = ()
     survival: tuple[str, str] | None = None
+    covariates: Sequence[str] = ()
+    protect: Sequence[str] = ()
 
 
 def run_discover(
@@ -188,6 +196,8 @@ def run_discover(
         adjust=question.adjust,
         technical=question.technical,
         survival=question.survival,
+        covariates=question.covariates,
+        protect=question.protect,
     )
     with one_blas_thread(), warnings.catch_warnings():
         # A resample may hold fewer distinct points than k. The survey shows what came of it.
@@ -230,6 +240,8 @@ def _recorded(groups: Groups, question: Question) -> dict[str, Any]:
         "adjust": list(groups.annotations.adjusted),
         "technical": groups.annotations.technical,
         "survival": [[each.name, each.columns.status] for each in groups.annotations.endpoints],
+        "covariates": groups.annotations.covariates,
+        "protect": groups.annotations.protected,
         "runs": settings.runs,
         "resampled_share": RESAMPLED_SHARE,
         "test": _test(groups),

@@ -64,6 +64,8 @@ def discover(
     adjust: str | Iterable[str] | None = None,
     technical: str | Iterable[str] | None = None,
     survival: tuple[str, str] | None = None,
+    covariates: str | Iterable[str] | None = None,
+    protect: str | Iterable[str] | None = None,
     samples_in: str | None = None,
     layer: str | None = None,
     sheet: str | None = None,
@@ -108,6 +110,10 @@ def discover(
         The annotations that hold the time and the event, if their names do not say so. Write
         "status=2" to say which value marks an event. A time in several columns is
         "event_time,follow_up" or, for dates, "start,end" or "start,event_date,last_contact".
+    covariates : str or iterable of str, optional
+        Annotations, such as age or stage, for which the hazard ratios are adjusted.
+    protect : str or iterable of str, optional
+        Annotations, such as a diagnosis, whose effect is kept when that of `adjust` is removed.
     samples_in : {"rows", "columns"}, optional
         Where a file has its samples, if not as recognised.
     layer : str, optional
@@ -136,7 +142,9 @@ def discover(
         k=k, method=method, runs=runs, random_state=random_state, n_jobs=n_jobs, device=device
     )
     question = Question(scale, as_list(adjust), as_list(technical), survival)
+    question = question._replace(covariates=as_list(covariates), protect=as_list(protect))
     named = [*question.adjust, *question.technical, *survival_names(survival)]
+    named += [*question.covariates, *question.protect]
     request = request_for(
         samples_in=samples_in,
         layer=layer,

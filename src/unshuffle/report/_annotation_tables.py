@@ -53,7 +53,12 @@ def survival_summary(found: Discovery) -> list[dict[str, Any]]:
             "group": group,
             "samples": curve["at_risk"].max(),
             "events": curve["events"].sum(),
-            "median": curve["time"][curve["survival"] <= 0.5 + 1e-9].min(),
+            "median": _halved_at(curve, "survival"),
+            "interval": [_halved_at(curve, side) for side in ("lower", "upper") if side in curve],
         }
         for (endpoint, group), curve in found.survival.groupby(["endpoint", "group"], sort=False)
     ]
+
+
+def _halved_at(curve: pd.DataFrame, column: str) -> float:
+    return curve["time"][curve[column] <= 0.5 + 1e-9].min()

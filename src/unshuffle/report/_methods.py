@@ -217,6 +217,17 @@ def _associations(found: Discovery) -> str:
     return (
         f"Annotations were compared with the groups by {listed(tests)} tests, and the p-values "
         "were adjusted by the method of Benjamini and Hochberg (1995)."
+    ) + _hazards(found)
+
+
+def _hazards(found: Discovery) -> str:
+    if found.hazards.empty:
+        return ""
+    covariates = found.settings["covariates"]
+    adjusted = f", adjusted for {listed(covariates, 20)}" if covariates else ""
+    return (
+        " Survival was estimated by the Kaplan-Meier method, and hazard ratios by Cox regression "
+        f"with Efron's handling of ties (statsmodels){adjusted}."
     )
 
 

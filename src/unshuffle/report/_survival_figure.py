@@ -1,4 +1,4 @@
-"""Kaplan-Meier curves."""
+"""Kaplan-Meier curves with their confidence bands."""
 
 from functools import partial
 
@@ -40,6 +40,7 @@ def survival(found: Discovery) -> Figure:
 
 
 def _curves(axes: Axes, curves: pd.DataFrame) -> None:
+    opacity = min(0.16, 0.45 / curves["group"].nunique())  # many bands would hide the curves
     for group, curve in curves.groupby("group"):
         dashes = ("-", "--", ":")[(group - 1) // 10 % 3]
         times = np.append(0, curve["time"])
@@ -53,6 +54,10 @@ def _curves(axes: Axes, curves: pd.DataFrame) -> None:
             color=colour(group),
             ls=dashes,
         )
+        if "lower" in curve:  # a result of version 0.7 or earlier has no bands
+            # The last value lasts until the time at which a curve drops to zero, where it has none.
+            band = [np.append(1, curve[side].ffill().fillna(1)) for side in ("lower", "upper")]
+            axes.fill_between(times, *band, step="post", color=colour(group), alpha=opacity, lw=0)
         censored = curve[curve["censored"] > 0]
         axes.plot(censored["time"], censored["survival"], "|", color=colour(group), ms=5, mew=0.7)
     axes.set(xlim=(0, 1.02 * curves["time"].max() or 1), ylim=(-0.01, 1.03))

@@ -1,7 +1,7 @@
 """The user's annotations, checked and typed before the search starts."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 
 from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.errors import InputError
+from unshuffle._core.options import option
 from unshuffle._core.wording import counted, folded, listed
 from unshuffle.data.annotations.endpoints import Endpoint, endpoint, recognised_endpoints
 from unshuffle.data.annotations.join import Joined, joined
@@ -37,6 +38,8 @@ class Annotations:
     adjusted: pd.DataFrame  # likewise, the columns to be removed
     endpoints: list[Endpoint]
     notes: list[str]
+    covariates: list[str] = field(default_factory=list)  # the `columns` of the Cox model
+    protected: list[str] = field(default_factory=list)  # those spared when others are removed
 
     def spelt(self, name: str) -> str:
         """The name of the testable column that a user means, or else `name` itself."""
@@ -57,6 +60,16 @@ class Annotations:
         batches = pd.MultiIndex.from_frame(pd.concat([categories, halves], axis=1))
         return np.column_stack([*parts, scaled]).astype(float), batches.factorize()[0]
 
+    def protected_design(self, samples: Mask) -> Floats:
+        return centred_columns(self.columns.loc[samples, self.protected])
+
+    def categories_removed(self, samples: Mask) -> Ints:
+        """Like the batch numbers of `design`, but no quantity divides the samples."""
+        categories = self.adjusted[samples].select_dtypes(exclude="number")
+        if categories.columns.empty:
+            return np.zeros(samples.sum(), int)
+        return pd.MultiIndex.from_frame(categories).factorize()[0]
+
 
 def checked_annotations(
     tables: Sequence[Any],
@@ -65,11 +78,15 @@ def checked_annotations(
     adjust: Sequence[str] = (),
     technical: Sequence[str] = (),
     survival: tuple[str, str] | None = None,
+    covariates: Sequence[str] = (),
+    protect: Sequence[str] = (),
 ) -> Annotations:
     annotations = joined(list(tables), samples)
     text = annotations.cells
     removed = [_column(name, text) for name in adjust]
     marked = [_column(name, text) for name in technical]
+    in_model = list(dict.fromkeys(_column(name, text) for name in covariates))
+    spared = list(dict.fromkeys(_column(name, text) for name in protect))
     if survival is None:
         endpoints, doubts = recognised_endpoints(annotations)
     else:
@@ -84,7 +101,7 @@ def checked_annotations(
     }
     for name in text.columns[~text.columns.isin(in_endpoints)]:
         cells, note = _typed(name, text[name])
-        is_id = _numbers_samples(name, cells) and name not in (*removed, *marked)
+        is_id = _numbers_samples(name, cells) and name not in (*removed, *marked, *in_model)
         if _can_be_tested(cells) and not is_id:
             columns[name] = cells
             notes += note
@@ -95,13 +112,93 @@ def checked_annotations(
             f"Annotations that are constant, or differ in nearly every sample, were not tested: "
             f"{listed(skipped, 8)}."
         )
+    for name in (*in_model, *spared):
+        _check_is_usable(name, columns, in_endpoints)
+    if in_model:
+        notes += _checked_covariates({name: columns[name] for name in in_model}, endpoints, doubts)
+    adjusted = pd.DataFrame({name: _removable(name, text[name]) for name in removed}, samples)
+    for name in spared:
+        notes += _checked_protection(name, columns[name], adjusted)
     return Annotations(
         pd.DataFrame(columns, samples),
         [name for name in columns if name in removed or name in marked or is_technical(name)],
-        pd.DataFrame({name: _removable(name, text[name]) for name in removed}, samples),
+        adjusted,
         endpoints,
         notes,
+        in_model,
+        spared,
     )
+
+
+def centred_columns(table: pd.DataFrame) -> Floats:
+    """Quantities in standard deviations, and an indicator for each category. Missing is 0."""
+    parts = [np.empty((len(table), 0))]
+    for _, cells in table.items():
+        if cells.dtype.kind == "f":
+            part = (cells / (cells.std() or 1)).to_frame()
+        else:
+            part = pd.get_dummies(cells, dtype=float).mask(cells.isna(), axis=0)
+        parts.append((part - part.mean()).fillna(0).to_numpy())
+    return np.hstack(parts)
+
+
+def _check_is_usable(name: str, columns: dict[str, pd.Series], in_endpoints: set[Any]) -> None:
+    if name in in_endpoints:
+        raise InputError(f"'{name}' cannot be used in that way: it is the survival time or event.")
+    if name not in columns:
+        raise InputError(
+            f"'{name}' cannot be used: it is constant, or different in nearly every sample."
+        )
+
+
+def _checked_covariates(
+    covariates: dict[str, pd.Series], endpoints: list[Endpoint], doubts: list[str]
+) -> list[str]:
+    """Raise InputError unless a Cox model can take them; or else say whom it leaves out."""
+    if not endpoints:
+        why = doubts[0] if doubts else f"None was recognised; name it with {option('survival')}."
+        raise InputError(f"{option('covariates')} takes a survival endpoint. {why}")
+    notes = []
+    for each in endpoints:
+        missing = pd.DataFrame(covariates)[each.time.notna()].isna()
+        names = " or ".join(f"'{name}'" for name in missing.columns[missing.any()])
+        left_out = missing.index[missing.any(axis=1)]
+        if len(left_out) == len(missing):
+            raise InputError(f"Every sample with a survival time ({each.name}) lacks {names}.")
+        if len(left_out):
+            notes.append(
+                f"The Cox model ({each.name}) leaves out {counted(len(left_out), 'sample')} "
+                f"without {names}: {listed(left_out)}."
+            )
+    return notes
+
+
+def _checked_protection(name: str, cells: pd.Series, adjusted: pd.DataFrame) -> list[str]:
+    """Raise InputError unless the column varies within batches, where its effect is measured."""
+    if adjusted.columns.empty:
+        raise InputError(
+            f"{option('protect')} spares an annotation when a batch is removed, so it takes "
+            f"{option('adjust')} too."
+        )
+    if name in adjusted:
+        raise InputError(f"'{name}' cannot be both removed and protected.")
+    known = cells.notna()
+    own = centred_columns(cells[known].to_frame())
+    design = centred_columns(adjusted[known])
+    within = own - design @ np.linalg.lstsq(design, own, rcond=1e-9)[0]
+    ranks = [np.linalg.matrix_rank(part, 1e-6) for part in (within, own)]
+    batches = listed([f"'{batch}'" for batch in adjusted])
+    if not ranks[0]:
+        raise InputError(
+            f"'{name}' cannot be protected: samples that are alike in {batches} never differ in "
+            "it, so no analysis can tell the two effects apart."
+        )
+    if ranks[0] == ranks[1]:
+        return []
+    return [
+        f"Some categories of '{name}' share no {batches} with the others, so the differences "
+        "between those could not be protected."
+    ]
 
 
 def _named_endpoint(annotations: Joined, survival: tuple[str, str]) -> Endpoint:
