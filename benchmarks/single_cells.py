@@ -58,6 +58,30 @@ def single_cells(
     return sparse.vstack(parts, format="csr"), kinds
 
 
+def donor_cells(n, p, shares, *, donors=4, shared=0.5, by_kind=0.7, evenness=2, seed=0):
+    """Counts, each cell's kind, and its donor. A kind has 40 genes raised fivefold.
+
+    A donor moves the log rates of a fifth of the genes with a standard deviation of `shared`, and
+    in each kind another fifth by `by_kind`. The lower `evenness`, the more donors differ in kinds.
+    """
+    rng = np.random.default_rng(seed)
+    k = len(shares)
+    logs = np.tile(rng.normal(-2, 1.3, p), (donors, k, 1))
+    for kind in range(k if k > 1 else 0):
+        logs[:, kind, rng.choice(p, 40, replace=False)] += np.log(5)
+    for spread, shape in ((shared, (donors, 1, p)), (by_kind, (donors, k, p))):
+        logs += rng.normal(0, spread, shape) * (rng.random(shape) < 0.2)
+    make_up = np.array(shares) * rng.dirichlet(np.full(k, evenness), donors)
+    make_up /= donors * make_up.sum(axis=1, keepdims=True)
+    donor, kinds = np.divmod(rng.choice(donors * k, n, p=make_up.ravel()), k)
+    depths = rng.normal(0, 0.4, n) + rng.normal(0, 0.2, donors)[donor]
+    parts = [
+        _reads(np.exp(logs[donor[some], kinds[some]] + depths[some, None]), 1.3, rng)
+        for some in np.array_split(np.arange(n), 1 + n * p // 2_000_000)
+    ]
+    return sparse.vstack(parts, format="csr"), kinds, donor
+
+
 def _reads(rates, burst, rng):
     """One Poisson process over all cells of the matrix, which spends nothing on the zeros."""
     ends = rates.ravel().cumsum(dtype=float)

@@ -34,7 +34,7 @@ def annotation_tables(groups: Groups) -> Tables:
     quality = groups.embedding.quality.drop(columns=known.columns.columns, errors="ignore")
     columns = known.columns.join(quality).rename_axis("sample")
     labels = groups.independent
-    biological = known.columns.drop(columns=known.technical)
+    biological = known.columns.drop(columns=[*known.technical, *groups.embedding.protected])
     removed = removed_with(biological, known.adjusted, labels)
     tables = {"annotations": columns} | ({"removed_with": removed} if len(removed) else {})
     if groups.selection.k == 1:

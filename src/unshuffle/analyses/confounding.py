@@ -7,6 +7,7 @@ import pandas as pd
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.labels import indicators
+from unshuffle.data.annotations.checked import centred_columns
 from unshuffle.search.thresholds import ALPHA
 
 STRONG = 0.6  # an association, on the scale of a correlation
@@ -87,16 +88,10 @@ def _explained(cells: pd.Series, by: pd.Series) -> float:
     known = cells.notna()
     if cells.nunique() < 2:
         return 0
-    targets = _centred_columns(cells[known])
-    design = _centred_columns(by[known])
+    targets = centred_columns(cells[known].to_frame())
+    design = centred_columns(by[known].to_frame())
     effects, _, rank, _ = np.linalg.lstsq(design, targets)
     if (freedom := len(targets) - 1 - rank) < 1:
         return 0
     left = np.sum((targets - design @ effects) ** 2) / np.sum(targets**2)
     return float(1 - left * (len(targets) - 1) / freedom)
-
-
-def _centred_columns(cells: pd.Series) -> Floats:
-    table = cells.to_frame() if cells.dtype.kind == "f" else pd.get_dummies(cells)
-    values = table.to_numpy(float)
-    return values - values.mean(axis=0)

@@ -4,6 +4,7 @@ from ._alleles import (
 )
 from ._batch import Adjusted as Adjusted, remove_effects as remove_effects
 from ._blocks import Block as Block, prepared_block as prepared_block, usable_rows as usable_rows
+from ._donors import offsets_by_state as offsets_by_state, shared_states as shared_states
 from ._features import (
     HIGHLY_VARIABLE as HIGHLY_VARIABLE,
     Profiles as Profiles,

@@ -7,28 +7,44 @@ from scipy.spatial.distance import cdist
 from sklearn.utils.extmath import randomized_svd
 
 from unshuffle._core.arrays import Floats, Ints, Mask
+from unshuffle.preprocessing._protection import protected_effects
 
 _SIGNAL_AXES = 10
 _MOST_COMPARED = 1500
 _CLEARLY_CLOSER = 0.75
+_PRIOR_SAMPLES = 1  # the weight of the plain fit, which decides where batches share no state
 
 
 class Adjusted(NamedTuple):
     values: Floats
     effects: Floats  # (columns of the design, features); the centred design times this was removed
     unbalanced: bool  # the batches differ in their make-up, and that difference was kept
+    protected: bool  # a protected column has an effect within batches, and that was kept
 
 
-def remove_effects(values: Floats, design: Floats, missing: Mask | None, batches: Ints) -> Adjusted:
+def remove_effects(
+    values: Floats,
+    design: Floats,
+    missing: Mask | None,
+    batches: Ints,
+    protected: Floats | None = None,
+    states: Floats | None = None,
+) -> Adjusted:
     """Subtract the least-squares fit of `design` from each feature, and keep its mean.
 
     If one batch is richer in a group than another, that fit takes a part of the group's signal
     with it and pulls the group apart. So a second fit spares the directions in which samples vary
-    within batches, and is used if it brings the `batches` clearly closer together.
+    within batches, and is used if it brings the `batches` clearly closer together. Given each
+    sample's shares in some `states`, the one fit is made within those instead.
+
+    The effects of the `protected` columns are kept.
     """
     design = design - design.mean(axis=0)
     # The columns of a category are collinear, which rounding hides from the default tolerance.
-    solver = np.linalg.pinv(design, rtol=1e-9).astype(values.dtype)
+    solver = np.linalg.pinv(design, rtol=1e-9)
+    if states is not None:
+        solver = _within_states(design, solver, states)
+    solver = solver.astype(values.dtype)
     design = design.astype(values.dtype)
     means = values.mean(axis=0)
     centred = values - means
@@ -37,7 +53,14 @@ def remove_effects(values: Floats, design: Floats, missing: Mask | None, batches
             level = centred.mean(axis=0)
             centred = np.where(missing, level + design @ (solver @ centred), centred)
     effects = solver @ centred
+    protects = False
+    if protected is not None and protected.any():
+        own = protected_effects(centred, design, protected)
+        effects -= (solver @ protected @ own).astype(values.dtype)
+        protects = bool(own.any())
     left = centred - design @ effects
+    if states is not None:
+        return Adjusted(left + means, effects, unbalanced=False, protected=protects)
 
     axes = _signal_axes(left)
     scores = left @ axes.T
@@ -50,10 +73,20 @@ def remove_effects(values: Floats, design: Floats, missing: Mask | None, batches
         for gain in (1, 1.4)
     }
     if min(closeness.values(), default=1) >= _CLEARLY_CLOSER:
-        return Adjusted(left + means, effects, unbalanced=False)
+        return Adjusted(left + means, effects, unbalanced=False, protected=protects)
     count, gain = min(closeness, key=closeness.__getitem__)
     spared = gain * along[:, :count] @ axes[:count]
-    return Adjusted(left + design @ spared + means, effects - spared, unbalanced=True)
+    left += design @ spared
+    return Adjusted(left + means, effects - spared, unbalanced=True, protected=protects)
+
+
+def _within_states(design: Floats, plain: Floats, states: Floats) -> Floats:
+    """The matrix that gives the effects from the values, when each state has its own mean."""
+    states = states / states.sum(axis=1, keepdims=True, dtype=np.float64)
+    make_up = states.T @ design / (states.sum(axis=0)[:, None] + 1e-12)
+    within = design - states @ make_up
+    information = within.T @ design + _PRIOR_SAMPLES * np.eye(design.shape[1])
+    return np.linalg.solve(information, within.T + _PRIOR_SAMPLES * plain)
 
 
 def _signal_axes(X: Floats) -> Floats:

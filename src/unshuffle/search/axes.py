@@ -64,4 +64,7 @@ def fit_axes(embedding: Embedding, labels: Ints) -> tuple[Axes, Floats, Floats]:
     features = embedding.searched_columns[columns]
     origin = (means - embedding.preparation.means[features]) / spreads
     axes = Axes(features, 1 / spreads, origin.astype(np.float32), loadings)
-    return axes, values @ loadings, embedding.effects[:, columns] / spreads @ loadings
+    points = values @ loadings
+    if embedding.offsets is not None:  # other samples keep theirs, as their kind is not yet known
+        points += embedding.offsets[:, columns] @ (loadings / spreads[:, None]).astype(np.float32)
+    return axes, points, embedding.effects[:, columns] / spreads @ loadings

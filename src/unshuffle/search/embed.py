@@ -18,10 +18,12 @@ from unshuffle.preprocessing import (
     Prepared,
     Rows,
     as_allele_counts,
+    offsets_by_state,
     prepare_dataset,
     quality_table,
     remove_effects,
     robust_library_sizes,
+    shared_states,
 )
 from unshuffle.search import thresholds
 from unshuffle.search.depth import shallowness, without_depth
@@ -54,15 +56,20 @@ def embed(
     drawn = prepared.order[: thresholds.MOST_SEARCHED]
     design, batches = annotations.design(prepared.samples)
     design = design - design.mean(axis=0)
+    protected = annotations.protected_design(prepared.samples)
+    donors = annotations.categories_removed(prepared.samples)
     steps = list(prepared.steps)
 
     whole = prepared.values
     sizes: Floats | None = prepared.library_sizes
-    adjusted = None
+    adjusted = states = offsets = None
     if isinstance(whole, Rows):
         values, features = _candidates_of_rows(whole.some(drawn))
         if batches is not None:
-            adjusted = remove_effects(values, design[drawn], None, batches[drawn])
+            states = shared_states(values, donors[drawn], np.arange(len(drawn)), preparation.scale)
+            adjusted = remove_effects(
+                values, design[drawn], None, batches[drawn], protected[drawn], states
+            )
             values = adjusted.values
     else:
         kept = _kept_input(matrix, prepared)
@@ -70,15 +77,21 @@ def embed(
         searched = whole if prepared.damped is None else prepared.damped
         if batches is not None:
             missing = np.isnan(preparation.floored(kept))
-            adjusted = remove_effects(whole, design, missing, batches)
+            states = shared_states(searched, donors, prepared.order, preparation.scale)
+            known = design, missing, batches, protected, states
+            adjusted = remove_effects(whole, *known)
             whole = searched = adjusted.values
             if prepared.damped is not None:
-                searched = remove_effects(prepared.damped, design, missing, batches).values
+                searched = remove_effects(prepared.damped, *known).values
+            states = None if states is None else states[drawn]
         values, features = _candidates_of_array(searched[drawn], preparation.scale)
     if adjusted:
-        steps += _adjustment_steps(annotations, adjusted)
+        steps += _adjustment_steps(annotations, adjusted, by_state=states is not None)
 
     values = without_depth(values, shallowness(prepared)[drawn])
+    if states is not None:
+        offsets = offsets_by_state(values, donors[drawn], states, design[drawn], protected[drawn])
+        values -= offsets
     is_small_table = len(matrix.features) < MANY_FEATURES and prepared.pairs is None
     if is_small_table:
         values = without_rounding(values, stream(0, "rounding"))
@@ -131,6 +144,8 @@ def embed(
         prepared=whole,
         design=design,
         effects=adjusted.effects if adjusted else np.empty((0, len(features))),
+        offsets=None if offsets is None else offsets[kept_rows],
+        protected=annotations.protected if adjusted and adjusted.protected else [],
         searched_rows=searched_rows,
         originals=originals,
         flags=flags,
@@ -226,7 +241,7 @@ def _with_pairs(family: Ints, batches: Ints) -> Ints:
     return paired if len(np.unique(paired)) >= MIN_SAMPLES else family
 
 
-def _adjustment_steps(annotations: Annotations, adjusted: Adjusted) -> list[str]:
+def _adjustment_steps(annotations: Annotations, adjusted: Adjusted, *, by_state: bool) -> list[str]:
     removed = [
         f"the trend with '{name}'" if cells.dtype.kind == "f" else f"the effect of '{name}'"
         for name, cells in annotations.adjusted.items()
@@ -234,6 +249,14 @@ def _adjustment_steps(annotations: Annotations, adjusted: Adjusted) -> list[str]
     steps = [f"Removed {listed(removed)} from each feature."]
     if adjusted.unbalanced:
         steps.append("The batches differ in their make-up, and that difference was kept.")
+    if by_state:
+        steps.append("The batches were compared, and aligned, within each kind of sample.")
+    if protected := listed([f"'{name}'" for name in annotations.protected]):
+        steps.append(
+            f"Kept the effect of {protected}, as far as it shows within batches."
+            if adjusted.protected
+            else f"No effect of {protected} shows within batches, so there was none to protect."
+        )
     return steps
 
 

@@ -1,6 +1,6 @@
 """Prepared samples as the search and the analyses see them, however many there are."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -37,6 +37,10 @@ class Embedding:
     effects : array
         What a unit of each of those adds to a feature: to each kept one for an array, and to each
         of the space for Rows.
+    offsets : array or None
+        What was removed from the space's values beside those effects, as it depends on the kind.
+    protected : list of str
+        The annotations whose effects were kept.
     searched_rows : array
         The places among the usable samples of the searched ones.
     originals : array
@@ -57,6 +61,8 @@ class Embedding:
     prepared: Floats | Rows
     design: Floats
     effects: Floats
+    offsets: Floats | None = None
+    protected: list[str] = field(default_factory=list)
     searched_rows: Ints
     originals: Ints
     flags: np.ndarray
