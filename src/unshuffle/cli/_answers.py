@@ -32,6 +32,8 @@ def _groups(found: Any) -> list[str]:
 
 def search_answer(found: Any) -> list[str]:
     lines = _groups(found)
+    if len(found.removed_with) and not found.settings.get("protect"):
+        lines.append("--protect COLUMN keeps an annotation's effect, if it varies within batches.")
     if len(found.splits):
         groups = [parent for parent in found.splits["parent"] if parent.isdecimal()]
         lines.append(f"Groups that split again: {listed(groups, found.k)}.")

@@ -3,14 +3,15 @@
 from typing import Any
 
 from unshuffle._core.wording import listed
-from unshuffle.analyses.associations import without_incidental
+from unshuffle.analyses.associations import related, without_incidental
 from unshuffle.search.thresholds import ALPHA
 
 _NOTABLE = 0.3  # in a large cohort, far weaker ties are significant
 
 
 def caution(found: Any) -> str:
-    return " ".join(filter(None, [_technical(found), _removed(found), sex_caution(found)]))
+    sentences = [_technical(found), _removed(found), _protected(found), sex_caution(found)]
+    return " ".join(filter(None, sentences))
 
 
 def sex_caution(found: Any) -> str:
@@ -33,6 +34,16 @@ def _removed(found: Any) -> str:
         f"Removing '{batch}' also removed much of {_quoted(list(names))}, which went with it, so "
         f"this result says nothing about {'them' if len(names) > 1 else 'that'}."
         for batch, names in found.removed_with.groupby("adjusted")["annotation"]
+    )
+
+
+def _protected(found: Any) -> str:
+    names = [n for n in related(found.associations) if n in found.settings.get("protect", ())]
+    if not names:
+        return ""
+    return (
+        f"The adjustment protected {_quoted(names)}, so the groups' agreement with "
+        f"{'them' if len(names) > 1 else 'it'} is no independent evidence."
     )
 
 

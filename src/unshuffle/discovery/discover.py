@@ -265,6 +265,8 @@ def _recorded(groups: Groups, question: Question) -> dict[str, Any]:
         recorded["parted"] = True
     if groups.embedding.space.batches is not None:
         recorded["across_batches"] = True
+    if groups.embedding.offsets is not None:
+        recorded["aligned"] = True
     return recorded
 
 

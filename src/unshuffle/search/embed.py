@@ -101,6 +101,7 @@ def embed(
     has_sizeable_batches = (
         batches is not None and np.median(np.bincount(batches)) > thresholds.HANDFUL
     )
+    may_be_misaligned = has_sizeable_batches and states is None
 
     def space_of(rows: Ints) -> Space:
         return Space(
@@ -110,7 +111,7 @@ def embed(
             scale=preparation.scale,
             settings=settings,
             replicated=screen.replicated,
-            batches=batches[drawn[rows]] if batches is not None and has_sizeable_batches else None,
+            batches=batches[drawn[rows]] if batches is not None and may_be_misaligned else None,
             design=design[drawn[rows]] if adjusted else None,
         )
 

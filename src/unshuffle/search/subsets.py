@@ -38,7 +38,7 @@ class Space:
     replicated : bool
         Whether nearly all samples are in small, tight sets.
     batches : array or None
-        Those whose effect was removed, if each has more than a handful of samples.
+        Those whose effect was removed, if each has more than a handful of samples and one shift.
     design : array or None
         By sample, the terms whose effects were removed.
     """
