@@ -59,7 +59,6 @@ SETS = {
     "worm_l2 plates": lambda _: real("worm_l2", batches="y_plate"),
     "293T": partial(one_kind, "neg_293t"),
     "sorted B": partial(one_kind, "neg_zheng_b"),
-    "shared effect": partial(simulated, 3000, by_kind=0),
     "effect by kind": partial(simulated, 3000),
     "twelve donors": partial(simulated, 6000, donors=12),
     "private kinds": partial(simulated, 3000, evenness=0.3),
@@ -68,31 +67,34 @@ SETS = {
 }
 
 
-def trial(name, seed, **options):
+def trial(name, seed):
     X, kinds, donors = SETS[name](seed)
     new = np.random.default_rng(seed).random(len(kinds)) < 0.1
     sheet = pd.Series(donors[~new], name="donor")
-    found = unshuffle.discover(X[~new], annotations=sheet, runs=20, **options)
+    found = unshuffle.discover(X[~new], annotations=sheet, adjust="donor", runs=20, n_jobs=1)
     labels = found.labels.fillna(0).to_numpy(int)
     known = ~np.isin(kinds.astype(str), UNLABELLED)
     placed = found.predict(X[new])["group"].fillna(0).to_numpy(int)
+    scored = known[new] & (placed > 0)
+    table = pd.crosstab(labels[known[~new]], kinds[~new][known[~new]])
     with_donor = found.associations.query("annotation == 'donor'") if found.k > 1 else {}
     return {
         "kinds": len(set(kinds[known])),
         "k": found.k,
         "ARI": adjusted_rand_score(kinds[~new][known[~new]], labels[known[~new]]),
+        "purity": table.max(axis=1).sum() / table.sum().sum(),
         "strength of donor": max(with_donor.get("strength", []), default=0),
-        "ARI of new cells": adjusted_rand_score(kinds[new][known[new]], placed[known[new]]),
+        "ARI of new cells": adjusted_rand_score(kinds[new][scored], placed[scored]),
         "unassigned": np.mean(placed == 0),
     }
 
 
 def main(seed=10_000, *names):
     for name in names or SETS:
-        rows = {"not adjusted": trial(name, int(seed))}
+        rows = {}
         with patch("unshuffle.preprocessing._donors.FEWEST_CELLS", np.inf):
-            rows["one shift for each donor"] = trial(name, int(seed), adjust="donor")
-        rows["adjusted"] = trial(name, int(seed), adjust="donor")
+            rows["one shift for each donor"] = trial(name, int(seed))
+        rows["aligned by kind"] = trial(name, int(seed))
         print(pd.DataFrame(rows).T.rename_axis(columns=name).round(2).to_string(), flush=True)
 
 

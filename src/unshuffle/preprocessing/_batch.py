@@ -19,7 +19,7 @@ class Adjusted(NamedTuple):
     values: Floats
     effects: Floats  # (columns of the design, features); the centred design times this was removed
     unbalanced: bool  # the batches differ in their make-up, and that difference was kept
-    protected: bool  # a protected column has an effect within batches, and that was kept
+    protected: bool = False  # a protected column has an effect within batches, and that was kept
 
 
 def remove_effects(
@@ -34,10 +34,10 @@ def remove_effects(
 
     If one batch is richer in a group than another, that fit takes a part of the group's signal
     with it and pulls the group apart. So a second fit spares the directions in which samples vary
-    within batches, and is used if it brings the `batches` clearly closer together. Given each
-    sample's shares in some `states`, the one fit is made within those instead.
+    within batches, and is used if it brings the `batches` clearly closer together. 
 
-    The effects of the `protected` columns are kept.
+    There is no need for that if the make-up is known: the effects of the `protected` columns are
+    kept, and given each sample's shares in some `states`, the fit is made within those.
     """
     design = design - design.mean(axis=0)
     # The columns of a category are collinear, which rounding hides from the default tolerance.
@@ -59,7 +59,7 @@ def remove_effects(
         effects -= (solver @ protected @ own).astype(values.dtype)
         protects = bool(own.any())
     left = centred - design @ effects
-    if states is not None:
+    if protects or states is not None:
         return Adjusted(left + means, effects, unbalanced=False, protected=protects)
 
     axes = _signal_axes(left)
@@ -73,11 +73,10 @@ def remove_effects(
         for gain in (1, 1.4)
     }
     if min(closeness.values(), default=1) >= _CLEARLY_CLOSER:
-        return Adjusted(left + means, effects, unbalanced=False, protected=protects)
+        return Adjusted(left + means, effects, unbalanced=False)
     count, gain = min(closeness, key=closeness.__getitem__)
     spared = gain * along[:, :count] @ axes[:count]
-    left += design @ spared
-    return Adjusted(left + means, effects - spared, unbalanced=True, protected=protects)
+    return Adjusted(left + design @ spared + means, effects - spared, unbalanced=True)
 
 
 def _within_states(design: Floats, plain: Floats, states: Floats) -> Floats:
