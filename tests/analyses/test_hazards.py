@@ -72,7 +72,11 @@ def test_pairs_and_bands_are_rs(sheet):
     assert_close(tables["survival_pairs"][PAIRS], of_r)
     # survfit(Surv(time, event) ~ 1) on group 1
     curve = tables["survival"].query("group == 1").set_index("time")
-    of_r = [[0.95, 0.859128, 1], [0.5654762, 0.3778495, 0.8462718], [0.07421875, 0.01150601, 0.478743]]
+    of_r = [
+        [0.95, 0.859128, 1],
+        [0.5654762, 0.3778495, 0.8462718],
+        [0.07421875, 0.01150601, 0.478743],
+    ]
     assert_close(curve.loc[[1, 6, 11], ["survival", "lower", "upper"]], of_r)
 
 
@@ -81,7 +85,10 @@ def test_a_group_without_events_gets_no_ratio_and_spoils_no_other(sheet):
     hazards = analysed(sheet, GROUPS, "age")["hazards"].set_index("term")
     assert hazards.loc["group 1", ["reference", "note"]].tolist() == ["group 2", "no events"]
     assert hazards.loc["group 1", ESTIMATES].isna().all()
-    of_r = [[0.3701061, 0.1595904, 0.8583131, 0.0205605], [0.9806601, 0.9475629, 1.014913, 0.2649012]]
+    of_r = [
+        [0.3701061, 0.1595904, 0.8583131, 0.0205605],
+        [0.9806601, 0.9475629, 1.014913, 0.2649012],
+    ]
     assert_close(hazards.loc[["group 3", "age"], ESTIMATES], of_r)
     assert_close(hazards.loc["group 3", "overall_p_value"], 0.0001445428)
 

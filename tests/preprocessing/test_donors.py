@@ -19,7 +19,11 @@ def discovered(X, donors):
 def test_offsets_go_and_a_kind_that_one_donor_alone_has_stays(rng):
     donors, kinds = rng.permutation(np.repeat([[0, 0], [0, 1], [0, 2], [1, 0], [1, 1]], 200, 0)).T
     centres = rng.normal(0, 1, (3, 100))
-    X = centres[kinds] + rng.normal(0, 0.4, (2, 3, 100))[donors, kinds] + rng.normal(size=(1000, 100))
+    X = (
+        centres[kinds]
+        + rng.normal(0, 0.4, (2, 3, 100))[donors, kinds]
+        + rng.normal(size=(1000, 100))
+    )
     states = shared_states(X, donors, np.arange(1000), "log")
     design = np.eye(2)[donors]
     X = remove_effects(X, design, None, donors, states=states).values

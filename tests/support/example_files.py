@@ -27,6 +27,10 @@ def _by_sample(values, prefix="c"):
 
 def _clinical(path):
     sheet = pd.DataFrame({"sample": IDS, "batch": ["a", "b"] * 21, "stage": GROUPS + 1})
+    rng = _rng()
+    sheet["age"] = rng.integers(30, 80, len(IDS))
+    sheet["time"] = rng.exponential(300 * (GROUPS + 1)).round()
+    sheet["event"] = rng.binomial(1, 0.8, len(IDS))
     sheet.to_excel(path, index=False)
 
 

@@ -67,7 +67,9 @@ def hazard_lines(hazards: Any, covariates: list[str]) -> list[str]:
         if ratios:
             adjusted = f", adjusted for {listed(covariates)}" if covariates else ""
             against = rows["reference"].iloc[0]
-            lines.append(f"Hazard ratio ({endpoint}) against {against}{adjusted}: {listed(ratios)}.")
+            lines.append(
+                f"Hazard ratio ({endpoint}) against {against}{adjusted}: {listed(ratios)}."
+            )
     return lines
 
 

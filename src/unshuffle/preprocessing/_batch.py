@@ -34,7 +34,7 @@ def remove_effects(
 
     If one batch is richer in a group than another, that fit takes a part of the group's signal
     with it and pulls the group apart. So a second fit spares the directions in which samples vary
-    within batches, and is used if it brings the `batches` clearly closer together. 
+    within batches, and is used if it brings the `batches` clearly closer together.
 
     There is no need for that if the make-up is known: the effects of the `protected` columns are
     kept, and given each sample's shares in some `states`, the fit is made within those.

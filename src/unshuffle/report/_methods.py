@@ -207,7 +207,9 @@ def _preparation(found: Discovery) -> str:
 def _adjustment(found: Discovery) -> str:
     if not (names := found.settings.get("adjust")):
         return ""
-    sentence = f"The effect of {listed(names, 20)} was removed from each feature by linear regression"
+    sentence = (
+        f"The effect of {listed(names, 20)} was removed from each feature by linear regression"
+    )
     if found.settings.get("aligned"):
         sentence += ", within soft clusters that mix the batches (after Korsunsky et al. 2019)"
     if protected := found.settings.get("protect"):

@@ -10,6 +10,8 @@ from matplotlib.figure import Figure
 from unshuffle.discovery import Discovery
 from unshuffle.report._style import WIDTH, colour, p_text, shortened
 
+Looks = dict[int, tuple[str, str]]  # by group, its name and colour
+
 _MOST_ENDPOINTS = 4
 _HEIGHT = 2.3  # inches
 _ROW = 0.14  # inches per line of the numbers at risk
@@ -22,14 +24,15 @@ def survival(found: Discovery) -> Figure:
     panel = _HEIGHT + below + 0.25
     height, width = panel * -(-len(endpoints) // columns), WIDTH / columns
     figure = Figure(figsize=(WIDTH, height))
+    looks = {group: (f"Group {group}", colour(group)) for group in range(1, found.k + 1)}
     for place, (name, curves) in enumerate(endpoints):
         row, column = divmod(place, columns)
         left, bottom = column * width + 0.85, height - (row + 1) * panel + below
         axes = figure.add_axes(
             (left / WIDTH, bottom / height, min(width - 1.05, 4.6) / WIDTH, _HEIGHT / height)
         )
-        _curves(axes, curves)
-        _at_risk(axes, curves)
+        _curves(axes, curves, looks)
+        _at_risk(axes, curves, looks)
         axes.set(xlabel=shortened(name, 40), ylabel="Share without an event")
         if len(found.associations):
             for p_value in found.associations.query("annotation == @name")["p_value"]:
@@ -39,37 +42,31 @@ def survival(found: Discovery) -> Figure:
     return figure
 
 
-def _curves(axes: Axes, curves: pd.DataFrame) -> None:
+def _curves(axes: Axes, curves: pd.DataFrame, looks: Looks) -> None:
     opacity = min(0.16, 0.45 / curves["group"].nunique())  # many bands would hide the curves
     for group, curve in curves.groupby("group"):
+        name, ink = looks[group]
         dashes = ("-", "--", ":")[(group - 1) // 10 % 3]
         times = np.append(0, curve["time"])
         shares = np.append(1, curve["survival"])
-        axes.step(
-            times,
-            shares,
-            where="post",
-            lw=1.3,
-            label=f"Group {group}",
-            color=colour(group),
-            ls=dashes,
-        )
+        axes.step(times, shares, where="post", lw=1.3, label=name, color=ink, ls=dashes)
         if "lower" in curve:  # a result of version 0.7 or earlier has no bands
             # The last value lasts until the time at which a curve drops to zero, where it has none.
             band = [np.append(1, curve[side].ffill().fillna(1)) for side in ("lower", "upper")]
-            axes.fill_between(times, *band, step="post", color=colour(group), alpha=opacity, lw=0)
+            axes.fill_between(times, *band, step="post", color=ink, alpha=opacity, lw=0)
         censored = curve[curve["censored"] > 0]
-        axes.plot(censored["time"], censored["survival"], "|", color=colour(group), ms=5, mew=0.7)
+        axes.plot(censored["time"], censored["survival"], "|", color=ink, ms=5, mew=0.7)
     axes.set(xlim=(0, 1.02 * curves["time"].max() or 1), ylim=(-0.01, 1.03))
 
 
-def _at_risk(axes: Axes, curves: pd.DataFrame) -> None:
+def _at_risk(axes: Axes, curves: pd.DataFrame, looks: Looks) -> None:
     ticks = [tick for tick in axes.get_xticks() if 0 <= tick <= curves["time"].max()]
     label = partial(axes.text, -0.07, transform=axes.transAxes, ha="right", size=7)
     label(-0.53 / _HEIGHT, "At risk")
     for line, (group, curve) in enumerate(curves.groupby("group"), 1):
         y = -(0.53 + _ROW * line) / _HEIGHT
-        label(y, f"Group {group}", color=colour(group))
+        name, ink = looks[group]
+        label(y, shortened(name, 10), color=ink)
         for tick in ticks:
             left = max(curve["at_risk"][curve["time"] >= tick], default=0)
             axes.text(tick, y, str(left), transform=axes.get_xaxis_transform(), ha="center", size=7)

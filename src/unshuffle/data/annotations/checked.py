@@ -61,14 +61,16 @@ class Annotations:
         return np.column_stack([*parts, scaled]).astype(float), batches.factorize()[0]
 
     def protected_design(self, samples: Mask) -> Floats:
-        return centred_columns(self.columns.loc[samples, self.protected])
+        if not self.protected:
+            return np.empty((samples.sum(), 0))
+        return centred_columns(self.columns.loc[self.adjusted.index[samples], self.protected])
 
     def categories_removed(self, samples: Mask) -> Ints:
         """Like the batch numbers of `design`, but no quantity divides the samples."""
-        categories = self.adjusted[samples].select_dtypes(exclude="number")
-        if categories.columns.empty:
+        names = [name for name, cells in self.adjusted.items() if cells.dtype.kind != "f"]
+        if not names:
             return np.zeros(samples.sum(), int)
-        return pd.MultiIndex.from_frame(categories).factorize()[0]
+        return pd.MultiIndex.from_frame(self.adjusted.loc[samples, names]).factorize()[0]
 
 
 def checked_annotations(
