@@ -39,7 +39,7 @@ class _Fit(NamedTuple):
 
     @property
     def freedom(self) -> int:
-        return np.count_nonzero(~np.isnan(self.coefficients))
+        return int(np.sum(~np.isnan(self.coefficients)))
 
 
 def hazard_ratios(groups: Groups) -> Tables:

@@ -59,14 +59,15 @@ def hazard_lines(hazards: Any, covariates: list[str]) -> list[str]:
     """For each endpoint, the groups' rows of the Cox model."""
     lines = []
     for endpoint, model in hazards.groupby("endpoint", sort=False) if len(hazards) else ():
-        rows = model[model["group"].notna()]
+        rows = model.dropna(subset=["group", "hazard_ratio"])
         ratios = [
             f"{row.term} {row.hazard_ratio:.2f} ({row.lower:.2f} to {row.upper:.2f})"
-            for row in rows.dropna(subset="hazard_ratio").itertuples()
+            for row in rows.itertuples()
         ]
         if ratios:
             adjusted = f", adjusted for {listed(covariates)}" if covariates else ""
-            against = rows["reference"].iloc[0]
+            against, note = rows[["reference", "note"]].iloc[0]
+            adjusted += f" ({note})" if note else ""
             lines.append(
                 f"Hazard ratio ({endpoint}) against {against}{adjusted}: {listed(ratios)}."
             )

@@ -51,9 +51,9 @@ def _curves(axes: Axes, curves: pd.DataFrame, looks: Looks) -> None:
         shares = np.append(1, curve["survival"])
         axes.step(times, shares, where="post", lw=1.3, label=name, color=ink, ls=dashes)
         if "lower" in curve:  # a result of version 0.7 or earlier has no bands
-            # The last value lasts until the time at which a curve drops to zero, where it has none.
-            band = [np.append(1, curve[side].ffill().fillna(1)) for side in ("lower", "upper")]
-            axes.fill_between(times, *band, step="post", color=ink, alpha=opacity, lw=0)
+            # A curve that has dropped to zero has no band, and a gap would cut off its last step.
+            band = np.vstack([[1, 1], curve[["lower", "upper"]].ffill().fillna(1)]).T
+            axes.fill_between(times, band[0], band[1], step="post", color=ink, alpha=opacity, lw=0)
         censored = curve[curve["censored"] > 0]
         axes.plot(censored["time"], censored["survival"], "|", color=ink, ms=5, mew=0.7)
     axes.set(xlim=(0, 1.02 * curves["time"].max() or 1), ylim=(-0.01, 1.03))
