@@ -45,6 +45,8 @@ def _gene_sets(found: Any) -> list[str]:
 
 def search_answer(found: Any) -> list[str]:
     lines = _groups(found) + _gene_sets(found)
+    if len(found.removed_with) and not found.settings.get("protect"):
+        lines.append("--protect COLUMN keeps an annotation's effect, if it varies within batches.")
     if len(found.splits):
         groups = [parent for parent in found.splits["parent"] if parent.isdecimal()]
         lines.append(f"Groups that split again: {listed(groups, found.k)}.")
@@ -63,6 +65,25 @@ def search_answer(found: Any) -> list[str]:
         )
     if len(found.associations):
         lines += _associations(found)
+    return [*lines, *hazard_lines(found.hazards, found.settings.get("covariates", []))]
+
+
+def hazard_lines(hazards: Any, covariates: list[str]) -> list[str]:
+    """For each endpoint, the groups' rows of the Cox model."""
+    lines = []
+    for endpoint, model in hazards.groupby("endpoint", sort=False) if len(hazards) else ():
+        rows = model.dropna(subset=["group", "hazard_ratio"])
+        ratios = [
+            f"{row.term} {row.hazard_ratio:.2f} ({row.lower:.2f} to {row.upper:.2f})"
+            for row in rows.itertuples()
+        ]
+        if ratios:
+            adjusted = f", adjusted for {listed(covariates)}" if covariates else ""
+            against, note = rows[["reference", "note"]].iloc[0]
+            adjusted += f" ({note})" if note else ""
+            lines.append(
+                f"Hazard ratio ({endpoint}) against {against}{adjusted}: {listed(ratios)}."
+            )
     return lines
 
 

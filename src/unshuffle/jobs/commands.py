@@ -68,6 +68,8 @@ def discover(
     technical: str | Iterable[str] | None = None,
     survival: tuple[str, str] | None = None,
     gene_sets: Any = None,
+    covariates: str | Iterable[str] | None = None,
+    protect: str | Iterable[str] | None = None,
     samples_in: str | None = None,
     layer: str | None = None,
     sheet: str | None = None,
@@ -115,6 +117,10 @@ def discover(
     gene_sets : path, list of paths or dict, optional
         GMT files, or lists of genes by name, to test in each group and metagene. By default the
         biological processes of the Gene Ontology, if the features are human genes.
+    covariates : str or iterable of str, optional
+        Annotations, such as age or stage, for which the hazard ratios are adjusted.
+    protect : str or iterable of str, optional
+        Annotations, such as a diagnosis, whose effect is kept when that of `adjust` is removed.
     samples_in : {"rows", "columns"}, optional
         Where a file has its samples, if not as recognised.
     layer : str, optional
@@ -143,7 +149,9 @@ def discover(
         k=k, method=method, runs=runs, random_state=random_state, n_jobs=n_jobs, device=device
     )
     question = Question(scale, as_list(adjust), as_list(technical), survival)
+    question = question._replace(covariates=as_list(covariates), protect=as_list(protect))
     named = [*question.adjust, *question.technical, *survival_names(survival)]
+    named += [*question.covariates, *question.protect]
     request = request_for(
         samples_in=samples_in,
         layer=layer,

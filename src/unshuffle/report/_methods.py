@@ -220,7 +220,14 @@ def _preparation(found: Discovery) -> str:
 def _adjustment(found: Discovery) -> str:
     if not (names := found.settings.get("adjust")):
         return ""
-    return f"The effect of {listed(names, 20)} was removed from each feature by linear regression."
+    sentence = (
+        f"The effect of {listed(names, 20)} was removed from each feature by linear regression"
+    )
+    if found.settings.get("aligned"):
+        sentence += ", within soft clusters that mix the batches (after Korsunsky et al. 2019)"
+    if protected := found.settings.get("protect"):
+        sentence += f". Effects of {listed(protected, 20)} that showed within batches were kept"
+    return f"{sentence}."
 
 
 def _associations(found: Discovery) -> str:
@@ -230,6 +237,17 @@ def _associations(found: Discovery) -> str:
     return (
         f"Annotations were compared with the groups by {listed(tests)} tests, and the p-values "
         "were adjusted by the method of Benjamini and Hochberg (1995)."
+    ) + _hazards(found)
+
+
+def _hazards(found: Discovery) -> str:
+    if found.hazards.empty:
+        return ""
+    covariates = found.settings["covariates"]
+    adjusted = f", adjusted for {listed(covariates, 20)}" if covariates else ""
+    return (
+        " Survival was estimated by the Kaplan-Meier method, and hazard ratios by Cox regression "
+        f"with Efron's handling of ties (statsmodels){adjusted}."
     )
 
 
