@@ -15,6 +15,7 @@ MAX_LINKED = 30_000  # samples of a linkage, which holds all their distances
 MAX_PIXELS = 64_000_000
 MAX_SEGMENTS = 255
 MAX_K = 50
+MAX_LAYERS = 20
 MAX_RUNS = 10_000
 MAX_MAGNITUDE = 1e30  # sums of cells must stay finite in float32
 MAX_R_OBJECTS = 10_000_000  # in a file of R's, where each string is one

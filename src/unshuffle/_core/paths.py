@@ -37,3 +37,9 @@ def is_system_file(name: str) -> bool:
 def name_text(name: str) -> str:
     """A file name as valid Unicode. A byte that is not UTF-8 is spelt out, as in caf\\xe9."""
     return name.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
+
+
+def layer_name(path: str | PathLike[str]) -> str:
+    """Return "rna" for data/rna.csv.gz."""
+    name = name_text(Path(path).name or full_path(path).name)
+    return Path(name.removesuffix(".gz")).stem

@@ -13,9 +13,10 @@ from unshuffle.analyses.figure_data import leading_columns
 from unshuffle.analyses.groups import Groups, Tables, group_names
 from unshuffle.analyses.sex import sex_tables
 from unshuffle.data.dataset import Dataset
+from unshuffle.data.layers import layers_of_features
 from unshuffle.data.scales import MAX_TABLE_FEATURES
 from unshuffle.preprocessing import Profiles
-from unshuffle.search.statistics import GroupStatistics
+from unshuffle.search.statistics import GroupStatistics, JoinedStatistics
 
 PER_GROUP = 200
 _LOSS_LEAD = 2
@@ -77,6 +78,9 @@ def named_markers(markers: pd.DataFrame, matrix: Dataset, columns: Ints) -> pd.D
         markers = markers.assign(
             description=pd.Series(matrix.descriptions, dtype=str).fillna("")[places].array
         )
+    if matrix.layers:
+        named = layers_of_features(matrix).iloc[places]
+        return markers.assign(feature=named["feature"].array, layer=named["layer"].array)
     return markers.assign(feature=matrix.features[places])
 
 
@@ -88,6 +92,8 @@ def rank_markers(statistics: GroupStatistics, *, one_unit: bool) -> pd.DataFrame
     2002). It adds the median spread to each feature's own, which only makes sense where all are in
     `one_unit`.
     """
+    if isinstance(statistics, JoinedStatistics):
+        return _in_turns(statistics)
     tables = []
     for contrast in _contrasts(statistics, one_unit):
         scores = contrast.scores
@@ -96,6 +102,19 @@ def rank_markers(statistics: GroupStatistics, *, one_unit: bool) -> pd.DataFrame
         merit = np.abs(scores) if marked_by_loss else scores
         tables.append(_differing(statistics, contrast, merit, PER_GROUP))
     return _joined(tables)
+
+
+def _in_turns(statistics: JoinedStatistics) -> pd.DataFrame:
+    """The best of each layer, then the second best, and so on. Their scores do not compare."""
+    tables = []
+    for own, groups, first, one_unit in statistics.parts:
+        table = rank_markers(own, one_unit=one_unit)
+        tables.append(
+            table.assign(group=groups[table["group"] - 1] + 1, feature=table["feature"] + first)
+        )
+    table = _joined(tables)
+    table = table.iloc[np.lexsort((-table["effect_size"].abs(), table["rank"], table["group"]))]
+    return table.assign(rank=table.groupby("group").cumcount() + 1).reset_index(drop=True)
 
 
 def higher_features(statistics: GroupStatistics) -> pd.DataFrame:

@@ -8,6 +8,7 @@ from unshuffle.analyses.associations import annotation_tables
 from unshuffle.analyses.criteria import further_criteria
 from unshuffle.analyses.groups import Groups, Tables
 from unshuffle.analyses.hierarchy import chosen_level, level_below
+from unshuffle.analyses.layers import layer_tables
 from unshuffle.analyses.markers import marker_tables
 from unshuffle.analyses.metagenes import metagene_tables
 from unshuffle.analyses.partitions import partition_tables
@@ -25,6 +26,7 @@ ANALYSES: dict[str, Callable[[Groups], Tables]] = {
     "The comparison with the annotations": annotation_tables,
     "The survival analysis": survival_curves,
     "The search for markers": marker_tables,
+    "The contribution of each layer": layer_tables,
 }
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from unshuffle import metrics
 from unshuffle._core.arrays import Floats, Ints, Mask, Sparse
 from unshuffle._core.labels import indicators
+from unshuffle.data.scales import LAYERS
 from unshuffle.preprocessing import Preparation
 
 _KEPT = 10  # features per group
@@ -214,7 +215,7 @@ def explain_centres(table: pd.DataFrame, sizes: Ints, preparation: Preparation) 
     offsets = means - overall
     squares = sizes @ offsets**2 + (n - len(sizes)) * table["spread"].to_numpy() ** 2
     deviations = np.sqrt(np.maximum(squares, 1e-300) / n)
-    unit = deviations if scale == "table" else 1
+    unit = deviations if scale in ("table", LAYERS) else 1
     by_feature = squares / unit**2
     explained = sizes[:, None] * (offsets / unit) ** 2
     parts = metrics.Scatter(float(by_feature.sum()), by_feature, explained, offsets / unit)

@@ -31,7 +31,7 @@ def _groups(found: Any) -> list[str]:
 
 
 def search_answer(found: Any) -> list[str]:
-    lines = _groups(found)
+    lines = [*_groups(found), *map(_layer, found.layers.itertuples())]
     if len(found.splits):
         groups = [parent for parent in found.splits["parent"] if parent.isdecimal()]
         lines.append(f"Groups that split again: {listed(groups, found.k)}.")
@@ -51,6 +51,16 @@ def search_answer(found: Any) -> list[str]:
     if len(found.associations):
         lines += _associations(found)
     return lines
+
+
+def _layer(row: Any) -> str:
+    line = f"Layer {row.layer}: weight {row.weight:.2f}"
+    if row.role != "searched":
+        line = f"Layer {row.layer}: {'noise' if row.role == 'noise' else 'too often missing'}, "
+        line += "so not searched"
+    if getattr(row, "explained", -1) >= 0:
+        line += f"; the groups explain {row.explained:.0%} of its variance"
+    return f"{line}."
 
 
 def _associations(found: Any) -> list[str]:

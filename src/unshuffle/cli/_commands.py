@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
 from typer import Argument
 
@@ -16,10 +16,8 @@ from unshuffle.cli import _answers, _options as shared
 from unshuffle.cli._help import ANNOTATIONS, INTENSITIES, PARTICULAR, READING
 from unshuffle.cli._options import flag, option, repeatable
 from unshuffle.cli._terminal import print_lines, print_table, say, watching
+from unshuffle.data.scales import SCALES
 
-Scale = Literal[
-    "counts", "linear", "log", "proportion", "binary", "table", "similarity", "distance"
-]
 Words = list[str] | None
 
 
@@ -39,7 +37,7 @@ def _run(command: str, arguments: dict[str, Any], answer: Callable[[Any], list[s
 
 
 def discover(
-    data: shared.OptionalMatrix = None,
+    data: shared.OptionalMatrices = None,
     out: shared.Out = shared.DEFAULT_OUT,
     k: shared.KOrRange = None,
     method: shared.Method = None,
@@ -59,10 +57,11 @@ def discover(
     time: shared.Time = None,
     event: shared.Event = None,
     scale: Annotated[
-        Scale | None,
+        Words,
         option(
             "SCALE",
-            f"What the values are, if not as recognised: {', '.join(get_args(Scale))}.",
+            f"What the values are, if not as recognised: {', '.join(SCALES)}. "
+            "For one layer, LAYER=SCALE.",
             READING,
         ),
     ] = None,
@@ -79,8 +78,10 @@ def discover(
 ) -> None:
     """Say whether there are groups, how many, and what marks them."""
     arguments = dict(locals())
-    if arguments.pop("example") == (data is not None):
+    if arguments.pop("example") == bool(data):
         raise InputError("Give either a FILE or --example.")
+    arguments["data"] = data and shared.parsed_inputs(data)
+    arguments["scale"] = shared.parsed_scale(scale)
     arguments["k"] = shared.parsed_k(k)
     arguments["survival"] = shared.parsed_survival(arguments.pop("time"), arguments.pop("event"))
     if example:
@@ -224,7 +225,7 @@ def predict(
     result: Annotated[
         Path, Argument(metavar="DIR", help="The result folder of discover, cluster or compare.")
     ],
-    data: shared.Matrix,
+    data: shared.Matrices,
     out: Annotated[
         Path | None,
         option("OUT.csv", "Write the table here, and not to standard output.", None, "--out", "-o"),
@@ -240,6 +241,7 @@ def predict(
 ) -> None:
     """Place new samples in the groups of an earlier result."""
     arguments = dict(locals())
+    arguments["data"] = shared.parsed_inputs(data)
     from unshuffle.jobs import commands
 
     with watching() as context, context.active():
@@ -252,7 +254,7 @@ def predict(
 
 
 def inspect(
-    data: shared.AnyFile,
+    data: shared.AnyFileOrLayers,
     as_json: Annotated[bool, flag("--json", "Print the facts as JSON.")] = False,
     annotations: shared.Annotations = None,
     time: shared.Time = None,
@@ -268,6 +270,7 @@ def inspect(
     """Say how a file is read, without searching it."""
     arguments = dict(locals())
     del arguments["as_json"]
+    arguments["data"] = shared.parsed_inputs(data)
     arguments["survival"] = shared.parsed_survival(arguments.pop("time"), arguments.pop("event"))
     from unshuffle.jobs import inspection
 

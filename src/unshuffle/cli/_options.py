@@ -1,6 +1,7 @@
 """The arguments and options that several commands share, each defined once."""
 
 import json
+import os
 import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
@@ -9,8 +10,11 @@ from typer import Argument, Option
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.options import Terms
+from unshuffle._core.paths import layer_name
+from unshuffle._core.wording import check_choice
 from unshuffle.cli._help import ANNOTATIONS, READING, RUNNING
 from unshuffle.data.kinds import Kind
+from unshuffle.data.scales import SCALES
 
 DEFAULT_OUT = Path("unshuffle-result")
 _DATA = (
@@ -18,6 +22,7 @@ _DATA = (
     "among others; or a folder of 10x files, counts or images."
 )
 _ANY_DATA = f"{_DATA} Also FASTA, texts and lists of edges."
+_LAYERS = "Several files are layers of the same samples; NAME=FILE names one."
 _FLAGS = {"random_state": "--seed", "n_jobs": "--jobs", "survival": "--time and --event"}
 _K = "The number of groups. By default it is chosen for you."
 _METHOD = "A name from 'unshuffle methods'. By default, what suits the data."
@@ -35,8 +40,12 @@ def flag(name: str, text: str, section: str | None = None) -> Any:
     return Option(name, help=text, rich_help_panel=section)
 
 
+Matrices = Annotated[list[Path], Argument(metavar="FILE...", help=f"{_DATA} {_LAYERS}")]
+OptionalMatrices = Annotated[
+    list[Path] | None, Argument(metavar="FILE...", help=f"{_DATA} {_LAYERS}")
+]
+AnyFileOrLayers = Annotated[list[Path], Argument(metavar="FILE...", help=f"{_ANY_DATA} {_LAYERS}")]
 Matrix = Annotated[Path, Argument(metavar="FILE", help=_DATA)]
-OptionalMatrix = Annotated[Path | None, Argument(metavar="FILE", help=_DATA)]
 AnyFile = Annotated[Path, Argument(metavar="FILE", help=_ANY_DATA)]
 AnyFiles = Annotated[
     list[Path], Argument(metavar="FILE", help=f"{_ANY_DATA} joint-nmf takes several.")
@@ -133,6 +142,34 @@ class Flags(Terms):
 
     def command(self, name: str) -> str:
         return f"unshuffle {name}"
+
+
+def parsed_inputs(files: list[Path]) -> Any:
+    """One path, a list of them, or a dict if any is written as NAME=FILE."""
+    named = []
+    for file in files:
+        name, equals, path = str(file).partition("=")
+        is_named = equals and name and Path(name).name == name and not os.path.lexists(file)
+        named.append((name, Path(path)) if is_named else ("", file))
+    if not any(name for name, _ in named):
+        return files if len(files) > 1 else files[0]
+    layers = {name or layer_name(path): path for name, path in named}
+    if len(layers) < len(files):
+        raise InputError("Each layer needs a name of its own.")
+    return layers
+
+
+def parsed_scale(texts: list[str] | None) -> str | dict[str, str] | None:
+    """One scale, or those that are written as LAYER=SCALE."""
+    if not texts:
+        return None
+    pairs = (text.rpartition("=") for text in texts)
+    scales = {layer: scale.lower() for layer, _, scale in pairs}
+    for scale in scales.values():
+        check_choice("scale", scale, list(SCALES))
+    if "" in scales and len(scales) > 1:
+        raise InputError("Give one --scale for all layers, or --scale LAYER=SCALE for each.")
+    return scales.get("") or scales
 
 
 def parsed_survival(time: str | None, event: str | None) -> tuple[str, str] | None:

@@ -24,6 +24,16 @@ class Source:
 
 
 @dataclass(frozen=True)
+class Layer:
+    """The columns of a Dataset that came from one of several layers."""
+
+    name: str
+    ids: pd.Index  # among the features of the Dataset. No other layer has any of them
+    features: pd.Index  # the same, as the layer itself names them
+    loci: Mapping[str, list[str]] | None = None
+
+
+@dataclass(frozen=True)
 class Dataset:
     """Samples with unique ids, and all that is known about them.
 
@@ -52,6 +62,8 @@ class Dataset:
         If each sample is an image.
     sets : array or None
         If several matrices were stacked, the one that each sample is from.
+    layers : tuple of Layer
+        If several were joined. A sample that lacks one has NaN in all its columns.
     large : bool
         Set by `as_matrix` if the values are to be read in blocks of rows.
     """
@@ -69,6 +81,7 @@ class Dataset:
     loci: Mapping[str, list[str]] | None = None
     image_shape: tuple[int, ...] | None = None
     sets: Ints | None = None
+    layers: tuple[Layer, ...] = ()
     source: Source = Source()
     large: bool = False
 

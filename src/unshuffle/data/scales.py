@@ -12,5 +12,6 @@ SCALES = {
 }
 EXPRESSION_SCALES = ("counts", "linear", "log")
 PAIRWISE_SCALES = ("similarity", "distance")
+LAYERS = "layers"  # the scale of a result whose layers each have one of the above
 MAX_TABLE_FEATURES = 40
 MANY_FEATURES = 50  # from here on a sample's noise can be told from its signal

@@ -1,7 +1,7 @@
 """The main job: whether there are groups, how many, and what marks them."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -20,15 +20,19 @@ from unshuffle.analyses.groups import Groups
 from unshuffle.analyses.partitions import consensus_tables
 from unshuffle.analyses.registry import analyse
 from unshuffle.analyses.scatter import Explanation, explain_centres
-from unshuffle.data.annotations.checked import checked_annotations
+from unshuffle.data.annotations.checked import Annotations, checked_annotations
 from unshuffle.data.dataset import Dataset
+from unshuffle.data.layers import split_layers
 from unshuffle.discovery.anndata import write_to_anndata
 from unshuffle.discovery.result import Result, record
 from unshuffle.discovery.verdicts import search_verdict
+from unshuffle.prediction.base import Predictor
+from unshuffle.prediction.layers import fit_layers
 from unshuffle.prediction.predict import fit_predictor
 from unshuffle.preprocessing import Preparation, prepare, prepare_dataset
 from unshuffle.search.embed import embed, matrix_to_search
-from unshuffle.search.embedding import REPEAT
+from unshuffle.search.embedding import REPEAT, Embedding
+from unshuffle.search.layers import JoinedEmbedding, Scales, embed_layers
 from unshuffle.search.selection import select
 from unshuffle.search.settings import Settings
 from unshuffle.search.thresholds import ALPHA, RESAMPLED_SHARE
@@ -84,6 +88,8 @@ class Discovery(Result):
         The Kaplan-Meier curve of each endpoint and group.
     robustness : DataFrame
         How well the groups come back with other features and other methods.
+    layers : DataFrame
+        If there were several: each one's role and weight, and what it contributes.
     """
 
     TABLES = (
@@ -95,6 +101,7 @@ class Discovery(Result):
         "metagenes",
         "survival",
         "robustness",
+        "layers",
     )
     INNER_TABLES = (*Result.INNER_TABLES, "evidence", "splits", "marker_values", "metagene_shares")
 
@@ -171,7 +178,7 @@ class Discovery(Result):
 class Question(NamedTuple):
     """What `discover` is told about the data, beside the settings of its search."""
 
-    scale: str | None = None
+    scale: Scales = None
     adjust: Sequence[str] = ()
     technical: Sequence[str] = ()
     survival: tuple[str, str] | None = None
@@ -194,7 +201,7 @@ def run_discover(
         warnings.filterwarnings("ignore", "Number of distinct clusters")
         warnings.filterwarnings("ignore", ".* components lead in no sample")
         with context.step("Preparing the data"):
-            embedding = embed(matrix, question.scale, annotations, settings)
+            embedding = _embedded(matrix, question.scale, annotations, settings)
         selection = select(embedding, context)
         context.emit(Labels(selection.spread.label_table(selection.labels, selection.confidence)))
 
@@ -203,7 +210,7 @@ def run_discover(
         analyse(groups)
         predictor = None
         with failures.surviving("The model for new samples"):
-            predictor = fit_predictor(embedding, selection, groups.features)
+            predictor = _predictor(groups)
     recorded = _recorded(groups, question)
     return Discovery(
         k=selection.k,
@@ -218,6 +225,22 @@ def run_discover(
         failures=list(failures),
         **record(matrix, [*annotations.notes, *embedding.steps], recorded),
     )
+
+
+def _embedded(
+    matrix: Dataset, scale: Scales, annotations: Annotations, settings: Settings
+) -> Embedding:
+    if matrix.layers:
+        return embed_layers(matrix, scale, annotations, settings)
+    if isinstance(scale, Mapping):
+        raise InputError("A scale for each layer takes layers, but these data are one matrix.")
+    return embed(matrix, scale, annotations, settings)
+
+
+def _predictor(groups: Groups) -> Predictor | None:
+    if isinstance(groups.embedding, JoinedEmbedding):
+        return fit_layers(groups.embedding, groups.selection)
+    return fit_predictor(groups.embedding, groups.selection, groups.features)
 
 
 def _recorded(groups: Groups, question: Question) -> dict[str, Any]:
@@ -247,6 +270,8 @@ def _recorded(groups: Groups, question: Question) -> dict[str, Any]:
     supported_k = int(groups.selection.supported.max()) + 1
     if settings.ks and not settings.fixed and supported_k not in (1, *settings.ks):
         recorded["supported_k"] = supported_k
+    if groups.matrix.layers:
+        recorded["layers"] = [layer.name for layer in groups.matrix.layers]
     if groups.selection.non_convex:
         recorded["non_convex"] = True
     if groups.selection.parted:
@@ -273,12 +298,9 @@ def preview(dataset: Dataset, question: Question) -> list[str]:
     annotations = checked_annotations(
         dataset.annotations, dataset.samples, survival=question.survival
     )
-    try:
-        matrix = matrix_to_search(dataset, None)
-        steps = _previewed_steps(matrix)
-        lines = [*matrix.notes[len(dataset.notes) :], *steps]
-    except InputError as error:
-        lines = [f"It cannot be grouped. {error}"]
+    layers = split_layers(dataset).items()
+    lines = [f"{name}: {line}" for name, layer in layers for line in _previewed(layer)]
+    lines = lines or _previewed(dataset)
     kinds = []
     for name, cells in annotations.columns.items():
         kind = "numbers" if cells.dtype.kind == "f" else f"{cells.nunique()} categories"
@@ -286,6 +308,14 @@ def preview(dataset: Dataset, question: Question) -> list[str]:
     if kinds:
         lines.append(f"Annotations to be tested: {listed(kinds, 20)}.")
     return lines + annotations.notes
+
+
+def _previewed(dataset: Dataset) -> list[str]:
+    try:
+        matrix = matrix_to_search(dataset, None)
+        return [*matrix.notes[len(dataset.notes) :], *_previewed_steps(matrix)]
+    except InputError as error:
+        return [f"It cannot be grouped. {error}"]
 
 
 def _previewed_steps(matrix: Dataset) -> list[str]:

@@ -19,9 +19,11 @@ from unshuffle.analyses.associations import confounders
 from unshuffle.data.containers import of_any_kind, without_words
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import is_anndata
+from unshuffle.data.layers import are_several, by_name, joined_layers, naming_layer
 from unshuffle.data.matrix import as_matrix
 from unshuffle.data.scales import PAIRWISE_SCALES, SCALES
 from unshuffle.prediction.base import Predictor, Reference
+from unshuffle.prediction.layers import LayeredPredictor
 from unshuffle.prediction.predict import check_unnamed_features, numbered_like, predictions
 from unshuffle.prediction.snps import counted_like
 from unshuffle.preprocessing import Preparation, with_alleles
@@ -132,6 +134,7 @@ class Result:
         Parameters
         ----------
         data : DataFrame, Series, array, sparse matrix or AnnData
+            For a result of several layers, one of them or a dict with any of them.
         layer : str, optional
             An AnnData's layer. By default, the one that the groups were found in.
         details : bool, default=False
@@ -144,13 +147,9 @@ class Result:
             how many features were matched.
         """
         predictor = self.checked_predictor()
-        dataset = self.as_new_samples(data, layer)
-        if loci := self.settings.get("alleles"):
-            matrix = with_alleles(as_matrix(dataset), loci, self.centres.index)
-        else:
-            matrix = counted_like(as_matrix(dataset, in_blocks=True), self.centres.index)
-        matrix = numbered_like(matrix, self.centres.index, self.source["n_features"])
-        check_unnamed_features(matrix, self.centres.index, self.source["n_features"])
+        matrix = self.as_new_samples(data, layer)
+        if not isinstance(predictor, LayeredPredictor):  # which does this for each layer
+            matrix = self._matched(matrix)
         reference = Reference(self.centres, self.preparation)
         table = predictions(predictor, matrix, reference)
         if self.k == 1:
@@ -158,10 +157,24 @@ class Result:
             table.attrs["notes"].append(note)
         return table if details else table[["group", "confidence"]]
 
+    def _matched(self, dataset: Dataset) -> Dataset:
+        """Checked numbers, with the model's names for alleles and for unnamed features."""
+        if dataset.layers:
+            raise InputError("This result was made from one matrix, so give one, and not layers.")
+        if loci := self.settings.get("alleles"):
+            matrix = with_alleles(as_matrix(dataset), loci, self.centres.index)
+        else:
+            matrix = counted_like(as_matrix(dataset, in_blocks=True), self.centres.index)
+        matrix = numbered_like(matrix, self.centres.index, self.source["n_features"])
+        check_unnamed_features(matrix, self.centres.index, self.source["n_features"])
+        return matrix
+
     def as_new_samples(self, data: Any, layer: str | None) -> Dataset:
         """Data in memory. A Series is one sample, and columns of words are left out."""
         if isinstance(data, Dataset):
             return data
+        if are_several(data):
+            return self._as_new_layers(by_name(data), layer)
         if layer is None and is_anndata(data):
             layer = self.settings.get("layer")
         if isinstance(data, pd.Series):
@@ -169,6 +182,15 @@ class Result:
         if isinstance(data, pd.DataFrame) and not self.settings.get("alleles"):
             data = without_words(data)
         return of_any_kind(data, layer, None)
+
+    def _as_new_layers(self, named: Mapping[str, Any], layer: str | None) -> Dataset:
+        if len(named) == 1 and not isinstance(self.predictor, LayeredPredictor):
+            return self.as_new_samples(next(iter(named.values())), layer)
+        parts = {}
+        for name, data in named.items():
+            with naming_layer(name):
+                parts[name] = as_matrix(self.as_new_samples(data, layer))
+        return joined_layers(parts)
 
     def checked_predictor(self) -> Predictor:
         """Raise InputError, with the reason, if new samples cannot be placed."""
@@ -208,9 +230,10 @@ def _report() -> Any:
 def record(dataset: Dataset, steps: list[str], settings: dict[str, Any]) -> dict[str, Any]:
     """The fields of a Result that say how it came about."""
     files = dataset.source.files
+    is_one_file = len(files) == 1 and files[0].is_file() and not dataset.layers
     source = {
         "name": ", ".join(name_text(file.name) for file in files),
-        "sha256": fingerprint(files[0]) if files and files[0].is_file() else _digest(dataset),
+        "sha256": fingerprint(files[0]) if is_one_file else _digest(dataset),
         "n_samples": len(dataset.samples),
         "n_features": len(dataset.features),
         "versions": {package: version(package) for package in _PACKAGES},

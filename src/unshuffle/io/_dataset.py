@@ -58,7 +58,8 @@ def read_dataset(
     file without a matrix of numbers is no error here: `source.obstacle` says what it holds.
     """
     sheets = [AnnotationFile(path, encoding=request.encoding) for path in annotations]
-    request = request._replace(samples=set().union(*(sheet.possible_ids() for sheet in sheets)))
+    known = set(request.samples).union(*(sheet.possible_ids() for sheet in sheets))
+    request = request._replace(samples=known)
     dataset = read_input(file, request)
     options = {
         "samples_in": request.samples_in,

@@ -9,6 +9,7 @@ from unshuffle._core.arrays import Floats
 from unshuffle._core.wording import counted, listed
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import BY_POSITION, as_array
+from unshuffle.data.layers import split_layers
 
 _MOST_COLUMNS = 40
 
@@ -32,6 +33,11 @@ def file_facts(dataset: Dataset) -> dict[str, Any]:
         "annotations": [str(name) for sheet in dataset.annotations for name in sheet.columns],
         "notes": dataset.notes,
     }
+    if dataset.layers:
+        facts["layers"] = {
+            name: {"n_samples": len(part.samples), "n_features": len(part.features)}
+            for name, part in split_layers(dataset).items()
+        }
     if dataset.strings is not None:
         lengths = list(map(len, dataset.strings))
         facts.update(kind=dataset.kind, shortest=min(lengths), longest=max(lengths))
@@ -56,7 +62,19 @@ def file_summary(dataset: Dataset) -> list[str]:
         return [*dataset.notes, "", *(_describe_column(name, cells) for name, cells in columns)]
     if dataset.source.obstacle:
         return list(dataset.notes)
+    if dataset.layers:
+        return [*dataset.notes, *_describe_layers(dataset), ""]
     return [*dataset.notes, "", *_describe_matrix(dataset)]
+
+
+def _describe_layers(dataset: Dataset) -> list[str]:
+    lines = []
+    complete = dataset.samples
+    for name, part in split_layers(dataset).items():
+        size = f"{counted(len(part.samples), 'sample')} × {counted(len(part.features), 'feature')}"
+        lines += ["", f"Layer {name}: {size}", *_describe_matrix(part)]
+        complete = complete.intersection(part.samples)
+    return [*lines, "", f"Samples with every layer: {len(complete):,} of {len(dataset.samples):,}."]
 
 
 def _describe_matrix(dataset: Dataset) -> list[str]:

@@ -20,6 +20,7 @@ from unshuffle._runtime.checkpoints import checkpointing
 from unshuffle._runtime.context import Event, Labels, Progress, current_context
 from unshuffle.data.containers import of_any_kind
 from unshuffle.data.dataset import Dataset, Source
+from unshuffle.data.layers import are_several
 from unshuffle.discovery.cluster import Clustering, check_task, run_cluster
 from unshuffle.discovery.comparison.truth import truth_by_id
 from unshuffle.discovery.comparison.workflow import Comparison, check_comparison, run_compare
@@ -31,6 +32,7 @@ from unshuffle.discovery.task import Task
 from unshuffle.jobs.inputs import (
     accepted,
     as_list,
+    each_input,
     is_path,
     loaded,
     loaded_as_before,
@@ -40,6 +42,7 @@ from unshuffle.jobs.inputs import (
     request_for,
     survival_names,
 )
+from unshuffle.jobs.layers import loaded_together, new_layers
 from unshuffle.jobs.stacking import stacked
 from unshuffle.search.settings import check_settings
 from unshuffle.store.folder import load
@@ -54,7 +57,7 @@ def discover(
     k: int | Iterable[int] | None = None,
     *,
     method: Any = None,
-    scale: str | None = None,
+    scale: str | Mapping[str, str] | None = None,
     runs: int | None = None,
     random_state: RandomState = 0,
     n_jobs: int | None = -1,
@@ -80,6 +83,7 @@ def discover(
     ----------
     data : path, DataFrame, array, sparse matrix or AnnData
         Samples × features, with values as they were measured or saved. NaN marks a missing cell.
+        A dict or list of those holds several layers of the same samples, which are matched by id.
     k : int or iterable of int, optional
         One number fixes k; several are the candidates. By default as many as there are, up to
         50. Unless k is fixed, "no groups" is always a candidate.
@@ -87,7 +91,7 @@ def discover(
         A name in the catalog, or any scikit-learn clusterer with `n_clusters`. By default
         k-means, whose clusters are joined along the neighbour graph where samples are many.
     scale : {"counts", "linear", "log", "proportion", "binary", "table", "similarity", "distance"}
-        The kind of values. By default it is recognised.
+        The kind of values. By default it is recognised. For layers it may be a dict by their names.
     runs : int, optional
         Resamples per k (100), or for NMF random starts per k (30).
     random_state : int, default=0
@@ -148,7 +152,10 @@ def discover(
         n_jobs=n_jobs,
         edges=False if scale else None,
     )
-    dataset = accepted(loaded(data, request, annotations))
+    if are_several(data):
+        dataset = accepted(loaded_together(data, request, annotations, scale))
+    else:
+        dataset = accepted(loaded(data, request, annotations))
     if descriptions is not None:
         if len(descriptions) != len(dataset.features):
             raise InputError(
@@ -524,7 +531,8 @@ def predict(
     result : Result or path
         What `discover`, `cluster` or `compare` returned or wrote.
     data : path, DataFrame, array, sparse matrix or AnnData
-        In the same form as the first samples.
+        In the same form as the first samples. For a result of several layers, one of them, or a
+        dict or list with any of them.
     out : path, optional
         A CSV file to write the table to.
     details : bool, default=False
@@ -540,7 +548,7 @@ def predict(
     """
     found = result if isinstance(result, Result) else load(result)
     found.checked_predictor()
-    inputs: list[Any] = list(filter(is_path, [data, result]))
+    inputs: list[Any] = list(filter(is_path, [*each_input(data), result]))
     path = check_table_destination(out, inputs) if out else None
     features = set(map(str, found.centres.index))
     request = request_for(
@@ -551,7 +559,13 @@ def predict(
         encoding=encoding,
         features=features,
     )
-    dataset = accepted(loaded_as_before(data, request, found.settings, found.as_new_samples))
+    load_new = partial(loaded_as_before, settings=found.settings, in_memory=found.as_new_samples)
+    if are_several(data):
+        dataset = accepted(
+            new_layers(data, request, load_new, has_layers="layers" in found.settings)
+        )
+    else:
+        dataset = accepted(load_new(data, request))
     placed = found.predict(dataset, details=details)
     current_context().notes(placed.attrs["notes"])
     if path:

@@ -18,6 +18,7 @@ from unshuffle._core.wording import folded, listed
 from unshuffle._runtime.context import current_context
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import input_paths
+from unshuffle.data.layers import are_several
 from unshuffle.data.wrapping import as_dataset, check_unique
 
 Converter = Callable[[Any, str | None], Dataset]  # from data in memory and the name of a layer
@@ -36,6 +37,13 @@ def as_list(given: Any) -> list[Any]:
         return []
     is_table = isinstance(given, pd.DataFrame | pd.Series | Mapping)
     return list(given) if pd.api.types.is_list_like(given) and not is_table else [given]
+
+
+def each_input(data: Any) -> list[Any]:
+    """The layers, or else the one input."""
+    if not are_several(data):
+        return [data]
+    return list(data.values() if isinstance(data, Mapping) else data)
 
 
 def request_for(kind: str | None = None, ignore: Any = None, **options: Any) -> io.Request:
@@ -109,7 +117,7 @@ def _from_memory(
             "or give the path of the file."
         )
     if isinstance(data, list | tuple) and any(isinstance(item, PathLike) for item in data):
-        raise InputError("Only joint-nmf takes several files.")
+        raise InputError("Only joint-nmf and the command discover take several files.")
     own = pd.DataFrame()
     if isinstance(data, pd.DataFrame) and (named := request.named):
         is_named = np.array([folded(str(name)) in named for name in data.columns], bool)

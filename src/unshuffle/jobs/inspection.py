@@ -1,6 +1,5 @@
 """How a file is read. The search is slow to import, and only the preview needs it."""
 
-from os import PathLike
 from typing import Any, NamedTuple, get_args
 
 from unshuffle import io
@@ -8,7 +7,8 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.wording import check_choice
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.kinds import Kind
-from unshuffle.jobs.inputs import is_path, loaded, request_for, survival_names
+from unshuffle.data.layers import are_several
+from unshuffle.jobs.inputs import each_input, is_path, loaded, request_for, survival_names
 
 
 class Inspection(NamedTuple):
@@ -35,7 +35,7 @@ class Inspection(NamedTuple):
 
 
 def inspect(
-    data: str | PathLike[str],
+    data: Any,
     *,
     annotations: Any = None,
     survival: tuple[str, str] | None = None,
@@ -51,7 +51,8 @@ def inspect(
 
     Parameters
     ----------
-    data : path
+    data : path, or a list or dict of them
+        Several are joined as in `discover`.
     annotations, survival, samples_in, layer, sheet, values, encoding, ignore : optional
         As in `discover`.
     kind : str, optional
@@ -62,7 +63,7 @@ def inspect(
     Inspection
         Print it to read it. `facts()` is a dict.
     """
-    if not is_path(data):
+    if not all(map(is_path, each_input(data))):
         raise InputError("inspect says how a file is read, so it takes a path.")
     if kind is not None:
         check_choice("kind", kind, get_args(Kind))
@@ -76,4 +77,8 @@ def inspect(
         encoding=encoding,
         about_samples=survival_names(survival),
     )
+    if are_several(data):
+        from unshuffle.jobs.layers import loaded_together  # slow to import
+
+        return Inspection(loaded_together(data, request, annotations), kind, survival)
     return Inspection(loaded(data, request, annotations), kind, survival)

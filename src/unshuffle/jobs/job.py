@@ -13,7 +13,7 @@ from unshuffle._runtime.context import Context, Event, Labels, Note
 from unshuffle._runtime.scheduler import on_cluster
 from unshuffle.discovery.result import Result
 from unshuffle.jobs import commands
-from unshuffle.jobs.inputs import as_list, is_path
+from unshuffle.jobs.inputs import as_list, each_input, is_path
 from unshuffle.store.destination import Destination, claimed
 from unshuffle.store.folder import save_to
 
@@ -39,7 +39,8 @@ class Job:
 
     def run(self, context: Context) -> Result:
         """Raises Cancelled after `context.cancel()`. A search that is run again then resumes."""
-        inputs = [each for name in _INPUTS for each in as_list(self.options.get(name))]
+        given = [each for name in _INPUTS for each in as_list(self.options.get(name))]
+        inputs = [each for data in given for each in each_input(data)]
 
         def note(text: str) -> None:
             context.notes([text])

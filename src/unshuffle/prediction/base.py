@@ -27,6 +27,7 @@ class Placement(NamedTuple):
     distance: Floats  # 1 at the limit of the group; NaN where a model has no limit
     flag: np.ndarray
     notes: list[str]
+    chances: Floats | None = None  # (samples, groups), if the model has one for every group
 
 
 class Predictor(Protocol):

@@ -66,6 +66,7 @@ class Classifier(NamedTuple):
         check = ScaleCheck(preparation, centres)
         n = len(matrix.samples)
         placed = np.zeros((n, 3))
+        chances = np.zeros((n, len(self.usual)))
         flags = np.full(n, "", object)
         faults = []
         for place, row in enumerate(_dense_rows(matrix.values)):
@@ -79,9 +80,11 @@ class Classifier(NamedTuple):
                 flags[place] = ANOTHER_SCALE
             else:
                 prepared = np.where(missing, np.nan, preparation.apply(sample[None])[0])
-                placed[place] = self.place(prepared)
+                placed[place] = self.place(prepared, chances[place])
         check.refuse_most(faults, np.sum(flags != EMPTY))
-        return Placement(placed[:, 0].astype(int), placed[:, 1], placed[:, 2], flags, shared.notes)
+        nearest, chance, distance = placed.T
+        by_group = None if self.members else chances
+        return Placement(nearest.astype(int), chance, distance, flags, shared.notes, by_group)
 
     def _check_markers(self, shared: Overlap, deciding: Ints, ids: pd.Index) -> None:
         offsets = self.geometry.offsets[:, : len(deciding)]
@@ -95,8 +98,11 @@ class Classifier(NamedTuple):
                 f"markers are missing, such as {listed(ids[lacking[:3]])}."
             )
 
-    def place(self, sample: Floats) -> tuple[int, float, float]:
-        """The nearest group from 0, the chance of that, and how far away it is (1 at the limit)."""
+    def place(self, sample: Floats, out: Floats | None = None) -> tuple[int, float, float]:
+        """The nearest group from 0, the chance of that, and how far away it is (1 at the limit).
+
+        If the centres decide, the chance of each group is written to `out`.
+        """
         candidates = sample[self.features] - self.shifts
         if self.members:
             return min(map(self.members.place, candidates), key=lambda placed: placed[2])
@@ -106,14 +112,16 @@ class Classifier(NamedTuple):
             strangeness(self.geometry, candidates[batch], int(group), self.upward)
             - self.usual[group]
         )
-        chance = softmax(-squares[batch] / self.temperature)[group]
+        chances = softmax(-squares[batch] / self.temperature)
+        if out is not None:
+            out[:] = chances
         # With features missing, each measure is less certain.
         excess *= np.mean(~np.isnan(candidates[batch, : len(self.geometry.weights)])) ** 0.5
         z = excess / self.deviations[:-1]
         together = z[:3].sum() / self.deviations[-1] / _SUM_LIMIT
         unlike = min(max(together, z[0] / _SURPRISE_LIMIT), excess[0] / _LEAST_SURPRISE)
         misplaced = min(z[3] / _POSITION_LIMIT, excess[3] / _LEAST_DISPLACEMENT)
-        return int(group), float(chance), float(max(0, unlike, misplaced))
+        return int(group), float(chances[group]), float(max(0, unlike, misplaced))
 
 
 def _dense_rows(values: Any) -> Iterator[Floats]:

@@ -13,7 +13,7 @@ from unshuffle._core.wording import counted
 from unshuffle._runtime.blas import one_blas_thread
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import as_ids, numbered
-from unshuffle.prediction.base import Predictor, Reference
+from unshuffle.prediction.base import Placement, Predictor, Reference
 from unshuffle.prediction.centroids import fit_classifier, with_members
 from unshuffle.prediction.features import namesakes_by_size
 from unshuffle.prediction.micro_clusters import fit_micro_clusters
@@ -66,12 +66,16 @@ def fit_centroids(
     return with_members(classifier, ordered, labels, voting_scale, seed)
 
 
-def predictions(predictor: Predictor, matrix: Dataset, reference: Reference) -> pd.DataFrame:
-    """By sample: group, confidence, nearest, distance and flag. `attrs` has the notes."""
+def placements(predictor: Predictor, matrix: Dataset, reference: Reference) -> Placement:
     if reference.preparation and reference.preparation.floor is not None:
         matrix, reference = _floored(matrix, reference)
     with one_blas_thread():
-        placed = predictor.place_all(matrix, reference)
+        return predictor.place_all(matrix, reference)
+
+
+def predictions(predictor: Predictor, matrix: Dataset, reference: Reference) -> pd.DataFrame:
+    """By sample: group, confidence, nearest, distance and flag. `attrs` has the notes."""
+    placed = placements(predictor, matrix, reference)
     compared = placed.flag == ""
     fits = compared & ~(placed.distance > 1)
     nearest = pd.Series(placed.nearest + 1, matrix.samples.rename("sample"), "Int64")

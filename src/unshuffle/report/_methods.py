@@ -1,13 +1,16 @@
 """The paragraph that a user pastes into a paper."""
 
-from unshuffle._core.limits import MIN_SAMPLES
+from unshuffle._core.limits import MAX_LAYERS, MIN_SAMPLES
 from unshuffle._core.wording import counted, listed, p_text
 from unshuffle.catalog import CATALOG
 from unshuffle.data.scales import PAIRWISE_SCALES
 from unshuffle.discovery import Discovery
 from unshuffle.discovery.verdicts import level_of
+from unshuffle.prediction.layers import LayeredPredictor
+from unshuffle.preprocessing import Preparation
 from unshuffle.search import thresholds
 from unshuffle.search.embedding import EMPTY, OUTLIER, TOO_FEW_COUNTS
+from unshuffle.search.layers import NOISE, SEARCHED
 
 NULL_NAMES = {
     "cloud": "unimodal distribution with the same covariance",
@@ -61,6 +64,8 @@ def methods_paragraph(found: Discovery) -> str:
 
 
 def _components(found: Discovery) -> str:
+    if "layers" in found.settings:
+        return _layer_components(found)
     focused = found.settings["features"]["focused"]
     wide = found.settings["features"]["wide"]
     features = f"{counted(wide, 'feature')} with evened-out variances"
@@ -181,8 +186,36 @@ def _robustness(found: Discovery) -> str:
 
 
 def _preparation(found: Discovery) -> str:
-    preparation = found.preparation
-    useful = found.settings.get("useful_depth", preparation.depth)
+    if "layers" not in found.settings:
+        return _transform(found.preparation, found.settings.get("useful_depth"))
+    models = found.predictor.layers if isinstance(found.predictor, LayeredPredictor) else []
+    transforms = [f"{model.name}: {_transform(model.preparation, None)}" for model in models]
+    return " ".join(["The features were in layers, each of which was prepared alone.", *transforms])
+
+
+def _layer_components(found: Discovery) -> str:
+    layers = found.layers
+    if layers.empty:
+        return ""
+    names = listed(list(layers["layer"][layers["role"] == SEARCHED]), MAX_LAYERS)
+    sentence = f"The search used the leading principal components of {names}."
+    if (layers["role"] == SEARCHED).sum() > 1:
+        sentence += (
+            " Each layer was divided by its first singular value and weighted by how far that "
+            "stood above noise, and the square roots of the layers' Gram matrices were summed."
+        )
+    if noise := list(layers["layer"][layers["role"] == NOISE]):
+        sentence += f" No component stood above noise in {listed(noise, MAX_LAYERS)}."
+    if (searched := found.settings["searched"]) < (found.samples["flag"] == "").sum():
+        sentence += (
+            f" The search ran on the {searched:,} samples with every searched layer, and the "
+            "others were assigned by linear discriminant analysis of the layers that they had."
+        )
+    return sentence
+
+
+def _transform(preparation: Preparation, useful_depth: float | None) -> str:
+    useful = preparation.depth if useful_depth is None else useful_depth
     damped = f" ({useful:,.0f} for the search)" if useful < preparation.depth else ""
     floor = ""
     if preparation.floor is not None:

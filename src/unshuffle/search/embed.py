@@ -33,8 +33,10 @@ from unshuffle.search.tables import without_rounding
 from unshuffle.search.views import informative
 
 
-def matrix_to_search(data: Any, scale: str | None) -> Dataset:
+def matrix_to_search(data: Any, scale: object) -> Dataset:
     """The checked numbers. Alleles become counts of their copies."""
+    if isinstance(data, Dataset) and data.layers:  # each was checked before they were joined
+        return data
     return as_allele_counts(as_matrix(data, to_group=True), guess=not scale)
 
 
@@ -45,7 +47,12 @@ def embed_bare(data: Any, scale: str | None, settings: Settings) -> Embedding:
 
 
 def embed(
-    matrix: Dataset, scale: str | None, annotations: Annotations, settings: Settings
+    matrix: Dataset,
+    scale: str | None,
+    annotations: Annotations,
+    settings: Settings,
+    *,
+    is_layer: bool = False,
 ) -> Embedding:
     """Prepare the values, remove the effects of batches, and choose what is searched."""
     prepared = prepare_dataset(matrix, scale, settings.n_jobs)
@@ -124,6 +131,8 @@ def embed(
     flags[usable[drawn[outlier]]] = OUTLIER
     searched_rows = firsts[kept_rows]
     pairs = prepared.pairs
+    fate = "taken to lack this layer" if is_layer else "given no group"
+    steps += _screening_steps(flags, samples, screen.family[kept_rows], len(usable), fate)
     return Embedding(
         space=space,
         samples=samples,
@@ -140,7 +149,7 @@ def embed(
         pairs=None if pairs is None else pairs[np.ix_(searched_rows, searched_rows)],
         quality=quality_table(prepared, sizes).set_axis(samples[usable]),
         useful_depth=prepared.useful_depth,
-        steps=steps + _screening_steps(flags, samples, screen.family[kept_rows], len(usable)),
+        steps=steps,
     )
 
 
@@ -237,7 +246,9 @@ def _adjustment_steps(annotations: Annotations, adjusted: Adjusted) -> list[str]
     return steps
 
 
-def _screening_steps(flags: np.ndarray, ids: pd.Index, family: Ints, n_usable: int) -> list[str]:
+def _screening_steps(
+    flags: np.ndarray, ids: pd.Index, family: Ints, n_usable: int, fate: str
+) -> list[str]:
     steps = []
     if n_usable > thresholds.MOST_SEARCHED:
         steps.append(
@@ -257,6 +268,6 @@ def _screening_steps(flags: np.ndarray, ids: pd.Index, family: Ints, n_usable: i
     if len(outliers := ids[flags == OUTLIER]):
         steps.append(
             f"Flagged {counted(len(outliers), 'outlier')} ({listed(outliers)}), far from the rest "
-            "and given no group."
+            f"and {fate}."
         )
     return steps

@@ -11,7 +11,9 @@ from unshuffle._core.seeds import stream
 from unshuffle.preprocessing import Block, Rows
 from unshuffle.search.axes import Axes, fit_axes
 from unshuffle.search.embedding import Embedding
+from unshuffle.search.layers import JoinedEmbedding
 from unshuffle.search.micro_clusters import MicroClusters, cover, micro_clusters_of
+from unshuffle.search.placing import place_incomplete
 
 
 class Atlas(NamedTuple):
@@ -72,6 +74,8 @@ def spread_labels(
 
     Its coordinates follow by regression from those at which the searched members are `drawn`.
     """
+    if isinstance(embedding, JoinedEmbedding):
+        return Spread(embedding.samples, *place_incomplete(embedding, labels, drawn, above))
     stand_ins = embedding.originals.copy()
     certainty = np.ones(len(stand_ins))
     coordinates = drawn[stand_ins]

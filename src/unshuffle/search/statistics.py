@@ -1,11 +1,14 @@
 """The groups' profiles and what ranks their markers, from all samples and all features."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.labels import indicators
 from unshuffle.preprocessing import Profiles, Rows, group_profiles
 from unshuffle.search.embedding import Embedding
+from unshuffle.search.layers import JoinedEmbedding
 from unshuffle.search.selection import Selection
 
 
@@ -92,7 +95,37 @@ class BlockwiseStatistics(GroupStatistics):
         return pooled, auc_against_rest(self.searched(features), self._labels == group, weights)
 
 
+class LayerStatistics(NamedTuple):
+    statistics: GroupStatistics
+    groups: Ints  # those with a member that has this layer
+    first: int  # the place of its first feature among all
+    one_unit: bool
+
+
+class JoinedStatistics(GroupStatistics):
+    """Each layer's part is from the samples that have it. A group without any has its mean."""
+
+    def __init__(self, embedding: JoinedEmbedding, selection: Selection) -> None:
+        super().__init__(np.asarray(embedding.prepared)[embedding.searched_rows], selection.labels)
+        self.parts = []
+        first = 0
+        for layer in embedding.layers:
+            own = layer.embedding
+            rows = layer.counting(embedding.flags)
+            stand_ins = selection.spread.stand_ins[layer.usable[rows]]
+            labels = selection.labels[stand_ins[stand_ins >= 0]]
+            groups, labels = np.unique(labels, return_inverse=True)
+            part = GroupStatistics(np.asarray(own.prepared)[rows[stand_ins >= 0]], labels)
+            self.parts.append(LayerStatistics(part, groups, first, own.space.scale != "table"))
+            columns = slice(first, first + len(own.columns))
+            self.profiles.centres[groups, columns] = part.profiles.centres
+            self.profiles.spread[columns] = part.profiles.spread
+            first = columns.stop
+
+
 def statistics_of(embedding: Embedding, selection: Selection) -> GroupStatistics:
+    if isinstance(embedding, JoinedEmbedding):
+        return JoinedStatistics(embedding, selection)
     prepared = embedding.prepared
     if isinstance(prepared, Rows):
         return BlockwiseStatistics(embedding, prepared, selection)

@@ -18,6 +18,7 @@ from unshuffle.discovery import Clustering, Comparison, Discovery, Resolution, R
 from unshuffle.prediction.base import Predictor
 from unshuffle.prediction.centroids import Classifier, fit_classifier
 from unshuffle.prediction.geometry import Geometry
+from unshuffle.prediction.layers import LayeredPredictor, LayerModel
 from unshuffle.prediction.micro_clusters import MicroClusterPredictor
 from unshuffle.prediction.neighbours import Members
 from unshuffle.prediction.subspaces import SubspacePredictor
@@ -36,6 +37,7 @@ _TYPES: dict[str, type[Result]] = {
 }
 _RECORD = ("k", "steps", "settings", "source")
 _TEST = ("structure", "p_value", "best_k", "chosen_by")
+_LAYER = ("name", "n_features", "loci", "groups")
 _PREPARATION = ("scale", "missing_code", "depth", "offset", "floor", "by_median")
 
 
@@ -75,14 +77,40 @@ def write_model(found: Result, path: Path) -> None:
         outline["consensus"] = {
             k: _packed(t, f"consensus_{k}", arrays) for k, t in found.consensus.items()
         }
-    if preparation := found.preparation:
-        outline["preparation"] = {name: getattr(preparation, name) for name in _PREPARATION}
-        arrays |= {"logged": preparation.logged, "means": preparation.means}
-        if normalisation := preparation.normalisation:
-            outline["disguise"] = {"log": normalisation.log, "floor": normalisation.floor}
-            if normalisation.feature_units is not None:
-                arrays["feature_units"] = normalisation.feature_units
+    if found.preparation:
+        _pack_preparation(found.preparation, outline, arrays)
+    if isinstance(found.predictor, LayeredPredictor):
+        layers = enumerate(found.predictor.layers)
+        outline["layers"] = [_packed_layer(layer, f"layer{at}_", arrays) for at, layer in layers]
     np.savez_compressed(path, outline=np.frombuffer(as_json(outline).encode(), np.uint8), **arrays)
+
+
+def _pack_preparation(
+    preparation: Preparation, outline: dict[str, Any], arrays: dict[str, Any]
+) -> None:
+    outline["preparation"] = {name: getattr(preparation, name) for name in _PREPARATION}
+    arrays |= {"logged": preparation.logged, "means": preparation.means}
+    if normalisation := preparation.normalisation:
+        outline["disguise"] = {"log": normalisation.log, "floor": normalisation.floor}
+        if normalisation.feature_units is not None:
+            arrays["feature_units"] = normalisation.feature_units
+
+
+def _packed_layer(layer: LayerModel, prefix: str, arrays: dict[str, Any]) -> dict[str, Any]:
+    """Its arrays have the names of a whole model's, after the `prefix`."""
+    own = _predictor_arrays(layer.classifier)
+    outline = {name: getattr(layer, name) for name in _LAYER}
+    outline |= {"prefix": prefix, "centres": _packed(layer.centres, "centres", own)}
+    _pack_preparation(layer.preparation, outline, own)
+    arrays |= {prefix + name: array for name, array in own.items()}
+    return outline
+
+
+def _unpacked_layer(outline: dict[str, Any], arrays: Any) -> LayerModel:
+    prefix = outline["prefix"]
+    own = {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
+    parts = _unpacked(outline["centres"], own), _preparation(outline, own), _predictor(own)
+    return LayerModel._make([*(outline[name] for name in _LAYER), *parts])
 
 
 def read_model(path: Path) -> Result:
@@ -97,6 +125,8 @@ def read_model(path: Path) -> Result:
             "preparation": _preparation(outline, arrays) if "preparation" in outline else None,
             "predictor": _predictor(arrays),
         }
+        if layers := outline.get("layers"):
+            fields["predictor"] = LayeredPredictor([_unpacked_layer(o, arrays) for o in layers])
         if kind is Discovery:
             fields |= {name: outline[name] for name in _TEST}
             fields["consensus"] = {
