@@ -46,6 +46,7 @@ nav:
       - Genotypes: genotypes.md
       - Kinds of data: data-types.md
       - Annotations: annotations.md
+      - Several layers: layers.md
       - New samples: prediction.md
       - Comparing methods: compare.md
       - The result folder: results.md

@@ -21,6 +21,11 @@ def _expression():
     return pd.DataFrame(values.round(3), IDS).add_prefix("g")
 
 
+def _methylation():
+    betas = _rng().beta(2, 8, (len(GROUPS), 90)) + 0.3 * (GROUPS[:, None] == np.arange(90) // 15)
+    return pd.DataFrame(betas.clip(max=1).round(3), IDS).add_prefix("cg")[3:]
+
+
 def _by_sample(values, prefix="c"):
     return pd.DataFrame(values, pd.Index(IDS, name="sample")).add_prefix(prefix)
 
@@ -93,6 +98,9 @@ def _noise(columns):
 WRITERS = {
     "cohort.csv": lambda path: _expression().T.to_csv(path),
     "new_cohort.csv": lambda path: _expression()[::5].T.to_csv(path),
+    "rna.csv": lambda path: _expression().T.to_csv(path),
+    "new_rna.csv": lambda path: _expression()[::5].T.to_csv(path),
+    "methylation.csv": lambda path: _methylation().T.to_csv(path),
     "clinical.xlsx": _clinical,
     "cells.h5ad": _cells,
     "network.csv": _network,

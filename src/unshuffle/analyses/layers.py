@@ -1,6 +1,5 @@
 """What each layer contributes to the groups."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -97,8 +96,8 @@ def _agreement(groups: Groups, space: Space, labels: Ints) -> float:
     settings = replace(groups.settings, runs=min(groups.settings.runs, _MOST_RUNS))
     survey = Survey(space.whole, settings, Context())
     survey.add([k])
-    found: Sequence[Ints] = [survey.partitions[k].labels]
+    found = [survey.partitions[k].labels]
     # The consensus passes over a small group, which the search for gaps then adds.
     if (parts := space.whole.parts) and parts.labels.max() + 1 == k:
-        found = [*found, parts.labels]
+        found.append(parts.labels)
     return float(max(adjusted_rand_score(labels[known], other[known]) for other in found))

@@ -18,6 +18,7 @@ from unshuffle.metrics import match_labels
 from unshuffle.preprocessing import most_variable
 from unshuffle.search import thresholds
 from unshuffle.search.consensus import cut
+from unshuffle.search.fusion import FusedSpace, fused_space
 from unshuffle.search.subsets import Space
 from unshuffle.search.survey import Survey
 
@@ -58,22 +59,9 @@ def _agreements(groups: Groups) -> pd.DataFrame:
 
 def _other_features(space: Space, some: Ints, labels: Ints, k: int) -> Iterator[tuple[str, Ints]]:
     """Cluster again with fewer features than have a say by default, and with more."""
-    p = space.values.shape[1]
-    if space.scale in PAIRWISE_SCALES or p < 3:
-        return
-    counts = [min(thresholds.FOCUS[1], p // 2), min(thresholds.WIDE, 3 * p // 4)]
-    if space.scale in ("binary", "table"):
-        counts = [p // 2, 3 * p // 4]
     settings = replace(space.settings, runs=min(space.settings.runs, _MOST_RUNS))
-    for count in sorted({max(2, count) for count in counts}):
-        features = most_variable(space.values[some], count)
-        name = f"the {count:,} most variable"
-        if space.scale == "table":  # where variances depend on units
-            features = stream(settings.seed, "narrowed").permutation(p)[:count]
-            name = f"{count:,} of the {p:,}, at random"
-        values = space.values[np.ix_(some, features)]
-        rows = space.family[some], space.reliability[some]
-        whole = Space(values, *rows, space.scale, settings, focus=[count]).whole
+    for name, narrowed in _narrowings(replace(space, settings=settings), some):
+        whole = narrowed.whole
         if not whole.testable:
             continue
         survey = Survey(whole, settings, Context())
@@ -84,6 +72,42 @@ def _other_features(space: Space, some: Ints, labels: Ints, k: int) -> Iterator[
         if missed and whole.parts and whole.parts.labels.max() + 1 == k:
             other = whole.parts.labels
         yield name, other
+
+
+def _narrowings(space: Space, some: Ints) -> Iterator[tuple[str, Space]]:
+    """`some` samples, with the features that each name describes."""
+    if isinstance(space, FusedSpace):
+        yield from _narrowed_layers(space, some)
+        return
+    p = space.values.shape[1]
+    if space.scale in PAIRWISE_SCALES or p < 3:
+        return
+    counts = [min(thresholds.FOCUS[1], p // 2), min(thresholds.WIDE, 3 * p // 4)]
+    if space.scale in ("binary", "table"):
+        counts = [p // 2, 3 * p // 4]
+    settings = space.settings
+    for count in sorted({max(2, count) for count in counts}):
+        features = most_variable(space.values[some], count)
+        name = f"the {count:,} most variable"
+        if space.scale == "table":  # where variances depend on units
+            features = stream(settings.seed, "narrowed").permutation(p)[:count]
+            name = f"{count:,} of the {p:,}, at random"
+        values = space.values[np.ix_(some, features)]
+        rows = space.family[some], space.reliability[some]
+        yield name, Space(values, *rows, space.scale, settings, focus=[count])
+
+
+def _narrowed_layers(space: FusedSpace, some: Ints) -> Iterator[tuple[str, Space]]:
+    rows = space.family[some], space.reliability[some]
+    choices = [[each for _, each in _narrowings(layer, some)] for layer in space.layers]
+    for name, at in (("half of each layer, or fewer", 0), ("three quarters of each, or fewer", -1)):
+        layers = [
+            narrowed[at]
+            if narrowed
+            else Space(layer.values[some], *rows, layer.scale, layer.settings)
+            for layer, narrowed in zip(space.layers, choices, strict=True)
+        ]
+        yield name, fused_space([replace(layer, settings=space.settings) for layer in layers])
 
 
 def _agreement(labels: Ints, other: Ints, k: int) -> dict[str, object]:

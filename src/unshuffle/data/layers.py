@@ -14,7 +14,7 @@ from unshuffle._core.limits import MAX_CELLS, MAX_LAYERS
 from unshuffle._core.wording import counted, listed
 from unshuffle.data.dataset import Dataset, Layer, Source
 from unshuffle.data.frames import as_ids
-from unshuffle.data.id_columns import match_samples
+from unshuffle.data.ids import SAMPLE_SPELLINGS, match_ids
 
 
 def are_several(data: Any) -> bool:
@@ -118,9 +118,8 @@ def shared_places(ours: pd.Index, theirs: pd.Index) -> tuple[Ints, list[str]]:
 
     Either side may have the shorter ids. One that could be several samples is matched to none.
     """
-    ids = list(map(str, ours)), list(map(str, theirs))
-    forward = match_samples(ids[1], ids[0])
-    backward = match_samples(*ids)
+    forward = match_ids(theirs, ours, SAMPLE_SPELLINGS)
+    backward = match_ids(ours, theirs, SAMPLE_SPELLINGS)
     pairs = {(place, at) for at, place in enumerate(forward.places) if place >= 0}
     pairs |= {(place, at) for place, at in enumerate(backward.places) if at >= 0}
     table = pd.DataFrame(sorted(pairs), columns=["ours", "theirs"], dtype=int)

@@ -168,6 +168,12 @@ def _feature_names(found: Discovery) -> list[str]:
     described = {}
     if "description" in found.markers:
         described = dict(zip(found.markers["feature"], found.markers["description"], strict=True))
+    if "layer" in found.markers:
+        described |= {
+            name: f"({layer}) {described.get(name, '')}".strip()
+            for name, layer in zip(found.markers["feature"], found.markers["layer"], strict=True)
+            if f"{name} ({layer})" not in found.centres.index  # or else its id says the layer
+        }
     return [
         shortened(
             f"{name}  {described[name]}" if described.get(name, name) not in ("", name) else name,

@@ -111,7 +111,7 @@ def _are_related(layer: Subset, other: Subset) -> bool:
 
 def above_noise(layers: Sequence[Subset]) -> Floats:
     """From 0 to 1. If all layers are noise, then none is worse than another."""
-    weights = np.array([_weight(layer) for layer in layers])
+    weights = np.array([_weight(layer) for layer in layers], float)
     if weights.any():
         return weights
     return np.array([np.ptp(layer.values, axis=0).any() for layer in layers], float)
@@ -122,12 +122,10 @@ def _weight(layer: Subset) -> float:
     if not layer.testable:
         return 0
     view = layer.tested
-    over_noise = np.sum(view.scores[:, 0] ** 2) / view.noise
-    is_noise = over_noise <= thresholds.NOISE_MARGIN
-    # A few features can hold groups without being correlated.
-    if (is_noise or not view.many_features) and layer.parts:
+    if not view.many_features and layer.parts:  # a few features hold groups without correlating
         return 1
-    return 0 if is_noise else float(np.sqrt(1 - 1 / over_noise))
+    over_noise = np.sum(view.scores[:, 0] ** 2) / view.noise
+    return float(np.sqrt(1 - 1 / over_noise)) if over_noise > thresholds.NOISE_MARGIN else 0
 
 
 def fused(views: Sequence[View], weights: Floats) -> View:

@@ -38,7 +38,9 @@ SEARCHED = "searched"
 PLACING = "places samples"
 NOISE = "noise"
 
-_LEAST_COMPLETE = 0.5  # of the samples of the largest layer, unless they are enough for any test
+# A layer adds more to the search than the samples that it costs, until few are complete.
+_LEAST_COMPLETE = 0.25  # of the samples of the largest layer
+_FEWEST_COMPLETE = 30  # samples, or half of a smaller cohort
 _BY_CHANCE = 0.001  # that a sample has no searched one among its neighbours
 
 
@@ -182,7 +184,8 @@ def _complete(layers: Sequence[EmbeddedLayer]) -> Mask:
 def _can_stand_for_all(layers: Sequence[EmbeddedLayer]) -> bool:
     complete = _complete(layers)
     largest = max(layer.searchable.sum() for layer in layers)
-    enough = np.clip(_LEAST_COMPLETE * largest, MIN_SAMPLES, thresholds.MOST_TESTED)
+    fewest = np.clip(largest / 2, MIN_SAMPLES, _FEWEST_COMPLETE)
+    enough = np.clip(_LEAST_COMPLETE * largest, fewest, thresholds.MOST_TESTED)
     return complete.sum() >= enough and not any(_misses_a_kind(each, complete) for each in layers)
 
 
