@@ -110,7 +110,7 @@ def test_new_samples_are_placed_by_all_layers_or_some(found):
 
 
 def test_new_data_that_fit_no_layer_are_refused(found):
-    with pytest.raises(InputError, match="only noise"):
+    with pytest.raises(InputError, match="does not use junk"):
         found.predict(noise())
     with pytest.raises(InputError, match="No layer of the model"):
         found.predict(noise().add_prefix("other"))
@@ -148,6 +148,15 @@ def test_a_layer_that_a_whole_group_lacks_is_not_searched():
     embedding = embedded(layers | {"meth": layers["meth"][TRUTH != 3]})
     assert [layer.role for layer in embedding.layers] == ["searched", "places samples"]
     assert len(embedding.searched) == N
+
+
+def test_samples_with_no_link_to_the_search_get_no_group():
+    layers = planted()
+    chain = {"a": layers["rna"][:50], "b": layers["meth"][40:70], "c": planted(1)["rna"][60:]}
+    found = unshuffle.discover(chain, k=2, runs=5)
+    assert list(found.layers["role"]) == ["searched", "places samples", "too few shared"]
+    assert list(found.labels.isna()) == [False] * 70 + [True] * 26
+    assert not found.failures
 
 
 @pytest.mark.slow

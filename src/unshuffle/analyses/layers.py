@@ -51,14 +51,15 @@ def _contributions(groups: Groups, embedding: JoinedEmbedding) -> pd.DataFrame:
     assert isinstance(statistics, JoinedStatistics)
     markers = groups.tables.get("markers", pd.DataFrame({"layer": []}))["layer"]
     rows: list[dict[str, Any]] = []
-    for layer, part in zip(embedding.layers, statistics.parts, strict=True):
+    for layer in embedding.layers:
+        part = statistics.parts.get(layer.name)
         others = [space for name, space in embedding.spaces.items() if name != layer.name]
         without = np.nan
         if others and layer.name in embedding.spaces:
             without = _agreement(groups, fused_space(others), groups.selection.labels)
         rows.append(
             {
-                "explained": _explained(part.statistics),
+                "explained": _explained(part.statistics) if part else np.nan,
                 "ari_alone": _agreement(groups, layer.embedding.space, _labels_in(layer, groups)),
                 "ari_without": without,
                 "markers": int(np.sum(markers == layer.name)),

@@ -107,7 +107,7 @@ def rank_markers(statistics: GroupStatistics, *, one_unit: bool) -> pd.DataFrame
 def _in_turns(statistics: JoinedStatistics) -> pd.DataFrame:
     """The best of each layer, then the second best, and so on. Their scores do not compare."""
     tables = []
-    for own, groups, first, one_unit in statistics.parts:
+    for own, groups, first, one_unit in statistics.parts.values():
         table = rank_markers(own, one_unit=one_unit)
         tables.append(
             table.assign(group=groups[table["group"] - 1] + 1, feature=table["feature"] + first)

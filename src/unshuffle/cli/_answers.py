@@ -54,10 +54,9 @@ def search_answer(found: Any) -> list[str]:
 
 
 def _layer(row: Any) -> str:
-    line = f"Layer {row.layer}: weight {row.weight:.2f}"
-    if row.role != "searched":
-        line = f"Layer {row.layer}: {'noise' if row.role == 'noise' else 'too often missing'}, "
-        line += "so not searched"
+    reason = "it looks like noise" if row.role == "noise" else "too many samples lack it"
+    part = f"weight {row.weight:.2f}" if row.role == "searched" else f"not searched, as {reason}"
+    line = f"Layer {row.layer}: {part}"
     if getattr(row, "explained", -1) >= 0:
         line += f"; the groups explain {row.explained:.0%} of its variance"
     return f"{line}."

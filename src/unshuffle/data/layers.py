@@ -132,7 +132,7 @@ def shared_places(ours: pd.Index, theirs: pd.Index) -> tuple[Ints, list[str]]:
 def _aligned_samples(parts: Mapping[str, Dataset]) -> tuple[pd.Index, dict[str, Ints], list[str]]:
     """All ids as their first layer spells them, each part's places among those, and notes."""
     (first, samples), *others = ((name, part.samples) for name, part in parts.items())
-    rows = {first: np.arange(len(samples))}
+    rows: dict[str, Ints] = {first: np.arange(len(samples))}
     notes = _notes_on_unnamed(parts)
     for name, ids in others:
         places, differences = shared_places(samples, ids)

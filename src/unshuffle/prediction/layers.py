@@ -20,7 +20,7 @@ from unshuffle.prediction.centroids import Classifier
 from unshuffle.prediction.predict import check_unnamed_features, fit_centroids, placements
 from unshuffle.prediction.snps import counted_like
 from unshuffle.preprocessing import Preparation, group_profiles, with_alleles
-from unshuffle.search.layers import NOISE, EmbeddedLayer, JoinedEmbedding
+from unshuffle.search.layers import EmbeddedLayer, JoinedEmbedding
 from unshuffle.search.selection import Selection
 
 _LEAST_CHANCE = 1e-4  # so that no layer alone rules a group out
@@ -33,7 +33,7 @@ class LayerModel(NamedTuple):
     groups: list[int]  # from 0, those whose members have this layer
     centres: pd.DataFrame
     preparation: Preparation
-    classifier: Classifier | None  # None for a layer of noise
+    classifier: Classifier | None  # None for a layer that was not used
 
     def place_all(self, matrix: Dataset) -> Placement:
         assert self.classifier is not None
@@ -59,7 +59,7 @@ class LayeredPredictor(NamedTuple):
         notes = []
         for name, model in models.items():
             if model.classifier is None:
-                notes.append(f"{model.name}: This layer was noise, so it was not used.")
+                notes.append(f"{model.name}: The model does not use this layer.")
                 continue
             with naming_layer(name):
                 placed = model.place_all(parts[name])
@@ -87,8 +87,8 @@ class LayeredPredictor(NamedTuple):
             models[name] = model
         if not any(model.classifier for model in models.values()):
             raise InputError(
-                f"{listed([model.name for model in models.values()])} held only noise, which "
-                f"places no sample. Give any of {self._names(telling=True)}."
+                f"The model does not use {listed([model.name for model in models.values()])}, "
+                f"which told it nothing. Give any of {self._names(telling=True)}."
             )
         return models
 
@@ -153,7 +153,7 @@ def _fit_layer(layer: EmbeddedLayer, joined: JoinedEmbedding, labels: Ints) -> L
     features = layer.matrix.features[own.columns].rename("feature")
     centres = pd.DataFrame({"spread": 0.0}, features)
     classifier = None
-    if layer.role != NOISE and len(rows) > 2 * len(groups):
+    if layer.is_used and len(rows) > len(groups):
         means, spread = group_profiles(values, present)
         centres = pd.DataFrame(means.T, features, groups.astype(str)).assign(spread=spread)
         batches = own.batches

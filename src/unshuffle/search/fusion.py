@@ -92,7 +92,7 @@ def fused_space(layers: Sequence[Space]) -> Space:
 def layer_weights(layers: Sequence[Subset]) -> Floats:
     """For layers of the same samples. Where some agree, one that agrees with none counts less."""
     weights = above_noise(layers)
-    weighed = np.flatnonzero(weights)
+    weighed = np.flatnonzero(weights).tolist()
     related = [
         any(_are_related(layers[at], layers[other]) for other in weighed if other != at)
         for at in weighed

@@ -32,11 +32,12 @@ from unshuffle.similarity import nearest_neighbours
 
 Scales = str | Mapping[str, str] | None  # one for all layers, or some by name
 
-ONLY_NOISE = "only in layers of noise"  # a flag
+NO_LAYER = "in no layer that was used"  # a flag
 # The roles of a layer.
 SEARCHED = "searched"
 PLACING = "places samples"
 NOISE = "noise"
+UNLINKED = "too few shared"  # samples, with the search
 
 # A layer adds more to the search than the samples that it costs, until few are complete.
 _LEAST_COMPLETE = 0.25  # of the samples of the largest layer
@@ -56,6 +57,10 @@ class EmbeddedLayer(NamedTuple):
     @property
     def searchable(self) -> Mask:
         return np.asarray(self.flags == "")
+
+    @property
+    def is_used(self) -> bool:
+        return self.role in (SEARCHED, PLACING)
 
     @property
     def usable(self) -> Ints:
@@ -173,7 +178,12 @@ def _with_roles(layers: list[EmbeddedLayer]) -> list[EmbeddedLayer]:
     while len(searched) > 1 and not _can_stand_for_all(searched):
         others = [searched[:at] + searched[at + 1 :] for at in range(len(searched))]
         searched = max(others, key=lambda some: _complete(some).sum())
-    roles = {layer.name: PLACING for layer in telling} | {each.name: SEARCHED for each in searched}
+    complete = _complete(searched)
+    roles = {
+        layer.name: PLACING if np.sum(layer.searchable & complete) >= MIN_SAMPLES else UNLINKED
+        for layer in telling
+    }
+    roles |= {layer.name: SEARCHED for layer in searched}
     return [layer._replace(role=roles.get(layer.name, NOISE)) for layer in layers]
 
 
@@ -244,14 +254,14 @@ def _rescaled(space: Space, rows: Ints, n_layers: int) -> Floats:
 
 
 def _flags(layers: Sequence[EmbeddedLayer]) -> np.ndarray:
-    """A sample is flagged only if it is in every layer of its own that is more than noise."""
-    flags = np.full(len(layers[0].flags), ONLY_NOISE, object)
-    telling = [layer for layer in layers if layer.role != NOISE]
-    for layer in telling:
+    """A sample is flagged only if it is in every layer of its own that is used."""
+    flags = np.full(len(layers[0].flags), NO_LAYER, object)
+    used = [layer for layer in layers if layer.is_used]
+    for layer in used:
         flags[layer.places] = layer.embedding.flags
-    for layer in telling:  # a repeat can still be given a group
+    for layer in used:  # a repeat can still be given a group
         flags[layer.rows >= 0] = layer.flags[layer.rows >= 0]
-    flags[np.any([layer.searchable for layer in telling], axis=0)] = ""
+    flags[np.any([layer.searchable for layer in used], axis=0)] = ""
     return flags
 
 
@@ -270,7 +280,7 @@ def _quality(layers: Sequence[EmbeddedLayer], samples: pd.Index) -> pd.DataFrame
     """Lacking a layer is tested against the groups, as each layer's depth is."""
     columns = {}
     for layer in layers:
-        if layer.role == NOISE:
+        if not layer.is_used:
             continue
         for measure, cells in layer.embedding.quality.items():
             columns[f"{measure} ({layer.name})"] = cells
@@ -286,12 +296,13 @@ def _steps(layers: Sequence[EmbeddedLayer], flags: np.ndarray, n_searched: int) 
         NOISE: "It shows no more structure than noise does, so it was left out of the search.",
         PLACING: "Too many samples lack it, or a whole kind of them does, so it was left out of "
         "the search. It helps to place samples, and has markers.",
+        UNLINKED: "Too few of the searched samples have it, so it was not used.",
     }
     steps += [f"{each.name}: {reasons[each.role]}" for each in layers if each.role in reasons]
     names = listed([layer.name for layer in layers if layer.role == SEARCHED], MAX_LAYERS)
     steps.append(f"Searched the {n_searched:,} samples that have {names}.")
     if placed := np.sum(flags == "") - n_searched:
         steps.append(f"Placed {counted(placed, 'further sample')} by the layers that each has.")
-    if lost := np.sum(flags == ONLY_NOISE):
-        steps.append(f"Gave no group to {counted(lost, 'sample')} with nothing but noise layers.")
+    if lost := np.sum(flags == NO_LAYER):
+        steps.append(f"Gave no group to {counted(lost, 'sample')} with none of the layers used.")
     return steps

@@ -11,7 +11,7 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.labels import indicators
 from unshuffle._runtime.parallel import runs_of
 from unshuffle.search import thresholds
-from unshuffle.search.layers import NOISE, JoinedEmbedding
+from unshuffle.search.layers import JoinedEmbedding
 
 _RIDGE = 0.05  # of each component's variance
 _DRAWN_AMONG = 3  # nearest members
@@ -35,11 +35,7 @@ def place_incomplete(
     stand_ins = embedding.originals.copy()
     placed = Placed(stand_ins, np.ones(len(stand_ins)), drawn[stand_ins])
     searched = embedding.usable[embedding.searched_rows]
-    layers = [
-        layer
-        for layer in embedding.layers
-        if layer.role != NOISE and (layer.rows[searched] >= 0).any()
-    ]
+    layers = [layer for layer in embedding.layers if layer.is_used]
     waiting = np.flatnonzero((stand_ins < 0) & np.any([each.rows >= 0 for each in layers], axis=0))
     if not len(waiting):
         return placed
@@ -92,8 +88,8 @@ def _discriminant(scores: Floats, searched: Ints, labels: Ints) -> tuple[Floats,
 
 def _nearest(points: Floats, members: Floats) -> Ints:
     """Over the columns that each point has. Where a member lacks one, it has the members' mean."""
-    members = pd.DataFrame(members)
-    filled = members.fillna(members.mean()).fillna(0).to_numpy()
+    table = pd.DataFrame(members)
+    filled = table.fillna(table.mean()).fillna(0).to_numpy()
     found = []
     for rows in runs_of(len(points), 1000):
         seen = ~np.isnan(points[rows])

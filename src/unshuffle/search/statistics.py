@@ -107,20 +107,21 @@ class JoinedStatistics(GroupStatistics):
 
     def __init__(self, embedding: JoinedEmbedding, selection: Selection) -> None:
         super().__init__(np.asarray(embedding.prepared)[embedding.searched_rows], selection.labels)
-        self.parts = []
-        first = 0
+        self.parts: dict[str, LayerStatistics] = {}
+        columns = slice(0, 0)
         for layer in embedding.layers:
             own = layer.embedding
+            columns = slice(columns.stop, columns.stop + len(own.columns))
             rows = layer.counting(embedding.flags)
             stand_ins = selection.spread.stand_ins[layer.usable[rows]]
-            labels = selection.labels[stand_ins[stand_ins >= 0]]
-            groups, labels = np.unique(labels, return_inverse=True)
-            part = GroupStatistics(np.asarray(own.prepared)[rows[stand_ins >= 0]], labels)
-            self.parts.append(LayerStatistics(part, groups, first, own.space.scale != "table"))
-            columns = slice(first, first + len(own.columns))
+            if not len(rows):
+                continue
+            groups, labels = np.unique(selection.labels[stand_ins], return_inverse=True)
+            part = GroupStatistics(np.asarray(own.prepared)[rows], labels)
+            one_unit = own.space.scale != "table"
+            self.parts[layer.name] = LayerStatistics(part, groups, columns.start, one_unit)
             self.profiles.centres[groups, columns] = part.profiles.centres
             self.profiles.spread[columns] = part.profiles.spread
-            first = columns.stop
 
 
 def statistics_of(embedding: Embedding, selection: Selection) -> GroupStatistics:
