@@ -118,6 +118,13 @@ def test_new_data_that_fit_no_layer_are_refused(found):
         found.predict({"meth": planted()["rna"]})
 
 
+def test_a_result_of_one_matrix_takes_no_layers(cohort):
+    found = unshuffle.discover(cohort, k=2, runs=5)
+    for layers in ({"a": cohort, "b": cohort}, ["a.csv", "b.csv"]):
+        with pytest.raises(InputError, match="made from one matrix"):
+            unshuffle.predict(found, layers)
+
+
 @pytest.mark.slow
 def test_a_saved_result_comes_back_whole(found, tmp_path):
     assert unshuffle.save(found, tmp_path / "out") == []

@@ -73,7 +73,7 @@ def test_matrices_with_the_same_ids_share_their_annotations(table, labelled):
 
 def test_only_joint_nmf_stacks_files():
     with pytest.raises(InputError, match="Only joint-nmf"):
-        unshuffle.discover([Path("a.csv"), Path("b.csv")])
+        unshuffle.compare([Path("a.csv"), Path("b.csv")])
 
 
 def test_a_graph_keeps_the_ids_that_it_was_read_with(tmp_path):

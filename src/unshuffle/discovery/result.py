@@ -28,6 +28,7 @@ from unshuffle.prediction.predict import check_unnamed_features, numbered_like, 
 from unshuffle.prediction.snps import counted_like
 from unshuffle.preprocessing import Preparation, with_alleles
 
+ONE_MATRIX = "This result was made from one matrix, so give one, and not layers."
 _PACKAGES = ("unshuffle", "numpy", "scipy", "scikit-learn", "pandas", "numba")
 
 
@@ -159,8 +160,6 @@ class Result:
 
     def _matched(self, dataset: Dataset) -> Dataset:
         """Checked numbers, with the model's names for alleles and for unnamed features."""
-        if dataset.layers:
-            raise InputError("This result was made from one matrix, so give one, and not layers.")
         if loci := self.settings.get("alleles"):
             matrix = with_alleles(as_matrix(dataset), loci, self.centres.index)
         else:
@@ -173,8 +172,10 @@ class Result:
         """Data in memory. A Series is one sample, and columns of words are left out."""
         if isinstance(data, Dataset):
             return data
-        if are_several(data):
+        if isinstance(self.predictor, LayeredPredictor) and are_several(data):
             return self._as_new_layers(by_name(data), layer)
+        if isinstance(data, Mapping):
+            raise InputError(ONE_MATRIX)
         if layer is None and is_anndata(data):
             layer = self.settings.get("layer")
         if isinstance(data, pd.Series):
@@ -184,8 +185,6 @@ class Result:
         return of_any_kind(data, layer, None)
 
     def _as_new_layers(self, named: Mapping[str, Any], layer: str | None) -> Dataset:
-        if len(named) == 1 and not isinstance(self.predictor, LayeredPredictor):
-            return self.as_new_samples(next(iter(named.values())), layer)
         parts = {}
         for name, data in named.items():
             with naming_layer(name):

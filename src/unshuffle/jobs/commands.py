@@ -20,13 +20,13 @@ from unshuffle._runtime.checkpoints import checkpointing
 from unshuffle._runtime.context import Event, Labels, Progress, current_context
 from unshuffle.data.containers import of_any_kind
 from unshuffle.data.dataset import Dataset, Source
-from unshuffle.data.layers import are_several
+from unshuffle.data.layers import are_several, joined_layers
 from unshuffle.discovery.cluster import Clustering, check_task, run_cluster
 from unshuffle.discovery.comparison.truth import truth_by_id
 from unshuffle.discovery.comparison.workflow import Comparison, check_comparison, run_compare
 from unshuffle.discovery.discover import Discovery, Question, run_discover
 from unshuffle.discovery.resolve import Resolution, Resolving, run_resolve
-from unshuffle.discovery.result import Result
+from unshuffle.discovery.result import ONE_MATRIX, Result
 from unshuffle.discovery.segment import Segmentation, run_segment
 from unshuffle.discovery.task import Task
 from unshuffle.jobs.inputs import (
@@ -42,7 +42,7 @@ from unshuffle.jobs.inputs import (
     request_for,
     survival_names,
 )
-from unshuffle.jobs.layers import loaded_together, new_layers
+from unshuffle.jobs.layers import loaded_together, named_inputs, read_layers
 from unshuffle.jobs.stacking import stacked
 from unshuffle.search.settings import check_settings
 from unshuffle.store.folder import load
@@ -560,10 +560,10 @@ def predict(
         features=features,
     )
     load_new = partial(loaded_as_before, settings=found.settings, in_memory=found.as_new_samples)
-    if are_several(data):
-        dataset = accepted(
-            new_layers(data, request, load_new, has_layers="layers" in found.settings)
-        )
+    if "layers" in found.settings and are_several(data):
+        dataset = accepted(joined_layers(read_layers(named_inputs(data), request, load_new)))
+    elif are_several(data) and all(map(is_path, each_input(data))):
+        raise InputError(ONE_MATRIX)
     else:
         dataset = accepted(load_new(data, request))
     placed = found.predict(dataset, details=details)

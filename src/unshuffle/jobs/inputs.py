@@ -117,7 +117,7 @@ def _from_memory(
             "or give the path of the file."
         )
     if isinstance(data, list | tuple) and any(isinstance(item, PathLike) for item in data):
-        raise InputError("Only joint-nmf and the command discover take several files.")
+        raise InputError("Only joint-nmf takes several files here.")
     own = pd.DataFrame()
     if isinstance(data, pd.DataFrame) and (named := request.named):
         is_named = np.array([folded(str(name)) in named for name in data.columns], bool)

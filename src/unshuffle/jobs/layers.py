@@ -71,14 +71,6 @@ def loaded_together(
     return replace(dataset, notes=(*dataset.notes, _summary(dataset, parts)), source=source)
 
 
-def new_layers(inputs: Any, request: io.Request, load: Loader, *, has_layers: bool) -> Dataset:
-    """New samples for a result, which `has_layers` or not. They need share none."""
-    named = named_inputs(inputs)
-    if len(named) == 1 and not has_layers:
-        return load(each_input(inputs)[0], request)
-    return joined_layers(read_layers(named, request, load))
-
-
 def named_inputs(inputs: Any) -> dict[str, Any]:
     """A file without a name takes its own, less the ending, or else that of its folder."""
     named = by_name(inputs)
