@@ -27,6 +27,7 @@ from unshuffle.report import (
 )
 from unshuffle.report._annotation_tables import survival_summary
 from unshuffle.report._methods import NULL_NAMES, methods_paragraph
+from unshuffle.search.layers import quality_names
 from unshuffle.search.layout import MOST_PROJECTED
 from unshuffle.search.thresholds import LEAST_GAP, STABLE
 
@@ -66,7 +67,7 @@ def _search_values(found: Discovery) -> dict[str, Any]:
     return {
         "pairwise": found.preparation.scale in PAIRWISE_SCALES,
         "survival": survival_summary(found),
-        "measured": MEASURED,
+        "measured": [*MEASURED, *quality_names(found.settings.get("layers", ()))],
         "holds_from": STABLE,
         "least_gap": LEAST_GAP,
         "most_projected": MOST_PROJECTED,

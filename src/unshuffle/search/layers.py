@@ -21,7 +21,7 @@ from unshuffle.data.annotations.checked import Annotations
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.layers import naming_layer, split_layers
 from unshuffle.data.scales import LAYERS, SCALES
-from unshuffle.preprocessing import HIGHLY_VARIABLE, Preparation
+from unshuffle.preprocessing import HIGHLY_VARIABLE, MEASURED, Preparation
 from unshuffle.search import thresholds
 from unshuffle.search.embed import embed
 from unshuffle.search.embedding import REPEAT, Embedding
@@ -288,6 +288,12 @@ def _quality(layers: Sequence[EmbeddedLayer], samples: pd.Index) -> pd.DataFrame
             lacks = np.where(layer.rows < 0, "yes", "no")
             columns[f"lacks {layer.name}"] = pd.Series(lacks, samples, str)
     return pd.DataFrame(columns, samples)
+
+
+def quality_names(layers: Sequence[str]) -> list[str]:
+    """The annotations that `_quality` may add for layers of these names."""
+    measures = [f"{measure} ({name})" for name in layers for measure in MEASURED]
+    return measures + [f"lacks {name}" for name in layers]
 
 
 def _steps(layers: Sequence[EmbeddedLayer], flags: np.ndarray, n_searched: int) -> list[str]:
