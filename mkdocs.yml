@@ -47,6 +47,7 @@ nav:
       - Kinds of data: data-types.md
       - Annotations: annotations.md
       - Gene sets and symbols: enrichment.md
+      - Several layers: layers.md
       - New samples: prediction.md
       - Comparing methods: compare.md
       - The result folder: results.md

@@ -9,6 +9,7 @@ from unshuffle.analyses.criteria import further_criteria
 from unshuffle.analyses.groups import Groups, Tables
 from unshuffle.analyses.hazards import hazard_ratios
 from unshuffle.analyses.hierarchy import chosen_level, level_below
+from unshuffle.analyses.layers import layer_tables
 from unshuffle.analyses.markers import marker_tables
 from unshuffle.analyses.metagenes import metagene_tables
 from unshuffle.analyses.partitions import partition_tables
@@ -27,6 +28,7 @@ ANALYSES: dict[str, Callable[[Groups], Tables]] = {
     "The survival analysis": survival_curves,
     "The Cox model": hazard_ratios,
     "The search for markers": marker_tables,
+    "The contribution of each layer": layer_tables,
 }
 
 

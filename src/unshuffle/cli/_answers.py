@@ -44,7 +44,7 @@ def _gene_sets(found: Any) -> list[str]:
 
 
 def search_answer(found: Any) -> list[str]:
-    lines = _groups(found) + _gene_sets(found)
+    lines = [*_groups(found), *_gene_sets(found), *map(_layer, found.layers.itertuples())]
     if len(found.removed_with) and not found.settings.get("protect"):
         lines.append("--protect COLUMN keeps an annotation's effect, if it varies within batches.")
     if len(found.splits):
@@ -85,6 +85,15 @@ def hazard_lines(hazards: Any, covariates: list[str]) -> list[str]:
                 f"Hazard ratio ({endpoint}) against {against}{adjusted}: {listed(ratios)}."
             )
     return lines
+
+
+def _layer(row: Any) -> str:
+    reason = "it looks like noise" if row.role == "noise" else "too many samples lack it"
+    part = f"weight {row.weight:.2f}" if row.role == "searched" else f"not searched, as {reason}"
+    line = f"Layer {row.layer}: {part}"
+    if getattr(row, "explained", -1) >= 0:
+        line += f"; the groups explain {row.explained:.0%} of its variance"
+    return f"{line}."
 
 
 def _associations(found: Any) -> list[str]:

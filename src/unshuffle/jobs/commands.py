@@ -21,19 +21,21 @@ from unshuffle._runtime.context import Event, Labels, Progress, current_context
 from unshuffle.data.containers import of_any_kind
 from unshuffle.data.dataset import Dataset, Source
 from unshuffle.data.gene_sets import matched_sets
+from unshuffle.data.layers import are_several, joined_layers
 from unshuffle.discovery.cluster import Clustering, check_task, run_cluster
 from unshuffle.discovery.comparison.truth import truth_by_id
 from unshuffle.discovery.comparison.workflow import Comparison, check_comparison, run_compare
 from unshuffle.discovery.discover import Discovery, Question, run_discover
 from unshuffle.discovery.meaning import with_enrichment, with_gene_symbols
 from unshuffle.discovery.resolve import Resolution, Resolving, run_resolve
-from unshuffle.discovery.result import Result
+from unshuffle.discovery.result import ONE_MATRIX, Result
 from unshuffle.discovery.segment import Segmentation, run_segment
 from unshuffle.discovery.task import Task
 from unshuffle.jobs.gene_sets import collection_of
 from unshuffle.jobs.inputs import (
     accepted,
     as_list,
+    each_input,
     is_path,
     loaded,
     loaded_as_before,
@@ -43,6 +45,7 @@ from unshuffle.jobs.inputs import (
     request_for,
     survival_names,
 )
+from unshuffle.jobs.layers import loaded_together, named_inputs, read_layers
 from unshuffle.jobs.stacking import stacked
 from unshuffle.search.settings import check_settings
 from unshuffle.store.folder import load
@@ -57,7 +60,7 @@ def discover(
     k: int | Iterable[int] | None = None,
     *,
     method: Any = None,
-    scale: str | None = None,
+    scale: str | Mapping[str, str] | None = None,
     runs: int | None = None,
     random_state: RandomState = 0,
     n_jobs: int | None = -1,
@@ -86,6 +89,7 @@ def discover(
     ----------
     data : path, DataFrame, array, sparse matrix or AnnData
         Samples × features, with values as they were measured or saved. NaN marks a missing cell.
+        A dict or list of those holds several layers of the same samples, which are matched by id.
     k : int or iterable of int, optional
         One number fixes k; several are the candidates. By default as many as there are, up to
         50. Unless k is fixed, "no groups" is always a candidate.
@@ -93,7 +97,7 @@ def discover(
         A name in the catalog, or any scikit-learn clusterer with `n_clusters`. By default
         k-means, whose clusters are joined along the neighbour graph where samples are many.
     scale : {"counts", "linear", "log", "proportion", "binary", "table", "similarity", "distance"}
-        The kind of values. By default it is recognised.
+        The kind of values. By default it is recognised. For layers it may be a dict by their names.
     runs : int, optional
         Resamples per k (100), or for NMF random starts per k (30).
     random_state : int, default=0
@@ -164,7 +168,10 @@ def discover(
         edges=False if scale else None,
     )
     collection = collection_of(gene_sets, encoding)
-    dataset = accepted(loaded(data, request, annotations))
+    if are_several(data):
+        dataset = accepted(loaded_together(data, request, annotations, scale))
+    else:
+        dataset = accepted(loaded(data, request, annotations))
     if descriptions is not None:
         if len(descriptions) != len(dataset.features):
             raise InputError(
@@ -547,7 +554,8 @@ def predict(
     result : Result or path
         What `discover`, `cluster` or `compare` returned or wrote.
     data : path, DataFrame, array, sparse matrix or AnnData
-        In the same form as the first samples.
+        In the same form as the first samples. For a result of several layers, one of them, or a
+        dict or list with any of them.
     out : path, optional
         A CSV file to write the table to.
     details : bool, default=False
@@ -563,7 +571,7 @@ def predict(
     """
     found = result if isinstance(result, Result) else load(result)
     found.checked_predictor()
-    inputs: list[Any] = list(filter(is_path, [data, result]))
+    inputs: list[Any] = list(filter(is_path, [*each_input(data), result]))
     path = check_table_destination(out, inputs) if out else None
     features = set(map(str, found.centres.index))
     request = request_for(
@@ -574,7 +582,13 @@ def predict(
         encoding=encoding,
         features=features,
     )
-    dataset = accepted(loaded_as_before(data, request, found.settings, found.as_new_samples))
+    load_new = partial(loaded_as_before, settings=found.settings, in_memory=found.as_new_samples)
+    if "layers" in found.settings and are_several(data):
+        dataset = accepted(joined_layers(read_layers(named_inputs(data), request, load_new)))
+    elif are_several(data) and all(map(is_path, each_input(data))):
+        raise InputError(ONE_MATRIX)
+    else:
+        dataset = accepted(load_new(data, request))
     placed = found.predict(dataset, details=details)
     current_context().notes(placed.attrs["notes"])
     if path:
