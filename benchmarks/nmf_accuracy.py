@@ -17,7 +17,7 @@ from unshuffle.catalog import CATALOG
 from unshuffle.datasets import load_golub
 from unshuffle.metrics import misplaced
 from unshuffle.search.consensus import consensus_of
-from unshuffle.search.runs import resampled_runs
+from unshuffle.search.method_runs import resampled_runs
 from unshuffle.search.settings import check_settings
 
 SEEDS = range(5)

@@ -7,10 +7,11 @@ from hypothesis import given, strategies as st
 from scipy import stats
 
 from unshuffle.analyses import gsea_null
-from unshuffle.analyses.enrichment import benjamini_hochberg, normal_scores
+from unshuffle.analyses.enrichment import normal_scores
 from unshuffle.analyses.gsea import enrichment_scores, leading_count, preranked
 from unshuffle.analyses.gsea_tail import log_tails
 from unshuffle.data.gene_sets import Members
+from unshuffle.metrics import benjamini_hochberg
 
 
 def members_of(sets):

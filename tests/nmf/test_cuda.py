@@ -19,7 +19,7 @@ from unshuffle import InputError
 from unshuffle._runtime.checkpoints import checkpointing
 from unshuffle.nmf import NMF, FrobeniusNMF, _cuda
 from unshuffle.nmf._cuda import kernels
-from unshuffle.search.runs import restarted_runs
+from unshuffle.search.method_runs import restarted_runs
 from unshuffle.search.settings import check_settings
 
 SIMULATED = bool(numba.config.ENABLE_CUDASIM)

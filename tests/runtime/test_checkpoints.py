@@ -20,7 +20,7 @@ import unshuffle
 from unshuffle._runtime.checkpoints import Checkpoints, checkpointing
 from unshuffle._runtime.digests import digest
 from unshuffle.nmf import NMF, LiuNMF, WeightedNMF
-from unshuffle.search.runs import resampled_runs
+from unshuffle.search.method_runs import resampled_runs
 from unshuffle.search.settings import check_settings
 
 MATRIX = np.random.default_rng(0).gamma(1, 1, (20, 30))
@@ -161,7 +161,9 @@ def test_the_users_own_code_is_never_taken_to_be_unchanged(tmp_path, saved):
 def test_a_fit_that_failed_is_tried_again(tmp_path, monkeypatch):
     chosen = check_settings(method="kmeans", runs=5)
     with monkeypatch.context() as patch, interrupted(tmp_path):
-        patch.setattr("unshuffle.search.runs._fit_predict", lambda *_: np.empty(2**60, np.int8))
+        patch.setattr(
+            "unshuffle.search.method_runs._fit_predict", lambda *_: np.empty(2**60, np.int8)
+        )
         assert "MemoryError" in next(resampled_runs(MATRIX, [2], chosen, 0)).error
     with checkpointing(tmp_path):
         assert len(next(resampled_runs(MATRIX, [2], chosen, 0)).labels) == 5

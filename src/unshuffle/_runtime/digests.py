@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import is_dataclass
 from functools import cache
-from importlib import import_module
+from importlib.metadata import version
 from types import BuiltinFunctionType, FunctionType
 from typing import Any
 
@@ -14,7 +14,7 @@ import numpy as np
 
 from unshuffle._core.build import build
 
-_LIBRARIES = ("numpy", "scipy", "sklearn", "numba")
+_LIBRARIES = {"numpy": "numpy", "scipy": "scipy", "sklearn": "scikit-learn", "numba": "numba"}
 _VERSIONED = {"unshuffle", *_LIBRARIES, *sys.stdlib_module_names}
 _PLAIN = (type(None), bool, int, float, str, bytes, range, np.generic, np.dtype)
 
@@ -25,7 +25,7 @@ class UnknownCodeError(Exception):
 
 @cache
 def versions() -> tuple[str, ...]:
-    libraries = (import_module(name).__version__ for name in _LIBRARIES)
+    libraries = map(version, _LIBRARIES.values())
     return build(), platform.python_version(), *libraries
 
 

@@ -5,14 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import chdtrc
 
 from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.labels import cross_table
 from unshuffle._core.seeds import stream
 from unshuffle.analyses.confounding import STRONG, removed_with, with_incidental
 from unshuffle.analyses.groups import Groups, Tables
 from unshuffle.analyses.survival import log_rank
 from unshuffle.data.annotations.endpoints import Endpoint
+from unshuffle.metrics import benjamini_hochberg
 from unshuffle.preprocessing import HIGHLY_VARIABLE
 from unshuffle.search.thresholds import ALPHA
 
@@ -89,7 +91,7 @@ def associate(
     if not rows:
         return pd.DataFrame()
     table = pd.DataFrame(rows)
-    table.insert(6, "q_value", stats.false_discovery_control(table["p_value"]))
+    table.insert(6, "q_value", benjamini_hochberg(table["p_value"]))
     table["followed"] = table.pop("strong") & (table["q_value"] <= ALPHA)
     order = table.assign(chance=table["q_value"] > ALPHA).sort_values(
         ["chance", "strength", "p_value"], ascending=[True, False, True], kind="stable"
@@ -100,16 +102,19 @@ def associate(
 def _of_quantity(values: Floats, groups: Ints) -> Outcome:
     n = len(values)
     sizes = np.bincount(groups)
-    result = stats.kruskal(*(values[groups == group] for group in range(len(sizes))))
-    explained = max(0, (result.statistic - len(sizes) + 1) / max(n - len(sizes), 1))
-    auc = (np.bincount(groups, stats.rankdata(values)) / sizes - (sizes + 1) / 2) / (n - sizes)
+    ranks = pd.Series(values).rank().to_numpy()
+    mean_ranks = np.bincount(groups, ranks) / sizes
+    statistic = sizes @ (mean_ranks - ranks.mean()) ** 2 / ranks.var(ddof=1)
+    p_value = chdtrc(len(sizes) - 1, statistic)
+    explained = max(0, (statistic - len(sizes) + 1) / max(n - len(sizes), 1))
+    auc = (mean_ranks - (sizes + 1) / 2) / (n - sizes)
     one_apart = any((np.maximum(auc, 1 - auc) >= _STRONG_AUC)[sizes >= 5])
     strength = min(1.0, explained**0.5)
-    return Outcome("Kruskal-Wallis", result.pvalue, strength, one_apart or strength >= STRONG)
+    return Outcome("Kruskal-Wallis", p_value, strength, one_apart or strength >= STRONG)
 
 
 def _of_category(levels: Ints, groups: Ints, seed: int) -> Outcome:
-    table = stats.contingency.crosstab(groups, levels).count
+    table = cross_table(groups, levels)
     n = len(levels)
     sizes = table.sum(axis=1)
     totals = table.sum(axis=0)
@@ -117,11 +122,13 @@ def _of_category(levels: Ints, groups: Ints, seed: int) -> Outcome:
     parts = np.sum((table - expected) ** 2 / expected, axis=1)
     freedom = (len(sizes) - 1) * (len(totals) - 1)
     if table.shape == (2, 2):
+        from scipy.stats import fisher_exact  # slow to import
+
         test = "Fisher's exact"
-        p_value = stats.fisher_exact(table).pvalue
+        p_value = fisher_exact(table).pvalue
     elif expected.min() >= 5:
         test = "chi-square"
-        p_value = stats.chi2.sf(parts.sum(), freedom)
+        p_value = chdtrc(freedom, parts.sum())
     else:
         test = "chi-square, by shuffling"
         p_value = _by_shuffling(table, expected, seed)
@@ -136,7 +143,9 @@ def _of_category(levels: Ints, groups: Ints, seed: int) -> Outcome:
 
 def _by_shuffling(table: Ints, expected: Floats, seed: int) -> float:
     """Draw tables with the same totals, and stop early once many were as uneven as this one."""
-    draws = stats.random_table(table.sum(axis=1), table.sum(axis=0))
+    from scipy.stats import random_table  # slow to import
+
+    draws = random_table(table.sum(axis=1), table.sum(axis=0))
     observed = np.sum(table**2 / expected)
     rng = stream(seed, "shuffle")
     batch = int(np.clip(2_000_000 // table.size, 10, 1000))

@@ -7,11 +7,12 @@ import pandas as pd
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.seeds import stream
-from unshuffle._runtime.parallel import parallel_map, resumable_map
+from unshuffle._runtime.parallel import parallel_map
 from unshuffle.analyses.groups import Groups, Tables
 from unshuffle.centroid import hartigan_kmeans
 from unshuffle.metrics import sparseness
-from unshuffle.nmf import FrobeniusNMF
+from unshuffle.nmf._loop import Stopping
+from unshuffle.nmf._solvers import least_squares_fits
 from unshuffle.preprocessing import non_negative
 from unshuffle.search.settings import Settings
 
@@ -39,16 +40,14 @@ def further_criteria(groups: Groups) -> Tables:
 def residuals(values: Floats, scale: str, ks: Sequence[int], settings: Settings) -> pd.DataFrame:
     """From least-squares NMF, which minimises just these, of the matrix over its mean."""
     matrix = non_negative(values[_some(len(values), settings.seed)], scale)[0]
-    matrix = matrix / (matrix.mean() or 1)
     ranks = sorted({rank for k in ks for rank in (k - 1, k, k + 1) if rank <= len(matrix)})
-
-    def fit(rank: int) -> tuple[float, float, float]:
-        model = FrobeniusNMF(rank, init="nndsvd", tol=1e-3, max_iter=300, n_jobs=1).fit(matrix)
-        of_components = sparseness(model.components_).mean()
-        return model.objective_, of_components, sparseness(model.weights_.T).mean()
-
+    stopping = Stopping(max_iter=300, tol=1e-3, momentum=True)
+    rows = [
+        (fit.objective, sparseness(fit.components).mean(), sparseness(fit.weights.T).mean())
+        for fit in least_squares_fits(matrix, ranks, stopping, settings.n_jobs)
+    ]
     names = ["rss", "component_sparseness", "weight_sparseness"]
-    table = pd.DataFrame(resumable_map(fit, ranks, settings.n_jobs), ranks, names, float)
+    table = pd.DataFrame(rows, ranks, names, float)
     rss = table["rss"].reindex(range(ranks[0], ranks[-1] + 2))
     table.insert(1, "rmse", np.sqrt(table["rss"] / matrix.size))
     table.insert(2, "rss_bend", rss.shift(1) - 2 * rss + rss.shift(-1))

@@ -11,6 +11,7 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.seeds import stream
 from unshuffle.analyses.gsea import Enrichment, leading_count, preranked
 from unshuffle.data.gene_sets import MatchedSets, Members, most_genes
+from unshuffle.metrics import benjamini_hochberg
 
 SIGNIFICANT = 0.05
 BUNDLED_PER_LIST = 100
@@ -149,11 +150,3 @@ def _redundant(edges: list[Ints], n_genes: int) -> Iterator[tuple[int, int]]:
         else:
             holds[len(kept), edge] = True
             kept.append(place)
-
-
-def benjamini_hochberg(p_values: Floats) -> Floats:
-    order = p_values.argsort()
-    scaled = p_values[order] * len(order) / np.arange(1, len(order) + 1)
-    q_values = np.empty(len(order))
-    q_values[order] = np.minimum.accumulate(scaled[::-1])[::-1]
-    return q_values

@@ -9,6 +9,7 @@ import pandas as pd
 from unshuffle._core.arrays import Ints
 from unshuffle._runtime.context import Context
 from unshuffle.analyses.groups import Groups, Tables
+from unshuffle.metrics import adjusted_rand
 from unshuffle.search.fusion import fused_space, layer_weights
 from unshuffle.search.layers import EmbeddedLayer, JoinedEmbedding
 from unshuffle.search.statistics import GroupStatistics, JoinedStatistics
@@ -88,8 +89,6 @@ def _labels_in(layer: EmbeddedLayer, groups: Groups) -> Ints:
 
 def _agreement(groups: Groups, space: Space, labels: Ints) -> float:
     """The ARI between the `labels` and a division of that space into as many groups."""
-    from sklearn.metrics import adjusted_rand_score  # slow to import
-
     known = labels >= 0
     k = len(np.unique(labels[known]))
     if not 1 < k <= len(labels) // 2 or not space.whole.testable:
@@ -101,4 +100,4 @@ def _agreement(groups: Groups, space: Space, labels: Ints) -> float:
     # The consensus passes over a small group, which the search for gaps then adds.
     if (parts := space.whole.parts) and parts.labels.max() + 1 == k:
         found.append(parts.labels)
-    return float(max(adjusted_rand_score(labels[known], other[known]) for other in found))
+    return float(max(adjusted_rand(labels[known], other[known]) for other in found))

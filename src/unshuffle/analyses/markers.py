@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special, stats
+from scipy import optimize, special
 
 from unshuffle import centroid
 from unshuffle._core.arrays import Floats, Ints
@@ -15,6 +15,7 @@ from unshuffle.analyses.sex import sex_tables
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.layers import layers_of_features
 from unshuffle.data.scales import MAX_TABLE_FEATURES
+from unshuffle.metrics import benjamini_hochberg
 from unshuffle.preprocessing import Profiles
 from unshuffle.search.statistics import GroupStatistics, JoinedStatistics
 
@@ -151,7 +152,7 @@ def _contrasts(statistics: GroupStatistics, one_unit: bool) -> Iterator[_Contras
     for group, size in enumerate(sizes):
         offsets = centres[group] - overall
         shifts = offsets / np.sqrt(1 / size - 1 / n)
-        p_values = 2 * stats.t.sf(np.abs(shifts) / moderated, freedom)
+        p_values = 2 * special.stdtr(freedom, -np.abs(shifts) / moderated)
         yield _Contrast(group, offsets * n / (n - size), spread, shifts / damped, p_values)
 
 
@@ -163,10 +164,11 @@ def _moderated(spread: Floats, freedom: int) -> tuple[Floats, float]:
     if len(spread) <= MAX_TABLE_FEATURES:
         return spread, freedom
     logs = 2 * np.log(spread)
-    excess = stats.median_abs_deviation(logs, scale="normal") ** 2 - _trigamma(freedom / 2)
+    deviation = np.median(np.abs(logs - np.median(logs))) / special.ndtri(0.75)
+    excess = deviation**2 - _trigamma(freedom / 2)
     excess = np.clip(excess, _trigamma(_MOST_PRIOR / 2), 1e6)
     prior = 2 * optimize.brentq(lambda half: _trigamma(half) - excess, 1e-4, _MOST_PRIOR)
-    common = np.exp(np.median(logs)) / stats.f.median(freedom, prior)
+    common = np.exp(np.median(logs)) / special.fdtri(freedom, prior, 0.5)
     variances = (prior * common + freedom * spread**2) / (prior + freedom)
     return np.sqrt(variances.clip(1e-300)), prior + freedom
 
@@ -180,7 +182,7 @@ def _differing(
 ) -> pd.DataFrame:
     """Of the features with merit, those that differ both in their mean and in their ranks."""
     group = contrast.group
-    significant = stats.false_discovery_control(contrast.p_values) <= _FALSE_DISCOVERIES
+    significant = benjamini_hochberg(contrast.p_values) <= _FALSE_DISCOVERIES
     best = np.argsort(-merit, kind="stable")
     best = best[(significant & (merit > 0))[best]][:most]
     pooled, auc = statistics.against_rest(group, best)
@@ -203,7 +205,7 @@ def _least_auc(sizes: Ints, group: int) -> float:
     """In a small group one wild value moves the mean, so the AUC must beat chance too."""
     n = sizes.sum()
     error = np.sqrt((n + 1) / (12 * sizes[group] * (n - sizes[group])))
-    return float(np.clip(stats.norm.isf(0.05, 0.5, error), _LEAST_AUC, 1))
+    return float(np.clip(0.5 + special.ndtri(0.95) * error, _LEAST_AUC, 1))
 
 
 def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:

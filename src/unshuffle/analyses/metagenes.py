@@ -3,14 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from unshuffle._core.seeds import stream
+from unshuffle._core.seeds import as_seed, stream
 from unshuffle.analyses.groups import Groups, Tables
 from unshuffle.metrics import match_labels
-from unshuffle.nmf import NMF
+from unshuffle.nmf._loop import Stopping
+from unshuffle.nmf._solvers import best_divergence_fit
 from unshuffle.preprocessing import non_negative
 from unshuffle.search.thresholds import MOST_STORED
 
-_MOST_THOROUGH = 4_000_000  # cells times metagenes
+_MOST_THOROUGH = 4_000_000  # cells times metagenes; past it, NMF would outlast all the rest
+_THOROUGH = 10, Stopping(max_iter=2000, tol=1e-5, momentum=True)  # starts
+_QUICK = 1, Stopping(max_iter=150, tol=1e-4, momentum=True)
 
 
 def metagene_tables(groups: Groups) -> Tables:
@@ -22,13 +25,14 @@ def metagene_tables(groups: Groups) -> Tables:
     space = embedding.space
     shown = selection.some(MOST_STORED)
     matrix, columns = non_negative(space.values[shown], space.scale)
-    random_state = stream(groups.settings.seed, "metagenes")
-    model = NMF(selection.k, n_init=10, n_jobs=groups.settings.n_jobs, random_state=random_state)
-    if matrix.size * selection.k > _MOST_THOROUGH:  # it would take longer than all the rest
-        model.set_params(n_init=1, tol=1e-4, max_iter=150)
+    seed = as_seed(stream(groups.settings.seed, "metagenes"))
+    n_starts, stopping = _THOROUGH if matrix.size * selection.k <= _MOST_THOROUGH else _QUICK
     with groups.context.step("Finding the metagenes"):
-        weights = model.fit_transform(matrix).astype(np.float64)
-    weights[~weights.any(axis=1)] = 1  # a sample at the minimum of every feature favours none
+        fit = best_divergence_fit(
+            matrix, selection.k, n_starts, stopping, seed, groups.settings.n_jobs
+        )
+    # A sample at the minimum of every feature favours none.
+    weights = np.where(matrix.any(axis=1, keepdims=True), fit.weights, 1)
     order = match_labels(selection.labels[shown], weights.argmax(axis=1), selection.k)
     shares = weights[:, order] / weights.sum(axis=1, keepdims=True)
 
@@ -37,7 +41,7 @@ def metagene_tables(groups: Groups) -> Tables:
     names = metagene_names(selection.k)
     features = groups.features[embedding.searched_columns[columns]]
     return {
-        "metagenes": pd.DataFrame(model.components_[order].T, features, names, float),
+        "metagenes": pd.DataFrame(fit.components[order].T, features, names, float),
         "metagene_shares": groups.by_id(shares, shown, names),
         "samples": opinions.astype("Int64").to_frame("nmf_group"),
     }

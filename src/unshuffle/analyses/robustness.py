@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import linkage
-from sklearn.metrics import adjusted_rand_score
 
 from unshuffle._core.arrays import Ints
 from unshuffle._core.seeds import stream
@@ -14,7 +13,7 @@ from unshuffle._runtime.context import Context
 from unshuffle.analyses.groups import Groups, Tables
 from unshuffle.centroid import hartigan_kmeans
 from unshuffle.data.scales import PAIRWISE_SCALES
-from unshuffle.metrics import match_labels
+from unshuffle.metrics import adjusted_rand, match_labels
 from unshuffle.preprocessing import most_variable
 from unshuffle.search import thresholds
 from unshuffle.search.consensus import cut
@@ -122,7 +121,7 @@ def _agreement(labels: Ints, other: Ints, k: int) -> dict[str, object]:
     )
     return {
         "same_group": np.mean(labels == other),
-        "ari": adjusted_rand_score(labels, other),
+        "ari": adjusted_rand(labels, other),
         "weakest_group": present[jaccard.argmin()] + 1,
         "jaccard": jaccard.min(),
         "groups_held": int(np.sum(jaccard >= thresholds.STABLE)),

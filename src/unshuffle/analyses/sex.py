@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy.special import ndtri
 
 from unshuffle._core.arrays import Ints
 from unshuffle.analyses.groups import Tables
@@ -54,7 +54,7 @@ def sex_tables(statistics: GroupStatistics, matrix: Dataset, columns: Ints) -> T
     centres, spread = statistics.profiles
     sizes = statistics.sizes
     damped = np.maximum(spread, np.median(spread))
-    beyond_doubt = stats.norm.isf(ALPHA / (2 * len(spread)))
+    beyond_doubt = -ndtri(ALPHA / (2 * len(spread)))
     rows = []
     for group, other in combinations(range(len(sizes)), 2):
         distances = np.abs(centres[group] - centres[other])

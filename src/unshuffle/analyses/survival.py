@@ -10,6 +10,7 @@ from scipy import special
 from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle.analyses.groups import Groups, Tables
 from unshuffle.data.annotations.checked import Annotations
+from unshuffle.metrics import benjamini_hochberg
 
 Z_95 = special.ndtri(0.975)
 
@@ -62,8 +63,6 @@ def _kaplan_meier(time: Floats, happened: Mask) -> dict[str, np.ndarray]:
 
 
 def _pairwise_tests(endpoint: str, patients: pd.DataFrame) -> pd.DataFrame:
-    from scipy.stats import false_discovery_control  # slow to import
-
     time = patients["time"].to_numpy()
     happened = patients["happened"].to_numpy()
     groups = patients["group"].to_numpy(int)
@@ -73,7 +72,7 @@ def _pairwise_tests(endpoint: str, patients: pd.DataFrame) -> pd.DataFrame:
         sides = (groups[both] == other).astype(int)
         rows.append((endpoint, group, other, *log_rank(time[both], happened[both], sides)))
     table = pd.DataFrame(rows, columns=["endpoint", "group", "other", "chi_square", "p_value"])
-    return table.assign(q_value=false_discovery_control(table["p_value"]))
+    return table.assign(q_value=benjamini_hochberg(table["p_value"]))
 
 
 def log_rank(time: Floats, happened: Mask, groups: Ints) -> tuple[float, float]:

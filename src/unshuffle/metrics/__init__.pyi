@@ -21,7 +21,9 @@ from ._cuts import (
     ratio_cut as ratio_cut,
 )
 from ._factors import sparseness as sparseness
+from ._multiple_tests import benjamini_hochberg as benjamini_hochberg
 from ._partitions import (
+    adjusted_rand as adjusted_rand,
     dunn_index as dunn_index,
     match_labels as match_labels,
     misplaced as misplaced,

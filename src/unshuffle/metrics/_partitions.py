@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
 
 from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.labels import cross_table
 
 
 def match_labels(reference: Ints, labels: Ints, k: int) -> Ints:
@@ -19,6 +20,17 @@ def misplaced(truth: ArrayLike, labels: ArrayLike) -> int:
     second = np.unique(np.asarray(labels), return_inverse=True)[1]
     partner = match_labels(first, second, max(first.max(), second.max()) + 1)
     return int((partner[first] != second).sum())
+
+
+def adjusted_rand(first: Ints, second: Ints) -> float:
+    """Hubert and Arabie's (1985) index, of labels from 0. scikit-learn's is slow to import."""
+    table = cross_table(first, second)
+    counts = table, table.sum(axis=1), table.sum(axis=0), table.sum()
+    both, in_first, in_second, pairs = (float(np.sum(n * (n - 1.0))) for n in counts)
+    if both == in_first == in_second:
+        return 1.0
+    by_chance = in_first * in_second / pairs
+    return (both - by_chance) / ((in_first + in_second) / 2 - by_chance)
 
 
 def silhouettes(distances: Floats, labels: Ints) -> Floats:

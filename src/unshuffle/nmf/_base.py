@@ -23,15 +23,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
 from unshuffle._core.labels import strongest
-from unshuffle._core.matrices import as_dense, stored
+from unshuffle._core.matrices import as_dense
 from unshuffle._core.parameters import check_count, check_n_clusters, check_number
 from unshuffle._core.seeds import RandomState, as_seed, stream
 from unshuffle._runtime.blas import one_blas_thread
 from unshuffle._runtime.parallel import resumable_map, runs_of
-from unshuffle.nmf._loop import Factorisation, Factors, Run, Stopping, descend
+from unshuffle.nmf._loop import Factorisation, Factors, Stopping, descend
+from unshuffle.nmf._solvers import Starter, unit_of
 from unshuffle.nmf._starts import STARTS, given_start, ica_start, nndsvd_start, random_start
 
-Starter = Callable[[Factors], Run]  # sets the solver up at some initial factors
 Batch = tuple[Ints, Floats, Floats, float, int]  # every start's labels, then the best Factorisation
 
 _MOST_BATCHES = 256  # each has its best factors sent back and checkpointed
@@ -155,7 +155,7 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
 
     def _fit(self, X: Any, starter: Callable[[Any, float], Starter]) -> Self:
         self._check_parameters(X.shape)
-        self._unit = _mean_absolute(X) or 1.0
+        self._unit = unit_of(X)
         is_random = str(self.init) in ("random", "ica")
         numbers = range(self.n_init if is_random else 1)
         stopping = Stopping(self.max_iter, self.tol, self.momentum)
@@ -287,10 +287,3 @@ def _merged(batches: Iterable[Batch]) -> Batch:
             best = fit
     assert best is not None
     return np.vstack(labels), *best
-
-
-def _mean_absolute(X: Any) -> float:
-    values = stored(X)
-    if values.size and values.min() < 0:
-        values = np.abs(values)
-    return float(values.sum(dtype=np.float64)) / X.shape[0] / X.shape[1]

@@ -12,8 +12,9 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_SAMPLES
 from unshuffle._core.matrices import dense
 from unshuffle._core.seeds import as_seed, stream
-from unshuffle.nmf._base import Factoriser, Starter
+from unshuffle.nmf._base import Factoriser
 from unshuffle.nmf._loop import FLOOR, Factorisation, Factors, RuleRun, extrapolate_by_ratio
+from unshuffle.nmf._solvers import Starter
 from unshuffle.nmf._squares import least_squares_weights, refitted
 from unshuffle.nmf._starts import given_start
 

@@ -12,7 +12,7 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
 from unshuffle._core.parameters import check_number
-from unshuffle.nmf._base import Factoriser, Starter
+from unshuffle.nmf._base import Factoriser
 from unshuffle.nmf._divergence import (
     divergence_weights,
     multiplicative_run,
@@ -22,6 +22,7 @@ from unshuffle.nmf._divergence import (
 )
 from unshuffle.nmf._loop import FLOOR, Factors
 from unshuffle.nmf._ratios import Ratios, ratios_of
+from unshuffle.nmf._solvers import Starter
 
 
 class FisherRule:

@@ -8,9 +8,9 @@ import numpy as np
 from unshuffle._core.arrays import Floats
 from unshuffle._core.docstrings import documented
 from unshuffle._core.parameters import check_number
-from unshuffle.nmf._base import Starter
 from unshuffle.nmf._baseline import AboveBaseline
 from unshuffle.nmf._loop import Factors, RuleRun
+from unshuffle.nmf._solvers import Starter
 from unshuffle.nmf._squares import Squares, multiplied_components, unit_length
 
 

@@ -13,10 +13,11 @@ from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
 from unshuffle._core.parameters import check_number
 from unshuffle.metrics import sparseness
-from unshuffle.nmf._base import Factoriser, Starter
+from unshuffle.nmf._base import Factoriser
 from unshuffle.nmf._loop import FLOOR, Factorisation, Factors, RuleRun, extrapolate_by_difference
 from unshuffle.nmf._nnls import nnls
 from unshuffle.nmf._plain import FrobeniusNMF
+from unshuffle.nmf._solvers import Starter
 from unshuffle.nmf._squares import (
     Squares,
     least_squares_weights,

@@ -9,10 +9,10 @@ from unshuffle._core.arrays import Floats
 from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
 from unshuffle._core.parameters import check_number
-from unshuffle.nmf._base import Starter
 from unshuffle.nmf._baseline import AboveBaseline
 from unshuffle.nmf._loop import Factors, RuleRun, extrapolate_by_difference
 from unshuffle.nmf._nnls import nnls
+from unshuffle.nmf._solvers import Starter
 from unshuffle.nmf._squares import Squares, unit_length
 
 

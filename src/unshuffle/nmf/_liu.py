@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from unshuffle._core.arrays import Floats
 from unshuffle._core.docstrings import documented
 from unshuffle._core.parameters import check_number
-from unshuffle.nmf._base import Factoriser, Starter
+from unshuffle.nmf._base import Factoriser
 from unshuffle.nmf._divergence import (
     divergence_weights,
     multiplicative_run,
@@ -17,6 +17,7 @@ from unshuffle.nmf._divergence import (
 )
 from unshuffle.nmf._loop import Factors
 from unshuffle.nmf._ratios import Ratios, ratios_of
+from unshuffle.nmf._solvers import Starter
 
 
 class LiuRule(NamedTuple):

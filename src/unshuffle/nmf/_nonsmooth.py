@@ -11,10 +11,11 @@ from sklearn.utils import check_array
 from unshuffle._core.arrays import Floats
 from unshuffle._core.docstrings import documented
 from unshuffle._core.parameters import check_number
-from unshuffle.nmf._base import Factoriser, Starter
+from unshuffle.nmf._base import Factoriser
 from unshuffle.nmf._divergence import divergence_weights, multiplicative_run, new_weights, unit_sum
 from unshuffle.nmf._loop import FLOOR, Factors
 from unshuffle.nmf._ratios import Ratios, ratios_of
+from unshuffle.nmf._solvers import Starter
 
 
 class NonsmoothRule(NamedTuple):

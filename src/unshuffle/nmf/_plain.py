@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,18 +11,16 @@ from unshuffle._core.devices import check_device
 from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
 from unshuffle._runtime.parallel import resumable_map
-from unshuffle.nmf._base import Batch, Factoriser, Starter
-from unshuffle.nmf._divergence import DivergenceRule, divergence_weights, multiplicative_run
-from unshuffle.nmf._fused import FusedRatios, FusedRun
+from unshuffle.nmf._base import Batch, Factoriser
+from unshuffle.nmf._divergence import divergence_weights
 from unshuffle.nmf._loop import (
     Factorisation,
     RuleRun,
     Stopping,
-    extrapolate_by_difference,
     extrapolate_by_ratio,
 )
-from unshuffle.nmf._ratios import ratios_of
-from unshuffle.nmf._squares import HalsRule, LeeSeungRule, Squares, least_squares_weights, narrowed
+from unshuffle.nmf._solvers import Starter, divergence_starter, hals_starter
+from unshuffle.nmf._squares import LeeSeungRule, Squares, least_squares_weights, narrowed
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -98,10 +95,7 @@ class NMF(_OnAnyDevice):
         return "kl"
 
     def _starter(self, X: Any, unit: float) -> Starter:
-        ratios = ratios_of(X, unit, self.n_clusters)
-        if self.momentum and isinstance(ratios, FusedRatios):
-            return partial(FusedRun, ratios)
-        return partial(multiplicative_run, DivergenceRule(ratios))
+        return divergence_starter(X, unit, self.n_clusters, momentum=self.momentum)
 
     def _weights(self, X: Any, components: Floats) -> Floats:
         return divergence_weights(X, components)
@@ -151,10 +145,7 @@ class FrobeniusNMF(_OnAnyDevice):
         if self.solver == "mu":
             rule = LeeSeungRule(Squares(X, unit))
             return lambda start: RuleRun(rule, start, np.float64, extrapolate_by_ratio)
-        hals = HalsRule(Squares(X, unit, np.float32))
-        return lambda start: RuleRun(
-            hals, hals.squares.rescaled(start), np.float32, extrapolate_by_difference
-        )
+        return hals_starter(X, unit)
 
     def _finished(self, fit: Factorisation) -> Factorisation:
         return narrowed(fit) if self.solver == "hals" else fit

@@ -11,10 +11,11 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative
 from unshuffle._core.arrays import Floats
 from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
-from unshuffle.nmf._base import Factoriser, Starter
+from unshuffle.nmf._base import Factoriser
 from unshuffle.nmf._divergence import multiplicative_run
 from unshuffle.nmf._loop import FLOOR, Factors
 from unshuffle.nmf._nnls import nnls
+from unshuffle.nmf._solvers import Starter
 
 _LEAST_SIGMA = 1e-4  # of the median: one cell that is claimed to be exact must not decide all
 

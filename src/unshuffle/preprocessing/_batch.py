@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from sklearn.utils.extmath import randomized_svd
 
 from unshuffle._core.arrays import Floats, Ints, Mask
+from unshuffle._core.centring import leading_svd
 from unshuffle.preprocessing._protection import protected_effects
 
 _SIGNAL_AXES = 10
@@ -93,7 +93,7 @@ def _signal_axes(X: Floats) -> Floats:
     count = min(_SIGNAL_AXES, min(X.shape) // 2)
     if count < 2:
         return np.empty((0, X.shape[1]), X.dtype)
-    _, lengths, axes = randomized_svd(X, count, random_state=0)
+    _, lengths, axes = leading_svd(X, count)
     return axes[lengths > 1.25 * lengths[-1]]
 
 

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import squareform
-from sklearn.metrics.pairwise import nan_euclidean_distances
 
 from unshuffle._core.arrays import Floats
 from unshuffle._core.errors import InputError
@@ -68,6 +67,8 @@ def pairwise_kind(table: Floats) -> str:
 
 def _high_is_alike(table: Floats) -> bool:
     """Affinities may have no diagonal either. But their high values join samples with like rows."""
+    from sklearn.metrics.pairwise import nan_euclidean_distances  # slow to import
+
     some = table[:: 1 + len(table) // 200, :: 1 + len(table) // 200].copy()
     np.fill_diagonal(some, np.nan)
     values = squareform(np.nan_to_num(some), checks=False)

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import special
 
 from unshuffle._core.arrays import Floats
+from unshuffle.metrics import benjamini_hochberg
 
 _ANY_EFFECT = 0.01  # false discovery rates: that a contrast shows in any feature,
 _OWN_EFFECT = 0.05  # and then in a given one
@@ -45,10 +46,8 @@ def _decomposed(columns: Floats) -> tuple[Floats, Floats, Floats]:
 
 def _credible_share(t: Floats, freedom: int) -> Floats:
     """1 for a significant t statistic. The others get the share of their variance beyond chance."""
-    from scipy.stats import false_discovery_control  # slow to import
-
     p_values = 2 * special.stdtr(freedom, -np.abs(t))
-    q_values = false_discovery_control(p_values)
+    q_values = benjamini_hochberg(p_values)
     if q_values.min() > _ANY_EFFECT:
         return np.zeros(len(t))
     significant = q_values <= _OWN_EFFECT

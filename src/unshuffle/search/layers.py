@@ -117,6 +117,7 @@ def embed_layers(
         prepared=np.hstack([_filled(layer, usable) for layer in layers], dtype=np.float32),
         design=np.empty((len(usable), 0)),  # each layer has its own
         effects=np.empty((0, len(means))),
+        protected=sorted({name for layer in searched for name in layer.embedding.protected}),
         searched_rows=usable.searchsorted(places),
         originals=originals,
         flags=flags,

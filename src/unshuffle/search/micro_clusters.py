@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.cluster import kmeans_plusplus
 
 from unshuffle._core.arrays import Floats, Ints, Mask
-from unshuffle._core.labels import indicators
+from unshuffle._core.labels import group_sums, indicators, renumbered
 from unshuffle._runtime.parallel import in_blocks
+from unshuffle.centroid import hartigan_kmeans
 
 _MOST_CLUSTERS = 200
 _FEWEST_MEMBERS = 60  # on average
@@ -71,13 +71,13 @@ def cover(points: Floats, rng: np.random.Generator, n_jobs: int | None) -> tuple
     """
     n, d = points.shape
     count = max(2, min(_MOST_CLUSTERS, 20 * d, n // _FEWEST_MEMBERS))
-    seed = int(rng.integers(2**31 - 1))
-    centres = kmeans_plusplus(points, count, random_state=seed, n_local_trials=2)[0]
+    seeded = hartigan_kmeans(points[None], count, n_init=1, rng=rng, passes=0).labels[0]
+    centres = _means(points, renumbered(seeded))
     metric = np.eye(d, dtype=np.float32)
     moved = points
     for _ in range(2):
         for _ in range(_ROUNDS):
-            assignments = np.unique(nearest(moved, centres, n_jobs), return_inverse=True)[1]
+            assignments = renumbered(nearest(moved, centres, n_jobs))
             centres = _means(moved, assignments)
         left = (moved - centres[assignments]).astype(np.float64)
         variances, axes = np.linalg.eigh(left.T @ left / n)
@@ -86,9 +86,8 @@ def cover(points: Floats, rng: np.random.Generator, n_jobs: int | None) -> tuple
         metric = metric @ step
         moved = moved @ step
         centres = centres @ step
-    return np.unique(nearest(moved, centres, n_jobs), return_inverse=True)[1], metric
+    return renumbered(nearest(moved, centres, n_jobs)), metric
 
 
 def _means(points: Floats, labels: Ints) -> Floats:
-    members = indicators(labels).astype(np.float32)
-    return np.asarray(members.T @ points / np.bincount(labels)[:, None], np.float32)
+    return np.asarray(group_sums(points, labels) / np.bincount(labels)[:, None], np.float32)

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Protocol, runtime_checkable
 
-from sklearn.base import clone
-
 from unshuffle import catalog
 from unshuffle._core.devices import DEVICES, check_device
 from unshuffle._core.errors import InputError
@@ -95,6 +93,8 @@ def check_settings(
                 f"{name or 'The built-in k-means'} cannot run on device '{device}'. Choose the "
                 "method nmf or nmf-frobenius, or leave the device out."
             )
+        from sklearn.base import clone  # slow to import
+
         clusterer = clone(clusterer).set_params(device=device)
     if factorises:
         device = clusterer.get_params().get("device", device)

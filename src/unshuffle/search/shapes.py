@@ -8,7 +8,7 @@ along a thin line, so that is the null for every shape.
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, minimum_spanning_tree
-from sklearn.neighbors import KDTree
+from scipy.spatial import KDTree
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle.search import thresholds
@@ -72,4 +72,4 @@ def _are_non_convex(points: Floats, labels: Ints) -> bool:
 
 
 def _nearest(points: Floats, among: Floats) -> Ints:
-    return KDTree(among).query(points, return_distance=False)[:, 0]
+    return KDTree(among).query(points)[1]

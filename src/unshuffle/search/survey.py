@@ -17,7 +17,7 @@ from unshuffle.preprocessing import non_negative
 from unshuffle.search import thresholds
 from unshuffle.search.consensus import Consensus, consensus_of, paired_matrix
 from unshuffle.search.pieces import BuiltInRuns
-from unshuffle.search.runs import Runs, resampled_runs, restarted_runs, shared_runs
+from unshuffle.search.runs import Runs
 from unshuffle.search.settings import MIN_RUNS, Settings, usual_ks
 from unshuffle.search.subsets import Subset
 from unshuffle.similarity import nearest_among, nearest_neighbours
@@ -170,13 +170,15 @@ class Survey:
         subset = self.subset
         if settings.clusterer is None:
             return self._built_in.at_each(ks)
+        from unshuffle.search import method_runs  # it imports scikit-learn, which is slow
+
         if settings.factorises:
             values = subset.values[: self._n]
             least_squares = settings.clusterer.least_squares
             matrix, _ = non_negative(values, subset.space.scale, least_squares=least_squares)
-            return (restarted_runs(matrix, k, settings, subset.seed) for k in ks)
+            return (method_runs.restarted_runs(matrix, k, settings, subset.seed) for k in ks)
         points = subset.focused.clustered(max(ks))
-        fit = shared_runs if settings.spectral else resampled_runs
+        fit = method_runs.shared_runs if settings.spectral else method_runs.resampled_runs
         return iter(fit(points, ks, settings, subset.seed))
 
     @memoised

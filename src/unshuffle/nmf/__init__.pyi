@@ -1,0 +1,18 @@
+from ._base import Factoriser as Factoriser
+from ._biclusters import (
+    LEAD as LEAD,
+    NonsmoothBiclustering as NonsmoothBiclustering,
+    leading_runs as leading_runs,
+)
+from ._convex import ConvexNMF as ConvexNMF
+from ._features import MetageneFeatures as MetageneFeatures, metagene_features as metagene_features
+from ._fisher import FisherNMF as FisherNMF
+from ._gao_church import GaoChurchNMF as GaoChurchNMF
+from ._hierarchical import HierarchicalNMF as HierarchicalNMF
+from ._hoyer import SparseCodingNMF as SparseCodingNMF, SparsenessNMF as SparsenessNMF
+from ._joint import JointNMF as JointNMF
+from ._kim_park import KimParkNMF as KimParkNMF
+from ._liu import LiuNMF as LiuNMF
+from ._nonsmooth import NonsmoothNMF as NonsmoothNMF
+from ._plain import NMF as NMF, FrobeniusNMF as FrobeniusNMF
+from ._weighted import WeightedNMF as WeightedNMF
