@@ -17,6 +17,9 @@ class Terms:
     def command(self, name: str) -> str:
         return f"unshuffle.{name}"
 
+    def method_call(self, method: str, name: str) -> str:
+        return f"found.{method}({name})"
+
 
 _terms = ContextVar("terms", default=Terms())  # noqa: B039 (it holds no state)
 
@@ -43,3 +46,8 @@ def setting(name: str, value: object = None) -> str:
 
 def command(name: str) -> str:
     return _terms.get().command(name)
+
+
+def method_call(method: str, name: str) -> str:
+    """`found.with_data(data)` or `--data`, where a method of a result does an option's work."""
+    return _terms.get().method_call(method, name)

@@ -9,7 +9,9 @@ from scipy import sparse
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.centring import principal_scores
 from unshuffle._core.labels import indicators
+from unshuffle.analyses.groups import Groups, Tables
 from unshuffle.data.fitted import FittedModel
+from unshuffle.search.layout import MOST_PROJECTED
 
 TYPICAL_SHOWN = 14
 DOUBTFUL_SHOWN = 4
@@ -43,6 +45,7 @@ def picture_table(
 
 
 MOST_DRAWN = 20_000
+_MOST_MEASURED = 2000
 _MOST_BINS = 300
 _MOST_COLUMNS = 60
 BICLUSTER_COLUMNS = 600
@@ -55,8 +58,34 @@ def coordinate_table(X: Floats, samples: pd.Index, features: pd.Index) -> pd.Dat
         return pd.DataFrame(X[some], samples[some], features.astype(str), float)
     centred = np.nan_to_num(X[some] - np.nanmean(X[some], axis=0))
     axes = principal_scores(centred, 2) if centred.any() else centred[:, :0]
-    names = ["First principal component", "Second principal component"]
-    return pd.DataFrame(np.pad(axes, ((0, 0), (0, 2 - axes.shape[1]))), samples[some], names)
+    axes = np.pad(axes, ((0, 0), (0, 2 - axes.shape[1])))
+    shares = np.sum(axes**2, axis=0) / (np.sum(centred**2, dtype=float) or 1)
+    names = [
+        f"{which} principal component ({share:.1%} of variance)"
+        for which, share in zip(("First", "Second"), shares, strict=True)
+    ]
+    return pd.DataFrame(axes, samples[some], names)
+
+
+def axis_shares(groups: Groups) -> Tables:
+    """The share of the searched features' variance that each axis of `coordinates` explains.
+
+    It is missing where the samples are drawn as a map, whose axes mean nothing.
+    """
+    space = groups.embedding.space
+    shares = np.full(2, np.nan)
+    if groups.selection.k <= MOST_PROJECTED or space.values.shape[1] <= 2:
+        values = space.values[:_MOST_MEASURED]  # the searched samples are in a random order
+        values = values - values.mean(axis=0)
+        axes = groups.tables["coordinates"].loc[groups.embedding.searched[:_MOST_MEASURED]]
+        axes = (axes - axes.mean()).to_numpy(values.dtype)
+        lengths = np.sum(axes**2, axis=0, dtype=float).clip(1e-300)
+        explained = (axes.T @ values).astype(float) ** 2 / lengths[:, None]
+        totals = np.einsum("ij,ij->j", values, values).astype(float).clip(1e-300)
+        # In a table, each feature has its own unit.
+        in_one_unit = space.scale != "table"
+        shares = np.average(explained / totals, axis=1, weights=totals if in_one_unit else None)
+    return {"axes": pd.DataFrame({"share": shares}, ["x", "y"])}
 
 
 def matrix_table(fit: FittedModel, columns: Ints | None = None) -> pd.DataFrame:

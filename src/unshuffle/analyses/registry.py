@@ -1,11 +1,13 @@
 """The analyses that follow the search, in order. None may cost the labels."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 import pandas as pd
 
 from unshuffle.analyses.associations import annotation_tables
 from unshuffle.analyses.criteria import further_criteria
+from unshuffle.analyses.figure_data import axis_shares
+from unshuffle.analyses.follow_up import follow_up
 from unshuffle.analyses.groups import Groups, Tables
 from unshuffle.analyses.hierarchy import chosen_level, level_below
 from unshuffle.analyses.markers import marker_tables
@@ -18,6 +20,8 @@ from unshuffle.analyses.survival import survival_curves
 # before it, as the check with other methods reads those of NMF.
 ANALYSES: dict[str, Callable[[Groups], Tables]] = {
     "The evidence for each group": chosen_level,
+    "The variance along each axis": axis_shares,
+    "The record of survival times": follow_up,
     "The search inside each group": level_below,
     "NMF": metagene_tables,
     "The check with other features and methods": robustness,
@@ -30,9 +34,15 @@ ANALYSES: dict[str, Callable[[Groups], Tables]] = {
 
 def analyse(groups: Groups) -> None:
     """Fill `groups.tables`. A table under a name that is taken is added to that one."""
+    groups.tables.update(partition_tables(groups))
+    run_analyses(groups)
+
+
+def run_analyses(groups: Groups, skipped: Container[object] = ()) -> None:
     tables = groups.tables
-    tables |= partition_tables(groups)
     for title, analysis in ANALYSES.items():
+        if analysis in skipped:
+            continue
         groups.context.check()
         with groups.failures.surviving(title):
             for name, table in analysis(groups).items():

@@ -22,6 +22,7 @@ from unshuffle.cli._commands import (
 )
 from unshuffle.cli._help import SectionedCommand
 from unshuffle.cli._options import Flags
+from unshuffle.cli._report import report
 from unshuffle.cli._terminal import plain_errors, print_lines
 
 
@@ -42,7 +43,18 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="To try it, run: unshuffle discover --example",
 )
-for command in (discover, predict, inspect, cluster, bicluster, compare, resolve, segment, methods):
+for command in (
+    discover,
+    report,
+    predict,
+    inspect,
+    cluster,
+    bicluster,
+    compare,
+    resolve,
+    segment,
+    methods,
+):
     app.command(cls=SectionedCommand)(command)
 
 

@@ -13,7 +13,7 @@ def fit_answer(found: Any) -> list[str]:
     if len(found.descriptions):
         if len(lines) == 1 or found.source["n_features"] <= 40:
             lines[1:] = [
-                f"  Group {group}: {text[:_LINE]}{'…' if len(text) > _LINE else ''}"
+                f"  Group {_called(found, group)}: {text[:_LINE]}{'…' if len(text) > _LINE else ''}"
                 for group, text in found.descriptions["description"].items()
                 if text
             ]
@@ -21,12 +21,20 @@ def fit_answer(found: Any) -> list[str]:
     return [*lines, *(_associations(found) if len(found.associations) else [])]
 
 
+def _called(found: Any, group: object) -> str:
+    from unshuffle.discovery.names import called
+
+    return called(found, group)
+
+
 def _groups(found: Any) -> list[str]:
     lines = [found.verdict]
     of_pixels = len(found.tables.get("pictures", ())) > 0
     telling = len(found.markers) > 0 and found.source["n_features"] > 3 and not of_pixels
     for group, markers in found.markers.groupby("group") if telling else ():
-        lines.append(f"  Group {group} is marked by {listed(list(markers['feature'][:3]))}.")
+        lines.append(
+            f"  Group {_called(found, group)} is marked by {listed(list(markers['feature'][:3]))}."
+        )
     return lines
 
 
@@ -94,7 +102,8 @@ def resolution_answer(found: Any) -> list[str]:
 
 def prediction_answer(placed: Any) -> str:
     sizes = placed["group"].value_counts().sort_index()
-    parts = [f"{size:,} in group {group}" for group, size in sizes.items()]
+    names = dict(zip(placed["group"], placed.get("group_name", ()), strict=False))
+    parts = [f"{size:,} in {names.get(group, f'group {group}')}" for group, size in sizes.items()]
     if left := placed["group"].isna().sum():
         parts.append(f"{left:,} unassigned")
     return f"{counted(len(placed), 'sample')}: {listed(parts, 60)}."

@@ -19,6 +19,7 @@ _DATA = (
 )
 _ANY_DATA = f"{_DATA} Also FASTA, texts and lists of edges."
 _FLAGS = {"random_state": "--seed", "n_jobs": "--jobs", "survival": "--time and --event"}
+_FLAGS |= {"genes": "--gene", "tracks": "--track"}
 _K = "The number of groups. By default it is chosen for you."
 _METHOD = "A name from 'unshuffle methods'. By default, what suits the data."
 
@@ -133,6 +134,9 @@ class Flags(Terms):
 
     def command(self, name: str) -> str:
         return f"unshuffle {name}"
+
+    def method_call(self, method: str, name: str) -> str:
+        return self.option(name, None)
 
 
 def parsed_survival(time: str | None, event: str | None) -> tuple[str, str] | None:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import listed
+from unshuffle.discovery.names import group_name
 from unshuffle.search.embedding import REPEAT
 
 
@@ -20,6 +21,10 @@ def write_to_anndata(found: Any, adata: Any, key: str) -> None:
     samples = samples.reindex(ids)
     groups = samples["group"].fillna(0).to_numpy(int) - 1
     adata.obs[key] = pd.Categorical.from_codes(groups, _plain(range(1, found.k + 1)))
+    if "group_name" in samples:
+        names = _plain(dict.fromkeys(group_name(found, g) for g in range(1, found.k + 1)))
+        places = names.get_indexer(samples["group_name"])
+        adata.obs[f"{key}_name"] = pd.Categorical.from_codes(places, names)
     adata.obs[f"{key}_confidence"] = samples["confidence"].to_numpy()
     subgroups = _plain(sorted(set(found.samples["subgroup"]) - {""}))
     adata.obs[f"{key}_subgroup"] = pd.Categorical.from_codes(

@@ -4,6 +4,7 @@ from typing import Any
 
 from unshuffle._core.wording import listed
 from unshuffle.analyses.associations import without_incidental
+from unshuffle.discovery.names import called
 from unshuffle.search.thresholds import ALPHA
 
 _NOTABLE = 0.3  # in a large cohort, far weaker ties are significant
@@ -21,7 +22,7 @@ def sex_caution(found: Any) -> str:
     genes = listed(list(splits["gene"].unique()[:3]))
     which = "The groups"
     if found.k > 2:
-        named = [f"{group} and {other}" for group, other in pairs]
+        named = [f"{called(found, group)} and {called(found, other)}" for group, other in pairs]
         which = f"Groups {', and groups '.join(named[:3])}{', among others,' if named[3:] else ''}"
     return f"{which} differ mainly in sex genes ({genes}), so they are probably male and female."
 

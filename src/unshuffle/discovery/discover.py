@@ -2,9 +2,10 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from importlib import import_module
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,9 @@ from unshuffle.analyses.scatter import Explanation, explain_centres
 from unshuffle.data.annotations.checked import checked_annotations
 from unshuffle.data.dataset import Dataset
 from unshuffle.discovery.anndata import write_to_anndata
+from unshuffle.discovery.cohort import Cohort
+from unshuffle.discovery.exports import exported
+from unshuffle.discovery.other_level import at_level
 from unshuffle.discovery.result import Result, record
 from unshuffle.discovery.verdicts import search_verdict
 from unshuffle.prediction.predict import fit_predictor
@@ -97,6 +101,7 @@ class Discovery(Result):
         "robustness",
     )
     INNER_TABLES = (*Result.INNER_TABLES, "evidence", "splits", "marker_values", "metagene_shares")
+    INNER_TABLES += ("axes", "follow_up", "chosen_values", "umap", "tsne")
 
     structure: str
     p_value: float
@@ -104,6 +109,10 @@ class Discovery(Result):
     chosen_by: str
     consensus: dict[int, pd.DataFrame]
     preparation: Preparation
+    cohort: InitVar[Cohort | None] = None  # the data. It is no field, because it is not stored
+
+    def __post_init__(self, cohort: Cohort | None) -> None:
+        object.__setattr__(self, "cohort", cohort)
 
     @property
     def disagreements(self) -> pd.DataFrame:
@@ -167,6 +176,33 @@ class Discovery(Result):
         """Add the result to an AnnData's `obs[key]`, `obsm["X_" + key]` and `uns[key]`, by id."""
         write_to_anndata(self, adata, key)
 
+    def with_data(self, data: Any, **reading: Any) -> Self:
+        """Return the result with the data that it was made from, which a folder does not hold.
+
+        Parameters
+        ----------
+        data : path, DataFrame, array, sparse matrix or AnnData
+            They are refused unless they give the same prepared values.
+        **reading
+            `samples_in`, `layer`, `sheet`, `values` and `encoding`, as in `discover`.
+        """
+        # Reading a file belongs to a higher layer.
+        return import_module("unshuffle.jobs.reporting").with_data(self, data, **reading)
+
+    def export(self, name: str) -> pd.DataFrame:
+        """Return a table that is too large to be written by default.
+
+        Parameters
+        ----------
+        name : {"matrix", "coordinates", "consensus", "statistics"}
+            The prepared values; the samples' places in the figures; the consensus matrix of the
+            chosen k; or each group against the rest in every feature.
+        """
+        return exported(self, name)
+
+    def _at_level(self, level: str) -> Self:
+        return at_level(self, level)
+
 
 class Question(NamedTuple):
     """What `discover` is told about the data, beside the settings of its search."""
@@ -215,6 +251,7 @@ def run_discover(
         consensus=consensus_tables(groups),
         preparation=embedding.preparation,
         predictor=predictor,
+        cohort=Cohort(matrix, question.scale, annotations, settings),
         failures=list(failures),
         **record(matrix, [*annotations.notes, *embedding.steps], recorded),
     )

@@ -6,6 +6,7 @@ from unshuffle import catalog
 from unshuffle._core.limits import MAX_K
 from unshuffle._core.wording import counted, listed
 from unshuffle.discovery.cautions import sex_caution
+from unshuffle.discovery.names import sizes_by_name
 
 _TESTABLE = (None, "table", "points", "one-unit", "counts", "similarity", "distance")
 
@@ -15,6 +16,8 @@ def fit_verdict(found: Any) -> str:
     sizes = [f"{size:,}" for size in found.sizes if size]
     groups = counted(len(sizes), "group")
     result = f"divided the {samples} into {groups}, of {listed(sizes, MAX_K)}."
+    if found.names:
+        result = f"divided the {samples} into {groups}: {sizes_by_name(found)}."
     if len(found.levels):
         clusters = counted(len(sizes), "overlapping cluster" if found.overlap else "cluster")
         result = f"put {samples} into {clusters}, of {listed(sizes, MAX_K)}."

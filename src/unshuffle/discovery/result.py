@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,8 @@ from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import is_anndata
 from unshuffle.data.matrix import as_matrix
 from unshuffle.data.scales import PAIRWISE_SCALES, SCALES
+from unshuffle.discovery.figure_choices import Names, with_choices
+from unshuffle.discovery.names import with_name_columns, with_names
 from unshuffle.prediction.base import Predictor, Reference
 from unshuffle.prediction.predict import check_unnamed_features, numbered_like, predictions
 from unshuffle.prediction.snps import counted_like
@@ -59,7 +61,7 @@ class Result:
     TABLES: ClassVar[tuple[str, ...]] = ("samples", "associations")
     # but not these, which serve the verdict, the figures and the predictor.
     INNER_TABLES: ClassVar[tuple[str, ...]] = (
-        *("annotations", "centres", "coordinates"),
+        *("annotations", "centres", "coordinates", "colouring"),
         *("sex_splits", "removed_with"),
     )
 
@@ -99,6 +101,11 @@ class Result:
     @property
     def sizes(self) -> pd.Series:
         return self.labels.value_counts().reindex(range(1, self.k + 1), fill_value=0)
+
+    @property
+    def names(self) -> dict[str, str]:
+        """The names that `renamed` gave, by group as text: "1", "2a" or "B"."""
+        return self.settings.get("names", {})
 
     @property
     def confounders(self) -> list[str]:
@@ -156,7 +163,7 @@ class Result:
         if self.k == 1:
             note = "The model has no groups, so group 1 only says that a sample is like its cohort."
             table.attrs["notes"].append(note)
-        return table if details else table[["group", "confidence"]]
+        return with_name_columns(self, table if details else table[["group", "confidence"]])
 
     def as_new_samples(self, data: Any, layer: str | None) -> Dataset:
         """Data in memory. A Series is one sample, and columns of words are left out."""
@@ -192,9 +199,77 @@ class Result:
         """The names of its figures."""
         return _report().figure_names(self)
 
-    def figure(self, name: str) -> Any:
-        """Return one of `figures` as a Matplotlib figure, to show, change or save."""
-        return _report().figure(self, name)
+    def figure(self, name: str = "paper", **choices: Any) -> Any:
+        """Return a Matplotlib figure, to show, change or save.
+
+        Parameters
+        ----------
+        name : str, default="paper"
+            One of `figures`, or "paper" for the composed figure of `discover`.
+        **choices
+            `genes`, `tracks`, `level`, `colour_by` and `view`, as in `with_figures`.
+        """
+        if name == "paper" and "marker_values" in self.INNER_TABLES:
+            choices["paper"] = True
+        return _report().figure(self.with_figures(**choices), name)
+
+    def with_figures(
+        self,
+        *,
+        genes: Names = None,
+        tracks: Names = None,
+        level: str | int | None = None,
+        colour_by: str | None = None,
+        view: str | None = None,
+        paper: bool | None = None,
+    ) -> Self:
+        """Return the same result with other figures, which `save` then writes.
+
+        Parameters
+        ----------
+        genes : list of str, optional
+            The rows of the heatmap, by id or symbol. An empty list brings back the markers.
+        tracks : list of str, optional
+            The annotations above the heatmaps. By default, those that go with the groups.
+        level : {"above", "chosen", "below"} or int, optional
+            The groups to draw: those of a level, or those at a k that was tried.
+        colour_by : str, optional
+            What colours the samples: "group", "confidence", an annotation or a feature.
+        view : {"axes", "umap", "tsne"}, optional
+            How the samples are laid out. "umap" needs the extra of that name.
+        paper : bool, optional
+            Whether `save` writes the composed figure, as PDF and SVG.
+        """
+        given = dict(locals())
+        return with_choices(given.pop("self"), **given)
+
+    def renamed(
+        self,
+        names: Mapping[Any, str] | None = None,
+        *,
+        colours: Mapping[Any, str] | None = None,
+        level: str | None = None,
+    ) -> Self:
+        """Return the same result with names, colours or another level.
+
+        Parameters
+        ----------
+        names : dict, optional
+            By group of any level, as in `{1: "B cell", "1a": "BCR-ABL"}`. The groups keep their
+            numbers, and the tables gain the column `group_name`.
+        colours : dict, optional
+            By group, a name such as "teal" or a code such as "#1b9e77".
+        level : {"above", "below"}, optional
+            Make the groups of that level the result's own, with their markers, tests and model
+            for new samples. The keys of `names` and `colours` are the groups before this change.
+        """
+        if "confidence" not in self.samples or "markers" not in self.TABLES:
+            raise InputError("Only the groups of discover, cluster and compare can be renamed.")
+        found = with_names(self, {} if names is None else names, {} if colours is None else colours)
+        return found if level is None else found._at_level(level)
+
+    def _at_level(self, level: str) -> Self:
+        raise InputError("Only the result of discover has other levels.")
 
     def _repr_html_(self) -> str:
         return _report().notebook_view(self)

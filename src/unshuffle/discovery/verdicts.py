@@ -7,6 +7,7 @@ import pandas as pd
 from unshuffle._core.limits import MAX_K
 from unshuffle._core.wording import counted, listed, p_text
 from unshuffle.discovery.cautions import caution
+from unshuffle.discovery.names import called, sizes_by_name
 from unshuffle.search.support import CUT, FAINT, OVERLAPPING, SEPARATE
 
 # What is said of one group, and of several.
@@ -54,6 +55,10 @@ def _groups(found: Any) -> str:
     sizes = found.sizes
     each = f"{sizes.iloc[0]:,} each" if sizes.nunique() == 1 and found.k > 3 else ""
     groups = f"{found.k} groups, of {each or listed([f'{size:,}' for size in sizes], MAX_K)}"
+    if any(str(group) in found.names for group in sizes.index):
+        groups = f"{found.k} groups: {sizes_by_name(found)}"
+    if level := found.settings.get("level"):
+        return f"At a level {level} the one that the search chose, {samples.lower()} form {groups}."
     if found.chosen_by == "user":
         return f"{samples} were divided as you asked into {groups}."
     if supported := found.settings.get("supported_k"):
@@ -72,7 +77,7 @@ def _support(found: Any) -> str:
         return ""
     clauses = []
     for support, (of_one, of_several) in _SUPPORT.items():
-        names = list(chosen["group"][chosen["support"] == support])
+        names = [called(found, group) for group in chosen["group"][chosen["support"] == support]]
         if len(names) == found.k:
             return f"{'Both' if found.k == 2 else 'All'} {of_several}."
         if len(names) > 6:
@@ -105,7 +110,7 @@ def _levels(found: Any) -> str:
     if len(above := level_of(found, "above")):
         clauses.append(f"join into {len(above)} larger sets")
     if len(below := level_of(found, "below")):
-        parents = list(below["parent"].unique())
+        parents = [called(found, group) for group in below["parent"].unique()]
         which = f"{len(parents)} of them split"
         if len(parents) in (1, found.k):
             which = "each splits" if len(parents) == found.k else f"group {parents[0]} splits"

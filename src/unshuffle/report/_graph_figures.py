@@ -1,4 +1,4 @@
-"""Figures of one fit: the samples as points, their affinities, and the eigenvalues."""
+"""Figures of one fit: the samples' affinities, and the eigenvalues."""
 
 import numpy as np
 from matplotlib.colors import PowerNorm, to_rgb
@@ -6,13 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from unshuffle.discovery import Clustering
-from unshuffle.report._group_figures import scatter
-from unshuffle.report._style import GREY, WIDTH, colour, ink_on, shortened
-
-
-def points(found: Clustering) -> Figure:
-    names = [shortened(name, 60) for name in found.coordinates.columns]
-    return scatter(found, found.coordinates.set_axis(["x", "y"], axis=1), names)
+from unshuffle.report._style import GREY, WIDTH, colour, ink_on
 
 
 def affinity(found: Clustering) -> Figure:
@@ -24,7 +18,7 @@ def affinity(found: Clustering) -> Figure:
     top = np.quantile(values[values > 0], 0.98) if values.any() else 1
     norm = PowerNorm(0.5 if np.mean(values > 0) < 0.9 else 1, 0, top)
     image = axes.imshow(values, cmap="Blues", norm=norm, extent=(0, n, n, 0))
-    strip = np.array([[to_rgb(colour(group)) for group in groups]])
+    strip = np.array([[to_rgb(colour(group, found)) for group in groups]])
     axes.imshow(strip, extent=(0, n, -0.01 * n, -0.05 * n))
     axes.imshow(strip.swapaxes(0, 1), extent=(-0.05 * n, -0.01 * n, n, 0))
     for group, start, size in zip(
@@ -37,7 +31,7 @@ def affinity(found: Clustering) -> Figure:
                 str(group),
                 ha="center",
                 va="center",
-                color=ink_on(group),
+                color=ink_on(group, found),
             )
     axes.set(xlim=(-0.05 * n, n), ylim=(n, -0.05 * n))
     axes.set_axis_off()

@@ -33,6 +33,12 @@ _CHOICE = {
     "cophenetic": "Among the values of k whose cophenetic coefficient was within "
     f"{thresholds.COPHENETIC_FALL} of the highest, k = {{k}} had the best of {_SCORE}.",
 }
+_OTHER_LEVEL = {
+    "below": "Each group was searched for subgroups on its own components, and the resulting {k} "
+    "groups were analysed.",
+    "above": "The groups were joined by average linkage of their centres, and the resulting {k} "
+    "groups were analysed.",
+}
 
 
 def methods_paragraph(found: Discovery) -> str:
@@ -54,7 +60,7 @@ def methods_paragraph(found: Discovery) -> str:
         sentences += [_components(found), _test(found)]
     else:
         sentences += [_components(found), _test(found), _consensus(found)]
-        sentences += [_CHOICE[found.chosen_by].format(k=found.k), _levels(found)]
+        sentences += [_CHOICE[found.chosen_by].format(k=found.best_k), _levels(found)]
     if found.k > 1:
         sentences += [_markers(found), _metagenes(found), _robustness(found), _associations(found)]
     return " ".join(filter(None, sentences))
@@ -142,6 +148,8 @@ def _consensus(found: Discovery) -> str:
 def _levels(found: Discovery) -> str:
     if found.settings.get("non_convex") or found.sizes.max() < MIN_SAMPLES:
         return ""
+    if level := found.settings.get("level"):
+        return _OTHER_LEVEL[level].format(k=found.k)
     subgroups = len(level_of(found, "below"))
     outcome = f"gave {subgroups} subgroups" if subgroups else "found none"
     return (

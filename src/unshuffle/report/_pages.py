@@ -3,34 +3,29 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from matplotlib.figure import Figure
-
 from unshuffle.catalog import CATALOG
 from unshuffle.data.scales import PAIRWISE_SCALES
 from unshuffle.discovery import Clustering, Comparison, Discovery, Resolution, Result, Segmentation
 from unshuffle.discovery.discover import DOUBTFUL_BELOW
+from unshuffle.discovery.figure_choices import VIEWS, choices
 from unshuffle.discovery.verdicts import level_of
 from unshuffle.preprocessing import MEASURED
 from unshuffle.report import (
-    _comparison_figure,
     _criteria_figure,
     _evidence_figures,
     _fit_figures,
-    _graph_figures,
     _group_figures,
-    _picture_figure,
+    _paper_figure,
     _resolution,
     _segments,
-    _series_figures,
-    _structure_figures,
-    _survival_figure,
 )
 from unshuffle.report._annotation_tables import survival_summary
+from unshuffle.report._drawing import Drawing, drawn_pdf, with_matplotlib
 from unshuffle.report._methods import NULL_NAMES, methods_paragraph
 from unshuffle.search.layout import MOST_PROJECTED
 from unshuffle.search.thresholds import LEAST_GAP, STABLE
 
-Drawings = dict[str, Callable[[Any], Figure]]
+Drawings = dict[str, Drawing]
 
 _TELLING_AUC = 0.9
 
@@ -45,7 +40,7 @@ def page_of(found: Result) -> Page:
     return _PAGES[type(found)]
 
 
-def _applying(**drawings: tuple[Callable[[Any], Figure], bool]) -> Drawings:
+def _applying(**drawings: tuple[Drawing, bool]) -> Drawings:
     return {name: draw for name, (draw, applies) in drawings.items() if applies}
 
 
@@ -55,9 +50,10 @@ def _search_drawings(found: Discovery) -> Drawings:
         criteria=(_criteria_figure.criteria, "gap" in found.survey),
         consensus=(_evidence_figures.consensus, True),
         samples=(_group_figures.samples, True),
-        markers=(_group_figures.markers, found.k > 1),
+        markers=(_group_figures.markers, found.k > 1 or not found.chosen_values.empty),
         metagenes=(_group_figures.metagenes, len(found.metagenes) > 0),
-        survival=(_survival_figure.survival, len(found.survival) > 0),
+        survival=(with_matplotlib("_survival_figure.survival"), len(found.survival) > 0),
+        paper=(_paper_figure.paper, "paper" in choices(found)),
     )
 
 
@@ -75,6 +71,13 @@ def _search_values(found: Discovery) -> dict[str, Any]:
         "p_values": p_values.unstack().rename(NULL_NAMES),
         "doubtful_below": DOUBTFUL_BELOW,
         "methods": methods_paragraph(found),
+        "choices": choices(found),
+        "views": VIEWS,
+        "files": (
+            {"figures/paper.pdf": drawn_pdf(_paper_figure.paper, found)}
+            if "paper" in choices(found)
+            else {}
+        ),
     }
 
 
@@ -96,22 +99,25 @@ def _fit_drawings(found: Clustering) -> Drawings:
     factorised = len(found.weights) > 0
     additive = len(found.levels) > 0
     return _applying(
-        agreement=(_comparison_figure.agreement, len(found.tables.get("agreement", ())) > 1),
-        series=(_series_figures.curves, not found.curves.empty),
-        phases=(_series_figures.timeline, not found.timeline.empty),
-        tree=(_structure_figures.tree, len(found.tree) > 0),
-        map=(_structure_figures.unit_map, len(found.units) > 0),
-        blocks=(_structure_figures.block_graph, len(found.blocks) > 0),
+        agreement=(
+            with_matplotlib("_comparison_figure.agreement"),
+            len(found.tables.get("agreement", ())) > 1,
+        ),
+        series=(with_matplotlib("_series_figures.curves"), not found.curves.empty),
+        phases=(with_matplotlib("_series_figures.timeline"), not found.timeline.empty),
+        tree=(with_matplotlib("_structure_figures.tree"), len(found.tree) > 0),
+        map=(with_matplotlib("_structure_figures.unit_map"), len(found.units) > 0),
+        blocks=(with_matplotlib("_structure_figures.block_graph"), len(found.blocks) > 0),
         memberships=(
-            _structure_figures.memberships,
+            _fit_figures.memberships,
             len(found.memberships) > 0 and not additive,
         ),
-        overlaps=(_structure_figures.overlaps, additive and found.boxed.empty),
-        boxes=(_structure_figures.boxes, not found.boxed.empty),
-        pictures=(_picture_figure.pictures, not found.pictures.empty),
-        samples=(_graph_figures.points, not found.coordinates.empty),
-        affinity=(_graph_figures.affinity, not found.affinity.empty),
-        spectrum=(_graph_figures.spectrum, len(found.spectrum) > 2),
+        overlaps=(with_matplotlib("_structure_figures.overlaps"), additive and found.boxed.empty),
+        boxes=(with_matplotlib("_structure_figures.boxes"), not found.boxed.empty),
+        pictures=(with_matplotlib("_picture_figure.pictures"), not found.pictures.empty),
+        samples=(_fit_figures.points, not found.coordinates.empty),
+        affinity=(with_matplotlib("_graph_figures.affinity"), not found.affinity.empty),
+        spectrum=(with_matplotlib("_graph_figures.spectrum"), len(found.spectrum) > 2),
         matrix=(_fit_figures.matrix, not found.shown.empty),
         weights=(_fit_figures.weights, factorised),
         metagenes=(_fit_figures.metagenes, factorised and not found.shown.empty),

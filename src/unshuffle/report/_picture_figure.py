@@ -31,7 +31,7 @@ def pictures(found: Clustering) -> Figure:
     if np.bincount(groups).max() > TYPICAL_SHOWN:
         axes.set_title("The least certain", loc="right")
     for group in range(1, found.k + 1):
-        chip = {"boxstyle": "round,pad=0.3", "fc": colour(group), "lw": 0}
+        chip = {"boxstyle": "round,pad=0.3", "fc": colour(group, found), "lw": 0}
         middle = (group - 1) * down + height / 2
         axes.text(
             -0.03,
@@ -40,7 +40,7 @@ def pictures(found: Clustering) -> Figure:
             transform=axes.get_yaxis_transform(),
             ha="center",
             va="center",
-            color=ink_on(group),
+            color=ink_on(group, found),
             bbox=chip,
         )
     return figure

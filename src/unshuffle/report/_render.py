@@ -1,12 +1,11 @@
 """From a result to one page that needs no network, to a notebook's view, and to single figures."""
 
 from base64 import b64encode
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from matplotlib.figure import Figure
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import counted, listed
@@ -14,8 +13,9 @@ from unshuffle._runtime.context import Failures
 from unshuffle.analyses.associations import related
 from unshuffle.discovery import Comparison, Result
 from unshuffle.report._annotation_tables import breakdowns
+from unshuffle.report._drawing import drawn_figure, drawn_svg
 from unshuffle.report._pages import Drawings, page_of
-from unshuffle.report._style import colour, ink_on, number_text, p_text, styled, svg_of
+from unshuffle.report._style import colour, ink_on, number_text, p_text
 from unshuffle.search.thresholds import ALPHA
 
 _GLANCE = ("series", "phases", "overlaps", "boxes", "pictures", "samples", "affinity", "matrix")
@@ -44,23 +44,18 @@ def figure_names(found: Result) -> list[str]:
     return list(page_of(found).drawings(found))
 
 
-def figure(found: Result, name: str) -> Figure:
+def figure(found: Result, name: str) -> Any:
     drawings = page_of(found).drawings(found)
     if name not in list(drawings):
         raise InputError(f"This result has no figure {name!r}, only {listed(list(drawings), 20)}.")
-    with styled():
-        drawn: Any = drawings[name](found)
-        drawn.draw_without_rendering()  # ticks take their style when they are first drawn
-    # A notebook shows a figure by itself only once pyplot has been used.
-    drawn._repr_svg_ = partial(svg_of, drawn)
-    return drawn
+    return drawn_figure(drawings[name], found)
 
 
 def _drawn(found: Result, drawings: Drawings, failures: Failures) -> dict[str, str]:
     figures = {}
     for name, draw in drawings.items():
-        with failures.surviving(f"The figure '{name}'"), styled():
-            figures[name] = svg_of(draw(found))
+        with failures.surviving(f"The figure '{name}'"):
+            figures[name] = drawn_svg(draw, found)
     return figures
 
 

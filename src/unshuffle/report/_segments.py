@@ -9,7 +9,7 @@ from PIL import Image, ImageColor
 from scipy import ndimage
 
 from unshuffle.discovery import Segmentation
-from unshuffle.report._style import colour
+from unshuffle.report._style import COLOURS, colour
 
 _TINT = 0.35
 _PAGE_SIZE = 1400, 1400
@@ -41,7 +41,7 @@ def _inline(image: Image.Image) -> str:
 def _palette(k: int) -> list[int]:
     """The groups' colours, each a shade off the last time it was used, so that none repeats."""
     colours = [
-        [abs(v - (number - 1) // 10) for v in ImageColor.getrgb(colour(number))]
+        [abs(v - (number - 1) // len(COLOURS)) for v in ImageColor.getrgb(colour(number))]
         for number in range(1, k + 1)
     ]
     return [0, 0, 0, *(value for each in colours for value in each), *[0] * 3 * (255 - k)]

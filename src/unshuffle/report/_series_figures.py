@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from unshuffle.discovery import Clustering
+from unshuffle.discovery.names import group_name
 from unshuffle.report._style import INK, WIDTH, colour, shortened
 
 
@@ -16,9 +17,9 @@ def curves(found: Clustering) -> Figure:
     steps = found.curves.columns.to_numpy(int) + 1
     for axes, (group, size) in zip(panels, found.sizes.items(), strict=False):
         series = found.curves[groups.eq(group).to_numpy(bool)].to_numpy()
-        axes.plot(steps, series[1:].T, c=colour(group), lw=0.5, alpha=0.4, rasterized=True)
+        axes.plot(steps, series[1:].T, c=colour(group, found), lw=0.5, alpha=0.4, rasterized=True)
         axes.plot(steps, series[:1].T, c=INK, lw=1.1)
-        axes.set_title(f"Group {group} (n = {size:,})")
+        axes.set_title(f"{shortened(group_name(found, group), 22)} (n = {size:,})")
     for axes in panels[found.k :]:
         axes.set_axis_off()
     figure.supxlabel("Step", size=8)
@@ -37,7 +38,7 @@ def timeline(found: Clustering) -> Figure:
         axes.broken_barh(
             [(start - 0.5, end - start) for start, end in stretches],
             (0, 1),
-            facecolors=[colour(group) for group in groups[starts]],
+            facecolors=[colour(group, found) for group in groups[starts]],
             alpha=0.25,
             transform=axes.get_xaxis_transform(),
         )

@@ -9,7 +9,7 @@ from matplotlib.patches import FancyArrowPatch, Rectangle
 from scipy.cluster.hierarchy import dendrogram
 
 from unshuffle.discovery import Clustering
-from unshuffle.report._group_figures import MOST_COLUMNS, mixtures
+from unshuffle.discovery.names import group_name
 from unshuffle.report._style import GREY, INK, WIDTH, colour, ink_on, shortened
 
 _MOST_NAMED = 70
@@ -27,7 +27,7 @@ def tree(found: Clustering) -> Figure:
         _MOST_LEAVES,
         "lastp",
         no_plot=True,
-        link_color_func=lambda node: colour(groups[node]) if groups[node] else INK,
+        link_color_func=lambda node: colour(groups[node], found) if groups[node] else INK,
     )
     figure = Figure(figsize=(WIDTH, 3.6))
     axes = figure.add_axes((0.09, 0.25 if named else 0.08, 0.89, 0.72 if named else 0.89))
@@ -40,14 +40,14 @@ def tree(found: Clustering) -> Figure:
         places,
         -0.05 * top,
         10,
-        color=[colour(end) if end else GREY for end in ends],
+        color=[colour(end, found) if end else GREY for end in ends],
         snap=False,
         lw=0,
         aa=False,
     )
     for group in np.unique(ends[ends > 0]):
         if np.mean(ends == group) > 0.02:
-            _number(axes, float(np.median(places[ends == group])), -0.027 * top, group)
+            _number(found, axes, float(np.median(places[ends == group])), -0.027 * top, group)
     names = [shortened(leaves.index[leaf], 14) for leaf in drawn["leaves"]] if named else []
     axes.set_xticks(places[: len(names)], names, rotation=90, size=6.5)
     axes.set(xlim=(0, 10 * len(places)), ylim=(-0.05 * top, 1.03 * top), ylabel="Height")
@@ -56,8 +56,8 @@ def tree(found: Clustering) -> Figure:
     return figure
 
 
-def _number(axes: Axes, x: float, y: float, group: int, size: float = 8) -> None:
-    axes.text(x, y, str(group), ha="center", va="center", color=ink_on(group), size=size)
+def _number(found: Clustering, axes: Axes, x: float, y: float, group: int, size: float = 8) -> None:
+    axes.text(x, y, str(group), ha="center", va="center", color=ink_on(group, found), size=size)
 
 
 def unit_map(found: Clustering) -> Figure:
@@ -70,14 +70,22 @@ def unit_map(found: Clustering) -> Figure:
         counts = counts.T
     figure = Figure(figsize=(WIDTH, float(np.clip(5.6 * np.divide(*groups.shape), 1.5, 4.5))))
     axes = figure.add_axes((0.02, 0.02, 0.78, 0.96))
-    shades = [[to_rgba(colour(group) if group else GREY, 0.3) for group in row] for row in groups]
+    shades = [
+        [to_rgba(colour(group, found) if group else GREY, 0.3) for group in row] for row in groups
+    ]
     axes.imshow(np.array(shades))
     side = 72 * min(5.6 / groups.shape[1], 0.96 * figure.get_figheight() / groups.shape[0])
     for group, size in found.sizes.items():
         rows, columns = np.nonzero(groups == group)
         areas = (0.85 * side) ** 2 * counts[rows, columns] / counts.max()
-        axes.scatter(columns, rows, areas, colour(group), lw=0)
-        axes.scatter([], [], 30, colour(group), label=f"Group {group} (n = {size:,})")
+        axes.scatter(columns, rows, areas, colour(group, found), lw=0)
+        axes.scatter(
+            [],
+            [],
+            30,
+            colour(group, found),
+            label=f"{shortened(group_name(found, group), 18)} (n = {size:,})",
+        )
     axes.legend(loc="upper left", bbox_to_anchor=(1.01, 1), ncols=1 + found.k // 20)
     axes.set_axis_off()
     return figure
@@ -111,10 +119,10 @@ def block_graph(found: Clustering) -> Figure:
             lw=width,
         )
         axes.add_patch(arrow)
-    colours = [colour(group + 1) for group in range(k)]
+    colours = [colour(group + 1, found) for group in range(k)]
     axes.scatter(places[:, 0], places[:, 1], widths**2, colours, zorder=3)
     for group, (x, y) in enumerate(places, 1):
-        _number(axes, x, y, group, min(9, 120 / k))
+        _number(found, axes, x, y, group, min(9, 120 / k))
     axes.set_axis_off()
 
     axes = figure.add_axes((0.55, 0.14, 0.33, 0.8), xlabel="To group", ylabel="From group")
@@ -125,13 +133,6 @@ def block_graph(found: Clustering) -> Figure:
     axes.spines[:].set_visible(False)
     figure.colorbar(image, axes.inset_axes((1.05, 0.2, 0.04, 0.6)), label="Above the threshold")
     return figure
-
-
-def memberships(found: Clustering) -> Figure:
-    drawn = found.samples.loc[found.memberships.index]
-    order = drawn.sort_values(["group", "confidence"], ascending=[True, False])["group"]
-    order = order.astype(int).iloc[:: 1 + len(order) // MOST_COLUMNS]
-    return mixtures(order, found.memberships, "Group")
 
 
 def overlaps(found: Clustering) -> Figure:
@@ -147,7 +148,7 @@ def overlaps(found: Clustering) -> Figure:
     for group, (_, members) in enumerate(inside.items(), 1):
         axes.axhline(group, color="#e7eaee", lw=0.8, zorder=0)
         places = np.flatnonzero(members)
-        axes.bar(places, 0.7, 0.8 if named else 1, group - 0.35, color=colour(group))
+        axes.bar(places, 0.7, 0.8 if named else 1, group - 0.35, color=colour(group, found))
     levels = [f"{group}:  {level:.3g}" for group, level in found.levels["intensity"].items()]
     axes.set_yticks(range(1, k + 1), levels)
     names = [shortened(name, 12) for name in inside.index] if named else []
@@ -179,9 +180,11 @@ def boxes(found: Clustering) -> Figure:
             margin = np.minimum(inset, size / 4)
             corner = np.array([left, upper]) - 0.5 + margin
             axes.add_patch(
-                Rectangle(tuple(corner), *size - 2 * margin, fill=False, ec=colour(number), lw=1.5)
+                Rectangle(
+                    tuple(corner), *size - 2 * margin, fill=False, ec=colour(number, found), lw=1.5
+                )
             )
-        axes.plot([], [], c=colour(number), label=f"Box {number}")
+        axes.plot([], [], c=colour(number, found), label=f"Box {number}")
     for set_ticks, ids, turn in [
         (axes.set_xticks, values.columns, 90),
         (axes.set_yticks, values.index, 0),

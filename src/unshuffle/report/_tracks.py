@@ -1,121 +1,148 @@
-"""Annotations as strips of colour above a heatmap, and their key below it."""
+"""Annotations as colours: for strips above a heatmap, and for points."""
 
+import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps
-from matplotlib.colors import to_rgb
-from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
 
 from unshuffle._core.wording import counted
+from unshuffle.analyses.associations import related
+from unshuffle.data.annotations.technical import words_of
 from unshuffle.discovery import Result
+from unshuffle.discovery.figure_choices import choices
 from unshuffle.preprocessing import MEASURED
-from unshuffle.report._style import WIDTH, in_order, number_text, shortened
+from unshuffle.report._canvas import Canvas, Line, Picture, Text, fitted
+from unshuffle.report._keys import Entry
+from unshuffle.report._style import COLOURS, in_order, number_text, rgb, shades
 
 # Paul Tol's muted and light colours: none is that of one of the first groups.
 _LEVELS = (
-    "#332288",
-    "#ddcc77",
-    "#cc6677",
-    "#44aa99",
-    "#882255",
-    "#bbccee",
-    "#999933",
-    "#555555",
-    "#ee8866",
+    *("#332288", "#ddcc77", "#cc6677", "#44aa99", "#882255"),
+    *("#bbccee", "#999933", "#555555", "#ee8866"),
 )
-_OTHER = "#cccccc"
-_RAMPS = ("Purples", "Greens", "Oranges", "Greys")
-_LINE = 0.14  # inches
-_LETTER = 0.05
-_KEYS_FROM = 1.5
+_OTHER = "#bbbbbb"
+_MISSING = "#ffffff"
+_SCALES = (
+    ("#dedcee", "#8f8ac1", "#3f007d"),
+    ("#d3eecd", "#5db86b", "#00441b"),
+    ("#fddcb8", "#f67d2c", "#7f2704"),
+    ("#d0e1f2", "#57a0ce", "#08306b"),
+)
+_STEPS = 33
+_NO, _YES = "#d9d9d9", "#333333"
+_ANSWERS = (
+    dict.fromkeys(["false", "no", "n", "0", "neg", "negative", "absent", "wt", "-"], _NO)
+    | dict.fromkeys(["true", "yes", "y", "1", "pos", "positive", "present", "mut", "+"], _YES)
+    | {"wild type": _NO, "wildtype": _NO, "mutant": _YES, "mutated": _YES}
+)
+_DEGREES = (
+    *("none", "never", "low", "mild", "early", "former", "medium", "mid", "intermediate"),
+    *("moderate", "high", "severe", "late", "advanced", "current"),
+)
+_ROMAN = ("0", "i", "ii", "iii", "iv", "v", "vi")
+_STAGE = re.compile(r"(|.*?[\W_]|[a-z]+(?=\d))(\d+|iv|vi?|i{1,3})([a-d]?\d?)")
+_RANKS = re.compile(
+    r"\b(stage|grade|score|gleason|ecog|dose|age|time|hours?|days?|weeks?|months?|passage|"
+    r"[cp]?[tnmg])\b"
+)
+STRIP = 0.11  # inches
 
 
 class Track(NamedTuple):
     name: str
-    colours: pd.DataFrame  # sample × red, green, blue
-    key: list[tuple[str, tuple[float, ...]]]
+    places: pd.Series  # by sample, the place of its colour
+    colours: list[str]  # the last is for a missing value
+    key: list[Entry]
 
 
 def tracks(found: Result, most: int) -> list[Track]:
-    """The annotations that the groups follow most. Depth and the like only if they do."""
-    names = list(found.annotations)
-    if len(found.associations):
-        ranked = found.associations.sort_values("followed", ascending=False, kind="stable")
-        names = [name for name in ranked["annotation"] if name in names]
-    names = [name for name in names if name not in MEASURED or name in found.confounders]
-    return [_track(found.annotations[name], number) for number, name in enumerate(names[:most])]
+    """Those that the user chose, or else the `most` that go best with the groups."""
+    names = choices(found).get("tracks")
+    if names is None:
+        names = list(found.annotations)
+        if len(found.associations):
+            ranked = found.associations.sort_values("followed", ascending=False, kind="stable")
+            names = [name for name in related(ranked) if name in names]
+        names = [name for name in names if name not in MEASURED or name in found.confounders][:most]
+    return [track(found.annotations[name], number) for number, name in enumerate(names)]
 
 
-def _track(cells: pd.Series, number: int) -> Track:
-    colours = np.ones((len(cells), 3))
-    known = cells.notna().to_numpy()
+def track(cells: pd.Series, number: int = 0, palette: Sequence[str] = _LEVELS) -> Track:
+    """Its `number` among the tracks varies the colours."""
+    scale = _SCALES[number % len(_SCALES)]
     if cells.dtype.kind == "f":
-        ramp = colormaps[_RAMPS[number % len(_RAMPS)]]
-        marks = np.array([0, 0.25, 0.5, 0.75, 1])
-        colours[known] = ramp(0.15 + 0.85 * cells[known].rank(pct=True).to_numpy())[:, :3]
-        shades = pd.Series(cells[known].rank(pct=True).to_numpy(), cells[known].to_numpy())
-        marked = cells.quantile(marks, interpolation="nearest").unique()
-        key = [
-            (number_text(value), ramp(0.15 + 0.85 * np.mean(shades[value]))[:3]) for value in marked
-        ]
+        places, colours, key = _quantity(cells, scale)
     else:
         counts = cells.value_counts().sort_index().sort_values(ascending=False, kind="stable")
-        shown = in_order(counts.index[: len(_LEVELS)])
-        key = [
-            (level, to_rgb(_LEVELS[(i + 2 * number) % len(_LEVELS)]))
-            for i, level in enumerate(shown)
-        ]
-        palette = np.array([*(shade for _, shade in key), to_rgb(_OTHER)])
-        colours[known] = palette[pd.Index(shown).get_indexer(cells[known])]
-        if others := len(counts) - len(shown):
-            key.append((counted(others, "other"), to_rgb(_OTHER)))
-    if not known.all():
-        key.append(("missing", (1.0, 1.0, 1.0)))
-    return Track(str(cells.name), pd.DataFrame(colours, cells.index), key)
-
-
-def strips(some: Sequence[Track], samples: pd.Index) -> np.ndarray:
-    """An image with a row per track."""
-    return np.array([track.colours.loc[samples].to_numpy() for track in some])
-
-
-def key_height(some: Sequence[Track]) -> float:
-    """In inches."""
-    return _LINE * (sum(_places(track)[-1][1] + 1 for track in some) + bool(some) / 2)
-
-
-def draw_key(figure: Figure, some: Sequence[Track]) -> None:
-    """At the foot of the figure, which must have left `key_height` free."""
-    inches = figure.dpi_scale_trans
-    y = key_height(some) - _LINE
-    style: dict[str, Any] = {"transform": inches, "size": 6.5, "va": "center"}
-    for track in some:
-        figure.text(
-            _KEYS_FROM - 0.1, y, shortened(track.name, 24), ha="right", weight="bold", **style
+        turned = np.roll(palette, -2 * number).tolist()
+        shown = _meaningful(list(counts.index), str(cells.name), scale) or dict(
+            zip(in_order(counts.index[: len(palette)]), turned, strict=False)
         )
-        for (label, colour), (x, line) in zip(track.key, _places(track), strict=True):
-            corner = x, y - line * _LINE - 0.04
-            figure.add_artist(
-                Rectangle(corner, 0.09, 0.09, fc=colour, ec="#999999", lw=0.3, transform=inches)
+        colours = [*shown.values(), _OTHER]
+        places = pd.Index(list(shown)).get_indexer(cells) % len(colours)
+        key = [Entry(*pair) for pair in shown.items()]
+        if len(others := counts.index.difference(list(shown))):
+            key.append(
+                Entry(counted(len(others), "other") if others[1:].size else others[0], _OTHER)
             )
-            figure.text(x + 0.13, y - line * _LINE, shortened(label, 22), **style)
-        y -= _LINE * (_places(track)[-1][1] + 1)
+    known = cells.notna().to_numpy()
+    if not known.all():
+        key.append(Entry("missing", _MISSING))
+    places = pd.Series(np.where(known, places, len(colours)), cells.index)
+    return Track(str(cells.name), places, [*colours, _MISSING], key)
 
 
-def _places(track: Track) -> list[tuple[float, int]]:
-    """Where each entry of the key starts, and on which of its lines."""
-    places = []
-    x = _KEYS_FROM
-    line = 0
-    for label, _ in track.key:
-        width = 0.27 + _LETTER * 1.1 * len(shortened(label, 22))
-        if x + width > WIDTH:
-            x = _KEYS_FROM
-            line = line + 1
-        places.append((x, line))
-        x += width
-    return places
+def point_track(cells: pd.Series) -> Track:
+    """For points, of which many more kinds can be told apart than of thin strips."""
+    return track(cells, palette=_LEVELS if cells.nunique() <= len(_LEVELS) else COLOURS)
+
+
+def _quantity(cells: pd.Series, scale: Sequence[str]) -> tuple[np.ndarray, list[str], list[Entry]]:
+    """Shaded by rank, so that one wild value does not leave the rest in one shade."""
+    colours = shades(_STEPS, scale)
+    places = (cells.rank(pct=True).fillna(0) * (_STEPS - 1)).round().to_numpy(int)
+    marked = cells.quantile([0, 0.25, 0.5, 0.75, 1], interpolation="nearest").dropna().unique()
+    firsts = [np.argmax(cells.to_numpy() == value) for value in marked]
+    return places, colours, [Entry(number_text(cells.iloc[i]), colours[places[i]]) for i in firsts]
+
+
+def _meaningful(levels: list[str], name: str, scale: Sequence[str]) -> dict[str, str]:
+    """Colours for yes and no, or for levels with an order, such as stages. Otherwise none."""
+    answers = {level: _ANSWERS.get(level.lower(), "") for level in levels}
+    if sorted(answers.values()) == sorted([_NO, _YES]):
+        return dict(sorted(answers.items(), key=lambda pair: pair[1] == _YES))
+    ranks = {level: rank for level in levels if (rank := _rank(level.lower(), name))}
+    # One level, such as TX or "unknown", may stand outside the order.
+    if len(ranks) < max(2, len(levels) - 1) or len({rank[0] for rank in ranks.values()}) > 1:
+        return {}
+    return dict(zip(sorted(ranks, key=ranks.__getitem__), shades(len(ranks), scale), strict=True))
+
+
+def _rank(level: str, name: str) -> tuple[str, int, str] | None:
+    """("stage ", 2, "b") for "stage iib". Mere numbers have no order: they may count batches."""
+    if level in _DEGREES:
+        return "", _DEGREES.index(level), ""
+    if not (parts := _STAGE.fullmatch(level)):
+        return None
+    prefix, numeral, suffix = parts.groups()
+    if not numeral.isdecimal():
+        return prefix, _ROMAN.index(numeral), suffix
+    is_rank = _RANKS.search(words_of(f"{name} {prefix}"))
+    return (prefix, int(numeral), suffix) if is_rank else None
+
+
+def strips(some: Sequence[Track], samples: pd.Index, left: float, width: float) -> Canvas:
+    """A strip for each track, with its name in the margin `left`."""
+    canvas = Canvas(left + width, STRIP * len(some))
+    if some:
+        pixels = np.array([rgb(each.colours)[each.places[samples]] for each in some])
+        canvas.add(Picture(left, 0, width, canvas.height, pixels))
+    for row, each in enumerate(some):
+        name = fitted(each.name, (left - 0.1) / 1.12)
+        canvas.add(
+            Text(left - 0.06, STRIP * (row + 0.5), name, align="right", bold=True),
+            Line([left, left + width], [STRIP * (row + 1)] * 2, "#ffffff", 1),
+        )
+    return canvas

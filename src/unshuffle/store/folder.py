@@ -1,22 +1,26 @@
 """A result as a folder, whichever command it comes from."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+
+import pandas as pd
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.manifest import MODEL, SUMMARY, fingerprints
 from unshuffle._core.paths import full_path
 from unshuffle._runtime.context import Failures
-from unshuffle.discovery import Result
+from unshuffle.discovery import Discovery, Result
+from unshuffle.discovery.exports import exported
+from unshuffle.discovery.names import with_name_columns
 from unshuffle.store.destination import Destination, claimed, whole_result
 from unshuffle.store.format1 import FORMAT, as_json, read_model, write_model
-from unshuffle.store.tables import write_table
+from unshuffle.store.tables import write_export, write_table
 
 
-def save(found: Result, folder: str | PathLike[str]) -> list[str]:
+def save(found: Result, folder: str | PathLike[str], *, export: Iterable[str] = ()) -> list[str]:
     """Write a result's tables, figures, report and model to a folder.
 
     Parameters
@@ -25,6 +29,8 @@ def save(found: Result, folder: str | PathLike[str]) -> list[str]:
         Of any command.
     folder : str or path
         An earlier result there is replaced, and the folder keeps its permissions.
+    export : list of str, optional
+        Further tables of `discover` to write, by their names in `Discovery.export`.
 
     Returns
     -------
@@ -39,13 +45,18 @@ def save(found: Result, folder: str | PathLike[str]) -> list[str]:
     """
     if not isinstance(found, Result):
         raise InputError("save takes a result, and then a folder.")
+    names = [export] if isinstance(export, str) else list(export)
+    if names and not isinstance(found, Discovery):
+        raise InputError("Only the result of discover has tables to export.")
     with claimed(folder, found.input_paths) as destination:
         if "samples" in found.tables:
             destination.keep_labels(found.samples)
-        return save_to(found, destination)
+        return save_to(found, destination, {name: exported(found, name) for name in names})
 
 
-def save_to(found: Result, destination: Destination) -> list[str]:
+def save_to(
+    found: Result, destination: Destination, exports: Mapping[str, pd.DataFrame] | None = None
+) -> list[str]:
     """Like `save`, for a folder that was claimed before the work. A failed report costs no more."""
     from unshuffle import report  # loading a result should not load Matplotlib
 
@@ -54,7 +65,9 @@ def save_to(found: Result, destination: Destination) -> list[str]:
     with destination.replacing() as draft:
         for name, table in found.csv_tables().items():
             with_ids = table.reset_index(allow_duplicates=True) if table.index.name else table
-            write_table(with_ids, draft / f"{name}.csv")
+            write_table(with_name_columns(found, with_ids), draft / f"{name}.csv")
+        for name, table in (exports or {}).items():
+            write_export(table, draft / f"{name}.csv")
         write_model(found, draft / MODEL)
         with failures.surviving("The report"):
             files = report.render_report(found, failures)

@@ -1,5 +1,6 @@
 """CSV tables that a spreadsheet can open safely."""
 
+import csv
 import os
 import re
 import shutil
@@ -30,6 +31,20 @@ def write_table(table: pd.DataFrame, target: Path | BinaryIO) -> None:
     )
 
 
+def write_export(table: pd.DataFrame, path: Path) -> None:
+    """With its index, if that has a name. A matrix is written several times faster than by pandas."""
+    if any(dtype.kind != "f" for dtype in table.dtypes):
+        write_table(table.reset_index() if table.index.name else table, path)
+        return
+    cells = ",%.6g" * table.shape[1] + "\n"
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerow(map(_as_text, [table.index.name, *table]))
+        ids = csv.writer(file, lineterminator="")
+        for name, row in zip(table.index, table.to_numpy(), strict=True):
+            ids.writerow([_as_text(name)])
+            file.write(cells % tuple(row.tolist()))
+
+
 def _as_text(cell: object) -> str:
     """Keep a spreadsheet from running a cell as a formula."""
     return _FORMULA.sub("'", str(cell))
@@ -52,7 +67,7 @@ def check_table_destination(file: str | PathLike[str], inputs: Inputs) -> Path:
 def _is_empty_or_prediction(path: Path) -> bool:
     with path.open("rb") as stream:
         first_line = stream.readline(200)
-    return not first_line or first_line.strip() in _PREDICTION_HEADERS
+    return not first_line or first_line.strip().replace(b",group_name", b"") in _PREDICTION_HEADERS
 
 
 def save_table(table: pd.DataFrame, path: Path) -> None:
