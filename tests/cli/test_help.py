@@ -8,6 +8,8 @@ from typer.main import get_command
 from unshuffle.catalog import CATALOG
 from unshuffle.cli import app
 
+OWN_OUTPUTS = [("predict", "out"), ("report", "out")]
+
 
 def test_an_option_has_one_help_text_and_one_section(run):
     commands = get_command(app).commands
@@ -15,7 +17,7 @@ def test_an_option_has_one_help_text_and_one_section(run):
     for name, command in commands.items():
         shown = run(name, "--help").stdout
         for option in command.params:
-            if option.param_type_name == "option" and (name, option.name) != ("predict", "out"):
+            if option.param_type_name == "option" and (name, option.name) not in OWN_OUTPUTS:
                 assert option.opts[0] in shown
                 look = option.help.split(". ")[0], option.metavar, option.rich_help_panel
                 assert first.setdefault(option.opts[0], look) == look, (name, option.name)

@@ -30,6 +30,6 @@ def map_of(groups: Groups, view: str) -> pd.DataFrame:
         model = TSNE(perplexity=min(30, (n - 1) / 3), init=start, random_state=seed)
     # With several threads, the order of the sums and so the map would differ from run to run.
     with groups.context.step("Making the map"), threadpool_limits(1), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", category=UserWarning)  # on a graph in several pieces
+        warnings.simplefilter("ignore")  # they are about settings that the user does not choose
         places = model.fit_transform(points).astype(float)
     return groups.by_id(places, np.arange(n), [f"{view}_1", f"{view}_2"])

@@ -87,9 +87,10 @@ def report(
                 "encoding": encoding,
             },
         )
-    written = [f"Figure: {out / 'figures' / 'paper.pdf'}"] * paper
-    written += [f"Table: {out / table}.csv" for table in _parts(export or [])]
-    print_lines([found.verdict, *written, f"Report: {out / 'report.html'}"])
+    files = [("Table", f"{table}.csv") for table in _parts(export or [])]
+    files += [("Figure", "figures/paper.pdf"), ("Report", "report.html")]
+    written = [f"{what}: {out / file}" for what, file in files if full_path(out / file).exists()]
+    print_lines([found.verdict, *written])
 
 
 def _pairs(option_name: str, given: Words) -> dict[str, str]:

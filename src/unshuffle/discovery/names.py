@@ -73,14 +73,14 @@ def _descriptions(found: Any) -> dict[str, str]:
 
 def with_names(found: Any, names: Mapping[Any, str], colours: Mapping[Any, str]) -> Any:
     """The result with these beside those that it has. An empty text takes one away."""
-    settings = dict(found.settings)
     for setting, given, checked in (("names", names, _name), ("colours", colours, _colour)):
         if not isinstance(given, Mapping | pd.Series):
             raise InputError(f"The {setting} go by group, as in {{1: ..., 2: ...}}.")
         new = {_group(found, group): checked(text) for group, text in given.items()}
+        settings = dict(found.settings)
         if kept := {g: text for g, text in (settings.pop(setting, {}) | new).items() if text}:
             settings[setting] = kept
-    found = replace(found, settings=settings)
+        found = replace(found, settings=settings)
     tables = {
         name: table if name in found.INNER_TABLES else with_name_columns(found, table)
         for name, table in found.tables.items()

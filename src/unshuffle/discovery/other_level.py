@@ -11,7 +11,7 @@ from unshuffle._core.wording import check_choice
 from unshuffle._runtime.blas import one_blas_thread
 from unshuffle.analyses.criteria import further_criteria
 from unshuffle.analyses.figure_data import axis_shares
-from unshuffle.analyses.hierarchy import chosen_level
+from unshuffle.analyses.hierarchy import chosen_level, level_below
 from unshuffle.analyses.registry import run_analyses
 from unshuffle.discovery.cohort import checked_groups, groups_of
 from unshuffle.discovery.figure_choices import FIGURE_TABLES, choices, level_column
@@ -47,7 +47,7 @@ def at_level(found: Any, level: str) -> Any:
     )
     predictor = None
     with one_blas_thread():
-        run_analyses(groups, skipped=(chosen_level, further_criteria, axis_shares))
+        run_analyses(groups, skipped=(chosen_level, level_below, further_criteria, axis_shares))
         with groups.failures.surviving("The model for new samples"):
             predictor = fit_predictor(groups.embedding, groups.selection, groups.features)
 
@@ -71,12 +71,15 @@ def at_level(found: Any, level: str) -> Any:
         settings=settings,
         failures=list(groups.failures),
     )
-    names = {
-        number: found.names.get(mark, "" if mark.isdecimal() and mark == str(number) else mark)
-        for mark, number in numbers.items()
-    }
+    names = {n: found.names.get(mark) or _former(mark, n) for mark, n in numbers.items()}
     colours = found.settings.get("colours", {})
     return with_names(moved, names, {numbers[m]: c for m, c in colours.items() if m in numbers})
+
+
+def _former(mark: str, number: int) -> str:
+    if not mark.isdecimal():
+        return mark
+    return "" if mark == str(number) else f"Former group {mark}"
 
 
 def _samples(samples: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:

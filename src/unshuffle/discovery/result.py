@@ -263,7 +263,7 @@ class Result:
             Make the groups of that level the result's own, with their markers, tests and model
             for new samples. The keys of `names` and `colours` are the groups before this change.
         """
-        if "confidence" not in self.samples or "markers" not in self.TABLES:
+        if "markers" not in self.TABLES:
             raise InputError("Only the groups of discover, cluster and compare can be renamed.")
         found = with_names(self, {} if names is None else names, {} if colours is None else colours)
         return found if level is None else found._at_level(level)

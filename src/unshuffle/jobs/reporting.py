@@ -2,10 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
+from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.options import option
+from unshuffle._core.paths import full_path
 from unshuffle._core.wording import check_choice
 from unshuffle._runtime.context import current_context
 from unshuffle.discovery import Discovery, Result
@@ -57,7 +61,22 @@ def report(
         if level:
             found = found.renamed(level=level)
         found = found.with_figures(**figures)
-        tables = {name: found.export(name) for name in export}
+        tables = _earlier_exports(found, result, export)
+        tables |= {name: found.export(name) for name in export}
         context.progress("Writing the report")
         context.notes([*found.failures, *save_to(found, destination, tables)])
     return found
+
+
+def _earlier_exports(
+    found: Result, folder: Location, asked: Sequence[str]
+) -> dict[str, pd.DataFrame | Path]:
+    """They stay with the result. The matrix names no group, so its file is copied."""
+    if not isinstance(found, Discovery):
+        return {}
+    files = {name: full_path(folder) / f"{name}.csv" for name in EXPORTS if name not in asked}
+    return {
+        name: file if name == "matrix" else found.export(name)
+        for name, file in files.items()
+        if file.is_file()
+    }

@@ -73,6 +73,11 @@ class Picture(NamedTuple):
     height: float
     pixels: np.ndarray  # bytes: rows × columns × red, green, blue
 
+    def enlarged(self, per_inch: int) -> np.ndarray:
+        """The pixels, repeated to about this many. Some viewers blur a coarse picture."""
+        down, across = np.array([self.height, self.width]) * per_inch / self.pixels.shape[:2]
+        return self.pixels.repeat(max(1, round(across)), 1).repeat(max(1, round(down)), 0)
+
 
 class Axis(NamedTuple):
     low: float
@@ -82,7 +87,8 @@ class Axis(NamedTuple):
 
     def labelled_ticks(self) -> dict[float, str]:
         ticks = round_numbers(self.low, self.high) if self.ticks is None else self.ticks
-        return {tick: f"{tick + 0.0:g}".replace("-", "−") for tick in ticks}
+        form = "{:.3g}" if max(map(abs, ticks), default=0) >= 1e7 else "{:,.10g}"
+        return {tick: form.format(tick + 0.0).replace("-", "−") for tick in ticks}
 
 
 class Plot(NamedTuple):

@@ -25,7 +25,7 @@ from unshuffle.report._canvas import (
     Text,
 )
 
-_PIXELS = 300  # per inch, at the least. Some viewers of PDF files blur a coarser picture
+_PIXELS = 300  # per inch
 
 
 def canvas_figure(canvas: Canvas) -> Figure:
@@ -47,10 +47,7 @@ def canvas_figure(canvas: Canvas) -> Figure:
 
 
 def _show(axes: Axes, picture: Picture) -> None:
-    pixels = picture.pixels
-    for side, length in enumerate((picture.height, picture.width)):
-        pixels = pixels.repeat(1 + int(_PIXELS * length) // pixels.shape[side], side)
-    axes.imshow(pixels, aspect="auto")
+    axes.imshow(picture.enlarged(_PIXELS), aspect="auto")
     axes.set_axis_off()
 
 
@@ -101,4 +98,4 @@ def _artist(mark: Mark, **shared: Any) -> Artist:
             **shared,
         )
     style: Any = "--" if mark.dashed else "-"
-    return Line2D(x, y, mark.width, style, mark.colour, solid_capstyle="butt", **shared)
+    return Line2D(x, y, lw=mark.width, ls=style, color=mark.colour, solid_capstyle="butt", **shared)

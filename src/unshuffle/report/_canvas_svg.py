@@ -29,6 +29,7 @@ from unshuffle.report._canvas import (
 from unshuffle.report._style import FONTS
 
 _ANCHORS = {"left": "start", "center": "middle", "right": "end"}
+_PIXELS = 80  # per inch
 _TICK = 0.04  # inches
 
 
@@ -142,11 +143,10 @@ def _path(outline: str, fill: str, stroke: str, width: float, more: str = "") ->
 
 def _image(picture: Picture) -> str:
     png = BytesIO()
-    Image.fromarray(np.ascontiguousarray(picture.pixels)).save(png, "PNG", compress_level=3)
+    Image.fromarray(picture.enlarged(_PIXELS)).save(png, "PNG", compress_level=3)
     return (
         f'<image x="{72 * picture.x:.2f}" y="{72 * picture.y:.2f}" '
         f'width="{72 * picture.width:.2f}" height="{72 * picture.height:.2f}" '
-        'preserveAspectRatio="none" image-rendering="optimizeSpeed" '
-        'style="image-rendering:pixelated" '
+        'preserveAspectRatio="none" style="image-rendering:pixelated" '
         f'xlink:href="data:image/png;base64,{b64encode(png.getvalue()).decode()}"/>'
     )

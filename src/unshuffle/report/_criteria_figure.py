@@ -24,27 +24,25 @@ _PANEL = WIDTH / _COLUMNS, 1.3  # inches
 
 
 def criteria(found: Discovery) -> Canvas:
-    survey = found.survey.set_index("k")
+    survey = found.survey.set_index("k").replace([-np.inf, np.inf], np.nan)
     names = [name for name in _TITLES if name in survey and survey[name].notna().any()]
     canvas = Canvas(height=_PANEL[1] * -(-len(names) // _COLUMNS))
-    ks = survey.index.to_numpy()
     for place, name in enumerate(names):
         row, column = divmod(place, _COLUMNS)
         left, top = column * _PANEL[0], row * _PANEL[1]
-        values = survey[name].to_numpy(float)
-        known = ~np.isnan(values)
-        marks: list[Mark] = [
-            Line(ks, values, colour(1), 1),
-            Points(ks[known], values[known], colour(1), 3),
-        ]
-        if (pick := _pick(survey, name)) is not None and pick in ks[known]:
-            marks.append(Points([pick], values[ks == pick], INK, 7, hollow=True))
+        values = survey[name].dropna()
+        ks = values.index.to_numpy()
+        marks: list[Mark] = [Line(ks, values, colour(1), 1), Points(ks, values, colour(1), 3)]
+        ticks = [ks[0], ks[-1]]
+        if (pick := _pick(survey, name)) is not None and pick in ks:
+            marks.append(Points([pick], [values[pick]], INK, 7, hollow=True))
+            ticks = [pick, *(k for k in ticks if abs(k - pick) > np.ptp(ks) / 6)]
         up = padded(values)
         up = up._replace(ticks=round_numbers(up.low, up.high, 5))
-        across = padded(ks, ticks=sorted({ks[0], ks[-1], pick or ks[0]}))
+        across = padded(ks, ticks=ticks)
         canvas.add(
             Text(left + 0.05, top + 0.12, _TITLES[name], 7),
-            Plot(left + 0.47, top + 0.27, _PANEL[0] - 0.55, 0.78, across, up, marks),
+            Plot(left + 0.58, top + 0.27, _PANEL[0] - 0.64, 0.78, across, up, marks),
         )
     return canvas
 

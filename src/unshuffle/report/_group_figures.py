@@ -38,26 +38,22 @@ def markers(found: Discovery) -> Canvas:
     return marker_heatmap(found)
 
 
-def marker_heatmap(
-    found: Discovery, most_rows: int | None = None, *, with_ids: bool = True
-) -> Canvas:
+def marker_heatmap(found: Discovery, most_rows: int | None = None, *, alone: bool = True) -> Canvas:
     """Of the features that the user chose, or else of the leading markers."""
     values = found.chosen_values
     rows = list(values.columns)
     owners = pd.Series(dtype=int)
     if values.empty:
         values = found.marker_values
-        best = found.markers.sort_values("rank", kind="stable").drop_duplicates("feature")
-        best = best.set_index("feature").reindex(values.columns).dropna(subset="group")
-        if len(best) == values.shape[1]:
-            kept = best["rank"].to_numpy() <= max(1, (most_rows or len(best) * found.k) // found.k)
-            values = values.loc[:, kept]
-            owners = best["group"][kept]
+        leading = _leading(found, most_rows)
+        if len(leading):
+            values = values.loc[:, values.columns.isin(leading.index)]
+            owners = leading[values.columns]
         rows = feature_names(found, values.columns)
     height = max(1.2, ROW * min(len(rows), most_rows or len(rows)), 0.07 * len(rows))
     columns = in_columns(found, values.index)
     tracks = _tracks.tracks(found, MOST_TRACKS)
-    canvas, cells = heatmap(values, columns, rows, height, tracks, with_ids=with_ids)
+    canvas, cells = heatmap(values, columns, rows, height, tracks, alone=alone)
     if "level" not in choices(found):
         step = height / len(rows)
         starts = np.flatnonzero(owners.diff() != 0)
@@ -67,6 +63,15 @@ def marker_heatmap(
                 box(cells.x - 0.07, cells.y + step * start, 0.05, step * (end - start), shade)
             )
     return canvas
+
+
+def _leading(found: Discovery, most: int | None) -> pd.Series:
+    """By marker to be drawn, the first group that it leads in."""
+    markers = found.markers[found.markers["feature"].isin(found.marker_values.columns)]
+    deepest = markers.groupby("feature")["rank"].min().max()
+    if most:
+        deepest = min(deepest, max(1, most // found.k))
+    return markers[markers["rank"] <= deepest].groupby("feature")["group"].first()
 
 
 def metagenes(found: Discovery) -> Canvas:

@@ -1,6 +1,7 @@
 """Figures with a column for each sample: groups and tracks above, and their keys below."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,7 @@ ROW = 0.115  # inches
 BAND = 0.15
 _MOST_NAMED = 60
 _WIDEST_MARGIN = 2.3
+_ROOM_FOR_A_NAME = 0.7
 _REACH = 2.5  # standard deviations
 
 
@@ -46,9 +48,12 @@ def heatmap(
     tracks: Sequence[_tracks.Track],
     *,
     binary: bool = False,
-    with_ids: bool = True,
+    alone: bool = True,
 ) -> Heatmap:
-    """`values` are samples × features, and `rows` are the features' labels, if they have any."""
+    """`values` are samples × features, and `rows` are the features' labels, if they have any.
+
+    Unless the figure stands `alone`, it leaves out the samples' ids and the key to the groups.
+    """
     cells = values.to_numpy(float)
     drawn = cells[values.index.get_indexer(columns.places.index)].T
     if binary:
@@ -61,8 +66,8 @@ def heatmap(
     left = margin([each.name for each in tracks], [text_width(row, size) for row in rows])
     width = WIDTH - left - 0.55
 
-    canvas = _tracks.strips(tracks, columns.places.index, left, width)
-    canvas.width = WIDTH
+    canvas = Canvas(height=0.03)
+    canvas.append(_tracks.strips(tracks, columns.places.index, left, width))
     canvas.height += 0.03
     untold = add_band(canvas, columns, left, width)
     picture = Picture(left, canvas.height, width, height, pixels)
@@ -75,9 +80,9 @@ def heatmap(
         bar = colour_bar(BLUE_TO_RED, ticks, "SD from the mean")
         canvas.place(bar, left + width + 0.08, picture.y)
     canvas.height = max(canvas.height, picture.y + height)
-    if with_ids:
+    if alone:
         _add_ids(canvas, columns.places.index, left, picture.y + height, width)
-    add_keys(canvas, untold, tracks, left)
+    add_keys(canvas, untold if alone else [], tracks, left)
     return Heatmap(canvas, picture)
 
 
@@ -123,12 +128,9 @@ def add_band(canvas: Canvas, columns: Grouping, left: float, width: float) -> li
     for place, start, length in _stretches(columns, left, width):
         canvas.add(box(start, top, length, BAND, columns.colours[place]))
         wanted = columns.given[place] or columns.marks[place]
-        tried = [
-            (wanted, MEDIUM),
-            (wanted, SMALL),
-            *((columns.marks[place], s) for s in (SMALL, 5)),
-        ]
-        text, size = next(((t, s) for t, s in tried if text_width(t, s) < length), ("", SMALL))
+        text = fitted(wanted, length - 0.04) if length > _ROOM_FOR_A_NAME else wanted
+        tried = product([text, columns.marks[place]], [MEDIUM, SMALL, 5.5])
+        text, size = next((each for each in tried if text_width(*each) < length), ("", SMALL))
         ink = ink_over(columns.colours[place])
         canvas.add(Text(start + length / 2, top + BAND / 2, text, size, "center", ink))
         is_told &= text == wanted

@@ -19,7 +19,6 @@ from unshuffle.report._style import shaded
 
 LINE = 0.135  # inches
 _SWATCH = 0.09
-_LONGEST = 2.4
 
 
 class Entry(NamedTuple):
@@ -34,7 +33,7 @@ def key(entries: Sequence[Entry], width: float, *, stacked: bool = False) -> Can
     canvas = Canvas(width, LINE)
     x = 0.0
     for entry in entries:
-        label = fitted(entry.label, min(_LONGEST, width - 0.15))
+        label = fitted(entry.label, width - 0.15)
         length = 0.13 + text_width(label)
         if x and (stacked or x + length > width):
             x = 0

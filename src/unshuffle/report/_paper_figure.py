@@ -24,6 +24,8 @@ def paper(found: Discovery) -> Canvas:
     consensus = Canvas(side + 0.65)
     groups = add_consensus(consensus, found, [], 0.05, side)
     consensus.place(consensus_bar(), side + 0.11, consensus.height - 1.05)
+    remark = "" if found.k > 1 else ", but no groups"
+    consensus.add(Text(0.25, -0.07, f"Consensus at k = {found.best_k}{remark}"))
     coordinates, scaled = plane(found)
     width = 2.3 if with_survival else WIDTH - consensus.width - 0.05
     samples, title, entries = points(found, coordinates, width, side + 0.55, scaled=scaled)
@@ -44,7 +46,7 @@ def paper(found: Discovery) -> Canvas:
         canvas.place(key(entries, WIDTH - 0.1), 0.05, canvas.height)
     if found.k > 1 or not found.chosen_values.empty:
         canvas.add(_letter("abcd"[len(panels)], 0, canvas.height + 0.1))
-        heatmap = marker_heatmap(found, _MOST_ROWS, with_ids=False)
+        heatmap = marker_heatmap(found, _MOST_ROWS, alone=False)
         canvas.place(heatmap, 0, canvas.height + 0.1 + _LETTERS)
     return canvas
 

@@ -28,7 +28,6 @@ _MOST_DRAWN = 20_000
 _FEWEST_DRAWN = 200  # of a group
 _CROWDED = 1000  # points, among which shapes cannot be told apart
 _LABELLED_FROM = 8  # groups
-_MOST_NAMED = 15  # groups
 _LEFT = 0.55  # inches
 
 
@@ -37,7 +36,8 @@ def scatter(found: Result, coordinates: pd.DataFrame, *, scaled: bool = True) ->
     canvas, title, entries = points(found, coordinates, 4.9, 3.8, scaled=scaled)
     beside = canvas.width + 0.15
     room = WIDTH - beside
-    if LINE * (len(entries) + 2) < canvas.height:
+    longest = max(text_width(entry.label) for entry in entries)
+    if LINE * (len(entries) + 2) < canvas.height and longest < room - 0.15:
         canvas.add(Text(beside, 0.1, fitted(title, room / 1.12), bold=True))
         canvas.place(key(entries, room, stacked=True), beside, 0.05 + LINE * bool(title))
     else:
@@ -84,9 +84,13 @@ def points(
     axes = _equal_axes(coordinates, sides, scaled)
     plot = Plot(left, 0.05, *sides, *axes, [mark for mark in marks if len(mark.x)])
     canvas = Canvas(width, height, [plot])
-    if len(groups.marks) >= (2 if len(x) > _CROWDED else _LABELLED_FROM):
+    if _is_labelled(groups, len(x)):
         canvas.add(*_labels(groups, places, *plot.on_canvas(x, y)))
     return canvas, title, entries
+
+
+def _is_labelled(groups: Grouping, drawn: int) -> bool:
+    return len(groups.marks) >= (2 if drawn > _CROWDED else _LABELLED_FROM)
 
 
 def _thinned(coordinates: pd.DataFrame, groups: Grouping) -> pd.DataFrame:
@@ -116,9 +120,9 @@ def _by_group(
         for hollow in (False, True):
             chosen = (places == place) & (doubtful == hollow)
             marks.append(Points(x[chosen], y[chosen], colour, size, shape, hollow))
-        if groups.given[place] and len(names) >= _LABELLED_FROM:
+        if groups.given[place] and _is_labelled(groups, len(x)):
             name = f"{groups.marks[place]}: {name}"
-        entries.append(Entry(f"{fitted(name, 1.3)} (n = {members:,})", colour, shape))
+        entries.append(Entry(f"{name} (n = {members:,})", colour, shape))
     if (places < 0).any():
         entries.append(Entry("In no group", GREY, 0))
     if doubtful.any():
@@ -145,15 +149,15 @@ def _equal_axes(
 
 
 def _labels(groups: Grouping, places: np.ndarray, x: np.ndarray, y: np.ndarray) -> list[Mark]:
-    """On each group, or above one that the label would hide."""
+    """Each group's name, or its number if that is too long; above it, where it would hide it."""
     marks: list[Mark] = []
-    roomy = len(groups.marks) <= _MOST_NAMED and np.ptp(x) + np.ptp(y) > 4.5
     for place in np.unique(places[places >= 0]):
-        text = fitted(groups.given[place] if roomy else "", 1.1) or groups.marks[place]
+        left, middle, right = np.quantile(x[places == place], [0.05, 0.5, 0.95])
+        name = groups.given[place]
+        text = name if 0 < text_width(name) < right - left + 0.2 else groups.marks[place]
         length = text_width(text) + 0.05
-        middle = float(np.median(x[places == place]))
         top, level, foot = np.quantile(y[places == place], [0.05, 0.5, 0.95])
-        if foot - top < 0.35:
+        if foot - top < 0.25 or np.sum(places == place) < 50:
             level = top - 0.1
         else:
             marks.append(box(middle - length / 2, level - 0.06, length, 0.12, "#ffffff", GREY))

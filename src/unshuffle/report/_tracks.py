@@ -13,7 +13,7 @@ from unshuffle.data.annotations.technical import words_of
 from unshuffle.discovery import Result
 from unshuffle.discovery.figure_choices import choices
 from unshuffle.preprocessing import MEASURED
-from unshuffle.report._canvas import Canvas, Line, Picture, Text, fitted
+from unshuffle.report._canvas import Canvas, Line, Picture, Text, fitted, round_numbers
 from unshuffle.report._keys import Entry
 from unshuffle.report._style import COLOURS, in_order, number_text, rgb, shades
 
@@ -96,7 +96,18 @@ def track(cells: pd.Series, number: int = 0, palette: Sequence[str] = _LEVELS) -
 
 def point_track(cells: pd.Series) -> Track:
     """For points, of which many more kinds can be told apart than of thin strips."""
-    return track(cells, palette=_LEVELS if cells.nunique() <= len(_LEVELS) else COLOURS)
+    if cells.dtype.kind != "f":
+        return track(cells, palette=_LEVELS if cells.nunique() <= len(_LEVELS) else COLOURS)
+    # Not by rank, which would spread the cells that lack a gene over most of the shades.
+    colours = shades(_STEPS, _SCALES[0])
+    low, span = cells.min(), cells.max() - cells.min() or 1
+    places = ((cells - low) / span * (_STEPS - 1)).round().fillna(_STEPS).astype(int)
+    key = [
+        Entry(number_text(value), colours[round((value - low) / span * (_STEPS - 1))])
+        for value in round_numbers(low, low + span)[::-1]
+    ]
+    key += [Entry("missing", _MISSING)] * bool(cells.isna().any())
+    return Track(str(cells.name), places, [*colours, _MISSING], key)
 
 
 def _quantity(cells: pd.Series, scale: Sequence[str]) -> tuple[np.ndarray, list[str], list[Entry]]:

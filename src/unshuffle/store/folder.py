@@ -55,7 +55,9 @@ def save(found: Result, folder: str | PathLike[str], *, export: Iterable[str] = 
 
 
 def save_to(
-    found: Result, destination: Destination, exports: Mapping[str, pd.DataFrame] | None = None
+    found: Result,
+    destination: Destination,
+    exports: Mapping[str, pd.DataFrame | Path] | None = None,
 ) -> list[str]:
     """Like `save`, for a folder that was claimed before the work. A failed report costs no more."""
     from unshuffle import report  # loading a result should not load Matplotlib

@@ -31,15 +31,19 @@ def write_table(table: pd.DataFrame, target: Path | BinaryIO) -> None:
     )
 
 
-def write_export(table: pd.DataFrame, path: Path) -> None:
-    """With its index, if that has a name. A matrix is written several times faster than by pandas."""
+def write_export(table: pd.DataFrame | Path, path: Path) -> None:
+    """A table, or a copy of its file. For a matrix, this is several times faster than pandas."""
+    if isinstance(table, Path):
+        shutil.copyfile(table, path)
+        return
     if any(dtype.kind != "f" for dtype in table.dtypes):
         write_table(table.reset_index() if table.index.name else table, path)
         return
     cells = ",%.6g" * table.shape[1] + "\n"
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerow(map(_as_text, [table.index.name, *table]))
-        ids = csv.writer(file, lineterminator="")
+        ids = csv.writer(file, lineterminator="", quoting=csv.QUOTE_ALL)
+        ids.writerow(map(_as_text, [table.index.name, *table]))
+        file.write("\n")
         for name, row in zip(table.index, table.to_numpy(), strict=True):
             ids.writerow([_as_text(name)])
             file.write(cells % tuple(row.tolist()))
