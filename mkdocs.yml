@@ -47,6 +47,7 @@ nav:
       - Kinds of data: data-types.md
       - Annotations: annotations.md
       - New samples: prediction.md
+      - Figures and tables for a paper: figures.md
       - Comparing methods: compare.md
       - The result folder: results.md
       - Large matrices: large.md

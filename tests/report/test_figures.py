@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from base64 import b64decode
+from dataclasses import replace
 from importlib.util import find_spec
 from io import BytesIO
 from itertools import combinations
@@ -31,6 +32,7 @@ from unshuffle.report._canvas import (
 )
 from unshuffle.report._canvas_figure import canvas_figure
 from unshuffle.report._canvas_svg import canvas_svg
+from unshuffle.report._curves import kaplan_meier
 from unshuffle.report._pages import page_of
 from unshuffle.report._style import colour, rgb
 from unshuffle.report._tracks import track
@@ -179,6 +181,17 @@ def test_the_composed_figure_fits_a_page_and_has_real_text(found, tmp_path):
     assert {"a", "d", "Quiet", "Quiet (n = 18)", "At risk", "stage"} < written
     figure.savefig(tmp_path / "paper.pdf")
     assert b"/CIDFontType2" in (tmp_path / "paper.pdf").read_bytes()
+
+
+def test_a_survival_panel_has_steps_bands_and_numbers_at_risk(found):
+    table = found.survival.assign(lower=lambda t: t["survival"] / 2, upper=1.0)
+    banded = replace(found, tables={**found.tables, "survival": table})
+    canvas = kaplan_meier(banded, "time", 3, 2)
+    _, band, _, _, curve, _ = canvas.parts[0].marks
+    times = found.follow_up["time"][found.labels == 2]
+    assert np.trapezoid(curve.y, curve.x) == pytest.approx(times.mean())  # nobody is censored
+    assert -np.trapezoid(band.y, band.x) == pytest.approx(times.max() - times.mean() / 2)
+    assert {"18", "12"} < set(texts(canvas))
 
 
 @pytest.mark.slow

@@ -52,6 +52,7 @@ class Area(NamedTuple):
     y: Any
     fill: str = "none"
     edge: str = "none"
+    opacity: float = 1
 
 
 class Points(NamedTuple):

@@ -81,7 +81,7 @@ def _artist(mark: Mark, **shared: Any) -> Artist:
         )
     if isinstance(mark, Area):
         corners = np.column_stack([mark.x, mark.y])
-        return Polygon(corners, fc=mark.fill, ec=mark.edge, lw=0.4, **shared)
+        return Polygon(corners, fc=mark.fill, ec=mark.edge, lw=0.4, alpha=mark.opacity, **shared)
     x, y = np.atleast_1d(mark.x, mark.y)
     if isinstance(mark, Points):
         sides, turn = SHAPES[mark.shape]

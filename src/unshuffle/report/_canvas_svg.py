@@ -79,7 +79,8 @@ def _element(mark: Mark) -> str:
     if isinstance(mark, Points):
         return _points(mark)
     if isinstance(mark, Area):
-        return _path(_outline(mark.x, mark.y) + "z", mark.fill, mark.edge, 0.4)
+        faint = f' opacity="{mark.opacity:.2g}"' if mark.opacity < 1 else ""
+        return _path(_outline(mark.x, mark.y) + "z", mark.fill, mark.edge, 0.4, faint)
     dashes = ' stroke-dasharray="3 2"' if mark.dashed else ""
     return _path(_outline(mark.x, mark.y), "none", mark.colour, mark.width, dashes)
 

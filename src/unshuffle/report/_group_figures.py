@@ -25,7 +25,7 @@ def plane(found: Discovery) -> tuple[pd.DataFrame, bool]:
     if view in VIEWS:
         return found.tables[view].set_axis([f"{VIEWS[view]} {n}" for n in (1, 2)], axis=1), False
     labels = ["Axis 1", "Axis 2"]
-    if found.axes.empty:  # before version 0.7
+    if found.axes.empty:  # in a result of an earlier version
         return found.coordinates.set_axis(labels, axis=1), True
     if found.axes["share"].isna().any():
         return found.coordinates.set_axis(["Map 1", "Map 2"], axis=1), False
