@@ -64,7 +64,7 @@ def test_names_reach_the_verdict_tables_figures_and_predictions(found, run):
         svg = Path(f"out/figures/{figure}.svg").read_text("utf-8")
         assert ("B cell" in svg, "#008080" in svg) == (True, True)
     page = Path("out/report.html").read_text("utf-8")
-    assert ("</span> B cell" in page, "=&lt;x&gt;" in page, "<x>" in page) == (True, True, False)
+    assert ("> B cell</span>" in page, "=&lt;x&gt;" in page, "<x>" in page) == (True, True, False)
 
     for _ in range(2):  # the second replaces the first
         assert "in B cell" in run("predict", "out", "data.csv", "-o", "placed.csv").stdout

@@ -190,7 +190,9 @@ def test_a_survival_panel_has_steps_bands_and_numbers_at_risk(found):
     _, band, _, _, curve, _ = canvas.parts[0].marks
     times = found.follow_up["time"][found.labels == 2]
     assert np.trapezoid(curve.y, curve.x) == pytest.approx(times.mean())  # nobody is censored
-    assert -np.trapezoid(band.y, band.x) == pytest.approx(times.max() - times.mean() / 2)
+    assert -np.trapezoid(band.y, band.x) == pytest.approx(
+        times.max() - (times.mean() + times.min()) / 2
+    )
     assert {"18", "12"} < set(texts(canvas))
 
 

@@ -33,6 +33,10 @@ _CHOICE = {
     "cophenetic": "Among the values of k whose cophenetic coefficient was within "
     f"{thresholds.COPHENETIC_FALL} of the highest, k = {{k}} had the best of {_SCORE}.",
 }
+_VIEWS = {
+    "umap": "The samples were drawn by UMAP (McInnes et al. 2018) of the searched components.",
+    "tsne": "The samples were drawn by t-SNE (van der Maaten 2014) of the searched components.",
+}
 _OTHER_LEVEL = {
     "below": "Each group was searched for subgroups on its own components, and the resulting {k} "
     "groups were analysed.",
@@ -63,6 +67,7 @@ def methods_paragraph(found: Discovery) -> str:
         sentences += [_CHOICE[found.chosen_by].format(k=found.best_k), _levels(found)]
     if found.k > 1:
         sentences += [_markers(found), _metagenes(found), _robustness(found), _associations(found)]
+    sentences.append(_VIEWS.get(found.settings.get("figures", {}).get("view"), ""))
     return " ".join(filter(None, sentences))
 
 

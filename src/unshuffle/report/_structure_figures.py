@@ -1,7 +1,6 @@
 """The natural picture of each structure: a tree, a map, linked blocks, memberships and boxes."""
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
@@ -10,6 +9,7 @@ from scipy.cluster.hierarchy import dendrogram
 
 from unshuffle.discovery import Clustering
 from unshuffle.discovery.names import group_name
+from unshuffle.report._canvas import text_width
 from unshuffle.report._style import GREY, INK, WIDTH, colour, ink_on, shortened
 
 _MOST_NAMED = 70
@@ -46,18 +46,18 @@ def tree(found: Clustering) -> Figure:
         aa=False,
     )
     for group in np.unique(ends[ends > 0]):
-        if np.mean(ends == group) > 0.02:
-            _number(found, axes, float(np.median(places[ends == group])), -0.027 * top, group)
+        room = 0.89 * WIDTH * np.mean(ends == group)
+        name = found.names.get(str(group), "")
+        text = name if 0 < text_width(name, 8) < room else str(group)
+        if room > 0.13:
+            middle = float(np.median(places[ends == group]))
+            axes.text(middle, -0.027 * top, text, ha="center", va="center", c=ink_on(group, found))
     names = [shortened(leaves.index[leaf], 14) for leaf in drawn["leaves"]] if named else []
     axes.set_xticks(places[: len(names)], names, rotation=90, size=6.5)
     axes.set(xlim=(0, 10 * len(places)), ylim=(-0.05 * top, 1.03 * top), ylabel="Height")
     axes.tick_params(axis="x", length=0)
     axes.spines["bottom"].set_visible(False)
     return figure
-
-
-def _number(found: Clustering, axes: Axes, x: float, y: float, group: int, size: float = 8) -> None:
-    axes.text(x, y, str(group), ha="center", va="center", color=ink_on(group, found), size=size)
 
 
 def unit_map(found: Clustering) -> Figure:
@@ -122,7 +122,8 @@ def block_graph(found: Clustering) -> Figure:
     colours = [colour(group + 1, found) for group in range(k)]
     axes.scatter(places[:, 0], places[:, 1], widths**2, colours, zorder=3)
     for group, (x, y) in enumerate(places, 1):
-        _number(found, axes, x, y, group, min(9, 120 / k))
+        ink = ink_on(group, found)
+        axes.text(x, y, str(group), ha="center", va="center", color=ink, size=min(9, 120 / k))
     axes.set_axis_off()
 
     axes = figure.add_axes((0.55, 0.14, 0.33, 0.8), xlabel="To group", ylabel="From group")
