@@ -49,6 +49,7 @@ nav:
       - Gene sets and symbols: enrichment.md
       - Several layers: layers.md
       - New samples: prediction.md
+      - Figures and tables for a paper: figures.md
       - Comparing methods: compare.md
       - The result folder: results.md
       - Large matrices: large.md

@@ -24,7 +24,7 @@ _DATA = (
 _ANY_DATA = f"{_DATA} Also FASTA, texts and lists of edges."
 _LAYERS = "Several files are layers of the same samples; NAME=FILE names one."
 _FLAGS = {"random_state": "--seed", "n_jobs": "--jobs", "survival": "--time and --event"}
-_FLAGS["covariates"] = "--covariate"
+_FLAGS |= {"covariates": "--covariate", "genes": "--gene", "tracks": "--track"}
 _K = "The number of groups. By default it is chosen for you."
 _METHOD = "A name from 'unshuffle methods'. By default, what suits the data."
 
@@ -147,6 +147,9 @@ class Flags(Terms):
 
     def command(self, name: str) -> str:
         return f"unshuffle {name}"
+
+    def method_call(self, method: str, name: str) -> str:
+        return self.option(name, None)
 
 
 def parsed_inputs(files: list[Path]) -> Any:

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
 from unshuffle.discovery import Discovery
-from unshuffle.report._style import GREY, INK, WIDTH, colour
+from unshuffle.report._canvas import Canvas, Line, Mark, Plot, Points, Text, padded, round_numbers
+from unshuffle.report._style import INK, WIDTH, colour
 
 _TITLES = {
     "cophenetic": "Cophenetic coefficient",
@@ -20,39 +20,31 @@ _TITLES = {
     "weight_sparseness": "Sparseness of weights",
 }
 _COLUMNS = 5
-_PANEL = WIDTH / _COLUMNS, 1.25  # inches
+_PANEL = WIDTH / _COLUMNS, 1.3  # inches
 
 
-def criteria(found: Discovery) -> Figure:
-    """Drawn on one pair of axes: laying out ticks is most of what a figure costs."""
-    survey = found.survey.set_index("k")
+def criteria(found: Discovery) -> Canvas:
+    survey = found.survey.set_index("k").replace([-np.inf, np.inf], np.nan)
     names = [name for name in _TITLES if name in survey and survey[name].notna().any()]
-    rows = -(-len(names) // _COLUMNS)
-    figure = Figure(figsize=(WIDTH, rows * _PANEL[1]))
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, _COLUMNS), ylim=(0, rows))
-    axes.set_axis_off()
-    ks = survey.index.to_numpy()
+    canvas = Canvas(height=_PANEL[1] * -(-len(names) // _COLUMNS))
     for place, name in enumerate(names):
-        left, bottom = place % _COLUMNS + 0.3, rows - 1 - place // _COLUMNS + 0.2
-        values = survey[name]
-        pick = _pick(survey, name)
-        x = pd.Series(left + 0.05 + 0.58 * _stretched(ks), ks)
-        y = pd.Series(bottom + 0.06 + 0.5 * _stretched(values.to_numpy()), ks)
-        axes.plot([left, left, left + 0.66], [bottom + 0.6, bottom, bottom], c=GREY, lw=0.6)
-        axes.plot(x, y, "o-", c=colour(1), ms=2.5, lw=1)
-        if pick is not None:
-            axes.plot(x[pick], y[pick], "o", mfc="none", mec=INK, ms=7, mew=0.8)
-        axes.text(left - 0.24, bottom + 0.66, _TITLES[name], size=7)
-        for k in {values.idxmin(), values.idxmax()}:
-            axes.text(left - 0.02, y[k], f"{values[k]:.3g}", size=6, ha="right", va="center")
-        for k in sorted({ks[0], ks[-1], pick or ks[0]}):
-            axes.text(x[k], bottom - 0.04, str(k), size=6, ha="center", va="top")
-    return figure
-
-
-def _stretched(values: np.ndarray) -> np.ndarray:
-    low, high = np.nanmin(values), np.nanmax(values)
-    return (values - low) / (high - low) if high > low else np.full(len(values), 0.5)
+        row, column = divmod(place, _COLUMNS)
+        left, top = column * _PANEL[0], row * _PANEL[1]
+        values = survey[name].dropna()
+        ks = values.index.to_numpy()
+        marks: list[Mark] = [Line(ks, values, colour(1), 1), Points(ks, values, colour(1), 3)]
+        ticks = [ks[0], ks[-1]]
+        if (pick := _pick(survey, name)) is not None and pick in ks:
+            marks.append(Points([pick], [values[pick]], INK, 7, hollow=True))
+            ticks = [pick, *(k for k in ticks if abs(k - pick) > np.ptp(ks) / 6)]
+        up = padded(values)
+        up = up._replace(ticks=round_numbers(up.low, up.high, 5))
+        across = padded(ks, ticks=ticks)
+        canvas.add(
+            Text(left + 0.05, top + 0.12, _TITLES[name], 7),
+            Plot(left + 0.58, top + 0.27, _PANEL[0] - 0.64, 0.78, across, up, marks),
+        )
+    return canvas
 
 
 def _pick(survey: pd.DataFrame, name: str) -> int | None:
