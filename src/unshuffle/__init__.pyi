@@ -26,6 +26,7 @@ from .jobs.commands import (
     predict as predict,
     resolve as resolve,
     segment as segment,
+    validate as validate,
 )
 from .jobs.inspection import inspect as inspect
 from .store.folder import load as load, save as save

@@ -6,16 +6,21 @@ from scipy import stats
 
 from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle.analyses.groups import Groups, Tables
+from unshuffle.data.annotations.checked import Annotations
 
 
 def survival_curves(groups: Groups) -> Tables:
-    """For each endpoint and group, a row per time at which a patient leaves."""
     if groups.selection.k == 1:
         return {}
+    return survival_tables(groups.independent, groups.annotations)
+
+
+def survival_tables(labels: pd.Series, annotations: Annotations) -> Tables:
+    """For each endpoint and group, a row per time at which a patient leaves."""
     curves = []
-    for endpoint in groups.annotations.endpoints:
-        counting = endpoint.times_among(groups.independent.index)
-        for group, time in counting.groupby(groups.independent):
+    for endpoint in annotations.endpoints:
+        counting = endpoint.times_among(labels.index)
+        for group, time in counting.groupby(labels):
             happened = endpoint.happened[time.index].to_numpy()
             observed = stats.CensoredData.right_censored(time.to_numpy(), ~happened)
             times, place, leaving = np.unique(time, return_inverse=True, return_counts=True)

@@ -19,6 +19,7 @@ from unshuffle.cli._commands import (
     predict,
     resolve,
     segment,
+    validate,
 )
 from unshuffle.cli._help import SectionedCommand
 from unshuffle.cli._options import Flags
@@ -42,7 +43,10 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="To try it, run: unshuffle discover --example",
 )
-for command in (discover, predict, inspect, cluster, bicluster, compare, resolve, segment, methods):
+for command in (
+    *(discover, predict, validate, inspect),
+    *(cluster, bicluster, compare, resolve, segment, methods),
+):
     app.command(cls=SectionedCommand)(command)
 
 

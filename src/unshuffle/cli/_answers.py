@@ -92,6 +92,15 @@ def resolution_answer(found: Any) -> list[str]:
     return [found.verdict, f"By the mismatches allowed: {listed(counts, len(counts))}."]
 
 
+def validation_answer(found: Any) -> list[str]:
+    lines = [
+        f"  Group {row.Index}: in-group proportion {row.in_group_proportion:.2f} "
+        f"({row.null_proportion:.2f} without groups), agreement of the markers {row.agreement:.2f}."
+        for row in found.replication.dropna(subset="q_value").itertuples()
+    ]
+    return [found.verdict, *lines, *(_associations(found) if len(found.associations) else [])]
+
+
 def prediction_answer(placed: Any) -> str:
     sizes = placed["group"].value_counts().sort_index()
     parts = [f"{size:,} in group {group}" for group, size in sizes.items()]

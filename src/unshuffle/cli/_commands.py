@@ -21,6 +21,13 @@ Scale = Literal[
     "counts", "linear", "log", "proportion", "binary", "table", "similarity", "distance"
 ]
 Words = list[str] | None
+Technical = Annotated[Words, repeatable("COLUMN", "Warn if the groups follow this.", ANNOTATIONS)]
+ScaleOfValues = Annotated[
+    Scale | None,
+    option(
+        "SCALE", f"What the values are, if not as recognised: {', '.join(get_args(Scale))}.", READING
+    ),
+]
 
 
 def _run(command: str, arguments: dict[str, Any], answer: Callable[[Any], list[str]]) -> None:
@@ -53,19 +60,10 @@ def discover(
     adjust: Annotated[
         Words, repeatable("COLUMN", "Remove this batch before the search.", ANNOTATIONS)
     ] = None,
-    technical: Annotated[
-        Words, repeatable("COLUMN", "Warn if the groups follow this.", ANNOTATIONS)
-    ] = None,
+    technical: Technical = None,
     time: shared.Time = None,
     event: shared.Event = None,
-    scale: Annotated[
-        Scale | None,
-        option(
-            "SCALE",
-            f"What the values are, if not as recognised: {', '.join(get_args(Scale))}.",
-            READING,
-        ),
-    ] = None,
+    scale: ScaleOfValues = None,
     ignore: shared.Ignore = None,
     samples_in: shared.SamplesIn = None,
     layer: shared.Layer = None,
@@ -249,6 +247,31 @@ def predict(
     else:
         print_table(placed)
         say(_answers.prediction_answer(placed))
+
+
+def validate(
+    result: Annotated[
+        Path, Argument(metavar="DIR", help="The result folder of discover, cluster or compare.")
+    ],
+    data: shared.Matrix,
+    out: shared.Out = Path("unshuffle-validation"),
+    annotations: shared.Annotations = None,
+    technical: Technical = None,
+    time: shared.Time = None,
+    event: shared.Event = None,
+    scale: ScaleOfValues = None,
+    ignore: shared.Ignore = None,
+    samples_in: shared.SamplesIn = None,
+    layer: shared.Layer = None,
+    sheet: shared.Sheet = None,
+    values: shared.Values = None,
+    encoding: shared.Encoding = None,
+    random_state: shared.Seed = 0,
+) -> None:
+    """Place a whole outside cohort, and say which groups replicate in it."""
+    arguments = dict(locals())
+    arguments["survival"] = shared.parsed_survival(arguments.pop("time"), arguments.pop("event"))
+    _run("validate", arguments, _answers.validation_answer)
 
 
 def inspect(

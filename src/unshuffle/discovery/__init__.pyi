@@ -5,3 +5,4 @@ from .estimator import ConsensusKMeans as ConsensusKMeans, has_groups as has_gro
 from .resolve import Resolution as Resolution
 from .result import Result as Result
 from .segment import Segmentation as Segmentation
+from .validation import Validation as Validation

@@ -13,7 +13,9 @@ import pandas as pd
 from scipy import sparse
 
 from unshuffle._core.errors import InputError
+from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle._core.manifest import fingerprint
+from unshuffle._core.options import command
 from unshuffle._core.paths import name_text
 from unshuffle.analyses.associations import confounders
 from unshuffle.data.containers import of_any_kind, without_words
@@ -22,11 +24,13 @@ from unshuffle.data.frames import is_anndata
 from unshuffle.data.matrix import as_matrix
 from unshuffle.data.scales import PAIRWISE_SCALES, SCALES
 from unshuffle.prediction.base import Predictor, Reference
+from unshuffle.prediction.features import overlap_of_cohort
 from unshuffle.prediction.predict import check_unnamed_features, numbered_like, predictions
 from unshuffle.prediction.snps import counted_like
 from unshuffle.preprocessing import Preparation, with_alleles
 
 _PACKAGES = ("unshuffle", "numpy", "scipy", "scikit-learn", "pandas", "numba")
+_OFTEN_UNASSIGNED = 0.25
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -144,19 +148,79 @@ class Result:
             how many features were matched.
         """
         predictor = self.checked_predictor()
-        dataset = self.as_new_samples(data, layer)
-        if loci := self.settings.get("alleles"):
-            matrix = with_alleles(as_matrix(dataset), loci, self.centres.index)
-        else:
-            matrix = counted_like(as_matrix(dataset, in_blocks=True), self.centres.index)
-        matrix = numbered_like(matrix, self.centres.index, self.source["n_features"])
-        check_unnamed_features(matrix, self.centres.index, self.source["n_features"])
+        matrix = self.with_our_features(self.as_new_samples(data, layer))
         reference = Reference(self.centres, self.preparation)
-        table = predictions(predictor, matrix, reference)
+        try:
+            table = predictions(predictor, matrix, reference)
+        except InputError as error:
+            raise InputError(" ".join([str(error), *self._advice_to_validate(matrix)])) from None
+        if table["group"].isna().mean() > _OFTEN_UNASSIGNED:
+            table.attrs["notes"] += self._advice_to_validate(matrix)
         if self.k == 1:
             note = "The model has no groups, so group 1 only says that a sample is like its cohort."
             table.attrs["notes"].append(note)
         return table if details else table[["group", "confidence"]]
+
+    def validate(self, data: Any, **options: Any) -> Any:
+        """Place a whole outside cohort, and say which groups replicate in it.
+
+        Parameters
+        ----------
+        data : path, DataFrame, array, sparse matrix or AnnData
+            It may come from another platform, and have only some of the features.
+        **options
+            Those of `unshuffle.validate`, such as `annotations`.
+
+        Returns
+        -------
+        Validation
+        """
+        # Reading files belongs to a higher layer.
+        return import_module("unshuffle.jobs.commands").validate(self, data, **options)
+
+    def check_validation(self) -> None:
+        """Raise InputError, with the reason, if the groups cannot be looked for in a cohort."""
+        if reason := self._why_no_validation():
+            raise InputError(reason)
+
+    def _why_no_validation(self) -> str:
+        if self.k == 1:
+            return "This result has no groups, so there are none to validate."
+        if "spread" not in self.centres or self.centres.empty:
+            return (
+                "This result does not describe its groups by their means on a set of features, so "
+                "they cannot be looked for in another cohort."
+            )
+        if self.settings.get("non_convex"):
+            return (
+                "These groups are not compact, so their means do not describe them. "
+                f"{command('predict')} can place new samples in them."
+            )
+        return ""
+
+    def _advice_to_validate(self, matrix: Dataset) -> list[str]:
+        if self._why_no_validation() or len(matrix.samples) < MIN_SAMPLES:
+            return []
+        try:
+            overlap_of_cohort(self.centres.index, matrix.features)
+        except InputError:
+            return []
+        return [
+            f"For a cohort from another study or platform, use {command('validate')}, which aligns "
+            "it as a whole."
+        ]
+
+    def with_our_features(self, dataset: Dataset) -> Dataset:
+        """New samples as checked numbers, with alleles counted and columns named as ours were."""
+        ids = self.centres.index
+        if loci := self.settings.get("alleles"):
+            matrix = with_alleles(as_matrix(dataset), loci, ids)
+        else:
+            matrix = counted_like(as_matrix(dataset, in_blocks=True), ids)
+        n_features = self.source["n_features"]
+        matrix = numbered_like(matrix, ids, n_features)
+        check_unnamed_features(matrix, ids, n_features)
+        return matrix
 
     def as_new_samples(self, data: Any, layer: str | None) -> Dataset:
         """Data in memory. A Series is one sample, and columns of words are left out."""

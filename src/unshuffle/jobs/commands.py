@@ -12,6 +12,7 @@ import pandas as pd
 from unshuffle import catalog, io
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_SEGMENTS
+from unshuffle._core.manifest import MODEL
 from unshuffle._core.options import option
 from unshuffle._core.paths import full_path
 from unshuffle._core.seeds import RandomState
@@ -28,6 +29,7 @@ from unshuffle.discovery.resolve import Resolution, Resolving, run_resolve
 from unshuffle.discovery.result import Result
 from unshuffle.discovery.segment import Segmentation, run_segment
 from unshuffle.discovery.task import Task
+from unshuffle.discovery.validation import Validation, run_validate
 from unshuffle.jobs.inputs import (
     accepted,
     as_list,
@@ -557,3 +559,59 @@ def predict(
     if path:
         save_table(placed.reset_index(), path)
     return placed
+
+
+def validate(
+    result: Result | Location,
+    data: Any,
+    *,
+    annotations: Any = None,
+    technical: str | Iterable[str] | None = None,
+    survival: tuple[str, str] | None = None,
+    scale: str | None = None,
+    random_state: RandomState = 0,
+    samples_in: str | None = None,
+    layer: str | None = None,
+    sheet: str | None = None,
+    values: str | None = None,
+    encoding: str | None = None,
+    ignore: Names = None,
+) -> Validation:
+    """Place a whole outside cohort in the groups of a result, and say which of them replicate.
+
+    Parameters
+    ----------
+    result : Result or path
+        What `discover`, `cluster` or `compare` returned or wrote.
+    data : path, DataFrame, array, sparse matrix or AnnData
+        The new cohort. It may come from another platform, and have only some of the features.
+    annotations, technical, survival, scale : optional
+        Those of the new cohort, as in `discover`.
+    random_state : int, default=0
+    samples_in, layer, sheet, values, encoding, ignore : optional
+        How the data are read, as in `discover`.
+
+    Returns
+    -------
+    Validation
+    """
+    seed = check_settings(random_state=random_state).seed
+    found = result if isinstance(result, Result) else load(result)
+    found.check_validation()
+    question = Question(scale, technical=as_list(technical), survival=survival)
+    request = request_for(
+        samples_in=samples_in,
+        layer=layer,
+        sheet=sheet,
+        values=values,
+        encoding=encoding,
+        ignore=ignore,
+        about_samples=[*question.technical, *survival_names(survival)],
+        features=set(map(str, found.centres.index)),
+        edges=False,
+    )
+    dataset = accepted(loaded(data, request, annotations))
+    if is_path(result):
+        read = (*dataset.source.other_files, full_path(result) / MODEL)
+        dataset = replace(dataset, source=replace(dataset.source, other_files=read))
+    return run_validate(found, dataset, question, seed, current_context())

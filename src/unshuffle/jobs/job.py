@@ -24,8 +24,9 @@ _COMMANDS: dict[str, Any] = {
     "compare": commands.compare,
     "resolve": commands.resolve,
     "segment": commands.segment,
+    "validate": commands.validate,
 }
-_INPUTS = ("data", "annotations", "uncertainty", "truth")
+_INPUTS = ("data", "annotations", "uncertainty", "truth", "result")
 
 
 @dataclass(frozen=True)

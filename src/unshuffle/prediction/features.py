@@ -11,6 +11,7 @@ from unshuffle._core.wording import counted, listed
 from unshuffle.data.ids import FEATURE_SPELLINGS, match_ids
 
 LEAST_OVERLAP = 0.5
+_FEWEST_SHARED = 20  # features, for a whole cohort
 
 
 class Overlap(NamedTuple):
@@ -34,8 +35,8 @@ def namesakes_by_size(X: Floats, ids: pd.Index, means: Floats) -> Floats:
     return ordered
 
 
-def overlap(ours: pd.Index, deciding: Ints, theirs: pd.Index) -> Overlap:
-    """Refuses if too few of the `deciding` features are among `theirs`."""
+def matched(ours: pd.Index, theirs: pd.Index) -> Overlap:
+    """The one place where a model's features are looked up in new data."""
     our_codes, our_ids = pd.factorize(ours.astype(str))
     their_codes, their_ids = pd.factorize(theirs.astype(str))
     matches = match_ids(our_ids, their_ids, FEATURE_SPELLINGS)
@@ -51,17 +52,6 @@ def overlap(ours: pd.Index, deciding: Ints, theirs: pd.Index) -> Overlap:
     columns = np.full(len(ours), -1)
     columns[paired] = np.argsort(their_codes, kind="stable")[(first + nth)[paired]]
 
-    share = paired[deciding].mean()
-    summary = (
-        f"The new data have {paired.sum():,} of the model's {counted(len(ours), 'feature')} "
-        f"({paired.mean():.0%}), and {share:.0%} of the {len(deciding):,} that decide the group."
-    )
-    if share < LEAST_OVERLAP:
-        raise InputError(
-            f"{summary} That overlap is too small: it takes {LEAST_OVERLAP:.0%}. The model has ids "
-            f"such as {listed(list(ours[deciding[:3]]))}; the new data have "
-            f"{listed(list(theirs[:3]))}."
-        )
     notes = [
         f"Matched {counted(len(found), 'feature')} by overlooking {difference} "
         f"('{our_ids[found[0]]}' is '{their_ids[places[found[0]]]}')."
@@ -69,4 +59,48 @@ def overlap(ours: pd.Index, deciding: Ints, theirs: pd.Index) -> Overlap:
     ]
     if collisions := [*our_ids[unclear], *our_ids[matches.collisions]]:
         notes.append(f"Left out ids that could mean several features: {listed(collisions)}.")
+    return Overlap(columns, notes)
+
+
+def overlap(ours: pd.Index, deciding: Ints, theirs: pd.Index) -> Overlap:
+    """For single samples. Refuses if too few of the `deciding` features are among `theirs`."""
+    columns, notes = matched(ours, theirs)
+    share = np.mean(columns[deciding] >= 0)
+    summary = f"{_summary(columns)}, and {share:.0%} of the {len(deciding):,} that decide the group."
+    if share < LEAST_OVERLAP:
+        raise InputError(
+            f"{summary} That overlap is too small: it takes {LEAST_OVERLAP:.0%}. "
+            f"{_examples(ours[deciding], theirs)}"
+        )
     return Overlap(columns, [summary, *notes])
+
+
+def overlap_of_cohort(ours: pd.Index, theirs: pd.Index) -> Overlap:
+    """A whole cohort needs fewer, because its markers are chosen among those that it has."""
+    columns, notes = matched(ours, theirs)
+    check_enough_shared(int(np.sum(columns >= 0)), len(ours), _examples(ours, theirs))
+    return Overlap(columns, [f"{_summary(columns)}.", *notes])
+
+
+def check_enough_shared(shared: int, n_features: int, hint: str) -> None:
+    fewest = min(_FEWEST_SHARED, int(np.ceil(LEAST_OVERLAP * n_features)))
+    if shared < fewest:
+        raise InputError(
+            f"Only {shared} of the model's {counted(n_features, 'feature')} can be used in the new "
+            f"data, and it takes {fewest}. {hint}"
+        )
+
+
+def _summary(columns: Ints) -> str:
+    paired = columns >= 0
+    return (
+        f"The new data have {paired.sum():,} of the model's {counted(len(columns), 'feature')} "
+        f"({paired.mean():.0%})"
+    )
+
+
+def _examples(ours: pd.Index, theirs: pd.Index) -> str:
+    return (
+        f"The model has ids such as {listed(list(ours[:3]))}; the new data have "
+        f"{listed(list(theirs[:3]))}."
+    )

@@ -44,7 +44,7 @@ def _breakdown(cells: pd.Series, groups: pd.Series, k: int) -> list[tuple[str, l
     return rows
 
 
-def survival_summary(found: Discovery) -> list[dict[str, Any]]:
+def survival_summary(found: Result) -> list[dict[str, Any]]:
     if found.survival.empty:
         return []
     return [

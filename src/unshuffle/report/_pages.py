@@ -9,6 +9,7 @@ from unshuffle.catalog import CATALOG
 from unshuffle.data.scales import PAIRWISE_SCALES
 from unshuffle.discovery import Clustering, Comparison, Discovery, Resolution, Result, Segmentation
 from unshuffle.discovery.discover import DOUBTFUL_BELOW
+from unshuffle.discovery.validation import Validation
 from unshuffle.discovery.verdicts import level_of
 from unshuffle.preprocessing import MEASURED
 from unshuffle.report import (
@@ -24,6 +25,7 @@ from unshuffle.report import (
     _series_figures,
     _structure_figures,
     _survival_figure,
+    _validation,
 )
 from unshuffle.report._annotation_tables import survival_summary
 from unshuffle.report._methods import NULL_NAMES, methods_paragraph
@@ -134,4 +136,5 @@ _PAGES: dict[type, Page] = {
         "resolution.html", lambda _: {"matrix": _resolution.matrix}, _resolution.values
     ),
     Segmentation: Page("segments.html", lambda _: {}, _segments.values),
+    Validation: Page("validation.html", _validation.drawings, _validation.values),
 }

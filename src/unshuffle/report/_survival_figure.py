@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from unshuffle.discovery import Discovery
+from unshuffle.discovery import Result
 from unshuffle.report._style import WIDTH, colour, p_text, shortened
 
 _MOST_ENDPOINTS = 4
@@ -15,7 +15,7 @@ _HEIGHT = 2.3  # inches
 _ROW = 0.14  # inches per line of the numbers at risk
 
 
-def survival(found: Discovery) -> Figure:
+def survival(found: Result) -> Figure:
     endpoints = list(found.survival.groupby("endpoint", sort=False))[:_MOST_ENDPOINTS]
     columns = min(2, len(endpoints))
     below = 0.75 + _ROW * found.k

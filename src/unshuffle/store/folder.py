@@ -89,7 +89,7 @@ def load(folder: str | PathLike[str]) -> Result:
     Returns
     -------
     Result
-        A Discovery, Clustering, Comparison, Resolution or Segmentation.
+        A Discovery, Clustering, Comparison, Resolution, Segmentation or Validation.
     """
     path = full_path(folder)
     if not path.is_dir():

@@ -1,0 +1,271 @@
+"""An outside cohort: placed as a whole in the groups of a result, which are then tested in it."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.centring import principal_scores
+from unshuffle._core.errors import InputError
+from unshuffle._core.limits import MIN_SAMPLES
+from unshuffle._core.options import command
+from unshuffle._core.wording import counted
+from unshuffle._runtime.blas import one_blas_thread
+from unshuffle._runtime.context import Context, Failures, Labels
+from unshuffle.analyses.associations import associate
+from unshuffle.analyses.survival import survival_tables
+from unshuffle.data.annotations.checked import Annotations, checked_annotations
+from unshuffle.data.dataset import Dataset
+from unshuffle.discovery.discover import Question
+from unshuffle.discovery.result import Result, record
+from unshuffle.discovery.validation_verdict import validation_verdict
+from unshuffle.prediction import replication
+from unshuffle.prediction.alignment import Alignment, align, level_weights, signature
+from unshuffle.prediction.features import check_enough_shared, overlap_of_cohort
+from unshuffle.preprocessing import Prepared, Profiles, Rows, prepare, quality_table
+from unshuffle.search.embedding import EMPTY, TOO_FEW_COUNTS
+
+_MOST_FITTED = 5000  # samples
+_MOST_TESTED = 1000
+_BLOCK = 5000
+_MOST_LEVELS = 5000  # features
+_DOMINANT = 0.75  # of the cohort's mean profile
+_UNLIKE = "like no group"
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Validation(Result):
+    """The groups of an earlier result in an outside cohort.
+
+    Attributes
+    ----------
+    samples : DataFrame
+        By new sample: group, confidence, the nearest group even if none fits, and flag.
+    replication : DataFrame
+        By group: its status, its size in each cohort, and the measures and tests behind the status.
+    markers : DataFrame
+        The features that the groups were recognised by, with their effect in each cohort.
+    associations, survival : DataFrame
+        As after `discover`, for the new cohort's annotations.
+
+    The others are those of a Result.
+    """
+
+    TABLES = (*Result.TABLES, "replication", "markers", "survival")
+
+    @property
+    def replicated(self) -> list[int]:
+        """The groups that replicate."""
+        return self.replication.index[self.replication["status"] == replication.REPLICATES].tolist()
+
+    @property
+    def verdict(self) -> str:
+        return validation_verdict(self)
+
+    def headline(self) -> dict[str, Any]:
+        return {"replicated": self.replicated} | super().headline()
+
+    def _why_no_predictor(self) -> str:
+        return "A validation holds no model. Give the result in which the groups were found."
+
+    def _why_no_validation(self) -> str:
+        return self._why_no_predictor()
+
+
+class _Cohort(NamedTuple):
+    """The new samples, and the features that they share with the first ones."""
+
+    prepared: Prepared
+    columns: Ints  # of the prepared values
+    features: pd.Index
+    first: Profiles  # of the first cohort's groups
+
+    def values(self, rows: Ints, features: Ints) -> Floats:
+        values = self.prepared.values
+        if isinstance(values, Rows):
+            return values.some(rows).dense(self.columns[features]).astype(float)
+        return values[np.ix_(rows, self.columns[features])].astype(float)
+
+    def blocks(self) -> list[Ints]:
+        n = len(self.prepared.order)
+        return np.array_split(np.arange(n), 1 + n // _BLOCK)
+
+
+def run_validate(
+    found: Result, dataset: Dataset, question: Question, seed: int, context: Context
+) -> Validation:
+    if (n := len(dataset.samples)) < MIN_SAMPLES:
+        raise InputError(
+            f"A cohort of {counted(n, 'sample')} cannot be aligned: it takes {MIN_SAMPLES}. "
+            f"{command('predict')} places single samples."
+        )
+    matrix = found.with_our_features(dataset)
+    shared = overlap_of_cohort(found.centres.index, matrix.features)
+    annotations = checked_annotations(
+        matrix.annotations, matrix.samples, technical=question.technical, survival=question.survival
+    )
+    with one_blas_thread():
+        with context.step("Preparing the data"):
+            cohort = _cohort(found, matrix, shared.columns, question.scale)
+        prepared = cohort.prepared
+        marking, offsets = signature(cohort.first, one_unit=_scale_of(found) != "table")
+        with context.step("Aligning the cohort"):
+            values = cohort.values(prepared.order[:_MOST_FITTED], marking)
+            one_unit = prepared.preparation.scale != "table"
+            alignment = align(values, offsets, one_unit=one_unit)
+        with context.step("Testing each group"):
+            table = replication.replication_table(values[:_MOST_TESTED], alignment, seed, context)
+        placed, placed_by = _placed(cohort, marking, alignment, table["status"])
+        samples = _sample_table(placed, prepared, matrix.samples)
+        context.emit(Labels(samples))
+
+        labels = samples["group"].dropna().astype(int)
+        table = _with_sizes(table, found, labels, by_levels=placed_by == "levels")
+        tables = {"samples": samples, "replication": table}
+        failures = Failures()
+        with failures.surviving("The comparison of the markers"):
+            fitted = samples.iloc[np.flatnonzero(prepared.samples)[prepared.order[:_MOST_FITTED]]]
+            tables |= _marker_tables(values, alignment, fitted["group"], cohort.features[marking])
+        with failures.surviving("The comparison with the annotations"):
+            quality = quality_table(prepared, prepared.library_sizes)
+            quality.index = samples.index[prepared.samples]
+            tables |= _annotation_tables(annotations, quality, labels, seed)
+        with failures.surviving("The survival analysis"):
+            tables |= survival_tables(labels, annotations) if labels.nunique() > 1 else {}
+
+    settings = {
+        "first": {name: found.source[name] for name in ("name", "sha256", "n_samples")},
+        "shared_features": len(cohort.features),
+        "signature": len(marking),
+        "placed_by": placed_by,
+        "tested": min(len(values), _MOST_TESTED),
+        "draws": replication.DRAWS,
+        "scale": question.scale,
+        "technical": annotations.technical,
+        "survival": [[each.name, each.columns.status] for each in annotations.endpoints],
+        "seed": seed,
+    }
+    steps = [*annotations.notes, *shared.notes, *prepared.steps]
+    steps.append(
+        f"Of the {counted(len(cohort.features), 'shared feature')} that vary, the "
+        f"{len(marking):,} that set the groups apart most in the first cohort were used."
+    )
+    return Validation(
+        k=found.k,
+        tables=tables,
+        preparation=prepared.preparation,
+        failures=list(failures),
+        **record(matrix, steps, settings),
+    )
+
+
+def _scale_of(found: Result) -> str | None:
+    return found.preparation and found.preparation.scale
+
+
+def _cohort(found: Result, matrix: Dataset, columns: Ints, scale: str | None) -> _Cohort:
+    """It is prepared by its own kind and on all its features, as if it were to be searched."""
+    if scale is None and _scale_of(found) == "table":
+        scale = "table"
+    prepared = prepare(matrix.values, scale, large=matrix.large, n_jobs=-1)
+    ours = np.flatnonzero((columns >= 0) & prepared.features[columns])
+    check_enough_shared(len(ours), len(columns), "The others are constant or mostly missing there.")
+    centres = found.centres.iloc[ours]
+    first = Profiles(centres.drop(columns="spread").to_numpy().T, centres["spread"].to_numpy())
+    places = (np.cumsum(prepared.features) - 1)[columns[ours]]
+    return _Cohort(prepared, places, centres.index, first)
+
+
+def _placed(
+    cohort: _Cohort, marking: Ints, alignment: Alignment, status: pd.Series
+) -> tuple[pd.DataFrame, str | None]:
+    """By prepared sample: group, confidence and nearest, from 0. And what the groups go by."""
+    chances = np.vstack([alignment.chances(cohort.values(b, marking)) for b in cohort.blocks()])
+    nearest = chances.argmax(axis=1)
+    placed = pd.DataFrame({"group": nearest, "confidence": chances.max(axis=1), "nearest": nearest})
+    if (status == replication.REPLICATES).any():
+        return placed, "markers"
+    if (labels := _by_levels(cohort)) is not None:
+        return placed.assign(group=labels, confidence=np.nan, nearest=labels), "levels"
+    if (status == replication.NOT_DISTINCT).any():
+        return placed, "markers"
+    return placed.assign(group=np.nan, confidence=0.0), None
+
+
+def _by_levels(cohort: _Cohort) -> Ints | None:
+    """The labels of a cohort that is nearly all one group. Once centred, it cannot show which."""
+    features = np.arange(0, len(cohort.features), 1 + len(cohort.features) // _MOST_LEVELS)
+    means = cohort.values(cohort.prepared.order[:_MOST_TESTED], features).mean(axis=0)
+    weights = level_weights(means, cohort.first.centres[:, features])
+    if weights is None:
+        return None
+    loadings = (means @ weights).clip(0)
+    if loadings.max() < _DOMINANT * loadings.sum():
+        return None
+    return np.vstack([cohort.values(b, features) @ weights for b in cohort.blocks()]).argmax(axis=1)
+
+
+def _sample_table(placed: pd.DataFrame, prepared: Prepared, ids: pd.Index) -> pd.DataFrame:
+    table = placed.set_axis(ids[prepared.samples]).reindex(ids).rename_axis("sample")
+    reasons = {
+        TOO_FEW_COUNTS: prepared.small_libraries,
+        EMPTY: ~prepared.samples,
+        _UNLIKE: table["group"].isna().to_numpy(),
+    }
+    return table.assign(
+        group=table["group"].astype("Int64") + 1,
+        confidence=table["confidence"].where(prepared.samples, 0),
+        nearest=table["nearest"].astype("Int64") + 1,
+        flag=np.select(list(reasons.values()), list(reasons), ""),
+    )
+
+
+def _with_sizes(
+    table: pd.DataFrame, found: Result, labels: pd.Series, *, by_levels: bool
+) -> pd.DataFrame:
+    sizes = labels.value_counts().reindex(table.index, fill_value=0)
+    if by_levels:  # the tests were of a cut through one group
+        table = table.drop(columns="status") * np.nan
+        rest = np.where(sizes < replication.FEWEST_MEMBERS, replication.ABSENT, replication.NOT_DISTINCT)
+        table.insert(0, "status", np.where(sizes.index == sizes.idxmax(), replication.ALONE, rest))
+    table.insert(1, "size", sizes)
+    table.insert(2, "first_size", found.sizes.to_numpy(int))
+    return table
+
+
+def _marker_tables(
+    values: Floats, alignment: Alignment, labels: pd.Series, features: pd.Index
+) -> dict[str, pd.DataFrame]:
+    """Each group against the rest in both cohorts, and the samples on the signature's two axes."""
+    standardised = alignment.standardised(values)
+    plane = np.zeros((len(values), 2))
+    if standardised.any():
+        scores = principal_scores(standardised, 2)
+        plane[:, : scores.shape[1]] = scores
+    tables = {"coordinates": pd.DataFrame(plane, labels.index, ["x", "y"])}
+    groups = labels.fillna(0).to_numpy(int) - 1
+    first = alignment.offsets[groups]
+    parts = []
+    for group in np.unique(groups[groups >= 0]):
+        inside = groups == group
+        if min(inside.sum(), (~inside).sum()) < replication.FEWEST_MEMBERS:
+            continue
+        columns = {
+            "group": group + 1,
+            "feature": features,
+            "first_effect": first[inside][0] - first[~inside].mean(axis=0),
+            "effect": standardised[inside].mean(axis=0) - standardised[~inside].mean(axis=0),
+        }
+        parts.append(pd.DataFrame(columns).sort_values("first_effect", ascending=False))
+    return tables | ({"markers": pd.concat(parts, ignore_index=True)} if parts else {})
+
+
+def _annotation_tables(
+    known: Annotations, quality: pd.DataFrame, labels: pd.Series, seed: int
+) -> dict[str, pd.DataFrame]:
+    quality = quality.drop(columns=known.columns.columns, errors="ignore")
+    columns = known.columns.join(quality).rename_axis("sample")
+    tests = associate(columns, [*known.technical, *quality], known.endpoints, labels, seed)
+    return {"annotations": columns, "associations": tests}
