@@ -21,9 +21,9 @@ from unshuffle.data.dataset import Dataset
 from unshuffle.discovery.discover import Question
 from unshuffle.discovery.result import Result, record
 from unshuffle.discovery.validation_verdict import validation_verdict
-from unshuffle.prediction import replication
 from unshuffle.prediction.alignment import Alignment, align, level_weights, signature
 from unshuffle.prediction.features import check_enough_shared, overlap_of_cohort
+from unshuffle.prediction.replication import (ABSENT, ALONE, DRAWS, FEWEST_MEMBERS, NOT_DISTINCT, OTHER_MARKERS, REPLICATES, replication_table)
 from unshuffle.preprocessing import Prepared, Profiles, Rows, prepare, quality_table
 from unshuffle.search.embedding import EMPTY, TOO_FEW_COUNTS
 
@@ -31,7 +31,6 @@ _MOST_FITTED = 5000  # samples
 _MOST_TESTED = 1000
 _BLOCK = 5000
 _MOST_LEVELS = 5000  # features
-_DOMINANT = 0.75  # of the cohort's mean profile
 _UNLIKE = "like no group"
 
 
@@ -58,7 +57,7 @@ class Validation(Result):
     @property
     def replicated(self) -> list[int]:
         """The groups that replicate."""
-        return self.replication.index[self.replication["status"] == replication.REPLICATES].tolist()
+        return self.replication.index[self.replication["status"] == REPLICATES].tolist()
 
     @property
     def verdict(self) -> str:
@@ -116,18 +115,19 @@ def run_validate(
             one_unit = prepared.preparation.scale != "table"
             alignment = align(values, offsets, one_unit=one_unit)
         with context.step("Testing each group"):
-            table = replication.replication_table(values[:_MOST_TESTED], alignment, seed, context)
+            table = replication_table(values[:_MOST_TESTED], alignment, seed, context)
         placed, placed_by = _placed(cohort, marking, alignment, table["status"])
         samples = _sample_table(placed, prepared, matrix.samples)
         context.emit(Labels(samples))
 
         labels = samples["group"].dropna().astype(int)
-        table = _with_sizes(table, found, labels, by_levels=placed_by == "levels")
+        table = _with_sizes(table, found, labels, placed_by)
         tables = {"samples": samples, "replication": table}
         failures = Failures()
         with failures.surviving("The comparison of the markers"):
-            fitted = samples.iloc[np.flatnonzero(prepared.samples)[prepared.order[:_MOST_FITTED]]]
-            tables |= _marker_tables(values, alignment, fitted["group"], cohort.features[marking])
+            fitted = samples.index[prepared.samples][prepared.order[:_MOST_FITTED]]
+            tested = table.index[table["q_value"].notna()]
+            tables |= _marker_tables(values, alignment, fitted, cohort.features[marking], tested)
         with failures.surviving("The comparison with the annotations"):
             quality = quality_table(prepared, prepared.library_sizes)
             quality.index = samples.index[prepared.samples]
@@ -141,7 +141,7 @@ def run_validate(
         "signature": len(marking),
         "placed_by": placed_by,
         "tested": min(len(values), _MOST_TESTED),
-        "draws": replication.DRAWS,
+        "draws": DRAWS,
         "scale": question.scale,
         "technical": annotations.technical,
         "survival": [[each.name, each.columns.status] for each in annotations.endpoints],
@@ -185,11 +185,11 @@ def _placed(
     chances = np.vstack([alignment.chances(cohort.values(b, marking)) for b in cohort.blocks()])
     nearest = chances.argmax(axis=1)
     placed = pd.DataFrame({"group": nearest, "confidence": chances.max(axis=1), "nearest": nearest})
-    if (status == replication.REPLICATES).any():
+    if (status == REPLICATES).any():
         return placed, "markers"
     if (labels := _by_levels(cohort)) is not None:
         return placed.assign(group=labels, confidence=np.nan, nearest=labels), "levels"
-    if (status == replication.NOT_DISTINCT).any():
+    if (status == NOT_DISTINCT).any():
         return placed, "markers"
     return placed.assign(group=np.nan, confidence=0.0), None
 
@@ -200,9 +200,6 @@ def _by_levels(cohort: _Cohort) -> Ints | None:
     means = cohort.values(cohort.prepared.order[:_MOST_TESTED], features).mean(axis=0)
     weights = level_weights(means, cohort.first.centres[:, features])
     if weights is None:
-        return None
-    loadings = (means @ weights).clip(0)
-    if loadings.max() < _DOMINANT * loadings.sum():
         return None
     return np.vstack([cohort.values(b, features) @ weights for b in cohort.blocks()]).argmax(axis=1)
 
@@ -223,20 +220,22 @@ def _sample_table(placed: pd.DataFrame, prepared: Prepared, ids: pd.Index) -> pd
 
 
 def _with_sizes(
-    table: pd.DataFrame, found: Result, labels: pd.Series, *, by_levels: bool
+    table: pd.DataFrame, found: Result, labels: pd.Series, placed_by: str | None
 ) -> pd.DataFrame:
     sizes = labels.value_counts().reindex(table.index, fill_value=0)
-    if by_levels:  # the tests were of a cut through one group
-        table = table.drop(columns="status") * np.nan
-        rest = np.where(sizes < replication.FEWEST_MEMBERS, replication.ABSENT, replication.NOT_DISTINCT)
-        table.insert(0, "status", np.where(sizes.index == sizes.idxmax(), replication.ALONE, rest))
-    table.insert(1, "size", sizes)
-    table.insert(2, "first_size", found.sizes.to_numpy(int))
-    return table
+    status = table.pop("status")
+    if placed_by == "levels":  # the tests were of a cut through one group
+        table = table * np.nan
+        status[:] = np.where(sizes < FEWEST_MEMBERS, ABSENT, NOT_DISTINCT)
+        status[sizes.idxmax()] = ALONE
+    elif placed_by is None:
+        status[:] = OTHER_MARKERS
+    first = {"status": status, "size": sizes, "first_size": found.sizes.to_numpy(int)}
+    return pd.DataFrame(first).join(table)
 
 
 def _marker_tables(
-    values: Floats, alignment: Alignment, labels: pd.Series, features: pd.Index
+    values: Floats, alignment: Alignment, samples: pd.Index, features: pd.Index, tested: pd.Index
 ) -> dict[str, pd.DataFrame]:
     """Each group against the rest in both cohorts, and the samples on the signature's two axes."""
     standardised = alignment.standardised(values)
@@ -244,21 +243,13 @@ def _marker_tables(
     if standardised.any():
         scores = principal_scores(standardised, 2)
         plane[:, : scores.shape[1]] = scores
-    tables = {"coordinates": pd.DataFrame(plane, labels.index, ["x", "y"])}
-    groups = labels.fillna(0).to_numpy(int) - 1
-    first = alignment.offsets[groups]
+    tables = {"coordinates": pd.DataFrame(plane, samples, ["x", "y"])}
+    labels = alignment.chances(values).argmax(axis=1)
     parts = []
-    for group in np.unique(groups[groups >= 0]):
-        inside = groups == group
-        if min(inside.sum(), (~inside).sum()) < replication.FEWEST_MEMBERS:
-            continue
-        columns = {
-            "group": group + 1,
-            "feature": features,
-            "first_effect": first[inside][0] - first[~inside].mean(axis=0),
-            "effect": standardised[inside].mean(axis=0) - standardised[~inside].mean(axis=0),
-        }
-        parts.append(pd.DataFrame(columns).sort_values("first_effect", ascending=False))
+    for group in tested:
+        markers, first, new = alignment.effects(values, labels, group - 1)
+        columns = {"group": group, "feature": features[markers], "first_effect": first}
+        parts.append(pd.DataFrame(columns).assign(effect=new))
     return tables | ({"markers": pd.concat(parts, ignore_index=True)} if parts else {})
 
 

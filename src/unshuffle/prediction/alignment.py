@@ -18,7 +18,8 @@ _PER_GROUP = 100  # features
 _ROUNDS = 25
 _PRIOR_SIZE = 4  # samples that are added to each group when its proportion is estimated
 _LEANING = 0.7  # how far a start puts the cohort's mean towards one group's centre
-_COMPARABLE = 0.7  # the correlation of two cohorts' feature means
+_DOMINANT = 0.75  # one group's share of the new cohort's mean profile
+_COMPARABLE = 0.5  # the correlation of that profile with the group's
 
 
 class Mixture(NamedTuple):
@@ -46,6 +47,14 @@ class Alignment(NamedTuple):
     def standardised(self, values: Floats) -> Floats:
         return (values - self.means) / self.units
 
+    def effects(self, values: Floats, labels: Ints, group: int) -> tuple[Ints, Floats, Floats]:
+        """A group's markers, and its difference from the rest in the first and the new cohort."""
+        inside = labels == group
+        first = self.offsets[group] - self.offsets[labels[~inside]].mean(axis=0)
+        new = (values[inside].mean(axis=0) - values[~inside].mean(axis=0)) / self.units
+        markers = leading(first)
+        return markers, first[markers], new[markers]
+
     def chances(self, values: Floats) -> Floats:
         return softmax(self.mixture.scores(self.standardised(values) @ self.axes), axis=1)
 
@@ -59,11 +68,15 @@ def _units(spread: Floats, one_unit: bool) -> Floats:
     return spread + typical if one_unit else np.where(varies, spread, typical)
 
 
+def leading(effects: Floats) -> Ints:
+    """The features of the largest effects, high or low, in each row."""
+    return np.argsort(-np.abs(effects), kind="stable")[..., :_PER_GROUP]
+
+
 def signature(first: Profiles, *, one_unit: bool) -> tuple[Ints, Floats]:
-    """The features that set a group apart most, high or low, and the groups' offsets in them."""
+    """The features that set a group apart most, and the groups' offsets in them."""
     offsets = first.centres - first.centres.mean(axis=0)
-    sizes = np.abs(offsets) / _units(first.spread, one_unit)
-    features = np.unique(np.argsort(-sizes, axis=1, kind="stable")[:, :_PER_GROUP])
+    features = np.unique(leading(offsets / _units(first.spread, one_unit)))
     return features, offsets[:, features] / _units(first.spread[features], one_unit)
 
 
@@ -116,13 +129,16 @@ def _mixture(points: Floats, targets: Floats, labels: Ints) -> tuple[float, Mixt
 
 
 def level_weights(means: Floats, centres: Floats) -> Floats | None:
-    """Features × groups. A sample's values times these are its loadings on the groups' centres.
+    """Features × groups, if the new cohort's `means` are mostly those of one of the `centres`.
 
-    They take the features' levels as they are, so there are none unless the new cohort's `means`
-    follow the first cohort's.
+    A sample's values times these weights are its loadings on the centres. They take the levels of
+    the features as they are, which only serves where the platforms are somewhat alike.
     """
-    overall = centres.mean(axis=0)
-    varied = len(means) >= MANY_FEATURES and means.std() > 0 and overall.std() > 0
-    if not varied or np.corrcoef(means, overall)[0, 1] < _COMPARABLE:
+    if len(means) < MANY_FEATURES:
         return None
-    return np.linalg.pinv(centres - centres.mean(axis=1, keepdims=True))
+    profiles = centres - centres.mean(axis=1, keepdims=True)
+    weights = np.linalg.pinv(profiles)
+    loadings = (means @ weights).clip(0)
+    if loadings.max() <= _DOMINANT * loadings.sum():
+        return None
+    return weights if np.corrcoef(means, centres[loadings.argmax()])[0, 1] >= _COMPARABLE else None

@@ -27,8 +27,8 @@ DRAWS = 499
 NEIGHBOURS = 20
 FEWEST_MEMBERS = 3
 # Genes vary together in much the same way in all tissues, so unrelated cohorts agree in part.
-LEAST_AGREEMENT = 0.6
-LEAST_RETAINED = 1 / 3
+LEAST_AGREEMENT = 0.7
+LEAST_RETAINED = 0.3
 _COMPONENTS = 20
 _FEWEST_FLIPPED = 20  # features; fewer have too few patterns of signs for a test
 _MEASURES = (
@@ -41,7 +41,6 @@ def replication_table(
     values: Floats, alignment: Alignment, seed: int, context: Context
 ) -> pd.DataFrame:
     """By group from 1: its status, its measures and their tests. `values` are a random part."""
-    standardised = alignment.standardised(values)
     labels = alignment.chances(values).argmax(axis=1)
     k = len(alignment.offsets)
     sizes = np.bincount(labels, minlength=k)
@@ -50,13 +49,9 @@ def replication_table(
     if len(tested):
         from scipy.stats import false_discovery_control  # slow to import
 
-        centred = standardised - standardised.mean(axis=0)
-        contrasts = alignment.offsets - sizes @ alignment.offsets / len(labels)
+        standardised = alignment.standardised(values)
         distinct = _distinctness(standardised, alignment, sizes, tested, seed, context)
-        markers = [
-            marker_agreement(centred, labels == group, contrasts[group], stream(seed, "signs"))
-            for group in tested
-        ]
+        markers = [_marker_test(values, alignment, labels, g, seed) for g in tested.tolist()]
         table.iloc[tested, :-1] = np.hstack([distinct, markers])
         # Both tests must pass, so the larger p-value is that of the claim (Berger 1982).
         larger = table[["p_distinct", "p_markers"]].max(axis=1).iloc[tested]
@@ -140,29 +135,31 @@ def _distinctness(
     return np.column_stack([found, null.mean(axis=0), _p_value(found, null)])
 
 
-def marker_agreement(
-    centred: Floats, inside: Mask, contrast: Floats, rng: np.random.Generator
+def _marker_test(
+    values: Floats, alignment: Alignment, labels: Ints, group: int, seed: int
 ) -> tuple[float, float, float]:
-    """The correlation of a group's mean with its `contrast` in the first cohort, the slope, and p.
+    """The cosine between a group's effects in the two cohorts, their slope, and p.
 
-    The members were chosen for resembling the contrast. So under the null its signs are flipped
-    at random, and as many samples are chosen for resembling that.
+    The members were chosen for resembling the first effects. So under the null the signs of those
+    are changed at random, and as many samples are chosen for resembling the outcome.
     """
-    if len(contrast) < _FEWEST_FLIPPED:
-        return *_agreement(centred[inside].mean(axis=0), contrast), np.nan
-    centred = centred - centred.mean(axis=1, keepdims=True)
-    contrast = contrast - contrast.mean()
-    agreement, retained = _agreement(centred[inside].mean(axis=0), contrast)
-    flipped = contrast * rng.choice([-1, 1], (DRAWS, len(contrast)))
-    chosen = np.array([_highest(scores, inside.sum()) for scores in flipped @ centred.T])
-    null = [_agreement(*pair)[0] for pair in zip(chosen @ centred, flipped, strict=True)]
-    return agreement, retained, float(_p_value(np.array(agreement), np.array(null)))
+    markers, first, new = alignment.effects(values, labels, group)
+    agreement = _cosines(first, new)
+    retained = float(first @ new / (first @ first + 1e-300))
+    if len(markers) < _FEWEST_FLIPPED:
+        return float(agreement), retained, np.nan
+    centred = alignment.standardised(values)[:, markers]
+    centred -= centred.mean(axis=0)
+    flipped = first * stream(seed, "signs", group).choice([-1, 1], (DRAWS, len(markers)))
+    size = np.count_nonzero(labels == group)
+    chosen = np.array([_highest(scores, size) for scores in flipped @ centred.T])
+    p_value = _p_value(agreement, _cosines(flipped, chosen @ centred))
+    return float(agreement), retained, float(p_value)
 
 
-def _agreement(new: Floats, first: Floats) -> tuple[float, float]:
-    length = np.linalg.norm(first) + 1e-150
-    along = new @ first / length
-    return float(along / (np.linalg.norm(new) + 1e-150)), float(along / length)
+def _cosines(first: Floats, new: Floats) -> Floats:
+    lengths = np.linalg.norm(first, axis=-1) * np.linalg.norm(new, axis=-1)
+    return np.sum(first * new, axis=-1) / (lengths + 1e-300)
 
 
 def _highest(scores: Floats, count: int) -> Mask:
