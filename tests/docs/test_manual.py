@@ -42,7 +42,7 @@ def test_the_examples_run(page, run):
             exec(example, names)
             continue
         write_missing(example)
-        if example[0] == "predict" and not Path(example[1]).exists():
+        if example[0] in ("predict", "validate") and not Path(example[1]).exists():
             write_missing(["cohort.csv"])
             run("discover", "cohort.csv", "-o", example[1])
         result = run(*example)

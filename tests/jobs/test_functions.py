@@ -58,7 +58,7 @@ def test_the_function_gives_the_commands_answer_and_is_stored_whole(run, command
         assert picture.read_bytes() == Path("again", picture.name).read_bytes()
 
 
-@pytest.mark.parametrize("command", [*CASES, "predict", "inspect"])
+@pytest.mark.parametrize("command", [*CASES, "predict", "validate", "inspect"])
 def test_the_function_has_and_explains_the_commands_options(command):
     function = getattr(unshuffle, "cluster" if command == "bicluster" else command)
     keywords = set(inspect.signature(function).parameters)

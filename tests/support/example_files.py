@@ -93,6 +93,8 @@ def _noise(columns):
 WRITERS = {
     "cohort.csv": lambda path: _expression().T.to_csv(path),
     "new_cohort.csv": lambda path: _expression()[::5].T.to_csv(path),
+    "other_study.csv": lambda path: (2 ** _expression().iloc[:, ::2]).T.to_csv(path),
+    "panel.txt": lambda path: Path(path).write_text("".join(f"g{j}\n" for j in range(60))),
     "clinical.xlsx": _clinical,
     "cells.h5ad": _cells,
     "network.csv": _network,

@@ -12,6 +12,7 @@ from unshuffle.analyses.markers import marker_tables
 from unshuffle.analyses.metagenes import metagene_tables
 from unshuffle.analyses.partitions import partition_tables
 from unshuffle.analyses.robustness import robustness
+from unshuffle.analyses.subgroups import subgroup_associations, subgroup_markers
 from unshuffle.analyses.survival import survival_curves
 
 # Each under its name in a message that says that it failed. One may read the tables of those
@@ -25,6 +26,8 @@ ANALYSES: dict[str, Callable[[Groups], Tables]] = {
     "The comparison with the annotations": annotation_tables,
     "The survival analysis": survival_curves,
     "The search for markers": marker_tables,
+    "The search for the subgroups' markers": subgroup_markers,
+    "The comparison of the subgroups with the annotations": subgroup_associations,
 }
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from unshuffle._core.wording import counted, listed
 
 _LINE = 150  # characters of a description
+_MOST_SUBGROUPS = 12
 _MEASURES = ("stability", "cohesion", "silhouette", "agreement", "seconds", "ari", "nmi")
 
 
@@ -35,6 +36,9 @@ def search_answer(found: Any) -> list[str]:
     if len(found.splits):
         groups = [parent for parent in found.splits["parent"] if parent.isdecimal()]
         lines.append(f"Groups that split again: {listed(groups, found.k)}.")
+    if len(markers := found.subgroup_markers) and markers["group"].nunique() <= _MOST_SUBGROUPS:
+        for group, ids in markers.groupby("group", sort=False)["feature"]:
+            lines.append(f"  Subgroup {group} is marked by {listed(list(ids[:3]))}.")
     if len(found.metagenes):
         others = len(found.disagreements)
         lines.append(

@@ -7,6 +7,7 @@ from typer.core import TyperCommand
 _ARGUMENTS = "Arguments"
 _MAIN = "Options"
 ANNOTATIONS = "Annotations"
+CHOOSING = "Choosing samples and features"
 READING = "Reading the file"
 INTENSITIES = "Calling intensities"
 PARTICULAR = "For particular methods"
@@ -17,7 +18,7 @@ class SectionedCommand(TyperCommand):
     """Plain help in sections. Typer's own has sections only in boxes, beside Python's types."""
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
-        titles = _ARGUMENTS, _MAIN, ANNOTATIONS, READING, INTENSITIES, PARTICULAR, RUNNING
+        titles = _ARGUMENTS, _MAIN, ANNOTATIONS, CHOOSING, READING, INTENSITIES, PARTICULAR, RUNNING
         sections: dict[str, list[tuple[str, str]]] = {title: [] for title in titles}
         for parameter in self.get_params(ctx):
             if parameter.param_type_name == "argument":

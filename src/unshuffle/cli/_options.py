@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.options import Terms
-from unshuffle.cli._help import ANNOTATIONS, READING, RUNNING
+from unshuffle.cli._help import ANNOTATIONS, CHOOSING, READING, RUNNING
 from unshuffle.data.kinds import Kind
 
 DEFAULT_OUT = Path("unshuffle-result")
@@ -65,6 +65,17 @@ Time = Annotated[
 ]
 Event = Annotated[
     str | None, option("COLUMN", "Its event. COLUMN=VALUE says which value marks one.", ANNOTATIONS)
+]
+
+Where = Annotated[
+    list[str] | None,
+    repeatable("COLUMN=VALUE", "Only the samples with this annotation; != rules one out.", CHOOSING),
+]
+Features = Annotated[
+    Path | None, option("FILE", "Only the features whose ids this file lists.", CHOOSING)
+]
+DropFeatures = Annotated[
+    Path | None, option("FILE", "All but the features whose ids this file lists.", CHOOSING)
 ]
 
 KindOfData = Annotated[

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from unshuffle._core.arrays import Ints, Sparse
+from unshuffle._core.arrays import Ints, Mask, Sparse
 from unshuffle.data.frames import labelled_frame
 
 
@@ -21,6 +21,14 @@ class Source:
     rows_are: str = "features"  # or "samples", "edges" or "pairs", in the file
     names_samples: bool = True  # or else they were numbered
     obstacle: str = ""  # why the file, though sound, holds no matrix of numbers
+
+
+class Background(NamedTuple):
+    """All features of samples that are grouped by the `chosen` ones."""
+
+    values: Any
+    features: pd.Index
+    chosen: Mask
 
 
 @dataclass(frozen=True)
@@ -52,6 +60,8 @@ class Dataset:
         If each sample is an image.
     sets : array or None
         If several matrices were stacked, the one that each sample is from.
+    background : Background or None
+        If the features were chosen among more, by which the samples are to be normalised.
     large : bool
         Set by `as_matrix` if the values are to be read in blocks of rows.
     """
@@ -69,6 +79,7 @@ class Dataset:
     loci: Mapping[str, list[str]] | None = None
     image_shape: tuple[int, ...] | None = None
     sets: Ints | None = None
+    background: Background | None = None
     source: Source = Source()
     large: bool = False
 

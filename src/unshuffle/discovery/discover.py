@@ -23,11 +23,12 @@ from unshuffle.analyses.scatter import Explanation, explain_centres
 from unshuffle.data.annotations.checked import checked_annotations
 from unshuffle.data.dataset import Dataset
 from unshuffle.discovery.anndata import write_to_anndata
+from unshuffle.discovery.chosen_features import embed_chosen
 from unshuffle.discovery.result import Result, record
 from unshuffle.discovery.verdicts import search_verdict
 from unshuffle.prediction.predict import fit_predictor
 from unshuffle.preprocessing import Preparation, prepare, prepare_dataset
-from unshuffle.search.embed import embed, matrix_to_search
+from unshuffle.search.embed import matrix_to_search
 from unshuffle.search.embedding import REPEAT
 from unshuffle.search.selection import select
 from unshuffle.search.settings import Settings
@@ -62,6 +63,8 @@ class Discovery(Result):
         One row per k tried.
     markers : DataFrame
         For each group, its features in order of rank.
+    subgroup_markers, subgroup_associations : DataFrame
+        The markers and annotations of each subgroup, against the rest of its group.
     evidence : DataFrame
         The tightness at each k, beside each null.
     splits : DataFrame
@@ -95,6 +98,8 @@ class Discovery(Result):
         "metagenes",
         "survival",
         "robustness",
+        "subgroup_markers",
+        "subgroup_associations",
     )
     INNER_TABLES = (*Result.INNER_TABLES, "evidence", "splits", "marker_values", "metagene_shares")
 
@@ -194,7 +199,7 @@ def run_discover(
         warnings.filterwarnings("ignore", "Number of distinct clusters")
         warnings.filterwarnings("ignore", ".* components lead in no sample")
         with context.step("Preparing the data"):
-            embedding = embed(matrix, question.scale, annotations, settings)
+            embedding, background = embed_chosen(matrix, question.scale, annotations, settings)
         selection = select(embedding, context)
         context.emit(Labels(selection.spread.label_table(selection.labels, selection.confidence)))
 
@@ -211,7 +216,7 @@ def run_discover(
         p_value=embedding.space.whole.p_value,
         best_k=selection.best_k,
         chosen_by=selection.rule,
-        tables=groups.tables,
+        tables=groups.tables | background,
         consensus=consensus_tables(groups),
         preparation=embedding.preparation,
         predictor=predictor,

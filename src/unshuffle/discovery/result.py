@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
@@ -23,6 +23,7 @@ from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import is_anndata
 from unshuffle.data.matrix import as_matrix
 from unshuffle.data.scales import PAIRWISE_SCALES, SCALES
+from unshuffle.prediction.background import notes_on_background, on_background
 from unshuffle.prediction.base import Predictor, Reference
 from unshuffle.prediction.features import overlap_of_cohort
 from unshuffle.prediction.predict import check_unnamed_features, numbered_like, predictions
@@ -64,7 +65,7 @@ class Result:
     # but not these, which serve the verdict, the figures and the predictor.
     INNER_TABLES: ClassVar[tuple[str, ...]] = (
         *("annotations", "centres", "coordinates"),
-        *("sex_splits", "removed_with"),
+        *("sex_splits", "removed_with", "background"),
     )
 
     k: int
@@ -150,6 +151,10 @@ class Result:
         predictor = self.checked_predictor()
         matrix = self.with_our_features(self.as_new_samples(data, layer))
         reference = Reference(self.centres, self.preparation)
+        if self.preparation and len(self.background):
+            predictor, reference = on_background(predictor, self.preparation, self.background)
+            notes = notes_on_background(self.background, matrix.features)
+            matrix = replace(matrix, notes=(*matrix.notes, *notes))
         try:
             table = predictions(predictor, matrix, reference)
         except InputError as error:
@@ -217,7 +222,7 @@ class Result:
             matrix = with_alleles(as_matrix(dataset), loci, ids)
         else:
             matrix = counted_like(as_matrix(dataset, in_blocks=True), ids)
-        n_features = self.source["n_features"]
+        n_features = self.settings.get("chosen_from", self.source["n_features"])
         matrix = numbered_like(matrix, ids, n_features)
         check_unnamed_features(matrix, ids, n_features)
         return matrix

@@ -4,6 +4,7 @@ from ._dataset import (
     read_dataset as read_dataset,
 )
 from ._formats.image import as_image as as_image, read_image as read_image
+from ._id_lists import read_id_lists as read_id_lists
 from ._inspect import file_facts as file_facts, file_summary as file_summary
 from ._read import (
     read as read,

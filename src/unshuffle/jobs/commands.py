@@ -30,6 +30,7 @@ from unshuffle.discovery.result import Result
 from unshuffle.discovery.segment import Segmentation, run_segment
 from unshuffle.discovery.task import Task
 from unshuffle.discovery.validation import Validation, run_validate
+from unshuffle.jobs.choice import about_some, choice_of, chosen, scale_of
 from unshuffle.jobs.inputs import (
     accepted,
     as_list,
@@ -66,6 +67,9 @@ def discover(
     adjust: str | Iterable[str] | None = None,
     technical: str | Iterable[str] | None = None,
     survival: tuple[str, str] | None = None,
+    where: Any = None,
+    features: Any = None,
+    drop_features: Any = None,
     samples_in: str | None = None,
     layer: str | None = None,
     sheet: str | None = None,
@@ -110,6 +114,11 @@ def discover(
         The annotations that hold the time and the event, if their names do not say so. Write
         "status=2" to say which value marks an event. A time in several columns is
         "event_time,follow_up" or, for dates, "start,end" or "start,event_date,last_contact".
+    where : str, list of str or dict, optional
+        Only the samples with these annotations: "lineage=B", "stage!=4" or {"stage": [1, 2]}. A
+        sample needs one of the values given for each column.
+    features, drop_features : path or list of ids, optional
+        Only, or all but, these features. Samples are still normalised by all of them.
     samples_in : {"rows", "columns"}, optional
         Where a file has its samples, if not as recognised.
     layer : str, optional
@@ -139,6 +148,8 @@ def discover(
     )
     question = Question(scale, as_list(adjust), as_list(technical), survival)
     named = [*question.adjust, *question.technical, *survival_names(survival)]
+    choice = choice_of(where, features, drop_features, encoding)
+    named += choice.columns
     request = request_for(
         samples_in=samples_in,
         layer=layer,
@@ -157,6 +168,7 @@ def discover(
                 f"There are {len(descriptions)} descriptions for {len(dataset.features)} features."
             )
         dataset = replace(dataset, descriptions=list(descriptions))
+    dataset = chosen(dataset, choice, scale)
 
     def call_back(event: Event) -> None:
         if progress and isinstance(event, Progress):
@@ -176,6 +188,9 @@ def cluster(
     kind: str | None = None,
     select: str | None = None,
     annotations: Any = None,
+    where: Any = None,
+    features: Any = None,
+    drop_features: Any = None,
     prepare: bool | None = None,
     uncertainty: Any = None,
     classes: str | None = None,
@@ -207,7 +222,7 @@ def cluster(
         What the data are, such as "mixed", "edges" or "text". By default it is recognised.
     select : {"pam", "clanc"}, optional
         Keep only the markers that this classifier uses.
-    annotations : optional
+    annotations, where, features, drop_features : optional
         As in `discover`.
     prepare : bool, optional
         Whether to prepare the values as `discover` does. By default a table of measurements is
@@ -257,6 +272,7 @@ def cluster(
         kind=kind,
     )
     check_task(task)
+    choice = choice_of(where, features, drop_features, encoding)
 
     request = request_for(
         kind,
@@ -266,7 +282,7 @@ def cluster(
         sheet=sheet,
         values=values,
         encoding=encoding,
-        about_samples=as_list(classes),
+        about_samples=[*as_list(classes), *choice.columns],
         n_jobs=n_jobs,
     )
     if isinstance(data, list | tuple) and len(data) == 1 and isinstance(data[0], PathLike):
@@ -275,7 +291,7 @@ def cluster(
         dataset = stacked(data, request, annotations)
     else:
         dataset = loaded(data, request, annotations, partial(of_any_kind, kind=kind))
-    dataset = accepted(dataset, numbers_only=False)
+    dataset = chosen(accepted(dataset, numbers_only=False), choice, scale_of(kind))
     sigma = None
     if uncertainty is not None:
         of_file = request_for(
@@ -318,6 +334,9 @@ def compare(
     methods: Iterable[str] | None = None,
     budget: float = 120,
     annotations: Any = None,
+    where: Any = None,
+    features: Any = None,
+    drop_features: Any = None,
     random_state: RandomState = 0,
     n_jobs: int = -1,
     samples_in: str | None = None,
@@ -347,7 +366,7 @@ def compare(
         Names in the catalog, in place of those that suit the kind.
     budget : float, default=120
         Seconds. A method that would not end within them is left out; one always runs.
-    annotations : optional
+    annotations, where, features, drop_features : optional
         As in `discover`.
     random_state : int, default=0
     n_jobs : int, default=-1
@@ -368,6 +387,7 @@ def compare(
     given = [methods] if isinstance(methods, str) else methods or ()
     names = [name.strip() for each in given for name in each.split(",")]
     check_comparison(task, names, budget)
+    choice = choice_of(where, features, drop_features, encoding)
 
     truth_is_file = names_a_file(truth)
     named = [truth] if isinstance(truth, str) and not truth_is_file else []
@@ -379,7 +399,7 @@ def compare(
         sheet=sheet,
         values=values,
         encoding=encoding,
-        about_samples=named,
+        about_samples=[*named, *choice.columns],
         n_jobs=n_jobs,
     )
     sheets = [truth, *as_list(annotations)] if truth_is_file else annotations
@@ -395,6 +415,9 @@ def compare(
     dataset = replace(
         dataset, annotations=tuple(tables), image_shape=image_shape or dataset.image_shape
     )
+    if truth is not None and choice.conditions:
+        truth = about_some(truth, dataset.samples)
+    dataset = chosen(dataset, choice, scale_of(kind))
     return run_compare(dataset, task, truth, names, budget, current_context())
 
 
@@ -568,6 +591,7 @@ def validate(
     annotations: Any = None,
     technical: str | Iterable[str] | None = None,
     survival: tuple[str, str] | None = None,
+    where: Any = None,
     scale: str | None = None,
     random_state: RandomState = 0,
     samples_in: str | None = None,
@@ -585,7 +609,7 @@ def validate(
         What `discover`, `cluster` or `compare` returned or wrote.
     data : path, DataFrame, array, sparse matrix or AnnData
         The new cohort. It may come from another platform, and have only some of the features.
-    annotations, technical, survival, scale : optional
+    annotations, technical, survival, where, scale : optional
         Those of the new cohort, as in `discover`.
     random_state : int, default=0
     samples_in, layer, sheet, values, encoding, ignore : optional
@@ -599,6 +623,7 @@ def validate(
     found = result if isinstance(result, Result) else load(result)
     found.check_validation()
     question = Question(scale, technical=as_list(technical), survival=survival)
+    choice = choice_of(where, None, None, encoding)
     request = request_for(
         samples_in=samples_in,
         layer=layer,
@@ -606,11 +631,11 @@ def validate(
         values=values,
         encoding=encoding,
         ignore=ignore,
-        about_samples=[*question.technical, *survival_names(survival)],
+        about_samples=[*question.technical, *survival_names(survival), *choice.columns],
         features=set(map(str, found.centres.index)),
         edges=False,
     )
-    dataset = accepted(loaded(data, request, annotations))
+    dataset = chosen(accepted(loaded(data, request, annotations)), choice)
     if is_path(result):
         read = (*dataset.source.other_files, full_path(result) / MODEL)
         dataset = replace(dataset, source=replace(dataset.source, other_files=read))

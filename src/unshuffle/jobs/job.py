@@ -26,7 +26,7 @@ _COMMANDS: dict[str, Any] = {
     "segment": commands.segment,
     "validate": commands.validate,
 }
-_INPUTS = ("data", "annotations", "uncertainty", "truth", "result")
+_INPUTS = ("data", "annotations", "uncertainty", "truth", "result", "features", "drop_features")
 
 
 @dataclass(frozen=True)

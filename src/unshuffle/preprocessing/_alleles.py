@@ -131,4 +131,4 @@ def _counted(
         copies = carried.any(axis=1) if locus.shape[1] > 2 else carried.sum(axis=1)
         values[:, column] = np.where(np.isnan(locus).all(axis=1), np.nan, copies)
     ids = pd.Index([f"{name}={cell_text(allele)}" for name, allele in alleles])
-    return replace(matrix, values=values, features=ids, descriptions=None)
+    return replace(matrix, values=values, features=ids, descriptions=None, background=None)

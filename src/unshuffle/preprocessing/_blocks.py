@@ -32,6 +32,12 @@ class Block(NamedTuple):
         _gather(*self[:3], self.row_means, places, self.base[chosen], factors, row, out)
         return out
 
+    def only(self, kept: Ints) -> "Block":
+        stored = sparse.csr_array(self[:3], (len(self.row_means), len(self.base)))[:, kept]
+        indices = stored.indices.astype(np.int32, copy=False)
+        indptr = stored.indptr.astype(np.int32, copy=False)
+        return Block(stored.data, indices, indptr, self.base[kept], self.row_means)
+
     def moments(self, labels: Ints, k: int) -> Floats:
         """The sums of the deviations and of their squares, (2, groups, features)."""
         moments = np.zeros((2, k, len(self.base)))

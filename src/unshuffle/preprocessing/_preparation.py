@@ -42,6 +42,10 @@ class Preparation:
             depth=depth,
         )
 
+    def of_chosen(self, chosen: Mask) -> "Preparation":
+        """For describing the `chosen` features of samples that were prepared with all of them."""
+        return replace(self.narrowed(chosen), depth=self.depth)
+
     def missing(self, X: Floats) -> Mask:
         return np.isnan(decoded(X, self.missing_code))
 

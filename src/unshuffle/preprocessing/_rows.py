@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._runtime.parallel import parallel_map
 from unshuffle.preprocessing._blocks import Block, prepared_block
 from unshuffle.preprocessing._preparation import Preparation
@@ -49,6 +49,7 @@ class Rows:
     features: Ints
     preparation: Preparation
     n_jobs: int | None
+    whole: "Rows | None" = None  # if these are only some of its features, prepared with all
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -56,7 +57,16 @@ class Rows:
     def some(self, rows: Ints) -> "Rows":
         return replace(self, samples=self.samples[rows])
 
+    def of_chosen(self, chosen: Mask) -> "Rows":
+        preparation = self.preparation.of_chosen(chosen)
+        return replace(self, features=self.features[chosen], preparation=preparation, whole=self)
+
     def map(self, function: Callable[[Block, slice], Result]) -> Iterator[Result]:
+        if self.whole is not None:
+            kept = self.whole.features.searchsorted(self.features)
+            whole = replace(self.whole, samples=self.samples)
+            return whole.map(lambda block, rows: function(block.only(kept), rows))
+
         def apply(raw: Any, rows: slice) -> Result:
             return function(prepared_block(raw, self.preparation), rows)
 

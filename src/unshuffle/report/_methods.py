@@ -41,6 +41,7 @@ def methods_paragraph(found: Discovery) -> str:
         f"Samples were clustered with unshuffle {source['versions']['unshuffle']} "
         f"(seed {found.settings['seed']}), from a matrix of {source['n_samples']:,} samples and "
         f"{source['n_features']:,} features.",
+        _choice(found),
         _preparation(found),
         _adjustment(found),
         _exclusions(found),
@@ -202,6 +203,16 @@ def _preparation(found: Discovery) -> str:
         "distance": "The distances were turned into coordinates by classical scaling.",
     }
     return floor + transforms[preparation.scale]
+
+
+def _choice(found: Discovery) -> str:
+    sentences = []
+    if conditions := found.settings.get("where"):
+        sentences.append(f"The samples were those with {listed(conditions, 20)}.")
+    if among := found.settings.get("chosen_from"):
+        relative = ", all of which served to normalise the samples" * bool(len(found.background))
+        sentences.append(f"The features were chosen beforehand among {among:,}{relative}.")
+    return " ".join(sentences)
 
 
 def _adjustment(found: Discovery) -> str:

@@ -29,6 +29,7 @@ from unshuffle.report import (
 )
 from unshuffle.report._annotation_tables import survival_summary
 from unshuffle.report._methods import NULL_NAMES, methods_paragraph
+from unshuffle.report._subgroups import subgroup_rows
 from unshuffle.search.layout import MOST_PROJECTED
 from unshuffle.search.thresholds import LEAST_GAP, STABLE
 
@@ -74,6 +75,7 @@ def _search_values(found: Discovery) -> dict[str, Any]:
         "most_projected": MOST_PROJECTED,
         "levels": {level: level_of(found, level) for level in ("above", "chosen", "below")},
         "groups": [_describe(found, group) for group in range(1, found.k + 1) if found.k > 1],
+        "subgroups": subgroup_rows(found),
         "p_values": p_values.unstack().rename(NULL_NAMES),
         "doubtful_below": DOUBTFUL_BELOW,
         "methods": methods_paragraph(found),

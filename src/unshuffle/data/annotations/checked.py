@@ -68,8 +68,8 @@ def checked_annotations(
 ) -> Annotations:
     annotations = joined(list(tables), samples)
     text = annotations.cells
-    removed = [_column(name, text) for name in adjust]
-    marked = [_column(name, text) for name in technical]
+    removed = [column_named(name, text) for name in adjust]
+    marked = [column_named(name, text) for name in technical]
     if survival is None:
         endpoints, doubts = recognised_endpoints(annotations)
     else:
@@ -111,8 +111,8 @@ def _named_endpoint(annotations: Joined, survival: tuple[str, str]) -> Endpoint:
     time, event = survival
     status, _, value = (event, "", "") if event in text else event.partition("=")
     parts = [time] if time in text else [part.strip() for part in time.split(",")]
-    times = [_column(part, text) for part in parts]
-    return endpoint(annotations, named_columns(times, _column(status, text), annotations), value)
+    times = [column_named(part, text) for part in parts]
+    return endpoint(annotations, named_columns(times, column_named(status, text), annotations), value)
 
 
 def _meant(name: str, table: pd.DataFrame) -> str | None:
@@ -123,7 +123,7 @@ def _meant(name: str, table: pd.DataFrame) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
-def _column(name: str, text: pd.DataFrame) -> str:
+def column_named(name: str, text: pd.DataFrame) -> str:
     if (meant := _meant(name, text)) is not None:
         return meant
     if text.columns.empty:

@@ -11,7 +11,7 @@ from unshuffle import catalog, preprocessing
 from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_SAMPLES, MIN_SAMPLES
-from unshuffle._core.matrices import high_baseline
+from unshuffle._core.matrices import as_dense, high_baseline
 from unshuffle._core.options import option, setting
 from unshuffle._core.wording import counted, p_text
 from unshuffle._runtime.context import Context
@@ -19,9 +19,11 @@ from unshuffle.analyses.figure_data import picture_table
 from unshuffle.analyses.markers import centre_table, named_markers, rank_markers, selected_markers
 from unshuffle.analyses.scatter import Explanation, Units, explain_features
 from unshuffle.analyses.sex import sex_tables
+from unshuffle.data.annotations.checked import checked_annotations
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.matrix import as_matrix
 from unshuffle.data.scales import MAX_TABLE_FEATURES
+from unshuffle.discovery.chosen_features import embed_chosen, prepare_chosen
 from unshuffle.discovery.inputs.base import ON_POINTS, Data, GroupModel, MethodInput
 from unshuffle.discovery.task import Task
 from unshuffle.prediction.predict import fit_centroids
@@ -31,11 +33,10 @@ from unshuffle.preprocessing import (
     Prepared,
     most_variable,
     non_negative,
-    prepare,
     recognise_scale,
     standardised,
 )
-from unshuffle.search.embed import embed_bare
+from unshuffle.search.embed import matrix_to_search
 from unshuffle.search.selection import select
 from unshuffle.search.settings import check_settings
 from unshuffle.search.statistics import GroupStatistics
@@ -59,7 +60,7 @@ class Measurements(Data):
     @property
     def _like_points(self) -> bool:
         X = self.matrix.values
-        if X.shape[1] > MAX_TABLE_FEATURES or np.isnan(X).any():
+        if X.shape[1] > MAX_TABLE_FEATURES or np.isnan(X).any() or self.matrix.background:
             return False
         spreads = X.std(axis=0)[np.ptp(X, axis=0) > 0]
         named = {str(name).lower() for name in self.features} <= set("xyz")
@@ -110,7 +111,7 @@ class Measurements(Data):
                 f"few, give {option('kind', 'points')} or {option('kind', 'mixed')}. If they "
                 f"are the other way round, transpose the table ({option('samples_in')})."
             )
-        return prepare(self.matrix.values)
+        return prepare_chosen(self.matrix)[0]
 
     @property
     def _can_prepare(self) -> bool:
@@ -215,6 +216,9 @@ class Measurements(Data):
     def measurements(self, name: str) -> MethodInput:
         if self.task.prepare is False:
             raise InputError(f"{name} prepares the values itself. {self._how_to_prepare()}.")
+        if self.matrix.background:  # it would normalise by the chosen features alone
+            unchanged = "proportion"  # the scale whose values are left as they are
+            return replace(self._most_variable, settings={"scale": unchanged})
         step = "The values were prepared and clustered as discover does it."
         return MethodInput(self.matrix.values, self.everyone, [step], self._all_columns)
 
@@ -256,7 +260,8 @@ class Measurements(Data):
         if as_points or self.image_shape or not testable:
             return super().suggested_k()
         settings = check_settings(random_state=self.task.seed, n_jobs=self.task.n_jobs)
-        embedding = embed_bare(self.matrix, None, settings)
+        matrix = matrix_to_search(self.matrix, None)
+        embedding, _ = embed_chosen(matrix, None, checked_annotations([], matrix.samples), settings)
         found = select(embedding, Context())
         test = {
             "groups": "Its test finds groups",
@@ -282,7 +287,11 @@ class Measurements(Data):
             return explain_features(X, labels, k, units)
         seen = self._most_variable
         preparation = self._prepared.preparation
-        units = Units.of_prepared(X[seen.rows], self.features, seen.columns, preparation)
+        names, columns = self.features, seen.columns
+        if background := self.matrix.background:
+            X = as_dense(background.values)
+            names, columns = background.features, np.flatnonzero(background.chosen)[columns]
+        units = Units.of_prepared(X[seen.rows], names, columns, preparation)
         return explain_features(seen.X, labels[seen.rows], k, units)
 
     def drawn(
@@ -303,7 +312,11 @@ class Measurements(Data):
         if entry.takes == "values" or grouped.sum() < MIN_SAMPLES:
             return GroupModel({})
         as_points = self._keeps_values(name)
-        prepared = (_unchanged if as_points else prepare)(self._modelled_values(name)[grouped])
+        background: dict[str, pd.DataFrame] = {}
+        if as_points:
+            prepared = _unchanged(self._modelled_values(name)[grouped])
+        else:
+            prepared, background = prepare_chosen(self.matrix, grouped)
         scale = prepared.preparation.scale
         numbers, groups = np.unique(labels[grouped][prepared.samples], return_inverse=True)
         columns = np.flatnonzero(prepared.features)
@@ -327,7 +340,7 @@ class Measurements(Data):
             voting_scale=voting_scale,
         )
         tables = {"markers": markers, "centres": centre_table(statistics.profiles, features)}
-        tables |= sex_tables(statistics, self.matrix, columns)
+        tables |= sex_tables(statistics, self.matrix, columns) | background
         return GroupModel(tables, prepared.preparation, predictor)
 
     def _modelled_values(self, name: str) -> Floats:

@@ -1,0 +1,80 @@
+"""What sets each subgroup apart from the others of its group: markers and annotations."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from unshuffle.analyses.associations import associate
+from unshuffle.analyses.groups import Groups, Tables
+from unshuffle.analyses.markers import named_markers, rank_markers
+from unshuffle.search.statistics import GroupStatistics
+
+
+def subgroup_markers(groups: Groups) -> Tables:
+    embedding = groups.embedding
+    if not len(groups.tables.get("splits", ())) or embedding.pairs is not None:
+        return {}
+    statistics = groups.statistics
+    values = statistics.searched(np.arange(len(embedding.columns)))
+    at_hand = embedding.searched[statistics.places]
+    parts = []
+    for parent, subgroups in _siblings(groups, at_hand):
+        labels, names = pd.factorize(subgroups, sort=True)
+        inside = GroupStatistics(values[at_hand.get_indexer(subgroups.index)], labels)
+        markers = rank_markers(inside, one_unit=embedding.space.scale != "table")
+        markers = named_markers(markers, groups.matrix, embedding.columns)
+        markers["group"] = names[markers["group"] - 1]
+        markers.insert(1, "parent", parent)
+        parts.append(markers)
+    return _table("subgroup_markers", parts)
+
+
+def subgroup_associations(groups: Groups) -> Tables:
+    """Each subgroup is tested against its siblings taken together."""
+    if not len(groups.tables.get("splits", ())) or "annotations" not in groups.tables:
+        return {}
+    known = groups.annotations
+    columns = groups.tables["annotations"]
+    if "removed_with" in groups.tables:
+        columns = columns.drop(columns=groups.tables["removed_with"]["annotation"])
+    technical = [*known.technical, *columns.columns.difference(known.columns.columns)]
+    parts = []
+    for parent, subgroups in _siblings(groups, groups.independent.index):
+        names = sorted(subgroups.unique())
+        for name in names:
+            inside = subgroups == name
+            if len(names) > 2 or name == names[0]:  # the second of two has the tests of the first
+                tests = associate(columns, technical, known.endpoints, inside, groups.settings.seed)
+            if len(tests):
+                leanings = [_leaning(columns.get(each), inside) for each in tests["annotation"]]
+                table = tests.assign(group=name, parent=parent, leaning=leanings)
+                parts.append(table[["group", "parent", *tests, "leaning"]])
+    return _table("subgroup_associations", parts)
+
+
+def _siblings(groups: Groups, ids: pd.Index) -> Iterator[tuple[str, pd.Series]]:
+    """Each group that splits again, and the subgroup of each of its members among `ids`."""
+    samples = groups.tables["samples"].loc[ids]
+    for parent in groups.tables["splits"]["parent"]:
+        subgroups = samples["subgroup"][samples["group"] == int(parent)]
+        if subgroups.nunique() > 1:
+            yield parent, subgroups
+
+
+def _leaning(cells: pd.Series | None, inside: pd.Series) -> str:
+    """The category that is most in excess `inside`, or the way in which a quantity differs."""
+    if cells is None:  # a survival time
+        return ""
+    cells = cells[inside.index].dropna()
+    inside = inside[cells.index]
+    if cells.dtype.kind == "f":
+        ranks = cells.rank()
+        return "higher" if ranks[inside].mean() > ranks.mean() else "lower"
+    own, rest = (cells[side].value_counts(normalize=True) for side in (inside, ~inside))
+    return str(own.sub(rest, fill_value=0).idxmax())
+
+
+def _table(name: str, parts: list[pd.DataFrame]) -> Tables:
+    filled = [part for part in parts if len(part)]
+    return {name: pd.concat(filled, ignore_index=True)} if filled else {}
