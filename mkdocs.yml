@@ -46,7 +46,7 @@ nav:
       - Genotypes: genotypes.md
       - Kinds of data: data-types.md
       - Annotations: annotations.md
-      - New samples: prediction.md
+      - New samples and cohorts: prediction.md
       - Comparing methods: compare.md
       - The result folder: results.md
       - Large matrices: large.md

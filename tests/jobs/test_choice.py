@@ -94,6 +94,7 @@ def test_where_gives_the_answer_of_the_smaller_matrix(cohort, sheet):
     assert compared.methods["ari"].tolist() == [1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("form", ["counts", "log cpm"])
 def test_a_panel_is_normalised_by_all_features_and_so_are_new_samples(counts, tmp_path, form):
     if form == "log cpm":
@@ -112,17 +113,19 @@ def test_a_panel_is_normalised_by_all_features_and_so_are_new_samples(counts, tm
     assert found.validate(counts).labels.tolist() == TRUTH
 
 
-@pytest.mark.parametrize("method", [None, "ward", "nmf"])
+@pytest.mark.parametrize("method", [None, "ward", "spectral"])
 def test_one_fit_normalises_likewise(counts, method):
-    found = unshuffle.cluster(counts, 2, method=method, features=PANEL + ["g100", "g101"])
+    found = unshuffle.cluster(counts, 2, method=method, features=PANEL)
     assert not found.failures
-    assert found.labels.tolist() == TRUTH or method == "nmf"
-    assert agree(found.predict(counts, details=True)["nearest"], found.labels) or method == "nmf"
-    assert len(found.centres) == 32
+    assert found.labels.tolist() == TRUTH
+    assert agree(found.predict(counts, details=True)["nearest"], found.labels)
+    assert len(found.centres) == 30
 
 
 def test_dropped_features_have_no_say_even_after_a_batch_is_removed(cohort, sheet):
-    found = unshuffle.discover(cohort, drop_features=PANEL, annotations=sheet, adjust="kind", runs=9)
+    found = unshuffle.discover(
+        cohort, drop_features=PANEL, annotations=sheet, adjust="kind", runs=9
+    )
     assert (found.k, found.failures) == (1, [])
     assert found.predict(cohort)["group"].count() > 25
 

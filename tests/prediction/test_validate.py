@@ -54,7 +54,9 @@ def test_another_platform_is_placed_whatever_its_proportions(found, sizes):
     values, groups = logs(sizes, 1)
     checked = found.validate(as_counts(values, 1))
     assert checked.labels.tolist() == groups.tolist()
-    assert checked.replication["status"].tolist() == ["replicates" if n else "absent" for n in sizes]
+    assert checked.replication["status"].tolist() == [
+        "replicates" if n else "absent" for n in sizes
+    ]
     assert checked.replication["size"].tolist() == list(sizes)
 
 
@@ -154,7 +156,7 @@ def test_the_command_writes_a_result_with_annotations_and_survival(run, found):
 
 def test_predict_points_to_validate_only_where_that_would_help(found):
     values = logs([10, 10, 10], 5)[0]
-    with pytest.raises(InputError, match="use unshuffle.validate"):
+    with pytest.raises(InputError, match=r"use unshuffle\.validate"):
         found.predict(as_counts(values, 5))
     shifted = found.predict(values + 2 * noise(6, len(GENES)))
     assert "unshuffle.validate" in shifted.attrs["notes"][-1]
@@ -172,6 +174,10 @@ def test_what_cannot_be_validated_is_refused_with_the_cause(found):
         found.validate(values[:5])
     with pytest.raises(InputError, match="has no groups"):
         discovered(logs([30], 0)[0]).validate(values)
+    with pytest.raises(InputError, match="by their means"):
+        unshuffle.load(SPECIMENS / "0.6/resolve").validate(values)
+    with pytest.raises(InputError, match="it takes features"):
+        found.validate(values, scale="distance")
     with pytest.raises(InputError, match="holds no model"):
         found.validate(values).validate(values)
 

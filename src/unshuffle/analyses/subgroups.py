@@ -32,9 +32,10 @@ def subgroup_markers(groups: Groups) -> Tables:
 
 def subgroup_associations(groups: Groups) -> Tables:
     """Each subgroup is tested against its siblings taken together."""
-    if not len(groups.tables.get("splits", ())) or "annotations" not in groups.tables:
-        return {}
     known = groups.annotations
+    is_annotated = "annotations" in groups.tables and (known.columns.shape[1] or known.endpoints)
+    if not is_annotated or not len(groups.tables.get("splits", ())):
+        return {}
     columns = groups.tables["annotations"]
     if "removed_with" in groups.tables:
         columns = columns.drop(columns=groups.tables["removed_with"]["annotation"])

@@ -25,7 +25,9 @@ Technical = Annotated[Words, repeatable("COLUMN", "Warn if the groups follow thi
 ScaleOfValues = Annotated[
     Scale | None,
     option(
-        "SCALE", f"What the values are, if not as recognised: {', '.join(get_args(Scale))}.", READING
+        "SCALE",
+        f"What the values are, if not as recognised: {', '.join(get_args(Scale))}.",
+        READING,
     ),
 ]
 

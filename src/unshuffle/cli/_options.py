@@ -69,7 +69,9 @@ Event = Annotated[
 
 Where = Annotated[
     list[str] | None,
-    repeatable("COLUMN=VALUE", "Only the samples with this annotation; != rules one out.", CHOOSING),
+    repeatable(
+        "COLUMN=VALUE", "Only the samples with this annotation; != rules one out.", CHOOSING
+    ),
 ]
 Features = Annotated[
     Path | None, option("FILE", "Only the features whose ids this file lists.", CHOOSING)

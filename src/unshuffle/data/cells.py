@@ -154,7 +154,7 @@ def as_text(cells: pd.Series, *, verbatim: bool = False) -> pd.Series:
     def text(cell: object) -> str | None:
         if verbatim:
             return cell_text(cell).strip()
-        words = tidied(cell_text(cell))
+        words = "" if cell is None else tidied(cell_text(cell))
         bare = words.removeprefix("[").removesuffix("]")  # TCGA writes [Unknown] and '--
         is_blank = is_missing(bare, "annotations") or not bare.removeprefix("'").strip("-")
         return None if is_blank and not (words == "-" and has_signs) else words

@@ -29,7 +29,9 @@ def embed_chosen(
     """Like `embed`. If the matrix has a background, also the table of it that `predict` needs."""
     if (background := matrix.background) is None:
         return embed(matrix, scale, annotations, settings), {}
-    whole = embed(as_matrix(_whole(matrix, background), to_group=True), scale, annotations, settings)
+    whole = embed(
+        as_matrix(_whole(matrix, background), to_group=True), scale, annotations, settings
+    )
     kept = background.chosen[whole.columns]
     searched = kept[whole.searched_columns]
     _check_some(searched)

@@ -191,7 +191,7 @@ class Result:
     def _why_no_validation(self) -> str:
         if self.k == 1:
             return "This result has no groups, so there are none to validate."
-        if "spread" not in self.centres or self.centres.empty:
+        if not len(self.tables.get("centres", ())) or "spread" not in self.centres:
             return (
                 "This result does not describe its groups by their means on a set of features, so "
                 "they cannot be looked for in another cohort."

@@ -10,7 +10,7 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.centring import principal_scores
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MIN_SAMPLES
-from unshuffle._core.options import command
+from unshuffle._core.options import command, option
 from unshuffle._core.wording import counted
 from unshuffle._runtime.blas import one_blas_thread
 from unshuffle._runtime.context import Context, Failures, Labels
@@ -18,12 +18,22 @@ from unshuffle.analyses.associations import associate
 from unshuffle.analyses.survival import survival_tables
 from unshuffle.data.annotations.checked import Annotations, checked_annotations
 from unshuffle.data.dataset import Dataset
+from unshuffle.data.scales import PAIRWISE_SCALES
 from unshuffle.discovery.discover import Question
 from unshuffle.discovery.result import Result, record
 from unshuffle.discovery.validation_verdict import validation_verdict
 from unshuffle.prediction.alignment import Alignment, align, level_weights, signature
 from unshuffle.prediction.features import check_enough_shared, overlap_of_cohort
-from unshuffle.prediction.replication import (ABSENT, ALONE, DRAWS, FEWEST_MEMBERS, NOT_DISTINCT, OTHER_MARKERS, REPLICATES, replication_table)
+from unshuffle.prediction.replication import (
+    ABSENT,
+    ALONE,
+    DRAWS,
+    FEWEST_MEMBERS,
+    NOT_DISTINCT,
+    OTHER_MARKERS,
+    REPLICATES,
+    replication_table,
+)
 from unshuffle.preprocessing import Prepared, Profiles, Rows, prepare, quality_table
 from unshuffle.search.embedding import EMPTY, TOO_FEW_COUNTS
 
@@ -100,6 +110,8 @@ def run_validate(
             f"A cohort of {counted(n, 'sample')} cannot be aligned: it takes {MIN_SAMPLES}. "
             f"{command('predict')} places single samples."
         )
+    if question.scale in PAIRWISE_SCALES:
+        raise InputError(f"{option('scale', question.scale)} cannot be used: it takes features.")
     matrix = found.with_our_features(dataset)
     shared = overlap_of_cohort(found.centres.index, matrix.features)
     annotations = checked_annotations(
@@ -153,7 +165,7 @@ def run_validate(
         f"{len(marking):,} that set the groups apart most in the first cohort were used."
     )
     return Validation(
-        k=found.k,
+        k=len(table),
         tables=tables,
         preparation=prepared.preparation,
         failures=list(failures),
@@ -162,7 +174,7 @@ def run_validate(
 
 
 def _scale_of(found: Result) -> str | None:
-    return found.preparation and found.preparation.scale
+    return found.preparation.scale if found.preparation else None
 
 
 def _cohort(found: Result, matrix: Dataset, columns: Ints, scale: str | None) -> _Cohort:
@@ -230,7 +242,7 @@ def _with_sizes(
         status[sizes.idxmax()] = ALONE
     elif placed_by is None:
         status[:] = OTHER_MARKERS
-    first = {"status": status, "size": sizes, "first_size": found.sizes.to_numpy(int)}
+    first = {"status": status, "size": sizes, "first_size": found.sizes.to_numpy(int)[: len(table)]}
     return pd.DataFrame(first).join(table)
 
 

@@ -75,23 +75,25 @@ def scale_of(kind: str | None) -> str | None:
     return "table"
 
 
-def chosen(dataset: Dataset, choice: Choice, scale: str | None = None) -> Dataset:
+def chosen(dataset: Dataset, choice: Choice, scale: str | None = None, fewest: int = 2) -> Dataset:
     """The part of the data that is to be grouped, with notes that say which it is."""
     if choice.conditions:
-        dataset = _of_samples(dataset, choice.conditions, scale)
+        dataset = _of_samples(dataset, choice.conditions, scale, fewest)
     if choice.id_lists:
         dataset = _of_features(dataset, choice.id_lists, scale)
     return dataset
 
 
-def _of_samples(dataset: Dataset, conditions: list[Condition], scale: str | None) -> Dataset:
+def _of_samples(
+    dataset: Dataset, conditions: list[Condition], scale: str | None, fewest: int
+) -> Dataset:
     samples = dataset.samples
     kept = meeting(conditions, joined(list(dataset.annotations), samples).cells)
     asked = listed(conditions, 20)
-    if kept.sum() < 2:
+    if kept.sum() < fewest:
         raise InputError(
             f"{option('where')} leaves {counted(kept.sum(), 'sample')} of {len(samples):,}, with "
-            f"{asked}. There is nothing to group."
+            f"{asked}. It takes at least {fewest}."
         )
     rows = np.flatnonzero(kept)
     narrowed = replace(

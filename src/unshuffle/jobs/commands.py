@@ -11,7 +11,7 @@ import pandas as pd
 
 from unshuffle import catalog, io
 from unshuffle._core.errors import InputError
-from unshuffle._core.limits import MAX_SEGMENTS
+from unshuffle._core.limits import MAX_SEGMENTS, MIN_SAMPLES
 from unshuffle._core.manifest import MODEL
 from unshuffle._core.options import option
 from unshuffle._core.paths import full_path
@@ -168,7 +168,7 @@ def discover(
                 f"There are {len(descriptions)} descriptions for {len(dataset.features)} features."
             )
         dataset = replace(dataset, descriptions=list(descriptions))
-    dataset = chosen(dataset, choice, scale)
+    dataset = chosen(dataset, choice, scale, MIN_SAMPLES)
 
     def call_back(event: Event) -> None:
         if progress and isinstance(event, Progress):
@@ -635,7 +635,7 @@ def validate(
         features=set(map(str, found.centres.index)),
         edges=False,
     )
-    dataset = chosen(accepted(loaded(data, request, annotations)), choice)
+    dataset = chosen(accepted(loaded(data, request, annotations)), choice, fewest=MIN_SAMPLES)
     if is_path(result):
         read = (*dataset.source.other_files, full_path(result) / MODEL)
         dataset = replace(dataset, source=replace(dataset.source, other_files=read))

@@ -66,7 +66,9 @@ def overlap(ours: pd.Index, deciding: Ints, theirs: pd.Index) -> Overlap:
     """For single samples. Refuses if too few of the `deciding` features are among `theirs`."""
     columns, notes = matched(ours, theirs)
     share = np.mean(columns[deciding] >= 0)
-    summary = f"{_summary(columns)}, and {share:.0%} of the {len(deciding):,} that decide the group."
+    summary = (
+        f"{_summary(columns)}, and {share:.0%} of the {len(deciding):,} that decide the group."
+    )
     if share < LEAST_OVERLAP:
         raise InputError(
             f"{summary} That overlap is too small: it takes {LEAST_OVERLAP:.0%}. "

@@ -138,28 +138,21 @@ def _distinctness(
 def _marker_test(
     values: Floats, alignment: Alignment, labels: Ints, group: int, seed: int
 ) -> tuple[float, float, float]:
-    """The cosine between a group's effects in the two cohorts, their slope, and p.
+    """The cosine between a group's effects in the two cohorts, their slope, and the p of that.
 
     The members were chosen for resembling the first effects. So under the null the signs of those
     are changed at random, and as many samples are chosen for resembling the outcome.
     """
     markers, first, new = alignment.effects(values, labels, group)
-    agreement = _cosines(first, new)
+    agreement = float(first @ new / (np.linalg.norm(first) * np.linalg.norm(new) + 1e-300))
     retained = float(first @ new / (first @ first + 1e-300))
     if len(markers) < _FEWEST_FLIPPED:
-        return float(agreement), retained, np.nan
-    centred = alignment.standardised(values)[:, markers]
-    centred -= centred.mean(axis=0)
+        return agreement, retained, np.nan
     flipped = first * stream(seed, "signs", group).choice([-1, 1], (DRAWS, len(markers)))
-    size = np.count_nonzero(labels == group)
-    chosen = np.array([_highest(scores, size) for scores in flipped @ centred.T])
-    p_value = _p_value(agreement, _cosines(flipped, chosen @ centred))
-    return float(agreement), retained, float(p_value)
-
-
-def _cosines(first: Floats, new: Floats) -> Floats:
-    lengths = np.linalg.norm(first, axis=-1) * np.linalg.norm(new, axis=-1)
-    return np.sum(first * new, axis=-1) / (lengths + 1e-300)
+    scores = np.sort(flipped @ alignment.standardised(values)[:, markers].T)
+    others = np.count_nonzero(labels != group)
+    null = scores[:, others:].mean(axis=1) - scores[:, :others].mean(axis=1)
+    return agreement, retained, float(_p_value(first @ new, null))
 
 
 def _highest(scores: Floats, count: int) -> Mask:

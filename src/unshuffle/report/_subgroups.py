@@ -23,6 +23,8 @@ def subgroup_rows(found: Discovery) -> list[dict[str, Any]]:
             row["markers"] = list(markers["feature"][markers["group"] == name][:_MARKERS])
         if len(tests):
             own = tests[tests["group"] == name]
-            row["tests"] = list(own[own["annotation"].isin(related(own))][:_ANNOTATIONS].itertuples())
+            row["tests"] = list(
+                own[own["annotation"].isin(related(own))][:_ANNOTATIONS].itertuples()
+            )
         rows.append(row)
     return rows

@@ -63,9 +63,9 @@ def _methods(found: Validation) -> str:
         "those of the first cohort up to a common shift and gain. Each group's in-group proportion "
         f"(Kapp and Tibshirani 2007), over up to {replication.NEIGHBOURS} nearest neighbours, was "
         f"compared with {settings['draws']} random rotations of the samples, which keep the "
-        "covariance of the features (Langsrud 2005). The cosine of its markers' effects between the "
-        "cohorts was compared with that after random changes of sign. A group was said to "
+        "covariance of the features (Langsrud 2005). The slope of its markers' effects on those in "
+        "the first cohort was compared with that after random changes of sign. A group was said to "
         "replicate if the larger p-value, corrected over the groups by Benjamini and Hochberg's "
-        f"method, was at most {ALPHA}, the cosine at least {replication.LEAST_AGREEMENT}, and "
-        f"its effects at least {replication.LEAST_RETAINED:.0%} of their first size."
+        f"method, was at most {ALPHA}, the cosine of the effects at least "
+        f"{replication.LEAST_AGREEMENT}, and the slope at least {replication.LEAST_RETAINED}."
     )

@@ -112,7 +112,9 @@ def _named_endpoint(annotations: Joined, survival: tuple[str, str]) -> Endpoint:
     status, _, value = (event, "", "") if event in text else event.partition("=")
     parts = [time] if time in text else [part.strip() for part in time.split(",")]
     times = [column_named(part, text) for part in parts]
-    return endpoint(annotations, named_columns(times, column_named(status, text), annotations), value)
+    return endpoint(
+        annotations, named_columns(times, column_named(status, text), annotations), value
+    )
 
 
 def _meant(name: str, table: pd.DataFrame) -> str | None:
