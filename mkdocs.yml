@@ -48,7 +48,7 @@ nav:
       - Annotations: annotations.md
       - Gene sets and symbols: enrichment.md
       - Several layers: layers.md
-      - New samples: prediction.md
+      - New samples and cohorts: prediction.md
       - Figures and tables for a paper: figures.md
       - Comparing methods: compare.md
       - The result folder: results.md

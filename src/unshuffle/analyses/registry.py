@@ -16,6 +16,7 @@ from unshuffle.analyses.markers import marker_tables
 from unshuffle.analyses.metagenes import metagene_tables
 from unshuffle.analyses.partitions import partition_tables
 from unshuffle.analyses.robustness import robustness
+from unshuffle.analyses.subgroups import subgroup_associations, subgroup_markers
 from unshuffle.analyses.survival import survival_curves
 
 # Each under its name in a message that says that it failed. One may read the tables of those
@@ -33,6 +34,8 @@ ANALYSES: dict[str, Callable[[Groups], Tables]] = {
     "The Cox model": hazard_ratios,
     "The search for markers": marker_tables,
     "The contribution of each layer": layer_tables,
+    "The search for the subgroups' markers": subgroup_markers,
+    "The comparison of the subgroups with the annotations": subgroup_associations,
 }
 
 

@@ -1,20 +1,6 @@
 """Codes with missing values: the fewest groups, with proof; and blocks of ones."""
 
-from unshuffle.binary._bicliques import BicliqueCover, BicliquePartition
-from unshuffle.binary._calls import call_by_controls, call_by_thresholds
-from unshuffle.binary._fingerprints import make_fingerprints
-from unshuffle.binary._quasi import QuasiBiclique, QuasiBicliquePartition
-from unshuffle.binary._resolve import GreedyCliques, Resolve, RoundedCover
+import lazy_loader
 
-__all__ = [
-    "BicliqueCover",
-    "BicliquePartition",
-    "GreedyCliques",
-    "QuasiBiclique",
-    "QuasiBicliquePartition",
-    "Resolve",
-    "RoundedCover",
-    "call_by_controls",
-    "call_by_thresholds",
-    "make_fingerprints",
-]
+# The stub lists the names. Each is imported on first use, with the libraries that it needs.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -19,6 +19,7 @@ from unshuffle.cli._commands import (
     predict,
     resolve,
     segment,
+    validate,
 )
 from unshuffle.cli._help import SectionedCommand
 from unshuffle.cli._options import Flags
@@ -44,16 +45,8 @@ app = typer.Typer(
     epilog="To try it, run: unshuffle discover --example",
 )
 for command in (
-    discover,
-    report,
-    predict,
-    inspect,
-    cluster,
-    bicluster,
-    compare,
-    resolve,
-    segment,
-    methods,
+    *(discover, report, predict, validate, inspect),
+    *(cluster, bicluster, compare, resolve, segment, methods),
 ):
     app.command(cls=SectionedCommand)(command)
 

@@ -5,6 +5,7 @@ from typing import Any
 from unshuffle._core.wording import counted, listed
 
 _LINE = 150  # characters of a description
+_MOST_SUBGROUPS = 12
 _MEASURES = ("stability", "cohesion", "silhouette", "agreement", "seconds", "ari", "nmi")
 
 
@@ -56,6 +57,9 @@ def search_answer(found: Any) -> list[str]:
     if len(found.splits):
         groups = [parent for parent in found.splits["parent"] if parent.isdecimal()]
         lines.append(f"Groups that split again: {listed(groups, found.k)}.")
+    if len(markers := found.subgroup_markers) and markers["group"].nunique() <= _MOST_SUBGROUPS:
+        for group, ids in markers.groupby("group", sort=False)["feature"]:
+            lines.append(f"  Subgroup {group} is marked by {listed(list(ids[:3]))}.")
     if len(found.metagenes):
         others = len(found.disagreements)
         lines.append(
@@ -139,6 +143,15 @@ def resolution_answer(found: Any) -> list[str]:
         for allowed, k, _, proven in found.survey.itertuples()
     ]
     return [found.verdict, f"By the mismatches allowed: {listed(counts, len(counts))}."]
+
+
+def validation_answer(found: Any) -> list[str]:
+    lines = [
+        f"  Group {row.Index}: in-group proportion {row.in_group_proportion:.2f} "
+        f"({row.null_proportion:.2f} without groups), agreement of the markers {row.agreement:.2f}."
+        for row in found.replication.dropna(subset="q_value").itertuples()
+    ]
+    return [found.verdict, *lines, *(_associations(found) if len(found.associations) else [])]
 
 
 def prediction_answer(placed: Any) -> str:

@@ -19,6 +19,11 @@ from unshuffle.cli._terminal import print_lines, print_table, say, watching
 from unshuffle.data.scales import SCALES
 
 Words = list[str] | None
+Technical = Annotated[Words, repeatable("COLUMN", "Warn if the groups follow this.", ANNOTATIONS)]
+ScaleOfValues = Annotated[
+    str | None,
+    option("SCALE", f"What the values are, if not as recognised: {', '.join(SCALES)}.", READING),
+]
 
 
 def _run(command: str, arguments: dict[str, Any], answer: Callable[[Any], list[str]]) -> None:
@@ -54,9 +59,7 @@ def discover(
     protect: Annotated[
         Words, repeatable("COLUMN", "Keep the effect of this when a batch is removed.", ANNOTATIONS)
     ] = None,
-    technical: Annotated[
-        Words, repeatable("COLUMN", "Warn if the groups follow this.", ANNOTATIONS)
-    ] = None,
+    technical: Technical = None,
     time: shared.Time = None,
     event: shared.Event = None,
     gene_sets: shared.GeneSets = None,
@@ -64,6 +67,9 @@ def discover(
         Words,
         repeatable("COLUMN", "Adjust the hazard ratios for this.", ANNOTATIONS, "--covariate"),
     ] = None,
+    where: shared.Where = None,
+    features: shared.Features = None,
+    drop_features: shared.DropFeatures = None,
     scale: Annotated[
         Words,
         option(
@@ -112,6 +118,9 @@ def _one_fit(name: str, summary: str) -> Any:
         ] = None,
         annotations: shared.Annotations = None,
         gene_sets: shared.GeneSets = None,
+        where: shared.Where = None,
+        features: shared.Features = None,
+        drop_features: shared.DropFeatures = None,
         kind: shared.KindOfData = None,
         ignore: shared.Ignore = None,
         samples_in: shared.SamplesIn = None,
@@ -163,6 +172,9 @@ def compare(
             ANNOTATIONS,
         ),
     ] = None,
+    where: shared.Where = None,
+    features: shared.Features = None,
+    drop_features: shared.DropFeatures = None,
     kind: shared.KindOfData = None,
     ignore: shared.Ignore = None,
     samples_in: shared.SamplesIn = None,
@@ -260,6 +272,32 @@ def predict(
     else:
         print_table(placed)
         say(_answers.prediction_answer(placed))
+
+
+def validate(
+    result: Annotated[
+        Path, Argument(metavar="DIR", help="The result folder of discover, cluster or compare.")
+    ],
+    data: shared.Matrix,
+    out: shared.Out = Path("unshuffle-validation"),
+    annotations: shared.Annotations = None,
+    technical: Technical = None,
+    time: shared.Time = None,
+    event: shared.Event = None,
+    where: shared.Where = None,
+    scale: ScaleOfValues = None,
+    ignore: shared.Ignore = None,
+    samples_in: shared.SamplesIn = None,
+    layer: shared.Layer = None,
+    sheet: shared.Sheet = None,
+    values: shared.Values = None,
+    encoding: shared.Encoding = None,
+    random_state: shared.Seed = 0,
+) -> None:
+    """Place a whole outside cohort, and say which groups replicate in it."""
+    arguments = dict(locals())
+    arguments["survival"] = shared.parsed_survival(arguments.pop("time"), arguments.pop("event"))
+    _run("validate", arguments, _answers.validation_answer)
 
 
 def inspect(

@@ -12,7 +12,7 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.options import Terms
 from unshuffle._core.paths import layer_name
 from unshuffle._core.wording import check_choice
-from unshuffle.cli._help import ANNOTATIONS, READING, RUNNING
+from unshuffle.cli._help import ANNOTATIONS, CHOOSING, READING, RUNNING
 from unshuffle.data.kinds import Kind
 from unshuffle.data.scales import SCALES
 
@@ -79,6 +79,19 @@ Time = Annotated[
 ]
 Event = Annotated[
     str | None, option("COLUMN", "Its event. COLUMN=VALUE says which value marks one.", ANNOTATIONS)
+]
+
+Where = Annotated[
+    list[str] | None,
+    repeatable(
+        "COLUMN=VALUE", "Only the samples with this annotation; != rules one out.", CHOOSING
+    ),
+]
+Features = Annotated[
+    Path | None, option("FILE", "Only the features whose ids this file lists.", CHOOSING)
+]
+DropFeatures = Annotated[
+    Path | None, option("FILE", "All but the features whose ids this file lists.", CHOOSING)
 ]
 
 KindOfData = Annotated[

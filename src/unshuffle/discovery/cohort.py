@@ -18,9 +18,11 @@ from unshuffle.analyses.groups import Groups
 from unshuffle.catalog import CATALOG
 from unshuffle.data.annotations.checked import Annotations, checked_annotations
 from unshuffle.data.dataset import Dataset
+from unshuffle.discovery.steps import embedded
 from unshuffle.preprocessing import MEASURED, Rows
-from unshuffle.search.embed import embed, matrix_to_search
+from unshuffle.search.embed import matrix_to_search
 from unshuffle.search.embedding import Embedding
+from unshuffle.search.layers import Scales
 from unshuffle.search.selection import Selection
 from unshuffle.search.settings import Settings, check_settings
 from unshuffle.search.spread import Spread
@@ -34,14 +36,14 @@ class Cohort:
     """What `discover` searched. The values are prepared again only when they are needed."""
 
     matrix: Dataset
-    scale: str | None
+    scale: Scales
     annotations: Annotations
     settings: Settings
 
     @cached_property
     def embedding(self) -> Embedding:
         with one_blas_thread(), current_context().step("Preparing the data"):
-            return embed(self.matrix, self.scale, self.annotations, self.settings)
+            return embedded(self.matrix, self.scale, self.annotations, self.settings)[0]
 
 
 def with_cohort(found: Any, dataset: Dataset) -> Any:

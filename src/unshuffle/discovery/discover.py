@@ -1,7 +1,7 @@
 """The main job: whether there are groups, how many, and what marks them."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import InitVar, dataclass
 from functools import cached_property
 from importlib import import_module
@@ -22,7 +22,7 @@ from unshuffle.analyses.partitions import consensus_tables
 from unshuffle.analyses.registry import analyse
 from unshuffle.analyses.scatter import Explanation, explain_centres
 from unshuffle.analyses.symbols import reworded
-from unshuffle.data.annotations.checked import Annotations, checked_annotations
+from unshuffle.data.annotations.checked import checked_annotations
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.layers import split_layers
 from unshuffle.discovery.anndata import write_to_anndata
@@ -30,14 +30,12 @@ from unshuffle.discovery.cohort import Cohort
 from unshuffle.discovery.exports import exported
 from unshuffle.discovery.other_level import at_level
 from unshuffle.discovery.result import Result, record
+from unshuffle.discovery.steps import embedded, predictor_of
 from unshuffle.discovery.verdicts import search_verdict
-from unshuffle.prediction.base import Predictor
-from unshuffle.prediction.layers import fit_layers
-from unshuffle.prediction.predict import fit_predictor
 from unshuffle.preprocessing import Preparation, prepare, prepare_dataset
-from unshuffle.search.embed import embed, matrix_to_search
-from unshuffle.search.embedding import REPEAT, Embedding
-from unshuffle.search.layers import JoinedEmbedding, Scales, embed_layers
+from unshuffle.search.embed import matrix_to_search
+from unshuffle.search.embedding import REPEAT
+from unshuffle.search.layers import Scales
 from unshuffle.search.selection import select
 from unshuffle.search.settings import Settings
 from unshuffle.search.thresholds import ALPHA, RESAMPLED_SHARE
@@ -73,6 +71,8 @@ class Discovery(Result):
         For each group, its features in order of rank.
     enrichment, metagene_enrichment : DataFrame
         For each group and each metagene, the gene sets that are high in it.
+    subgroup_markers, subgroup_associations : DataFrame
+        The markers and annotations of each subgroup, against the rest of its group.
     evidence : DataFrame
         The tightness at each k, beside each null.
     splits : DataFrame
@@ -115,6 +115,8 @@ class Discovery(Result):
         "hazards",
         "robustness",
         "layers",
+        "subgroup_markers",
+        "subgroup_associations",
     )
     INNER_TABLES = (*Result.INNER_TABLES, "evidence", "splits", "marker_values", "metagene_shares")
     INNER_TABLES += ("axes", "follow_up", "chosen_values", "umap", "tsne")
@@ -250,7 +252,7 @@ def run_discover(
         warnings.filterwarnings("ignore", "Number of distinct clusters")
         warnings.filterwarnings("ignore", ".* components lead in no sample")
         with context.step("Preparing the data"):
-            embedding = _embedded(matrix, question.scale, annotations, settings)
+            embedding, background = embedded(matrix, question.scale, annotations, settings)
         selection = select(embedding, context)
         context.emit(Labels(selection.spread.label_table(selection.labels, selection.confidence)))
 
@@ -259,7 +261,7 @@ def run_discover(
         analyse(groups)
         predictor = None
         with failures.surviving("The model for new samples"):
-            predictor = _predictor(groups)
+            predictor = predictor_of(groups)
     recorded = _recorded(groups, question)
     return Discovery(
         k=selection.k,
@@ -267,7 +269,7 @@ def run_discover(
         p_value=embedding.space.whole.p_value,
         best_k=selection.best_k,
         chosen_by=selection.rule,
-        tables=groups.tables,
+        tables=groups.tables | background,
         consensus=consensus_tables(groups),
         preparation=embedding.preparation,
         predictor=predictor,
@@ -275,22 +277,6 @@ def run_discover(
         failures=list(failures),
         **record(matrix, [*annotations.notes, *embedding.steps], recorded),
     )
-
-
-def _embedded(
-    matrix: Dataset, scale: Scales, annotations: Annotations, settings: Settings
-) -> Embedding:
-    if matrix.layers:
-        return embed_layers(matrix, scale, annotations, settings)
-    if isinstance(scale, Mapping):
-        raise InputError("A scale for each layer takes layers, but these data are one matrix.")
-    return embed(matrix, scale, annotations, settings)
-
-
-def _predictor(groups: Groups) -> Predictor | None:
-    if isinstance(groups.embedding, JoinedEmbedding):
-        return fit_layers(groups.embedding, groups.selection)
-    return fit_predictor(groups.embedding, groups.selection, groups.features)
 
 
 def _recorded(groups: Groups, question: Question) -> dict[str, Any]:

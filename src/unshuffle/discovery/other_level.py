@@ -16,7 +16,7 @@ from unshuffle.analyses.registry import run_analyses
 from unshuffle.discovery.cohort import checked_groups, groups_of
 from unshuffle.discovery.figure_choices import FIGURE_TABLES, choices, level_column
 from unshuffle.discovery.names import with_names
-from unshuffle.prediction.predict import fit_predictor
+from unshuffle.discovery.steps import predictor_of
 
 # The tables that are the same at every level.
 _OF_THE_SEARCH = ("survey", "evidence", "coordinates", "axes", *FIGURE_TABLES)
@@ -49,7 +49,7 @@ def at_level(found: Any, level: str) -> Any:
     with one_blas_thread():
         run_analyses(groups, skipped=(chosen_level, level_below, further_criteria, axis_shares))
         with groups.failures.surviving("The model for new samples"):
-            predictor = fit_predictor(groups.embedding, groups.selection, groups.features)
+            predictor = predictor_of(groups)
 
     steps = [
         f"Took the level {level} the {found.k} groups. A sample's confidence is still that of its "

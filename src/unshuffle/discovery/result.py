@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib import import_module
 from importlib.metadata import version
@@ -14,7 +14,9 @@ import pandas as pd
 from scipy import sparse
 
 from unshuffle._core.errors import InputError
+from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle._core.manifest import fingerprint
+from unshuffle._core.options import command
 from unshuffle._core.paths import name_text
 from unshuffle.analyses.associations import confounders
 from unshuffle.analyses.symbols import display_names
@@ -26,7 +28,9 @@ from unshuffle.data.matrix import as_matrix
 from unshuffle.data.scales import PAIRWISE_SCALES, SCALES
 from unshuffle.discovery.figure_choices import Names, with_choices
 from unshuffle.discovery.names import with_name_columns, with_names
+from unshuffle.prediction.background import notes_on_background, on_background
 from unshuffle.prediction.base import Predictor, Reference
+from unshuffle.prediction.features import overlap_of_cohort
 from unshuffle.prediction.layers import LayeredPredictor
 from unshuffle.prediction.predict import check_unnamed_features, numbered_like, predictions
 from unshuffle.prediction.snps import counted_like
@@ -34,6 +38,7 @@ from unshuffle.preprocessing import Preparation, with_alleles
 
 ONE_MATRIX = "This result was made from one matrix, so give one, and not layers."
 _PACKAGES = ("unshuffle", "numpy", "scipy", "scikit-learn", "pandas", "numba")
+_OFTEN_UNASSIGNED = 0.25
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -72,7 +77,7 @@ class Result:
     # but not these, which serve the verdict, the figures and the predictor.
     INNER_TABLES: ClassVar[tuple[str, ...]] = (
         *("annotations", "centres", "coordinates", "colouring"),
-        *("sex_splits", "removed_with"),
+        *("sex_splits", "removed_with", "background"),
         "gene_symbols",
     )
 
@@ -175,22 +180,82 @@ class Result:
         predictor = self.checked_predictor()
         matrix = self.as_new_samples(data, layer)
         if not isinstance(predictor, LayeredPredictor):  # which does this for each layer
-            matrix = self._matched(matrix)
+            matrix = self.with_our_features(matrix)
         reference = Reference(self.centres, self.preparation)
-        table = predictions(predictor, matrix, reference)
+        if self.preparation and len(self.background):
+            predictor, reference = on_background(predictor, self.preparation, self.background)
+            notes = notes_on_background(self.background, matrix.features)
+            matrix = replace(matrix, notes=(*matrix.notes, *notes))
+        try:
+            table = predictions(predictor, matrix, reference)
+        except InputError as error:
+            raise InputError(" ".join([str(error), *self._advice_to_validate(matrix)])) from None
+        if table["group"].isna().mean() > _OFTEN_UNASSIGNED:
+            table.attrs["notes"] += self._advice_to_validate(matrix)
         if self.k == 1:
             note = "The model has no groups, so group 1 only says that a sample is like its cohort."
             table.attrs["notes"].append(note)
         return with_name_columns(self, table if details else table[["group", "confidence"]])
 
-    def _matched(self, dataset: Dataset) -> Dataset:
-        """Checked numbers, with the model's names for alleles and for unnamed features."""
+    def validate(self, data: Any, **options: Any) -> Any:
+        """Place a whole outside cohort, and say which groups replicate in it.
+
+        Parameters
+        ----------
+        data : path, DataFrame, array, sparse matrix or AnnData
+            It may come from another platform, and have only some of the features.
+        **options
+            Those of `unshuffle.validate`, such as `annotations`.
+
+        Returns
+        -------
+        Validation
+        """
+        # Reading files belongs to a higher layer.
+        return import_module("unshuffle.jobs.commands").validate(self, data, **options)
+
+    def check_validation(self) -> None:
+        """Raise InputError, with the reason, if the groups cannot be looked for in a cohort."""
+        if reason := self._why_no_validation():
+            raise InputError(reason)
+
+    def _why_no_validation(self) -> str:
+        if self.k == 1:
+            return "This result has no groups, so there are none to validate."
+        if not len(self.tables.get("centres", ())) or "spread" not in self.centres:
+            return (
+                "This result does not describe its groups by their means on a set of features, so "
+                "they cannot be looked for in another cohort."
+            )
+        if self.settings.get("non_convex"):
+            return (
+                "These groups are not compact, so their means do not describe them. "
+                f"{command('predict')} can place new samples in them."
+            )
+        return ""
+
+    def _advice_to_validate(self, matrix: Dataset) -> list[str]:
+        if self._why_no_validation() or len(matrix.samples) < MIN_SAMPLES:
+            return []
+        try:
+            overlap_of_cohort(self.centres.index, matrix.features)
+        except InputError:
+            return []
+        return [
+            f"For a cohort from another study or platform, use {command('validate')}, which aligns "
+            "it as a whole."
+        ]
+
+    def with_our_features(self, dataset: Dataset) -> Dataset:
+        """New samples as checked numbers, with alleles counted and columns named as ours were."""
+        ids = self.centres.index
         if loci := self.settings.get("alleles"):
-            matrix = with_alleles(as_matrix(dataset), loci, self.centres.index)
+            matrix = with_alleles(as_matrix(dataset), loci, ids)
         else:
-            matrix = counted_like(as_matrix(dataset, in_blocks=True), self.centres.index)
-        matrix = numbered_like(matrix, self.centres.index, self.source["n_features"])
-        check_unnamed_features(matrix, self.centres.index, self.source["n_features"])
+            matrix = counted_like(as_matrix(dataset, in_blocks=True), ids)
+        n_features = self.settings.get("chosen_from", self.source["n_features"])
+        matrix = numbered_like(matrix, ids, n_features)
+        check_unnamed_features(matrix, ids, n_features)
         return matrix
 
     def as_new_samples(self, data: Any, layer: str | None) -> Dataset:

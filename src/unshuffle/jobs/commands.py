@@ -11,7 +11,8 @@ import pandas as pd
 
 from unshuffle import catalog, io
 from unshuffle._core.errors import InputError
-from unshuffle._core.limits import MAX_SEGMENTS
+from unshuffle._core.limits import MAX_SEGMENTS, MIN_SAMPLES
+from unshuffle._core.manifest import MODEL
 from unshuffle._core.options import option
 from unshuffle._core.paths import full_path
 from unshuffle._core.seeds import RandomState
@@ -22,15 +23,17 @@ from unshuffle.data.containers import of_any_kind
 from unshuffle.data.dataset import Dataset, Source
 from unshuffle.data.gene_sets import matched_sets
 from unshuffle.data.layers import are_several, joined_layers
-from unshuffle.discovery.cluster import Clustering, check_task, run_cluster
+from unshuffle.discovery.clustering import Clustering
+from unshuffle.discovery.comparison.result import Comparison
 from unshuffle.discovery.comparison.truth import truth_by_id
-from unshuffle.discovery.comparison.workflow import Comparison, check_comparison, run_compare
 from unshuffle.discovery.discover import Discovery, Question, run_discover
 from unshuffle.discovery.meaning import with_enrichment, with_gene_symbols
 from unshuffle.discovery.resolve import Resolution, Resolving, run_resolve
 from unshuffle.discovery.result import ONE_MATRIX, Result
 from unshuffle.discovery.segment import Segmentation, run_segment
 from unshuffle.discovery.task import Task
+from unshuffle.discovery.validation import Validation, run_validate
+from unshuffle.jobs.choice import about_some, choice_of, chosen, scale_of
 from unshuffle.jobs.gene_sets import collection_of
 from unshuffle.jobs.inputs import (
     accepted,
@@ -73,6 +76,9 @@ def discover(
     gene_sets: Any = None,
     covariates: str | Iterable[str] | None = None,
     protect: str | Iterable[str] | None = None,
+    where: Any = None,
+    features: Any = None,
+    drop_features: Any = None,
     samples_in: str | None = None,
     layer: str | None = None,
     sheet: str | None = None,
@@ -125,6 +131,11 @@ def discover(
         Annotations, such as age or stage, for which the hazard ratios are adjusted.
     protect : str or iterable of str, optional
         Annotations, such as a diagnosis, whose effect is kept when that of `adjust` is removed.
+    where : str, list of str or dict, optional
+        Only the samples with these annotations: "lineage=B", "stage!=4" or {"stage": [1, 2]}. A
+        sample needs one of the values given for each column.
+    features, drop_features : path or list of ids, optional
+        Only, or all but, these features. Samples are still normalised by all of them.
     samples_in : {"rows", "columns"}, optional
         Where a file has its samples, if not as recognised.
     layer : str, optional
@@ -156,6 +167,8 @@ def discover(
     question = question._replace(covariates=as_list(covariates), protect=as_list(protect))
     named = [*question.adjust, *question.technical, *survival_names(survival)]
     named += [*question.covariates, *question.protect]
+    choice = choice_of(where, features, drop_features, encoding)
+    named += choice.columns
     request = request_for(
         samples_in=samples_in,
         layer=layer,
@@ -178,6 +191,7 @@ def discover(
                 f"There are {len(descriptions)} descriptions for {len(dataset.features)} features."
             )
         dataset = replace(dataset, descriptions=list(descriptions))
+    dataset = chosen(dataset, choice, scale if isinstance(scale, str) else None, MIN_SAMPLES)
     sets = matched_sets(collection, dataset.features, dataset.descriptions)
 
     def call_back(event: Event) -> None:
@@ -200,6 +214,9 @@ def cluster(
     select: str | None = None,
     annotations: Any = None,
     gene_sets: Any = None,
+    where: Any = None,
+    features: Any = None,
+    drop_features: Any = None,
     prepare: bool | None = None,
     uncertainty: Any = None,
     classes: str | None = None,
@@ -231,7 +248,7 @@ def cluster(
         What the data are, such as "mixed", "edges" or "text". By default it is recognised.
     select : {"pam", "clanc"}, optional
         Keep only the markers that this classifier uses.
-    annotations, gene_sets : optional
+    annotations, gene_sets, where, features, drop_features : optional
         As in `discover`.
     prepare : bool, optional
         Whether to prepare the values as `discover` does. By default a table of measurements is
@@ -255,6 +272,8 @@ def cluster(
     -------
     Clustering
     """
+    from unshuffle.discovery.cluster import check_task, run_cluster  # slow to import
+
     entry = catalog.lookup(method or "nmf")
     if uncertainty is not None and entry.needs != "sigma":
         raise InputError(f"Only ls-nmf takes {option('uncertainty')}.")
@@ -282,6 +301,7 @@ def cluster(
     )
     check_task(task)
     collection = collection_of(gene_sets, encoding)
+    choice = choice_of(where, features, drop_features, encoding)
 
     request = request_for(
         kind,
@@ -291,7 +311,7 @@ def cluster(
         sheet=sheet,
         values=values,
         encoding=encoding,
-        about_samples=as_list(classes),
+        about_samples=[*as_list(classes), *choice.columns],
         n_jobs=n_jobs,
     )
     if isinstance(data, list | tuple) and len(data) == 1 and isinstance(data[0], PathLike):
@@ -300,7 +320,7 @@ def cluster(
         dataset = stacked(data, request, annotations)
     else:
         dataset = loaded(data, request, annotations, partial(of_any_kind, kind=kind))
-    dataset = accepted(dataset, numbers_only=False)
+    dataset = chosen(accepted(dataset, numbers_only=False), choice, scale_of(kind))
     sigma = None
     if uncertainty is not None:
         of_file = request_for(
@@ -345,6 +365,9 @@ def compare(
     methods: Iterable[str] | None = None,
     budget: float = 120,
     annotations: Any = None,
+    where: Any = None,
+    features: Any = None,
+    drop_features: Any = None,
     random_state: RandomState = 0,
     n_jobs: int = -1,
     samples_in: str | None = None,
@@ -374,7 +397,7 @@ def compare(
         Names in the catalog, in place of those that suit the kind.
     budget : float, default=120
         Seconds. A method that would not end within them is left out; one always runs.
-    annotations : optional
+    annotations, where, features, drop_features : optional
         As in `discover`.
     random_state : int, default=0
     n_jobs : int, default=-1
@@ -388,6 +411,11 @@ def compare(
     -------
     Comparison
     """
+    from unshuffle.discovery.comparison.workflow import (
+        check_comparison,
+        run_compare,
+    )  # slow to import
+
     parameters = {**(settings or {}), **more_settings}
     image_shape = parameters.pop("image_shape", None)
     seed = check_settings(random_state=random_state, n_jobs=n_jobs).seed
@@ -395,6 +423,7 @@ def compare(
     given = [methods] if isinstance(methods, str) else methods or ()
     names = [name.strip() for each in given for name in each.split(",")]
     check_comparison(task, names, budget)
+    choice = choice_of(where, features, drop_features, encoding)
 
     truth_is_file = names_a_file(truth)
     named = [truth] if isinstance(truth, str) and not truth_is_file else []
@@ -406,7 +435,7 @@ def compare(
         sheet=sheet,
         values=values,
         encoding=encoding,
-        about_samples=named,
+        about_samples=[*named, *choice.columns],
         n_jobs=n_jobs,
     )
     sheets = [truth, *as_list(annotations)] if truth_is_file else annotations
@@ -422,6 +451,9 @@ def compare(
     dataset = replace(
         dataset, annotations=tuple(tables), image_shape=image_shape or dataset.image_shape
     )
+    if truth is not None and choice.conditions:
+        truth = about_some(truth, dataset.samples)
+    dataset = chosen(dataset, choice, scale_of(kind))
     found = run_compare(dataset, task, truth, names, budget, current_context())
     return with_gene_symbols(found, dataset)
 
@@ -594,3 +626,61 @@ def predict(
     if path:
         save_table(placed.reset_index(), path)
     return placed
+
+
+def validate(
+    result: Result | Location,
+    data: Any,
+    *,
+    annotations: Any = None,
+    technical: str | Iterable[str] | None = None,
+    survival: tuple[str, str] | None = None,
+    where: Any = None,
+    scale: str | None = None,
+    random_state: RandomState = 0,
+    samples_in: str | None = None,
+    layer: str | None = None,
+    sheet: str | None = None,
+    values: str | None = None,
+    encoding: str | None = None,
+    ignore: Names = None,
+) -> Validation:
+    """Place a whole outside cohort in the groups of a result, and say which of them replicate.
+
+    Parameters
+    ----------
+    result : Result or path
+        What `discover`, `cluster` or `compare` returned or wrote.
+    data : path, DataFrame, array, sparse matrix or AnnData
+        The new cohort. It may come from another platform, and have only some of the features.
+    annotations, technical, survival, where, scale : optional
+        Those of the new cohort, as in `discover`.
+    random_state : int, default=0
+    samples_in, layer, sheet, values, encoding, ignore : optional
+        How the data are read, as in `discover`.
+
+    Returns
+    -------
+    Validation
+    """
+    seed = check_settings(random_state=random_state).seed
+    found = result if isinstance(result, Result) else load(result)
+    found.check_validation()
+    question = Question(scale, technical=as_list(technical), survival=survival)
+    choice = choice_of(where, None, None, encoding)
+    request = request_for(
+        samples_in=samples_in,
+        layer=layer,
+        sheet=sheet,
+        values=values,
+        encoding=encoding,
+        ignore=ignore,
+        about_samples=[*question.technical, *survival_names(survival), *choice.columns],
+        features=set(map(str, found.centres.index)),
+        edges=False,
+    )
+    dataset = chosen(accepted(loaded(data, request, annotations)), choice, fewest=MIN_SAMPLES)
+    if is_path(result):
+        read = (*dataset.source.other_files, full_path(result) / MODEL)
+        dataset = replace(dataset, source=replace(dataset.source, other_files=read))
+    return run_validate(found, dataset, question, seed, current_context())

@@ -24,8 +24,12 @@ _COMMANDS: dict[str, Any] = {
     "compare": commands.compare,
     "resolve": commands.resolve,
     "segment": commands.segment,
+    "validate": commands.validate,
 }
-_INPUTS = ("data", "annotations", "uncertainty", "truth", "gene_sets")
+_INPUTS = (
+    *("data", "annotations", "uncertainty", "truth", "result"),
+    *("features", "drop_features", "gene_sets"),
+)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from unshuffle.data.scales import PAIRWISE_SCALES
 from unshuffle.discovery import Clustering, Comparison, Discovery, Resolution, Result, Segmentation
 from unshuffle.discovery.discover import DOUBTFUL_BELOW
 from unshuffle.discovery.figure_choices import VIEWS, choices
+from unshuffle.discovery.validation import Validation
 from unshuffle.discovery.verdicts import level_of
 from unshuffle.preprocessing import MEASURED
 from unshuffle.report import (
@@ -18,10 +19,13 @@ from unshuffle.report import (
     _paper_figure,
     _resolution,
     _segments,
+    _survival_figure,
+    _validation,
 )
 from unshuffle.report._annotation_tables import survival_summary
 from unshuffle.report._drawing import Drawing, drawn_pdf, with_matplotlib
 from unshuffle.report._methods import NULL_NAMES, methods_paragraph
+from unshuffle.report._subgroups import subgroup_rows
 from unshuffle.search.layers import quality_names
 from unshuffle.search.layout import MOST_PROJECTED
 from unshuffle.search.thresholds import LEAST_GAP, STABLE
@@ -53,7 +57,7 @@ def _search_drawings(found: Discovery) -> Drawings:
         samples=(_group_figures.samples, True),
         markers=(_group_figures.markers, found.k > 1 or not found.chosen_values.empty),
         metagenes=(_group_figures.metagenes, len(found.metagenes) > 0),
-        survival=(with_matplotlib("_survival_figure.survival"), len(found.survival) > 0),
+        survival=(_survival_figure.survival, len(found.survival) > 0),
         paper=(_paper_figure.paper, "paper" in choices(found)),
     )
 
@@ -69,6 +73,7 @@ def _search_values(found: Discovery) -> dict[str, Any]:
         "most_projected": MOST_PROJECTED,
         "levels": {level: level_of(found, level) for level in ("above", "chosen", "below")},
         "groups": [_describe(found, group) for group in range(1, found.k + 1) if found.k > 1],
+        "subgroups": subgroup_rows(found),
         "p_values": p_values.unstack().rename(NULL_NAMES),
         "doubtful_below": DOUBTFUL_BELOW,
         "methods": methods_paragraph(found),
@@ -141,4 +146,5 @@ _PAGES: dict[type, Page] = {
         "resolution.html", lambda _: {"matrix": _resolution.matrix}, _resolution.values
     ),
     Segmentation: Page("segments.html", lambda _: {}, _segments.values),
+    Validation: Page("validation.html", _validation.drawings, _validation.values),
 }

@@ -2,9 +2,9 @@
 
 import numpy as np
 from scipy.linalg import eigh
-from sklearn.utils.extmath import randomized_svd
 
 from unshuffle._core.arrays import Floats
+from unshuffle._core.centring import leading_svd
 
 _MAX_AXES = 500
 _FEW_DIMENSIONS = 12
@@ -51,7 +51,7 @@ def _spectrum(squares: Floats) -> tuple[Floats, Floats]:
     if len(gram) <= 4 * _MAX_AXES:
         eigenvalues, axes = eigh(gram)
     else:
-        axes, sizes, rows = randomized_svd(gram, _MAX_AXES, n_iter=3, random_state=0)
+        axes, sizes, rows = leading_svd(gram, _MAX_AXES)
         eigenvalues = sizes * np.sign(np.sum(axes * rows.T, axis=0))
     order = np.argsort(-eigenvalues)
     return eigenvalues[order], axes[:, order]

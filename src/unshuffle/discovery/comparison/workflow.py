@@ -1,10 +1,8 @@
 """Running the methods that suit the data, and setting them side by side."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from numbers import Integral
 from time import perf_counter
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +18,7 @@ from unshuffle._runtime.blas import one_blas_thread
 from unshuffle._runtime.context import Context
 from unshuffle.data.annotations.checked import checked_annotations
 from unshuffle.data.dataset import Dataset
-from unshuffle.discovery.cluster import Clustering, check_task, describe_fit
+from unshuffle.discovery.cluster import check_task, describe_fit
 from unshuffle.discovery.comparison.choice import ranked
 from unshuffle.discovery.comparison.measures import (
     MOST_MEASURED,
@@ -29,42 +27,12 @@ from unshuffle.discovery.comparison.measures import (
     agreement_table,
     are_gaussian,
 )
+from unshuffle.discovery.comparison.result import Comparison
 from unshuffle.discovery.comparison.trial import Trial, try_method
 from unshuffle.discovery.comparison.truth import classes_of
 from unshuffle.discovery.inputs.kinds import as_kind
 from unshuffle.discovery.task import Task
 from unshuffle.metrics import match_labels
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Comparison(Clustering):
-    """The fit of the recommended method, and how all the methods fared.
-
-    Attributes
-    ----------
-    methods : DataFrame
-        By method, the recommended one first: its measures, its time and, if it gave no groups, why.
-    agreement : DataFrame
-        The adjusted Rand index between the groups of each two methods.
-    samples : DataFrame
-        As in `Clustering`, then the group by each method.
-    """
-
-    TABLES = (*Clustering.TABLES, "methods", "agreement")
-
-    @property
-    def recommended(self) -> str:
-        return self.settings["method"]
-
-    @property
-    def reason(self) -> str:
-        return self.settings["reason"]
-
-    def headline(self) -> dict[str, Any]:
-        return {"recommended": self.recommended} | super().headline()
-
-    def __repr__(self) -> str:
-        return f"<Comparison: {self.reason}>"
 
 
 def check_comparison(task: Task, methods: Sequence[str], budget: float) -> None:
