@@ -160,7 +160,9 @@ class Result:
         except InputError as error:
             raise InputError(" ".join([str(error), *self._advice_to_validate(matrix)])) from None
         if table["group"].isna().mean() > _OFTEN_UNASSIGNED:
-            table.attrs["notes"] += self._advice_to_validate(matrix)
+            advice = self._advice_to_validate(matrix)
+            notes = table.attrs["notes"]
+            notes[-1:] = [" ".join([*notes[-1:], *advice])] if advice else notes[-1:]
         if self.k == 1:
             note = "The model has no groups, so group 1 only says that a sample is like its cohort."
             table.attrs["notes"].append(note)
