@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import check_array
 
 from unshuffle._core.arrays import Floats, Sparse
 from unshuffle._core.errors import InputError
@@ -14,6 +13,8 @@ from unshuffle._core.options import setting
 
 def as_weights(X: Any) -> Sparse:
     """A copy of any dense or sparse matrix of finite, non-negative numbers, without its zeros."""
+    from sklearn.utils import check_array  # slow to import
+
     X = check_array(X, accept_sparse="csr", dtype=[np.float64, np.float32])
     check_edges(X.nnz if sparse.issparse(X) else int(np.count_nonzero(X)))
     weights = sparse.csr_array(X, dtype=np.float64, copy=True)
