@@ -1,12 +1,12 @@
 """What every analysis of `discover` is given."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
 from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.memo import memoised
 from unshuffle._runtime.context import Context, Failures
 from unshuffle.data.annotations.checked import Annotations
 from unshuffle.data.dataset import Dataset
@@ -39,7 +39,7 @@ class Groups:
         """The ids of the prepared features."""
         return self.matrix.features[self.embedding.columns].rename("feature")
 
-    @cached_property
+    @memoised
     def independent(self) -> pd.Series:
         """By id, the group from 1 of each sample that counts in a test."""
         groups = self.selection.spread.extend(self.selection.labels + 1, "Int64")
@@ -50,7 +50,7 @@ class Groups:
         order = self.embedding.searched_rows[places].argsort()
         return pd.DataFrame(values[order], self.embedding.searched[places[order]], columns)
 
-    @cached_property
+    @memoised
     def statistics(self) -> GroupStatistics:
         return statistics_of(self.embedding, self.selection)
 

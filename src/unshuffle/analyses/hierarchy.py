@@ -91,8 +91,7 @@ def level_below(groups: Groups) -> Tables:
             return _split(whole.some(members[group]), str(group + 1)), failures
         return None, failures
 
-    with groups.context.step("Looking inside each group"):
-        outcomes = side_by_side(divide, range(len(members)), groups.settings.n_jobs)
+    outcomes = side_by_side(divide, range(len(members)), groups.settings.n_jobs)
     for group, (split, failures) in enumerate(outcomes):
         groups.failures.extend(failures)
         if split:

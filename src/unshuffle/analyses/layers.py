@@ -39,8 +39,7 @@ def layer_tables(groups: Groups) -> Tables:
     ]
     table = pd.DataFrame(rows)
     if groups.selection.k > 1:
-        with groups.context.step("Trying each layer alone"):
-            table = table.join(_contributions(groups, embedding))
+        table = table.join(_contributions(groups, embedding))
     names = table["layer"].to_numpy()
     lacking = np.column_stack([layer.rows < 0 for layer in embedding.layers])
     lacks = pd.Series([", ".join(names[row]) for row in lacking], embedding.samples, str)

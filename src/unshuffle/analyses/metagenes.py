@@ -27,10 +27,7 @@ def metagene_tables(groups: Groups) -> Tables:
     matrix, columns = non_negative(space.values[shown], space.scale)
     seed = as_seed(stream(groups.settings.seed, "metagenes"))
     n_starts, stopping = _THOROUGH if matrix.size * selection.k <= _MOST_THOROUGH else _QUICK
-    with groups.context.step("Finding the metagenes"):
-        fit = best_divergence_fit(
-            matrix, selection.k, n_starts, stopping, seed, groups.settings.n_jobs
-        )
+    fit = best_divergence_fit(matrix, selection.k, n_starts, stopping, seed, groups.settings.n_jobs)
     # A sample at the minimum of every feature favours none.
     weights = np.where(matrix.any(axis=1, keepdims=True), fit.weights, 1)
     order = match_labels(selection.labels[shown], weights.argmax(axis=1), selection.k)

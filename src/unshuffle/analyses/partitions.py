@@ -22,16 +22,20 @@ def partition_tables(groups: Groups) -> Tables:
     samples["flag"] = pd.Series(groups.embedding.flags, samples.index).astype(str)
 
     coordinates = pd.DataFrame(spread.coordinates, samples.index, ["x", "y"])
-    tables = {
+    return {
         "samples": samples,
         "survey": survey.table(),
         "coordinates": coordinates.loc[groups.independent.index],
     }
-    if survey.subset.testable:
-        tightness = survey.subset.tightness
-        tables["survey"] = tables["survey"].merge(tightness.by_k(), on="k", how="left")
-        tables["evidence"] = tightness.table()
-    return tables
+
+
+def evidence_tables(groups: Groups) -> Tables:
+    """The tightness of k-means beside that in each null, also as columns of the survey."""
+    whole = groups.selection.survey.subset
+    if not whole.testable:
+        return {}
+    by_k = whole.tightness.by_k().set_index("k").reindex(groups.tables["survey"]["k"])
+    return {"survey": by_k.reset_index(drop=True), "evidence": whole.tightness.table()}
 
 
 def consensus_tables(groups: Groups) -> dict[int, pd.DataFrame]:

@@ -1,9 +1,13 @@
 """The analyses that follow the search, in order. None may cost the labels."""
 
-from collections.abc import Callable, Container
+import math
+from collections.abc import Callable, Container, Mapping
+from typing import Any
 
 import pandas as pd
 
+from unshuffle._runtime.context import Failures
+from unshuffle._runtime.parallel import side_by_side, thread_count
 from unshuffle.analyses.associations import annotation_tables
 from unshuffle.analyses.criteria import further_criteria
 from unshuffle.analyses.figure_data import axis_shares
@@ -14,46 +18,79 @@ from unshuffle.analyses.hierarchy import chosen_level, level_below
 from unshuffle.analyses.layers import layer_tables
 from unshuffle.analyses.markers import marker_tables
 from unshuffle.analyses.metagenes import metagene_tables
-from unshuffle.analyses.partitions import partition_tables
+from unshuffle.analyses.partitions import evidence_tables
 from unshuffle.analyses.robustness import robustness
 from unshuffle.analyses.subgroups import subgroup_associations, subgroup_markers
 from unshuffle.analyses.survival import survival_curves
 
-# Each under its name in a message that says that it failed. One may read the tables of those
-# before it, as the check with other methods reads those of NMF.
-ANALYSES: dict[str, Callable[[Groups], Tables]] = {
+Analysis = Callable[[Groups], Tables]
+
+# Each under its name in a message that says that it failed. They run side by side, in this order,
+# so the slow ones come first. They may read the tables of `partition_tables`.
+ANALYSES: dict[str, Analysis] = {
     "The evidence for each group": chosen_level,
-    "The variance along each axis": axis_shares,
-    "The record of survival times": follow_up,
     "The search inside each group": level_below,
     "NMF": metagene_tables,
-    "The check with other features and methods": robustness,
+    "The comparison with data that have no groups": evidence_tables,
     "The further criteria for k": further_criteria,
+    "The search for markers": marker_tables,
     "The comparison with the annotations": annotation_tables,
     "The survival analysis": survival_curves,
     "The Cox model": hazard_ratios,
-    "The search for markers": marker_tables,
+    "The variance along each axis": axis_shares,
+    "The record of survival times": follow_up,
+}
+# These may also read the tables of the analyses above.
+LATER_ANALYSES: dict[str, Analysis] = {
+    "The check with other features and methods": robustness,
     "The contribution of each layer": layer_tables,
     "The search for the subgroups' markers": subgroup_markers,
     "The comparison of the subgroups with the annotations": subgroup_associations,
 }
 
 
-def analyse(groups: Groups) -> None:
-    """Fill `groups.tables`. A table under a name that is taken is added to that one."""
-    groups.tables.update(partition_tables(groups))
-    run_analyses(groups)
+def analyse(
+    groups: Groups, beside: Mapping[str, Callable[[Groups], Any]], skipped: Container[object] = ()
+) -> dict[str, Any]:
+    """Fill `groups.tables`. A table under a name that is taken is added to that one.
 
-
-def run_analyses(groups: Groups, skipped: Container[object] = ()) -> None:
+    The work that is done `beside` the analyses gives its results under its names, unless it fails.
+    """
     tables = groups.tables
-    for title, analysis in ANALYSES.items():
-        if analysis in skipped:
-            continue
-        groups.context.check()
-        with groups.failures.surviving(title):
-            for name, table in analysis(groups).items():
-                tables[name] = _added(tables[name], table) if name in tables else table
+    first, later = (
+        {title: work for title, work in each.items() if work not in skipped}
+        for each in (ANALYSES, LATER_ANALYSES)
+    )
+    results: dict[str, Any] = {}
+    for step, works in (("Describing the groups", first), ("Checking them", later | dict(beside))):
+        for title, result in _side_by_side(groups, step, works):
+            if title in beside:
+                results[title] = result
+                continue
+            with groups.failures.surviving(title):
+                for name, table in result.items():
+                    tables[name] = _added(tables[name], table) if name in tables else table
+    return results
+
+
+def _side_by_side(
+    groups: Groups, step: str, works: Mapping[str, Callable[[Groups], Any]]
+) -> list[tuple[str, Any]]:
+    """The results of those that do not fail."""
+
+    def attempt(title: str) -> tuple[Any, Failures]:
+        failures = Failures()
+        with failures.surviving(title):
+            return works[title](groups), failures
+        return None, failures
+
+    # As many run at once as each then has threads of its own.
+    n_jobs = math.ceil(math.sqrt(thread_count(groups.settings.n_jobs)))
+    with groups.context.step(step):
+        outcomes = dict(zip(works, side_by_side(attempt, list(works), n_jobs), strict=True))
+    for _, failures in outcomes.values():
+        groups.failures.extend(failures)
+    return [(title, result) for title, (result, failures) in outcomes.items() if not failures]
 
 
 def _added(table: pd.DataFrame, more: pd.DataFrame) -> pd.DataFrame:

@@ -28,8 +28,7 @@ def robustness(groups: Groups) -> Tables:
     """One row per change, with how well the groups come back at the same k."""
     if groups.selection.k == 1:
         return {}
-    with groups.context.step("Trying other features and methods"):
-        return {"robustness": _agreements(groups)}
+    return {"robustness": _agreements(groups)}
 
 
 def _agreements(groups: Groups) -> pd.DataFrame:

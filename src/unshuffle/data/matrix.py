@@ -24,6 +24,7 @@ from unshuffle.data.dataset import Dataset
 from unshuffle.data.scales import MAX_TABLE_FEATURES
 from unshuffle.data.wrapping import as_dataset, check_unique
 
+_STRIP = 64  # columns
 _FEWEST_IN_BLOCKS = 2000  # from here on, a matrix like that of single cells is large
 
 
@@ -42,9 +43,19 @@ def as_matrix(data: Any, *, to_group: bool = False, in_blocks: bool = False) -> 
     large = in_blocks and _is_large(values)
     if not large:
         frame = pd.DataFrame(values.toarray() if sparse.issparse(values) else values, copy=False)
-        values = np.ascontiguousarray(_numbers(frame))
+        values = _by_rows(_numbers(frame))
     _check_magnitudes(values, dataset.samples, dataset.features)
     return replace(dataset, values=values, large=large)
+
+
+def _by_rows(values: Floats) -> Floats:
+    """In C's order. A strip at a time stays in the cache, and is turned several times as fast."""
+    if values.flags.c_contiguous:
+        return values
+    turned = np.empty(values.shape)
+    for first in range(0, values.shape[1], _STRIP):
+        turned[:, first : first + _STRIP] = values[:, first : first + _STRIP]
+    return turned
 
 
 def _is_large(values: Any) -> bool:

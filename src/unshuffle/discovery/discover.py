@@ -18,7 +18,7 @@ from unshuffle._runtime.blas import one_blas_thread
 from unshuffle._runtime.context import Context, Failures, Labels
 from unshuffle.analyses.factors import feature_table
 from unshuffle.analyses.groups import Groups
-from unshuffle.analyses.partitions import consensus_tables
+from unshuffle.analyses.partitions import consensus_tables, partition_tables
 from unshuffle.analyses.registry import analyse
 from unshuffle.analyses.scatter import Explanation, explain_centres
 from unshuffle.analyses.symbols import reworded
@@ -30,7 +30,7 @@ from unshuffle.discovery.cohort import Cohort
 from unshuffle.discovery.exports import exported
 from unshuffle.discovery.other_level import at_level
 from unshuffle.discovery.result import Result, record
-from unshuffle.discovery.steps import embedded, predictor_of
+from unshuffle.discovery.steps import MODEL, embedded, predictor_of
 from unshuffle.discovery.verdicts import search_verdict
 from unshuffle.preprocessing import Preparation, prepare, prepare_dataset
 from unshuffle.search.embed import matrix_to_search
@@ -42,6 +42,7 @@ from unshuffle.search.thresholds import ALPHA, RESAMPLED_SHARE
 
 DOUBTFUL_BELOW = 0.8
 _PREVIEWED_SAMPLES = 100
+_CONSENSUS = "The consensus matrix"
 _DERIVED = ("features", "descriptions", "contributions", "scatter")
 
 
@@ -258,10 +259,8 @@ def run_discover(
 
         failures = Failures(selection.survey.failures)
         groups = Groups(matrix, annotations, embedding, selection, context, failures)
-        analyse(groups)
-        predictor = None
-        with failures.surviving("The model for new samples"):
-            predictor = predictor_of(groups)
+        groups.tables.update(partition_tables(groups))
+        made = analyse(groups, {MODEL: predictor_of, _CONSENSUS: consensus_tables})
     recorded = _recorded(groups, question)
     return Discovery(
         k=selection.k,
@@ -270,9 +269,9 @@ def run_discover(
         best_k=selection.best_k,
         chosen_by=selection.rule,
         tables=groups.tables | background,
-        consensus=consensus_tables(groups),
+        consensus=made.get(_CONSENSUS, {}),
         preparation=embedding.preparation,
-        predictor=predictor,
+        predictor=made.get(MODEL),
         cohort=Cohort(matrix, question.scale, annotations, settings),
         failures=list(failures),
         **record(matrix, [*annotations.notes, *embedding.steps], recorded),

@@ -29,8 +29,8 @@ class ConsensusKMeans(ClusterMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_clusters : int, default=2
-        The number of clusters.
+    n_clusters : int or None, default=2
+        The number of clusters. None takes the `best_k` of `discover`.
     scale : str or None, default=None
         The kind of values, as in `discover`. None recognises it.
     runs : int, default=100
@@ -48,6 +48,8 @@ class ConsensusKMeans(ClusterMixin, BaseEstimator):
         How steadily each sample stays with its cluster, from 0 to 1.
     n_clusters_ : int
         The number of clusters that formed.
+    structure_, p_value_ : str and float
+        What the test for groups found, as in `discover`. Not set for one cluster.
     n_features_in_ : int
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features_in_,)
@@ -68,7 +70,7 @@ class ConsensusKMeans(ClusterMixin, BaseEstimator):
     [12, 8]
     """
 
-    n_clusters: int = 2
+    n_clusters: int | None = 2
     _: KW_ONLY
     scale: str | None = None
     runs: int = 100
@@ -77,11 +79,12 @@ class ConsensusKMeans(ClusterMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Cluster X, of shape (n_samples, n_features). NaN marks a missing cell."""
-        check_count("n_clusters", self.n_clusters)
+        if self.n_clusters is not None:
+            check_count("n_clusters", self.n_clusters)
         values = validate_data(
             self, X, ensure_all_finite="allow-nan", ensure_min_samples=MIN_SAMPLES
         )
-        samples = self._grouped(values) if self.n_clusters > 1 else _one_group(len(values))
+        samples = _one_group(len(values)) if self.n_clusters == 1 else self._grouped(values)
         self.labels_ = samples["group"].fillna(0).to_numpy(np.int64) - 1
         self.confidence_ = samples["confidence"].to_numpy(float)
         self.n_clusters_ = int(self.labels_.max()) + 1
@@ -94,7 +97,11 @@ class ConsensusKMeans(ClusterMixin, BaseEstimator):
         with one_blas_thread():
             embedding = embed_bare(values, self.scale, settings)
             selection = select(embedding, Context())
-        return selection.spread.label_table(selection.labels, selection.confidence)
+        self.structure_ = selection.structure
+        self.p_value_ = embedding.space.whole.p_value
+        best = selection.survey.partitions[selection.best_k]
+        spread = selection.spread
+        return spread.label_table(spread.largest_first(best.labels), best.confidence)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -16,6 +16,7 @@ from unshuffle._core.options import option
 from unshuffle.discovery.estimator import has_groups
 from unshuffle.discovery.inputs.base import Data, MethodInput
 from unshuffle.discovery.task import Task
+from unshuffle.discovery.verdicts import chosen_k_step
 
 _MOST_FOUND = 10  # groups, where they are counted by trying
 _SAMPLES_PER_FEATURE = 3  # in a group, for a full covariance
@@ -47,7 +48,11 @@ def fit(data: Data, task: Task, fitted: MethodInput, told: dict[str, Any]) -> Fi
         model.set_params(connectivity=graph)
     with warnings.catch_warnings(record=True) as warned:
         warnings.simplefilter("always", ConvergenceWarning)
-        steps = [] if task.has_k else _set_k(model, data, task)
+        # The consensus is the search that suggests k, which need not be made twice.
+        searches = entry.takes == "measurements" and not task.has_k
+        if searches:
+            model.set_params(n_clusters=None)
+        steps = [] if task.has_k or searches else _set_k(model, data, task)
         try:
             if entry.mixture:
                 model = _mixture(model, task, fitted.X)
@@ -56,6 +61,8 @@ def fit(data: Data, task: Task, fitted: MethodInput, told: dict[str, Any]) -> Fi
                 labels = model.fit(fitted.X, **told).labels_
         except (ValueError, TypeError) as error:  # how estimators refuse their settings
             raise InputError(f"{name} cannot be used so: {error}") from None
+    if searches:
+        steps = [chosen_k_step(model.n_clusters_, model.structure_, model.p_value_)]
     remarks = [str(w.message) for w in warned if w.category is ConvergenceWarning]
     remarks += _shortfall(model, task, labels, remarks)
     return Fit(task, fitted, model, labels, fitted.steps + steps, list(dict.fromkeys(remarks)))

@@ -12,11 +12,12 @@ from unshuffle._runtime.blas import one_blas_thread
 from unshuffle.analyses.criteria import further_criteria
 from unshuffle.analyses.figure_data import axis_shares
 from unshuffle.analyses.hierarchy import chosen_level, level_below
-from unshuffle.analyses.registry import run_analyses
+from unshuffle.analyses.partitions import evidence_tables
+from unshuffle.analyses.registry import analyse
 from unshuffle.discovery.cohort import checked_groups, groups_of
 from unshuffle.discovery.figure_choices import FIGURE_TABLES, choices, level_column
 from unshuffle.discovery.names import with_names
-from unshuffle.discovery.steps import predictor_of
+from unshuffle.discovery.steps import MODEL, predictor_of
 
 # The tables that are the same at every level.
 _OF_THE_SEARCH = ("survey", "evidence", "coordinates", "axes", *FIGURE_TABLES)
@@ -45,11 +46,9 @@ def at_level(found: Any, level: str) -> Any:
         samples=_samples(found.samples, labels),
         groups=_rows(found.groups, numbers),
     )
-    predictor = None
+    of_the_search = chosen_level, level_below, evidence_tables, further_criteria, axis_shares
     with one_blas_thread():
-        run_analyses(groups, skipped=(chosen_level, level_below, further_criteria, axis_shares))
-        with groups.failures.surviving("The model for new samples"):
-            predictor = predictor_of(groups)
+        predictor = analyse(groups, {MODEL: predictor_of}, skipped=of_the_search).get(MODEL)
 
     steps = [
         f"Took the level {level} the {found.k} groups. A sample's confidence is still that of its "

@@ -14,6 +14,8 @@ from unshuffle.search.embedding import Embedding
 from unshuffle.search.layers import JoinedEmbedding, Scales, embed_layers
 from unshuffle.search.settings import Settings
 
+MODEL = "The model for new samples"
+
 
 def embedded(
     matrix: Dataset, scale: Scales, annotations: Annotations, settings: Settings

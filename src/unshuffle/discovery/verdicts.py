@@ -119,3 +119,17 @@ def _levels(found: Any) -> str:
         return ""
     sentence = ", and ".join(clauses)
     return f"They {sentence}." if len(above) else f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def chosen_k_step(k: int, structure: str, p_value: float) -> str:
+    """For a single fit that took its k from the search."""
+    test = {
+        "groups": "Its test finds groups",
+        "faint": "No groups: its test finds only a faint split",
+        "continuum": "No groups: by its test the samples look like a continuum",
+        "none": "No groups: its test finds none",
+    }
+    return (
+        f"No k was given, so {k} was used, the best by discover. "
+        f"{test[structure]} ({p_text(p_value)})."
+    )

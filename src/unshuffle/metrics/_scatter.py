@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from sklearn.utils import check_array
 
 from unshuffle._core.arrays import Floats, Sparse
 from unshuffle._core.errors import InputError
@@ -41,6 +40,8 @@ def explain_scatter(Y: Any, labels: ArrayLike, weights: ArrayLike | None = None)
         The `total` sum of squares; the same `by_feature`; what each group has `explained` of each
         feature; and the groups' `centres`.
     """
+    from sklearn.utils import check_array  # slow to import
+
     Y = check_array(Y, accept_sparse="csr", dtype=np.float64)
     n = Y.shape[0]
     groups = np.asarray(labels)

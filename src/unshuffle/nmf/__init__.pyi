@@ -1,11 +1,12 @@
 from ._base import Factoriser as Factoriser
-from ._biclusters import (
-    LEAD as LEAD,
-    NonsmoothBiclustering as NonsmoothBiclustering,
-    leading_runs as leading_runs,
-)
+from ._biclusters import NonsmoothBiclustering as NonsmoothBiclustering
 from ._convex import ConvexNMF as ConvexNMF
-from ._features import MetageneFeatures as MetageneFeatures, metagene_features as metagene_features
+from ._features import (
+    LEAD as LEAD,
+    MetageneFeatures as MetageneFeatures,
+    leading_runs as leading_runs,
+    metagene_features as metagene_features,
+)
 from ._fisher import FisherNMF as FisherNMF
 from ._gao_church import GaoChurchNMF as GaoChurchNMF
 from ._hierarchical import HierarchicalNMF as HierarchicalNMF

@@ -3,32 +3,13 @@
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BiclusterMixin
 
-from unshuffle._core.arrays import Floats, Mask
 from unshuffle._core.docstrings import documented
 from unshuffle._core.parameters import check_number
+from unshuffle.nmf._features import LEAD, leading_runs
 from unshuffle.nmf._nonsmooth import NonsmoothNMF
-
-LEAD = 2.0
-
-
-def leading_runs(factor: Floats, lead: float = LEAD) -> Mask:
-    """For each row, its largest entries, down to the first that belongs to another row.
-
-    An entry belongs to a row if it is over `lead` times as large there as in any other. Those
-    that belong to none are passed over.
-    """
-    ordered = np.sort(np.vstack([factor, np.zeros(factor.shape[1])]), axis=0)
-    owners = np.where(ordered[-1] > lead * ordered[-2], factor.argmax(axis=0), -1)
-    members = np.zeros(factor.shape, bool)
-    for number, row in enumerate(factor):
-        order = np.argsort(-row, kind="stable")
-        order = order[owners[order] >= 0]
-        members[number, order[np.logical_and.accumulate(owners[order] == number)]] = True
-    return members
 
 
 @documented

@@ -8,6 +8,7 @@ from scipy.special import xlogy
 
 from unshuffle._core.arrays import Floats, Ints, Mask
 
+LEAD = 2.0
 _MAD_TO_SD = 1.4826  # for a normal distribution
 
 
@@ -43,3 +44,19 @@ def metagene_features(components: ArrayLike) -> MetageneFeatures:
     in_top_tenth = loadings >= np.quantile(loadings, 0.9, axis=1, keepdims=True)
     loads_on = in_top_tenth & present & (loadings >= largest / 2)
     return MetageneFeatures(score, loadings.argmax(axis=0), selected, loads_on)
+
+
+def leading_runs(factor: Floats, lead: float = LEAD) -> Mask:
+    """For each row, its largest entries, down to the first that belongs to another row.
+
+    An entry belongs to a row if it is over `lead` times as large there as in any other. Those
+    that belong to none are passed over.
+    """
+    ordered = np.sort(np.vstack([factor, np.zeros(factor.shape[1])]), axis=0)
+    owners = np.where(ordered[-1] > lead * ordered[-2], factor.argmax(axis=0), -1)
+    members = np.zeros(factor.shape, bool)
+    for number, row in enumerate(factor):
+        order = np.argsort(-row, kind="stable")
+        order = order[owners[order] >= 0]
+        members[number, order[np.logical_and.accumulate(owners[order] == number)]] = True
+    return members

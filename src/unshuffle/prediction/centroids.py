@@ -133,7 +133,7 @@ def fit_classifier(
     values: Floats, labels: Ints, scale: str, seed: int, shifts: Floats | None = None
 ) -> Classifier:
     features = most_variable(values, _MOST_FEATURES)
-    values = values[:, features]
+    values = values.take(features, axis=1)
     upward = scale in EXPRESSION_SCALES
     some = _evenly_from_groups(labels, stream(seed, "classifier"))
     squares, measures = _left_out(values[some], labels[some], scale, upward)

@@ -7,7 +7,7 @@ import numpy as np
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.centring import principal_scores
 from unshuffle.data.scales import MANY_FEATURES
-from unshuffle.preprocessing import group_profiles
+from unshuffle.preprocessing import group_moments, group_profiles
 from unshuffle.search.thresholds import FOCUS
 from unshuffle.search.views import focus_weights
 
@@ -29,12 +29,13 @@ class Geometry(NamedTuple):
 
 
 def fit_geometry(values: Floats, labels: Ints, scale: str) -> Geometry:
-    centres, pooled = group_profiles(values, labels)
-    mean = values.mean(axis=0, dtype=np.float64)
-    centred = values - mean
     sizes = np.bincount(labels)[:, None]
-    total = np.maximum(centred.var(axis=0), (1e-6 * mean) ** 2 + 1e-100)
-    own = np.array([centred[labels == group].var(axis=0) for group in range(len(sizes))])
+    centres, own = group_moments(values, labels)
+    pooled = np.sqrt(np.sum(sizes * own, axis=0) / max(len(labels) - len(sizes), 1))
+    mean = np.sum(sizes * centres, axis=0) / len(labels)
+    total = np.sum(sizes * (own + (centres - mean) ** 2), axis=0) / len(labels)
+    total = np.maximum(total, (1e-6 * mean) ** 2 + 1e-100)
+    centred = values - mean.astype(values.dtype)
     variances = (sizes * own + _BORROWED * pooled**2) / (sizes - 1 + _BORROWED)
     if scale == "table":
         variances += 0.01 * total
@@ -44,9 +45,9 @@ def fit_geometry(values: Floats, labels: Ints, scale: str) -> Geometry:
         binary = scale == "binary"
         weights = np.ones(len(total)) if binary else focus_weights(total[: FOCUS[-1]], FOCUS)
 
-    points = centred[:, : len(weights)] * weights
+    points = centred[:, : len(weights)] * weights.astype(values.dtype)
     scores = principal_scores(points, _AXES) if points.any() else np.empty((len(points), 0))
-    loadings = scores.T @ centred / np.sum(scores**2, axis=0)[:, None]
+    loadings = scores.T.astype(values.dtype) @ centred / np.sum(scores**2, axis=0)[:, None]
     first = scores[:, :_POSITION_AXES]
     places = group_profiles(first, labels).centres
     within = first - places[labels]
@@ -74,7 +75,7 @@ def strangeness(geometry: Geometry, sample: Floats, group: int, upward: bool) ->
     deciding = np.flatnonzero(seen[: len(weights)])
     point = centred[deciding] * weights[deciding]
     centre = offset[deciding] * weights[deciding]
-    axes = loadings[:, deciding] * weights[deciding]
+    axes = loadings.take(deciding, axis=1) * weights[deciding]
     # With missing cells the axes are no longer at right angles, so the scores take a regression.
     gram = axes @ axes.T + 0.01 * np.eye(len(axes))
     scores, centre_scores = np.linalg.solve(gram, axes @ np.column_stack([point, centre])).T
@@ -82,7 +83,8 @@ def strangeness(geometry: Geometry, sample: Floats, group: int, upward: bool) ->
     # With few features the axes explain any sample at all.
     expected = scores @ loadings if len(mean) >= MANY_FEATURES else offset
     z = ((centred - expected) / spreads[group])[seen]
-    surprise = np.sqrt(np.mean(np.where(upward & (z < 0), z / 2, z) ** 4))
+    squares = np.square(np.maximum(z, z / 2) if upward else z)
+    surprise = np.sqrt(squares @ squares / len(squares))
     explained = scores @ axes
     unexplained = np.sum((point - explained) ** 2) / (np.sum(explained**2) + 1e-12)
     ours = sample[seen] - sample[seen].mean()

@@ -10,6 +10,7 @@ from ._features import (
     HIGHLY_VARIABLE as HIGHLY_VARIABLE,
     Profiles as Profiles,
     falling as falling,
+    group_moments as group_moments,
     group_profiles as group_profiles,
     most_variable as most_variable,
     non_negative as non_negative,

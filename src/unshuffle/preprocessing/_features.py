@@ -55,7 +55,14 @@ class Profiles(NamedTuple):
 
 def group_profiles(values: Floats, labels: Ints) -> Profiles:
     sizes = np.bincount(labels)
-    groups = (np.flatnonzero(labels == group) for group in range(len(sizes)))
-    moments = [columns_of(values, rows).moments(np.ones(len(rows))) for rows in groups]
-    centres, variances = map(np.array, zip(*moments, strict=True))
+    centres, variances = group_moments(values, labels)
     return Profiles(centres, np.sqrt(sizes @ variances / max(len(labels) - len(sizes), 1)))
+
+
+def group_moments(values: Floats, labels: Ints) -> tuple[Floats, Floats]:
+    """The means and the variances, by group and feature."""
+    columns = columns_of(values)
+    groups = (np.flatnonzero(labels == group) for group in range(labels.max() + 1))
+    moments = [columns._replace(rows=rows).moments(np.ones(len(rows))) for rows in groups]
+    means, variances = zip(*moments, strict=True)
+    return np.array(means), np.array(variances)

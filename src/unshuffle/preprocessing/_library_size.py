@@ -15,6 +15,7 @@ _NODES = np.exp(np.arange(-36, 4, _STEP))
 _WEIGHTS = _STEP * np.exp(-_NODES) / np.log(2)
 _EXACT = 64  # larger counts are interpolated between its doublings
 _DOUBLINGS = 40
+_POWERS = np.linspace(0, 1, 96)
 _READS_PER_FEATURE = 10
 
 
@@ -49,14 +50,16 @@ def thinned_log(counts: Floats, size: float, usual: Floats | None = None) -> Flo
         if rate >= 1:
             logs[row] = np.log2(1 + rate * counts[row])
             continue
-        grid = np.concatenate([np.arange(32), np.geomspace(32, np.nanmax(counts[row]) + 33, 96)])
+        grid = np.concatenate(
+            [np.arange(32), 32 * ((np.fmax.reduce(counts[row]) + 33) / 32) ** _POWERS]
+        )
         one_read = np.log1p(rate * np.expm1(-_NODES))
         expected = -np.expm1(np.outer(grid, one_read)) @ _WEIGHTS
         knots = np.log1p(rate * grid)
         # Most counts are small whole numbers, which are looked up.
-        whole = np.nan_to_num(counts[row]).clip(0, len(small) - 1).astype(np.intp)
+        whole = np.fmin(counts[row], len(small) - 1).astype(np.intp)
         others = np.flatnonzero(whole != counts[row])
-        logs[row] = np.interp(np.log1p(rate * small), knots, expected)[whole]
+        logs[row] = np.interp(np.log1p(rate * small), knots, expected).take(whole)
         logs[row, others] = np.interp(np.log1p(rate * counts[row, others]), knots, expected)
     return logs
 

@@ -15,6 +15,7 @@ from scipy import sparse
 from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.jit import kernel
 from unshuffle._core.matrices import as_dense, dense
+from unshuffle._runtime.parallel import runs_of
 from unshuffle.preprocessing._blocks import as_stored, block_library_sizes
 from unshuffle.preprocessing._library_size import library_sizes
 from unshuffle.preprocessing._order import among, content_order
@@ -22,7 +23,8 @@ from unshuffle.preprocessing._preparation import Preparation, decoded
 from unshuffle.preprocessing._rows import Rows, map_blocks
 from unshuffle.preprocessing._scales import recognise_scale
 
-_PILOT_CELLS = 4_000_000
+_PILOT_CELLS = 2_000_000
+_CACHED_CELLS = 1_000_000
 
 # The columns of a tally.
 _NONZERO = 0
@@ -154,7 +156,11 @@ class InMemory(Matrix):
         return self.X[np.ix_(self.samples, self.features)]
 
     def _tally_blocks(self) -> Iterable[tuple[Ints, Floats]]:
-        return [_tally_dense(self.pilot)]
+        X = self.pilot
+        return (
+            _tally_dense(X[rows])
+            for rows in runs_of(len(X), 1 + _CACHED_CELLS // max(X.shape[1], 1))
+        )
 
     def all_zero_is_a_pattern(self, scale: str | None) -> bool:
         """In a table; and among 0/1 values if it is common, or likely by chance."""
@@ -225,6 +231,9 @@ class Blockwise(Matrix):
 
 def feature_means(values: Floats) -> Floats:
     """Over the cells that are not missing; 0 without any."""
+    sums = values.sum(axis=0, dtype=np.float64)
+    if not np.isnan(sums).any():
+        return sums / len(values)
     seen = np.maximum(np.sum(~np.isnan(values), axis=0), 1)
     return np.nansum(values, axis=0, dtype=np.float64) / seen
 

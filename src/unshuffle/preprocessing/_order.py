@@ -35,7 +35,7 @@ def among(order: Ints, kept: Ints) -> Ints:
 
 
 def _without_gaps(raw: Any) -> Any:
-    values = raw.astype(np.float64)
+    values = raw.astype(np.float64, copy=False)  # a block is a copy already
     cells = values.data if sparse.issparse(values) else values
     cells[np.isnan(cells)] = 0
     return values

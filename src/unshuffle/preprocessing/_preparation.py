@@ -6,9 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints, Mask
+from unshuffle._runtime.parallel import runs_of
 from unshuffle.data.scales import EXPRESSION_SCALES
 from unshuffle.preprocessing._library_size import thinned_log
 from unshuffle.preprocessing._normalisation import CountNormalisation
+
+_CACHED_CELLS = 100_000
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,9 @@ class Preparation:
         return X if self.floor is None else np.fmax(X, self.floor)
 
     def counts(self, X: Floats) -> Floats:
-        return self.normalisation.counts(X) if self.normalisation else np.maximum(X, 0)
+        if self.normalisation:
+            return self.normalisation.counts(X)
+        return np.maximum(X, 0) if (X < 0).any() else X
 
     @property
     def usual_counts(self) -> Floats | None:
@@ -77,18 +82,24 @@ class Preparation:
 
     def centred(self, values: Floats) -> Floats:
         """The second half, in place: centre expression per sample, and fill the missing cells."""
-        missing = np.isnan(values)
-        values -= self.means
-        if self.scale in EXPRESSION_SCALES:
-            values -= self._middles(values, missing)[:, None]
-        values[missing] = 0
-        values += self.means
+        means = self.means.astype(values.dtype)
+        for rows in runs_of(len(values), 1 + _CACHED_CELLS // values.shape[1]):
+            block = values[rows]
+            block -= means
+            missing = np.isnan(block)
+            if self.scale in EXPRESSION_SCALES:
+                block -= self._middles(block, missing)[:, None].astype(block.dtype)
+            block[missing] = 0
+            block += means
         return values
 
     def _middles(self, deviations: Floats, missing: Mask) -> Floats:
-        if self.by_median:
-            return np.nanmedian(deviations, axis=1)
-        return np.nansum(deviations, axis=1, dtype=np.float64) / (~missing).sum(axis=1)
+        seen = np.count_nonzero(~missing, axis=1)
+        if not self.by_median:
+            return np.nansum(deviations, axis=1, dtype=np.float64) / seen
+        ordered = np.sort(deviations)  # NaN comes last. This is faster than NumPy's medians
+        rows = np.arange(len(seen))
+        return (ordered[rows, (seen - 1) // 2] + ordered[rows, seen // 2]) / 2
 
 
 class Prepared(NamedTuple):

@@ -1,6 +1,7 @@
 """The rules for each kind of values, and for missing, negative and uninformative ones."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_CELLS, MIN_SAMPLES
 from unshuffle._core.wording import counted
+from unshuffle._runtime.parallel import parallel_map
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.scales import EXPRESSION_SCALES, MAX_TABLE_FEATURES, PAIRWISE_SCALES, SCALES
 from unshuffle.preprocessing._detection import detection_floor
@@ -76,10 +78,10 @@ def prepare(
         preparation = replace(preparation, depth=depth)
     preparation = _fit_transform(matrix, preparation)
     steps += _transform_steps(matrix, preparation, sizes, asked=scale is not None)
-    damped = None
-    if useful < preparation.depth:
-        damped, _ = _transformed(matrix.pilot, replace(preparation, depth=useful))
-    values, preparation = _transformed(matrix.pilot, preparation)
+    shallower = [replace(preparation, depth=useful)] if useful < preparation.depth else []
+    transform = partial(_transformed, matrix.pilot)
+    # Only values in memory are searched at the useful depth and described at the common one.
+    (values, preparation), *damped = parallel_map(transform, [preparation, *shallower], n_jobs)
     _check_variation(values, preparation.scale)
     return Prepared(
         values=matrix.prepared(values, preparation),
@@ -92,7 +94,7 @@ def prepare(
         missing_shares=matrix.missing_by_sample / len(matrix.features),
         order=matrix.order,
         useful_depth=useful,
-        damped=damped,
+        damped=damped[0][0] if damped else None,
     )
 
 

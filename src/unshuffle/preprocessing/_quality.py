@@ -33,8 +33,10 @@ def robust_library_sizes(X: Floats, preparation: Preparation) -> Floats | None:
         # Without the counts, library size still shows in how many features were seen at all.
         return np.sum(X > 0, axis=1) if np.nanmin(X) == 0 else None
     counts = preparation.counts(X)
-    well_read = counts[:, np.flatnonzero((counts >= 3).mean(axis=0) > 0.9)[:2000]]
-    totals = np.nansum(counts, axis=1)
+    well_read = counts.take(
+        np.flatnonzero(np.count_nonzero(counts >= 3, axis=0) > 0.9 * len(counts))[:2000], axis=1
+    )
+    totals = np.sum(counts, axis=1, where=counts > 0)
     if well_read.shape[1] < 20:
         return totals
     ratios = pd.DataFrame(well_read / np.nanmean(well_read, axis=0)).median(axis=1).to_numpy()

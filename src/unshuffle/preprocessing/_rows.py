@@ -14,7 +14,8 @@ from unshuffle.preprocessing._preparation import Preparation
 
 Result = TypeVar("Result")
 
-_BLOCK_CELLS = 16_000_000
+_BLOCK_CELLS = 16_000_000  # of a sparse matrix, zeros included
+_DENSE_BLOCK_CELLS = 1_000_000  # few enough for the processor's cache
 _MOST_BLOCK_ROWS = 1024
 _BLOCKS_AT_ONCE = 32
 
@@ -35,7 +36,8 @@ def map_blocks(
             raw = raw[:, features] if sparse.issparse(raw) else raw.take(features, axis=1)
         return function(raw, rows)
 
-    size = int(np.clip(_BLOCK_CELLS // X.shape[1], 16, _MOST_BLOCK_ROWS))
+    cells = _BLOCK_CELLS if sparse.issparse(X) else _DENSE_BLOCK_CELLS
+    size = int(np.clip(cells // X.shape[1], 16, _MOST_BLOCK_ROWS))
     blocks = [slice(first, first + size) for first in range(0, len(samples), size)]
     for first in range(0, len(blocks), _BLOCKS_AT_ONCE):
         yield from parallel_map(apply, blocks[first : first + _BLOCKS_AT_ONCE], n_jobs)

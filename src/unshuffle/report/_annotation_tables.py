@@ -17,7 +17,7 @@ def breakdowns(found: Result) -> list[dict[str, Any]]:
     """For the clearest associations, a table with a column per group."""
     if found.associations.empty:
         return []
-    clear = found.associations.query("kind != 'survival'")
+    clear = found.associations[found.associations["kind"] != "survival"]
     clear = clear[clear["q_value"] <= ALPHA]
     clear = clear.sort_values("followed", ascending=False, kind="stable")[:_MOST_DETAILED]
     counted_once = found.coordinates.index if isinstance(found, Discovery) else found.labels.index

@@ -18,6 +18,7 @@ from unshuffle.preprocessing import (
     Prepared,
     Rows,
     as_allele_counts,
+    columns_of,
     offsets_by_state,
     prepare_dataset,
     quality_table,
@@ -183,7 +184,7 @@ def _candidates_of_array(values: Floats, scale: str) -> tuple[Floats, Ints]:
     if scale in EXPRESSION_SCALES:  # the median leaves a trace of depth in them, and the mean less
         levels = values.mean(axis=1, dtype=np.float64)
         values -= (levels - levels.mean())[:, None]
-    moments = values.mean(axis=0, dtype=np.float64), values.var(axis=0, dtype=np.float64)
+    moments = columns_of(values).moments(np.ones(len(values)))
     features = _candidates(*moments, scale, len(values))
     return _by_content(values.take(features, axis=1), features)
 

@@ -8,9 +8,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 import numpy as np
 import pandas as pd
+from numpy.lib.format import write_array
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_FILE_BYTES, MAX_SAMPLES
@@ -84,7 +86,18 @@ def write_model(found: Result, path: Path) -> None:
     if isinstance(found.predictor, LayeredPredictor):
         layers = enumerate(found.predictor.layers)
         outline["layers"] = [_packed_layer(layer, f"layer{at}_", arrays) for at, layer in layers]
-    np.savez_compressed(path, outline=np.frombuffer(as_json(outline).encode(), np.uint8), **arrays)
+    _write_npz(path, {"outline": np.frombuffer(as_json(outline).encode(), np.uint8)} | arrays)
+
+
+def _write_npz(path: Path, arrays: dict[str, Any]) -> None:
+    """As `np.savez_compressed` does, but several times as fast."""
+    with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, values in arrays.items():
+            array = np.asarray(values)
+            # Measurements in full precision would hardly shrink.
+            archive.compression = ZIP_STORED if array.dtype == np.float64 else ZIP_DEFLATED
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                write_array(member, array, allow_pickle=False)
 
 
 def _pack_preparation(

@@ -13,7 +13,7 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_SAMPLES, MIN_SAMPLES
 from unshuffle._core.matrices import as_dense, high_baseline
 from unshuffle._core.options import option, setting
-from unshuffle._core.wording import counted, p_text
+from unshuffle._core.wording import counted
 from unshuffle._runtime.context import Context
 from unshuffle.analyses.figure_data import picture_table
 from unshuffle.analyses.markers import centre_table, named_markers, rank_markers, selected_markers
@@ -26,6 +26,7 @@ from unshuffle.data.scales import MAX_TABLE_FEATURES
 from unshuffle.discovery.chosen_features import embed_chosen, prepare_chosen
 from unshuffle.discovery.inputs.base import ON_POINTS, Data, GroupModel, MethodInput
 from unshuffle.discovery.task import Task
+from unshuffle.discovery.verdicts import chosen_k_step
 from unshuffle.prediction.predict import fit_centroids
 from unshuffle.preprocessing import (
     HIGHLY_VARIABLE,
@@ -103,15 +104,19 @@ class Measurements(Data):
         suits |= dict.fromkeys(ON_POINTS, True) | {"nmf": bool(for_nmf)}
         return tuple(name for name in suits if suits[name])
 
-    @cached_property
+    @property
     def _prepared(self) -> Prepared:
+        return self._prepared_with_background[0]
+
+    @cached_property
+    def _prepared_with_background(self) -> tuple[Prepared, dict[str, pd.DataFrame]]:
         if (n := len(self.samples)) < MIN_SAMPLES:
             raise InputError(
                 f"Preparing a table takes {MIN_SAMPLES} samples, and there are {n}. To group so "
                 f"few, give {option('kind', 'points')} or {option('kind', 'mixed')}. If they "
                 f"are the other way round, transpose the table ({option('samples_in')})."
             )
-        return prepare_chosen(self.matrix)[0]
+        return prepare_chosen(self.matrix)
 
     @property
     def _can_prepare(self) -> bool:
@@ -263,16 +268,8 @@ class Measurements(Data):
         matrix = matrix_to_search(self.matrix, None)
         embedding, _ = embed_chosen(matrix, None, checked_annotations([], matrix.samples), settings)
         found = select(embedding, Context())
-        test = {
-            "groups": "Its test finds groups",
-            "faint": "No groups: its test finds only a faint split",
-            "continuum": "No groups: by its test the samples look like a continuum",
-            "none": "No groups: its test finds none",
-        }
-        return found.best_k, (
-            f"No k was given, so {found.best_k} was used, the best by discover. "
-            f"{test[found.structure]} ({p_text(embedding.space.whole.p_value)})."
-        )
+        p_value = embedding.space.whole.p_value
+        return found.best_k, chosen_k_step(found.best_k, found.structure, p_value)
 
     def yardstick(self, most: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
         if self.kind != "one-unit" and self._keeps_values("kmedoids"):
@@ -315,6 +312,8 @@ class Measurements(Data):
         background: dict[str, pd.DataFrame] = {}
         if as_points:
             prepared = _unchanged(self._modelled_values(name)[grouped])
+        elif grouped.all():
+            prepared, background = self._prepared_with_background
         else:
             prepared, background = prepare_chosen(self.matrix, grouped)
         scale = prepared.preparation.scale
