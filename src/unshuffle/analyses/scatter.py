@@ -89,7 +89,7 @@ def _centred(Y: Floats) -> Floats:
 
 def _phrase(name: object, mean: float, values: pd.Series, logged: bool) -> str:
     overall = values.mean()
-    if values.dropna().isin([0, 1]).all():
+    if ((values == 0) | (values == 1) | values.isna()).all():
         return f"{name} in {_percent(mean)} ({_percent(overall)} overall)"
     if logged or values.min() < 0 or values.std() < _NARROW * overall:
         return by_difference(name, mean - overall)

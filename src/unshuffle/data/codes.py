@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -37,8 +37,7 @@ def coded(
             alleles = alleles or set(dataset.codes or ()) <= {"", "0", "1", "2"}
         else:
             dataset = loci_only(dataset, has_header=dataset.features.inferred_type != "integer")
-    spellings = [_spelt(text) for text in dataset.codes or ()]
-    sizes = _sizes(dataset.values, spellings)
+    spellings, sizes = _spellings(dataset.values, dataset.codes or ())
     gaps = _gaps(sizes, missing)
     symbols = sorted(set(sizes) - gaps, key=lambda symbol: symbol.zfill(20))
     lookup = pd.Index(symbols).get_indexer(spellings).astype(np.float32)
@@ -128,15 +127,17 @@ def _spelt(text: str) -> str:
     return "/".join(sorted(alleles, key=lambda allele: allele.zfill(20)))
 
 
-def _sizes(places: Ints, spellings: list[str]) -> Counter[str]:
-    """How many cells hold each symbol."""
-    counts = np.zeros(len(spellings), int)
+def _spellings(places: Ints, texts: Sequence[str]) -> tuple[list[str], Counter[str]]:
+    """The symbol of each text, and how many cells hold each symbol. Ids are among the texts too."""
+    spellings = [""] * len(texts)
+    counts = np.zeros(len(texts), int)
     for block in np.array_split(places, 1 + places.size // 2**22):
         counts += np.bincount(block.ravel(), minlength=len(spellings))
     sizes = Counter[str]()
-    for place in np.flatnonzero(counts):
+    for place in np.flatnonzero(counts).tolist():
+        spellings[place] = _spelt(texts[place])
         sizes[spellings[place]] += int(counts[place])
-    return sizes
+    return spellings, sizes
 
 
 def _gaps(sizes: Counter[str], missing: Collection[str]) -> set[str]:

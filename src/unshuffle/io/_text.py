@@ -100,7 +100,7 @@ class Text:
         first = start
         try:
             for cells in reader:
-                if any(stripped := [cell.strip() for cell in cells]):
+                if any(stripped := [*map(str.strip, cells)]):
                     yield Record(stripped, first, start + reader.line_num)
                 first = start + reader.line_num
         except csv.Error:

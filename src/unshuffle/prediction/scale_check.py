@@ -4,10 +4,12 @@ Only the sample's own distribution is looked at. One that has the right kind of 
 features is on the right scale, and merely resembles no group.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
-from unshuffle._core.arrays import Floats
+from unshuffle._core.arrays import Floats, Mask
 from unshuffle._core.errors import InputError
 from unshuffle.data.scales import MANY_FEATURES, SCALES
 from unshuffle.preprocessing import Preparation
@@ -15,11 +17,20 @@ from unshuffle.preprocessing import Preparation
 _MOST_RATIO = 2.2
 
 
+class _Shape(NamedTuple):
+    """What the model expects of one sample's values."""
+
+    means: Floats  # by feature
+    widths: Floats  # by group
+    top_span: float
+
+
 class ScaleCheck:
     def __init__(self, preparation: Preparation, centres: pd.DataFrame) -> None:
         self._preparation = preparation
         self._centres = centres.drop(columns="spread").to_numpy().T
         self._within = centres["spread"].to_numpy()
+        self._last: tuple[Mask, _Shape] | None = None
 
     def refuse_most(self, faults: list[str], checked: int) -> None:
         """Raise InputError if most of the samples that were checked have a fault."""
@@ -42,12 +53,20 @@ class ScaleCheck:
         if preparation.scale == "binary":
             return ""
         values = preparation.rescaled(sample[None])[0][seen].astype(float)
-        centres = self._centres[:, seen]
-        within = self._within[seen]
         if preparation.scale == "table" or len(values) < MANY_FEATURES:
+            centres = self._centres[:, seen]
+            within = self._within[seen]
             z = np.abs(values - centres.mean(axis=0)) / (within + np.ptp(centres, axis=0) + 1e-12)
             return "lie far outside the model's range" if np.median(z) > 4 else ""
-        return _misshapen(values, centres, within, is_counts=preparation.scale == "counts")
+        return _misshapen(values, self._shape(seen), is_counts=preparation.scale == "counts")
+
+    def _shape(self, seen: Mask) -> _Shape:
+        """Samples that follow each other mostly lack the same features."""
+        if self._last is None or not np.array_equal(self._last[0], seen):
+            centres = self._centres[:, seen]
+            widths = np.sqrt(centres.var(axis=1) + np.mean(self._within[seen] ** 2))
+            self._last = seen, _Shape(centres.mean(axis=0), widths, min(map(_top_span, centres)))
+        return self._last[1]
 
 
 def _out_of_range(values: Floats, preparation: Preparation) -> str:
@@ -72,16 +91,15 @@ def _out_of_range(values: Floats, preparation: Preparation) -> str:
     return ""
 
 
-def _misshapen(values: Floats, centres: Floats, within: Floats, *, is_counts: bool) -> str:
-    widths = np.sqrt(centres.var(axis=1) + np.mean(within**2))
+def _misshapen(values: Floats, shape: _Shape, *, is_counts: bool) -> str:
+    means, widths, top_span = shape
     if values.std() > _MOST_RATIO * widths.max():
         return "are spread far more widely than the model's, as if they were not logs"
     # Among counts the zeros keep the spread up, and a log shows only at the top.
-    squeezed = is_counts and _top_span(values) < min(map(_top_span, centres)) / _MOST_RATIO
+    squeezed = is_counts and _top_span(values) < top_span / _MOST_RATIO
     if values.std() < widths.min() / _MOST_RATIO or (squeezed and (values > 0).mean() > 0.1):
         return "are spread far less widely than the model's, as if they were logs"
     # Centring each feature leaves values around 0 that no longer follow the features' means.
-    means = centres.mean(axis=0)
     if means.mean() > means.std() > 0.5 * widths.mean() and abs(values.mean()) < means.mean() / 4:
         slope = np.cov(values, means)[0, 1] / means.var()
         return "look like z-scores or log ratios" if slope < 0.3 else ""
@@ -89,4 +107,4 @@ def _misshapen(values: Floats, centres: Floats, within: Floats, *, is_counts: bo
 
 
 def _top_span(values: Floats) -> float:
-    return float(np.ptp(np.quantile(values, [0.8, 0.995])))
+    return float(np.ptp(np.sort(values)[[int(0.8 * len(values)), int(0.995 * len(values))]]))

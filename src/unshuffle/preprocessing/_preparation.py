@@ -1,6 +1,7 @@
 """What preparing a cohort gives, and how a further sample is treated the same way."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,7 +63,7 @@ class Preparation:
             return self.normalisation.counts(X)
         return np.maximum(X, 0) if (X < 0).any() else X
 
-    @property
+    @cached_property
     def usual_counts(self) -> Floats | None:
         return np.exp2(self.means) - 1 + 1e-9 if len(self.means) else None
 

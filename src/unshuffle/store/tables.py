@@ -4,13 +4,18 @@ import csv
 import os
 import re
 import shutil
+from collections.abc import Iterable
+from contextlib import nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
 import pandas as pd
 
+from unshuffle._core.arrays import Ints
 from unshuffle._core.errors import InputError, NotInPlaceError
+from unshuffle._runtime.parallel import runs_of
 from unshuffle.store.exchange import create_like, flush_to_disk
 from unshuffle.store.outputs import Inputs, check_output, check_writable_folder, output_path
 
@@ -18,17 +23,47 @@ from unshuffle.store.outputs import Inputs, check_output, check_writable_folder,
 _FORMULA = re.compile(
     r"^(?![-+]\d+\.?\d*$)(?=\s*[-+=@]|[\t\r])|(?<=[;\t\r\n])(?=\s*[=@]|[-+]\w*\()"
 )
+_PLAIN = re.compile(r"\w[\w .:/-]*")
+_NEEDS_QUOTES = re.compile(r'[,"\r\n]')
+_CELLS_AT_ONCE = 1_000_000
 _PREDICTION_HEADERS = (b"sample,group,confidence", b"sample,group,confidence,nearest,distance,flag")
 
 
 def write_table(table: pd.DataFrame, target: Path | BinaryIO) -> None:
-    safe = table.set_axis([_as_text(name) for name in table.columns], axis=1)
-    for place, dtype in enumerate(table.dtypes):
-        if dtype.kind not in "biuf":
-            safe.isetitem(place, table.iloc[:, place].map(_as_text, na_action="ignore"))
-    safe.to_csv(
-        target, index=False, float_format="%.6g", lineterminator="\n", errors="backslashreplace"
-    )
+    """Each distinct value is spelt once. pandas takes five times as long over a million rows."""
+    columns = [_spelt(column) for _, column in table.items()]
+    with target.open("wb") if isinstance(target, Path) else nullcontext(target) as file:
+        file.write(_lines([map(_cell, table.columns)]))
+        for rows in runs_of(len(table), 1 + _CELLS_AT_ONCE // max(len(columns), 1)):
+            cells = [texts[codes[rows]].tolist() for codes, texts in columns]
+            file.write(_lines(zip(*cells, strict=True)))
+
+
+def _spelt(column: pd.Series) -> tuple[Ints, np.ndarray]:
+    """Places among some texts. The last text is that of a missing value."""
+    if column.dtype == object:  # in which 1, 1.0 and True would be one value
+        column = column.map(str, na_action="ignore")
+    codes, distinct = column.factorize()
+    values = distinct.tolist()
+    if distinct.dtype.kind == "f":
+        texts = [*map("{:.6g}".format, values)]
+    else:
+        texts = [*map(str if distinct.dtype.kind in "biu" else _cell, values)]
+    return codes.astype(np.min_scalar_type(-len(texts) - 1)), np.array([*texts, ""], object)
+
+
+def _lines(rows: Iterable[Iterable[str]]) -> bytes:
+    # An empty line would be no row.
+    lines = [",".join(row) or '""' for row in rows]
+    return "\n".join([*lines, ""]).encode(errors="backslashreplace")
+
+
+def _cell(value: object) -> str:
+    text = str(value)
+    if _PLAIN.fullmatch(text):
+        return text
+    text = _as_text(text)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def write_export(table: pd.DataFrame | Path, path: Path) -> None:

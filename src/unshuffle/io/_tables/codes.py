@@ -46,7 +46,7 @@ class Grid(NamedTuple):
     has_ids: bool = False  # for certain
 
     def column(self, column: int) -> list[str]:
-        return [self.texts[place] for place in self.cells[:, column]]
+        return [self.texts[place] for place in self.cells[:, column].tolist()]
 
 
 def read_codes(heads: list[Head], request: Request) -> Dataset:
@@ -155,13 +155,17 @@ def _are_row_numbers(cells: list[str]) -> bool:
     return len(cells) > 3 and counts_rows(cells[:50])
 
 
+def _all_differ(places: Ints) -> bool:
+    return all(len(pd.unique(some)) == len(some) for some in (places[:1000], places))
+
+
 def id_column(grid: Grid) -> int | None:
     """One whose cells all differ: by its heading, or else the first if it cannot be a locus."""
     names, cells, texts, has_ids = grid
     if len(names) == 1:
         return None
     first_columns = enumerate(cells.T[:_LOOKED_AT])
-    distinct = [column for column, places in first_columns if len(pd.unique(places)) == len(cells)]
+    distinct = [column for column, places in first_columns if _all_differ(places)]
     for column in distinct:
         if names_genotypes(names[column]):
             return column

@@ -237,7 +237,8 @@ class _Table:
         totals = [
             row
             for row, name in enumerate(ids)
-            if TOTAL.fullmatch(name) or (has_statistics and words.is_statistic(name))
+            if not name.isdecimal()
+            and (TOTAL.fullmatch(name) or (has_statistics and words.is_statistic(name)))
         ]
         about = []
         if not self.in_rows:
