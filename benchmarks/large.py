@@ -1,24 +1,28 @@
 """Time, peak memory and accuracy on single cells, beside Scanpy. Runs on Linux.
 
-Usage: python benchmarks/large.py [CELLSxGENES ...] [--design NAME ...] [--scanpy] [--pbmc]
+Usage: python benchmarks/large.py [CELLSxGENES ...] [--design NAME ...] [--scanpy] [--real]
 
 Each run has a process of its own, which holds the matrix too. A small run comes first in it, so
-that neither tool is timed while it compiles.
+that neither tool is timed while it compiles. Scanpy goes from counts to Leiden's clusters and their
+Wilcoxon markers.
 """
 
 import argparse
 import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from peers import scanpy_leiden as leiden
+from peers import scanpy_leiden
+from real_sets import real_sets
 from scipy import sparse
 from single_cells import UNEVEN, single_cells
 from sklearn.metrics import adjusted_rand_score
+from timing import seconds
 
 import unshuffle
 
@@ -37,6 +41,10 @@ DESIGNS = {
 
 def ours(X):
     return unshuffle.discover(X).labels.fillna(0).to_numpy(int)
+
+
+def leiden(X):
+    return scanpy_leiden(X, markers=True)
 
 
 def simulate(folder, n, p, design):
@@ -65,14 +73,13 @@ def apart(work, *arguments):
         return pool.submit(work, *arguments).result()
 
 
-def pbmc():
-    import scanpy as sc
-
-    cells = sc.datasets.pbmc68k_reduced()
-    kinds = cells.obs["bulk_labels"].cat.codes.to_numpy()
-    for name, X in [("X", cells.X), ("raw", cells.raw.X)]:
-        print(f"pbmc68k_reduced, {name}, unshuffle: {score(kinds, ours(X), ours)}")
-        print(f"pbmc68k_reduced, {name}, Scanpy: {score(kinds, leiden(X.copy(), True), leiden)}")
+def real_cells():
+    """The sets of 2,000 to 9,000 cells. Each tool's time is that of its second run."""
+    for each in real_sets("cells"):
+        X = each.read()[0]
+        if 2000 <= X.shape[0] <= 9000:
+            times = [[seconds(partial(tool, X)) for _ in range(2)][1] for tool in (ours, leiden)]
+            print(f"{each.name}, {X.shape}: unshuffle {times[0]:.2f} s, Scanpy {times[1]:.2f} s")
 
 
 if __name__ == "__main__":
@@ -80,12 +87,12 @@ if __name__ == "__main__":
     parser.add_argument("sizes", nargs="*", default=["10000x2000", "100000x2000"])
     parser.add_argument("--design", nargs="+", choices=DESIGNS, default=["even"])
     parser.add_argument("--scanpy", action="store_true")
-    parser.add_argument("--pbmc", action="store_true", help="the real cells, in place of all else")
+    parser.add_argument("--real", action="store_true", help="the real cells, in place of all else")
     options = parser.parse_args()
-    if options.pbmc:
-        pbmc()
+    if options.real:
+        real_cells()
     tools = {"unshuffle": ours} | ({"Scanpy": leiden} if options.scanpy else {})
-    for size in [] if options.pbmc else options.sizes:
+    for size in [] if options.real else options.sizes:
         for design in options.design:
             with TemporaryDirectory() as scratch:
                 apart(simulate, Path(scratch), *map(int, size.split("x")), design)

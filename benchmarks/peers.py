@@ -54,13 +54,15 @@ def _as_scanpy_expects():
     PyNNDescentTransformer.fit_transform = lambda *given: sparse.csr_matrix(plain(*given))
 
 
-def scanpy_leiden(X, logged=False, resolution=1):
+def scanpy_leiden(X, logged=False, resolution=1, markers=False):
     """Labels from 0. A panel of a few markers is taken as it is."""
     import scanpy as sc
 
     _as_scanpy_expects()
     warnings.simplefilter("ignore")
-    cells = sc.AnnData(sparse.csr_matrix(X) if sparse.issparse(X) else X.astype(np.float32))
+    cells = sc.AnnData(
+        sparse.csr_matrix(X, dtype=np.float32) if sparse.issparse(X) else X.astype(np.float32)
+    )
     if not logged and X.shape[1] > 10:
         sc.pp.normalize_total(cells)
         sc.pp.log1p(cells)
@@ -70,4 +72,6 @@ def scanpy_leiden(X, logged=False, resolution=1):
         sc.pp.pca(cells)
     sc.pp.neighbors(cells)
     sc.tl.leiden(cells, resolution=resolution, flavor="igraph", n_iterations=2)
+    if markers:
+        sc.tl.rank_genes_groups(cells, "leiden", method="wilcoxon")
     return cells.obs["leiden"].cat.codes.to_numpy()

@@ -11,21 +11,21 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 SUPPORT = (
-    "flats labels_only local_cluster peers real_sets run_all shapes simulate single_cells "
-    "textbook_ssc timing"
+    "count_files flats labels_only local_cluster peers real_sets run_all shapes simulate "
+    "single_cells textbook_ssc timing"
 )
 # The arguments of each run, where the manual's figures take more than the default one.
 RUNS = {
     "batches": ["30"],
     "large": [
         "--scanpy",
-        "--pbmc",
+        "--real",
         "100000x2000 --design noise depth overdispersed programmes gradient trajectory",
-        "100000x20000 --design tissue",
+        "100000x20000 --design tissue --scanpy",
         "1000000x2000 --design uneven",
     ],
     "real_data": ["", "--peers"],
-    "prediction": ["0", "3", "4"],
+    "prediction": ["4"],
 }
 ON_REQUEST = ["cuda_speed"]  # it takes a GPU and PyTorch
 

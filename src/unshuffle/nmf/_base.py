@@ -203,9 +203,10 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
             return lambda _: given
         if self.init == "random":
             return lambda number: random_start(shape, k, stream(seed, number))
-        scaled = X.astype(float, copy=False) / self._unit
         if self.init == "ica":
-            return lambda number: ica_start(scaled, k, stream(seed, number))
+            precise = X.astype(float, copy=False) / self._unit
+            return lambda number: ica_start(precise, k, stream(seed, number))
+        scaled = X / X.dtype.type(self._unit)
         return lambda _: nndsvd_start(scaled, k)
 
     def _finished(self, fit: Factorisation) -> Factorisation:

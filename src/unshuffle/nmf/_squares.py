@@ -27,7 +27,7 @@ class Squares:
         self.total = float(np.einsum("i,i", values.ravel(), values.ravel(), dtype=float))
 
     def with_components(self, components: Floats) -> Floats:
-        return self.X @ components.T
+        return (components @ self.X.T).T  # faster than the other way round
 
     def with_weights(self, weights: Floats) -> Floats:
         return np.ascontiguousarray(weights.T @ self.X)
