@@ -5,6 +5,7 @@ So its cuts through a part count only if that part is more than one cloud. And a
 is added, if that lies about as far out as its own groups lie apart.
 """
 
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -17,6 +18,8 @@ from unshuffle._core.limits import MAX_K
 from unshuffle._runtime.parallel import side_by_side
 from unshuffle.search import thresholds
 from unshuffle.search.consensus import Consensus, affinities_of
+from unshuffle.search.gaps import centres_of
+from unshuffle.search.micro_clusters import closeness
 from unshuffle.search.separation import widest_gaps
 from unshuffle.search.subsets import Subset
 
@@ -58,18 +61,59 @@ def with_inner_parts(subset: Subset, level: Level) -> Level:
     """Divide each group at its own gaps, as long as those are as distinct as the level's groups."""
     labels = level.labels.copy()
     parts = level.parts.tolist()
-    waiting = [np.flatnonzero(labels == group) for group in range(level.k)]
+    n_jobs = subset.space.settings.n_jobs
     divide = partial(_distinct_parts, subset, level.labels)
+    waiting = list(range(level.k))
     while waiting:
-        groups, waiting = waiting, []
-        divided = side_by_side(divide, groups, subset.space.settings.n_jobs)
-        for members, pieces in zip(groups, divided, strict=True):
-            if not pieces.any() or len(parts) + pieces.max() > MAX_K:
+        groups = [np.flatnonzero(labels == group) for group in waiting]
+        parents = labels.copy()
+        waiting = []
+        for members, pieces in zip(groups, side_by_side(divide, groups, n_jobs), strict=True):
+            if not pieces.any() or len(np.unique(labels)) + pieces.max() > MAX_K:
                 continue
             labels[members] = np.where(pieces, len(parts) + pieces - 1, labels[members])
-            waiting += [members[pieces == piece] for piece in range(pieces.max() + 1)]
+            waiting += np.unique(labels[members]).tolist()
             parts += range(max(parts) + 1, max(parts) + 1 + pieces.max())
-    return Level(labels, np.array(parts))
+        if strayed := _strayed(subset, labels, parents, waiting, divide):
+            labels = _dissolved(labels, strayed, subset.wide.directions)
+            waiting = [piece for piece in waiting if piece not in strayed]
+    kept, labels = np.unique(labels, return_inverse=True)
+    return Level(labels, renumbered(np.array(parts)[kept]))
+
+
+def _strayed(
+    subset: Subset, labels: Ints, parents: Ints, pieces: list[int], divide: Callable[[Ints], Ints]
+) -> list[int]:
+    """The new `pieces` that belong to a larger group outside their parent.
+
+    Some samples of a large group, such as the tail of a gradient, can be left in another one. They
+    lie apart from that, but not from their own.
+    """
+    if not pieces:
+        return []
+    present, firsts, sizes = np.unique(labels, return_index=True, return_counts=True)
+    nearest = subset.squared_distances(renumbered(labels)).argmin(axis=1)
+    is_outside = (parents[firsts] != parents[firsts[nearest]]) & (sizes < sizes[nearest])
+    suspect = is_outside & np.isin(present, pieces)
+    suspect &= ~suspect[nearest]
+    pairs = [*zip(present[suspect].tolist(), present[nearest[suspect]].tolist(), strict=True)]
+
+    def touch(pair: tuple[int, int]) -> bool:
+        members = np.flatnonzero(np.isin(labels, pair))
+        table = cross_table(renumbered(labels[members]), divide(members))
+        return bool(table[0].argmax() == table[1].argmax())
+
+    return present[suspect][side_by_side(touch, pairs, subset.space.settings.n_jobs)].tolist()
+
+
+def _dissolved(labels: Ints, groups: list[int], points: Floats) -> Ints:
+    """Each member of these `groups` goes to the nearest of the others."""
+    leaves = np.isin(labels, groups)
+    others, places = np.unique(labels[~leaves], return_inverse=True)
+    labels = labels.copy()
+    fits = closeness(points[leaves], centres_of(points[~leaves], places))
+    labels[leaves] = others[fits.argmax(axis=1)]
+    return labels
 
 
 def across_batches(subset: Subset, level: Level, batches: Ints) -> Level:
