@@ -6,8 +6,9 @@ import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.centring import principal_scores
+from unshuffle._core.labels import group_sums
 from unshuffle.data.scales import MANY_FEATURES
-from unshuffle.preprocessing import group_moments, group_profiles
+from unshuffle.preprocessing import group_moments
 from unshuffle.search.thresholds import FOCUS
 from unshuffle.search.views import focus_weights
 
@@ -49,7 +50,7 @@ def fit_geometry(values: Floats, labels: Ints, scale: str) -> Geometry:
     scores = principal_scores(points, _AXES) if points.any() else np.empty((len(points), 0))
     loadings = scores.T.astype(values.dtype) @ centred / np.sum(scores**2, axis=0)[:, None]
     first = scores[:, :_POSITION_AXES]
-    places = group_profiles(first, labels).centres
+    places = group_sums(first, labels) / sizes
     within = first - places[labels]
     precision = np.linalg.inv(within.T @ within / len(within) + 1e-3 * np.diag(first.var(axis=0)))
     if len(mean) >= MANY_FEATURES:
