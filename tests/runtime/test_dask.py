@@ -79,7 +79,7 @@ def test_the_command_writes_the_same_tables(cluster, cohort, run, sent, monkeypa
     assert (result.exit_code, "Using 2 workers" in result.stderr) == (0, True)
     for table in Path("here").glob("*.csv"):
         assert table.read_bytes() == Path("there", table.name).read_bytes()
-    assert {"_draws", "BuiltInRuns._kmeans", "Factoriser._batches"} <= set(sent)
+    assert {"Tightness._comparison", "BuiltInRuns._kmeans", "best_divergence_fit"} <= set(sent)
 
 
 @pytest.mark.parametrize(

@@ -65,7 +65,7 @@ def test_every_container_stays_sparse(cells):
         assert values.format == "csr"
         assert (values != X).nnz == 0
         assert np.array_equal(as_matrix(data).values, X.toarray())
-    assert not as_matrix(X[:5000], to_group=True).large
+    assert not as_matrix(X[:2000], to_group=True).large
 
 
 def test_an_infinite_value_is_refused_with_its_place(cells):
@@ -128,9 +128,9 @@ def test_kinds_too_rare_for_a_component_are_found_within_their_group():
 
 
 def test_the_answer_does_not_jump_where_the_matrix_is_read_in_blocks():
-    X, kinds = single_cells(5100, 300, [5, 3, 2, 1], density=0.2, markers=20, fold=8)
-    for n in (4900, 5100):
-        assert as_matrix(X[:n], to_group=True).large == (n > 5000)
+    X, kinds = single_cells(2100, 300, [5, 3, 2, 1], density=0.2, markers=20, fold=8)
+    for n in (1900, 2100):
+        assert as_matrix(X[:n], to_group=True).large == (n > 2000)
         assert adjusted_rand_score(kinds[:n], discovered_labels(X[:n], **QUICK)) > 0.95
 
 

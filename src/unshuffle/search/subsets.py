@@ -12,7 +12,7 @@ from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle._core.memo import memoised
 from unshuffle._core.seeds import stream
 from unshuffle.data.scales import MANY_FEATURES
-from unshuffle.preprocessing import Columns, columns_of
+from unshuffle.preprocessing import Columns, columns_of, falling
 from unshuffle.search import thresholds
 from unshuffle.search.gaps import centres_of
 from unshuffle.search.micro_clusters import closeness
@@ -108,11 +108,10 @@ class Subset:
 
     @memoised
     def focused(self) -> View:
-        """Noisy samples keep their full say, which serves the clustering."""
         space = self.space
         if space.scale not in thresholds.FOCUSED_SCALES:
             return self.wide
-        return focused_view(self._columns, space.focus, np.ones(len(self)))
+        return focused_view(self._columns, space.focus)
 
     @memoised
     def tested(self) -> View:
@@ -164,7 +163,10 @@ class Subset:
             return None
         samples = self._tested_columns
         reliability = space.reliability[self._tested_places]
-        view = focused_view(samples, space.focus, reliability)
+        values = samples.taken(falling(samples.moments(reliability)[1])[: 2 * space.focus[-1]])
+        values -= values.mean(axis=0)
+        values *= reliability[:, None].astype(values.dtype)
+        view = focused_view(columns_of(values), space.focus)
         found = self._separate(view)
         if not found or np.bincount(found.labels).min() < thresholds.FEW_SHARE * len(reliability):
             return None

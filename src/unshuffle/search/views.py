@@ -84,16 +84,17 @@ def wide_view(samples: Columns, scale: str, reliability: Floats) -> View:
     return View(sharpened(scores, X), weights, True, signal, noise)
 
 
-def focused_view(samples: Columns, focus: Sequence[int], reliability: Floats) -> View:
-    """For features in one unit."""
+def focused_view(samples: Columns, focus: Sequence[int]) -> View:
+    """For features in one unit. Noisy samples keep their full say, which serves the clustering."""
     many = _has_many_features(samples)
     if many:
         samples = winsorised(samples)
-    means, variances = samples.moments(reliability)
+    equal = np.ones(len(samples.rows))
+    means, variances = samples.moments(equal)
     loudest = falling(variances)[: focus[-1]]
     weights = np.zeros(len(means))
     weights[loudest] = focus_weights(variances[loudest], focus)
-    X = _weighted(samples, means, weights, reliability)
+    X = _weighted(samples, means, weights, equal)
     scores = principal_scores(X, thresholds.COMPONENTS)
     return View(scores, weights, many, *_above_noise(scores, X))
 
