@@ -3,15 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from unshuffle._core.arrays import Ints
 from unshuffle.search.statistics import GroupStatistics
 
 
 def feature_statistics(
-    centres: pd.DataFrame, sizes: Ints, markers: pd.DataFrame, values: GroupStatistics | None
+    centres: pd.DataFrame, labels: pd.Series, markers: pd.DataFrame, values: GroupStatistics | None
 ) -> pd.DataFrame:
     """`centres` and `markers` are the tables of a result. The AUC takes the `values` themselves."""
-    means = centres.drop(columns="spread").to_numpy(float).T
+    numbers, sizes = np.unique(labels.dropna().to_numpy(int), return_counts=True)
+    means = centres.to_numpy(float).T[numbers - 1]
     spread = centres["spread"].to_numpy(float)
     n = sizes.sum()
     # As for markers: a feature that is constant within every group would have an infinite effect.
@@ -22,9 +22,9 @@ def feature_statistics(
         rest = others @ means / others.sum()
         squares = (n - len(sizes)) * spread**2 + others @ (means - rest) ** 2
         effect = (means[group] - rest) / np.maximum(np.sqrt(squares / (n - 2)), least)
-        ranks = markers[markers["group"] == group + 1].groupby("feature")["rank"].min()
+        ranks = markers[markers["group"] == numbers[group]].groupby("feature")["rank"].min()
         columns = {
-            "group": group + 1,
+            "group": numbers[group],
             "feature": centres.index,
             "mean": means[group],
             "difference": means[group] - rest,

@@ -1,6 +1,6 @@
 """The features that set each group apart."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from unshuffle.data.layers import layers_of_features
 from unshuffle.data.scales import MAX_TABLE_FEATURES
 from unshuffle.metrics import benjamini_hochberg
 from unshuffle.preprocessing import Profiles
-from unshuffle.search.statistics import GroupStatistics, JoinedStatistics
+from unshuffle.search.statistics import GroupStatistics, JoinedStatistics, LayerStatistics
 
 PER_GROUP = 200
 _LOSS_LEAD = 2
@@ -94,7 +94,7 @@ def rank_markers(statistics: GroupStatistics, *, one_unit: bool) -> pd.DataFrame
     `one_unit`.
     """
     if isinstance(statistics, JoinedStatistics):
-        return _in_turns(statistics)
+        return markers_in_turns(statistics.parts.values())
     tables = []
     for contrast in _contrasts(statistics, one_unit):
         scores = contrast.scores
@@ -105,10 +105,10 @@ def rank_markers(statistics: GroupStatistics, *, one_unit: bool) -> pd.DataFrame
     return _joined(tables)
 
 
-def _in_turns(statistics: JoinedStatistics) -> pd.DataFrame:
+def markers_in_turns(layers: Iterable[LayerStatistics]) -> pd.DataFrame:
     """The best of each layer, then the second best, and so on. Their scores do not compare."""
     tables = []
-    for own, groups, first, one_unit in statistics.parts.values():
+    for own, groups, first, one_unit in layers:
         table = rank_markers(own, one_unit=one_unit)
         tables.append(
             table.assign(group=groups[table["group"] - 1] + 1, feature=table["feature"] + first)

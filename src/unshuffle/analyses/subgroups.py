@@ -1,33 +1,60 @@
 """What sets each subgroup apart from the others of its group: markers and annotations."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
+from unshuffle._core.arrays import Floats
 from unshuffle.analyses.associations import associate
 from unshuffle.analyses.groups import Groups, Tables
-from unshuffle.analyses.markers import named_markers, rank_markers
-from unshuffle.search.statistics import GroupStatistics
+from unshuffle.analyses.markers import markers_in_turns, named_markers, rank_markers
+from unshuffle.search.layers import JoinedEmbedding
+from unshuffle.search.statistics import GroupStatistics, LayerStatistics
 
 
 def subgroup_markers(groups: Groups) -> Tables:
     embedding = groups.embedding
     if not len(groups.tables.get("splits", ())) or embedding.pairs is not None:
         return {}
-    statistics = groups.statistics
-    values = statistics.searched(np.arange(len(embedding.columns)))
-    at_hand = embedding.searched[statistics.places]
+    if isinstance(embedding, JoinedEmbedding):
+        at_hand = groups.independent.index
+        ranked = partial(_markers_by_layer, embedding)
+    else:
+        at_hand = embedding.searched[groups.statistics.places]
+        values = groups.statistics.searched(np.arange(len(embedding.columns)))
+        ranked = partial(_markers, values, at_hand, embedding.space.scale != "table")
     parts = []
     for parent, subgroups in _siblings(groups, at_hand):
         labels, names = pd.factorize(subgroups, sort=True)
-        inside = GroupStatistics(values[at_hand.get_indexer(subgroups.index)], labels)
-        markers = rank_markers(inside, one_unit=embedding.space.scale != "table")
+        markers = ranked(pd.Series(labels, subgroups.index))
         markers = named_markers(markers, groups.matrix, embedding.columns)
         markers["group"] = names[markers["group"] - 1]
         markers.insert(1, "parent", parent)
         parts.append(markers)
     return _table("subgroup_markers", parts)
+
+
+def _markers(values: Floats, ids: pd.Index, one_unit: bool, labels: pd.Series) -> pd.DataFrame:
+    inside = GroupStatistics(values[ids.get_indexer(labels.index)], labels.to_numpy())
+    return rank_markers(inside, one_unit=one_unit)
+
+
+def _markers_by_layer(embedding: JoinedEmbedding, labels: pd.Series) -> pd.DataFrame:
+    """Each layer's are found among the samples that have it."""
+    parts = []
+    first = 0
+    for layer in embedding.layers:
+        own = layer.embedding
+        rows = layer.counting(embedding.flags)
+        theirs = labels.reindex(embedding.samples[layer.usable[rows]], fill_value=-1).to_numpy()
+        present, codes = np.unique(theirs[theirs >= 0], return_inverse=True)
+        if 1 < len(present) < len(codes):
+            inside = GroupStatistics(np.asarray(own.prepared)[rows[theirs >= 0]], codes)
+            parts.append(LayerStatistics(inside, present, first, own.space.scale != "table"))
+        first += len(own.columns)
+    return markers_in_turns(parts)
 
 
 def subgroup_associations(groups: Groups) -> Tables:

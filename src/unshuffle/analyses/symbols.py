@@ -1,21 +1,34 @@
 """Gene symbols beside the ids of features, and in their place in sentences."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
 from unshuffle.analyses.scatter import Explanation
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.genes import feature_symbols
+from unshuffle.data.layers import feature_lists
 
 
-def symbol_table(dataset: Dataset) -> pd.DataFrame:
-    """By id as text, the `symbol` of each feature that has one beside its id."""
-    symbols = feature_symbols(dataset.features, dataset.descriptions)
+def symbols_by_id(ids: pd.Index, descriptions: Sequence[str] | None) -> dict[str, str]:
+    """By id as text, the symbol of each feature that has one beside its id."""
+    return _by_id(ids, feature_symbols(ids, descriptions))
+
+
+def symbols_of(dataset: Dataset) -> dict[str, str]:
+    """The same for a Dataset, layer by layer."""
+    symbols: dict[str, str] = {}
+    for part in feature_lists(dataset):
+        own = feature_symbols(part.ids, part.descriptions)
+        symbols |= _by_id(dataset.features[part.columns], own)
+    return symbols
+
+
+def _by_id(ids: pd.Index, symbols: list[str]) -> dict[str, str]:
     if not any(symbols):
-        return pd.DataFrame()
-    table = pd.DataFrame({"symbol": symbols}, dataset.features.astype(str).rename("feature"))
-    return table[(table["symbol"] != "") & ~table.index.duplicated()]
+        return {}
+    pairs = zip(ids.astype(str).tolist(), symbols, strict=True)
+    return {name: symbol for name, symbol in pairs if symbol}
 
 
 def display_names(ids: Iterable[object], symbols: Mapping[str, str]) -> list[str]:

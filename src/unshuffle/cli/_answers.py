@@ -34,16 +34,21 @@ def _groups(found: Any) -> list[str]:
     of_pixels = len(found.tables.get("pictures", ())) > 0
     telling = len(found.markers) > 0 and found.source["n_features"] > 3 and not of_pixels
     for group, markers in found.markers.groupby("group") if telling else ():
-        names = found.feature_names(markers["feature"][:3])
-        lines.append(f"  Group {_called(found, group)} is marked by {listed(names)}.")
+        lines.append(f"  Group {_marked(found, group, markers)}")
     return lines
+
+
+def _marked(found: Any, group: object, markers: Any) -> str:
+    from unshuffle.discovery.names import marker_names
+
+    return f"{_called(found, group)} is marked by {listed(marker_names(found, markers[:3]))}."
 
 
 def _gene_sets(found: Any) -> list[str]:
     from unshuffle.analyses.enrichment import leading_sets
 
     lines = [
-        f"  Group {group}: {'; '.join(sets['gene_set'])}"
+        f"  Group {_called(found, group)}: {'; '.join(sets['gene_set'])}"
         for group in range(1, found.k + 1)
         if len(sets := leading_sets(found.enrichment, group, 2))
     ]
@@ -58,8 +63,8 @@ def search_answer(found: Any) -> list[str]:
         groups = [parent for parent in found.splits["parent"] if parent.isdecimal()]
         lines.append(f"Groups that split again: {listed(groups, found.k)}.")
     if len(markers := found.subgroup_markers) and markers["group"].nunique() <= _MOST_SUBGROUPS:
-        for group, ids in markers.groupby("group", sort=False)["feature"]:
-            lines.append(f"  Subgroup {group} is marked by {listed(list(ids[:3]))}.")
+        for group, own in markers.groupby("group", sort=False):
+            lines.append(f"  Subgroup {_marked(found, group, own)}")
     if len(found.metagenes):
         others = len(found.disagreements)
         lines.append(
@@ -75,11 +80,13 @@ def search_answer(found: Any) -> list[str]:
         )
     if len(found.associations):
         lines += _associations(found)
-    return [*lines, *hazard_lines(found.hazards, found.settings.get("covariates", []))]
+    return [*lines, *_hazards(found)]
 
 
-def hazard_lines(hazards: Any, covariates: list[str]) -> list[str]:
+def _hazards(found: Any) -> list[str]:
     """For each endpoint, the groups' rows of the Cox model."""
+    hazards = found.hazards
+    covariates = found.settings.get("covariates")
     lines = []
     for endpoint, model in hazards.groupby("endpoint", sort=False) if len(hazards) else ():
         rows = model.dropna(subset=["group", "hazard_ratio"])
@@ -147,11 +154,12 @@ def resolution_answer(found: Any) -> list[str]:
 
 def validation_answer(found: Any) -> list[str]:
     lines = [
-        f"  Group {row.Index}: in-group proportion {row.in_group_proportion:.2f} "
+        f"  Group {_called(found, row.Index)}: in-group proportion {row.in_group_proportion:.2f} "
         f"({row.null_proportion:.2f} without groups), agreement of the markers {row.agreement:.2f}."
         for row in found.replication.dropna(subset="q_value").itertuples()
     ]
-    return [found.verdict, *lines, *(_associations(found) if len(found.associations) else [])]
+    lines += _associations(found) if len(found.associations) else []
+    return [found.verdict, *lines, *_hazards(found)]
 
 
 def prediction_answer(placed: Any) -> str:

@@ -20,9 +20,17 @@ from unshuffle.data.scales import SCALES
 
 Words = list[str] | None
 Technical = Annotated[Words, repeatable("COLUMN", "Warn if the groups follow this.", ANNOTATIONS)]
-ScaleOfValues = Annotated[
-    str | None,
-    option("SCALE", f"What the values are, if not as recognised: {', '.join(SCALES)}.", READING),
+Covariates = Annotated[
+    Words, repeatable("COLUMN", "Adjust the hazard ratios for this.", ANNOTATIONS, "--covariate")
+]
+Scale = Annotated[
+    Words,
+    option(
+        "SCALE",
+        f"What the values are, if not as recognised: {', '.join(SCALES)}. "
+        "For one layer, LAYER=SCALE.",
+        READING,
+    ),
 ]
 
 
@@ -63,22 +71,11 @@ def discover(
     time: shared.Time = None,
     event: shared.Event = None,
     gene_sets: shared.GeneSets = None,
-    covariates: Annotated[
-        Words,
-        repeatable("COLUMN", "Adjust the hazard ratios for this.", ANNOTATIONS, "--covariate"),
-    ] = None,
+    covariates: Covariates = None,
     where: shared.Where = None,
     features: shared.Features = None,
     drop_features: shared.DropFeatures = None,
-    scale: Annotated[
-        Words,
-        option(
-            "SCALE",
-            f"What the values are, if not as recognised: {', '.join(SCALES)}. "
-            "For one layer, LAYER=SCALE.",
-            READING,
-        ),
-    ] = None,
+    scale: Scale = None,
     ignore: shared.Ignore = None,
     samples_in: shared.SamplesIn = None,
     layer: shared.Layer = None,
@@ -278,14 +275,18 @@ def validate(
     result: Annotated[
         Path, Argument(metavar="DIR", help="The result folder of discover, cluster or compare.")
     ],
-    data: shared.Matrix,
+    data: Annotated[
+        list[Path],
+        Argument(metavar="FILE", help="The new cohort's matrix. For a layer, also NAME=FILE."),
+    ],
     out: shared.Out = Path("unshuffle-validation"),
     annotations: shared.Annotations = None,
     technical: Technical = None,
     time: shared.Time = None,
     event: shared.Event = None,
+    covariates: Covariates = None,
     where: shared.Where = None,
-    scale: ScaleOfValues = None,
+    scale: Scale = None,
     ignore: shared.Ignore = None,
     samples_in: shared.SamplesIn = None,
     layer: shared.Layer = None,
@@ -296,6 +297,8 @@ def validate(
 ) -> None:
     """Place a whole outside cohort, and say which groups replicate in it."""
     arguments = dict(locals())
+    arguments["data"] = shared.parsed_inputs(data)
+    arguments["scale"] = shared.parsed_scale(scale)
     arguments["survival"] = shared.parsed_survival(arguments.pop("time"), arguments.pop("event"))
     _run("validate", arguments, _answers.validation_answer)
 

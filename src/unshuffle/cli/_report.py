@@ -30,8 +30,12 @@ def report(
         Words, repeatable("TABLE", "Write matrix, coordinates, consensus or statistics too.")
     ] = None,
     data: Annotated[
-        Path | None,
-        option("FILE", "The data of the result, for another level, other genes, a map or matrix."),
+        list[Path] | None,
+        option(
+            "FILE",
+            "The data of the result, for another level, other genes, a map or matrix. Repeat it "
+            "for each layer.",
+        ),
     ] = None,
     paper: Annotated[
         bool, flag("--paper", "Write one composed figure, as PDF and SVG.", FIGURES)
@@ -78,7 +82,7 @@ def report(
                 "paper": paper or None,
             },
             export=_parts(export or []),
-            data=data,
+            data=data and shared.parsed_inputs(data),
             reading={
                 "samples_in": samples_in,
                 "layer": layer,

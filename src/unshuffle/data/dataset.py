@@ -39,6 +39,7 @@ class Layer:
     ids: pd.Index  # among the features of the Dataset. No other layer has any of them
     features: pd.Index  # the same, as the layer itself names them
     loci: Mapping[str, list[str]] | None = None
+    is_relative: bool = False  # whether it is normalised by its part of the Dataset's background
 
 
 @dataclass(frozen=True)

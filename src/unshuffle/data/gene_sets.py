@@ -62,6 +62,7 @@ class MatchedSets(NamedTuple):
     genes: pd.Series  # by feature id as text, its gene's number, or -1
     labels: np.ndarray  # by gene, what it is shown as
     files: tuple[Path, ...]  # that the sets were read from
+    layer: str = ""  # the one that has these genes, of several
 
     @property
     def fewest(self) -> int:

@@ -4,7 +4,7 @@ A gene is its place in the table, and -1 stands for an id that names none.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -18,6 +18,7 @@ from unshuffle.data.id_looks import ACCESSION_LOOK, PROBE_LOOK, SYMBOL_LOOK
 from unshuffle.data.ids import FEATURE_SPELLINGS, Matches, match_ids
 
 Ids: TypeAlias = "Sequence[Any] | pd.Index"
+Symbols: TypeAlias = tuple[Mapping[str, str], Mapping[str, str]]  # by id, of each of two lists
 
 BUNDLED = Path(__file__).with_name("human")
 ACROSS_KINDS = "the kind of gene id"
@@ -66,25 +67,44 @@ def feature_symbols(ids: Ids, descriptions: Sequence[str] | None = None) -> list
     return symbols
 
 
-def match_genes(wanted: Iterable[object], offered: Iterable[object]) -> Matches:
-    """Like `match_ids` for features; then pair the ids left that name the same human gene.
+def match_genes(
+    wanted: Iterable[object], offered: Iterable[object], symbols: Symbols = ({}, {})
+) -> Matches:
+    """Like `match_ids` for features; then pair the ids left that name the same gene.
 
-    Several of the `wanted` may get one place. Of several `offered` ids of a gene, the first counts.
+    That goes by the table of human genes, or by each side's own `symbols`. Several of the `wanted`
+    may then get one place. Of several `offered` ids of a gene, the first that is free counts.
     """
     sides = _texts(wanted), _texts(offered)
     matches = match_ids(*sides, FEATURE_SPELLINGS)
-    if matches.found == len(sides[0]):
+    if matches.found in map(len, sides):
         return matches
-    genes = [*map(human_genes, sides)]
-    for side, names in enumerate(sides):  # a few ids cannot show what they are, but the others can
+    shown = [
+        [own.get(name, name) for name in names] for own, names in zip(symbols, sides, strict=True)
+    ]
+    genes = [*map(human_genes, shown)]
+    for side, names in enumerate(shown):  # a few ids cannot show what they are, but the others can
         if len(names) < _SHORT_LIST and (genes[1 - side] >= 0).any():
             genes[side] = looked_up(names, numbers=True)
-    first = {gene: place for place, gene in [*enumerate(genes[1].tolist())][::-1] if gene >= 0}
-    places = np.array([first.get(gene, -1) for gene in genes[0].tolist()], int)
+    ours, theirs = (
+        _gene_keys(numbers, names, by_name=any(symbols))
+        for numbers, names in zip(genes, shown, strict=True)
+    )
+    free = np.setdiff1d(np.arange(len(theirs)), matches.places)[::-1].tolist()
+    first = {theirs[place]: place for place in free if theirs[place] is not None}
+    places = np.array([first.get(key, -1) for key in ours], int)
+    places[matches.collisions] = -1
     joined = np.flatnonzero((matches.places < 0) & (places >= 0))
     places = np.where(matches.places < 0, places, matches.places)
     respelt = matches.respelt | ({ACROSS_KINDS: joined} if len(joined) else {})
-    return Matches(places, respelt, np.setdiff1d(matches.collisions, joined))
+    return Matches(places, respelt, matches.collisions)
+
+
+def _gene_keys(genes: Ints, names: list[str], *, by_name: bool) -> list[int | str | None]:
+    return [
+        gene if gene >= 0 else name.upper() if by_name else None
+        for gene, name in zip(genes.tolist(), names, strict=True)
+    ]
 
 
 def looked_up(names: Sequence[str], *, numbers: bool) -> Ints:

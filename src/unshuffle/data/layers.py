@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from unshuffle._core.arrays import Ints
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_CELLS, MAX_LAYERS
 from unshuffle._core.wording import counted, listed
-from unshuffle.data.dataset import Dataset, Layer, Source
+from unshuffle.data.dataset import Background, Dataset, Layer, Source
 from unshuffle.data.frames import as_ids
 from unshuffle.data.ids import SAMPLE_SPELLINGS, match_ids
 
@@ -66,7 +66,7 @@ def joined_layers(parts: Mapping[str, Dataset]) -> Dataset:
     for name, part in parts.items():
         values[rows[name], len(features) : len(features) + len(part.features)] = part.values
         ids = as_ids(part.features.astype(str))
-        ids = ids.where(~ids.isin(features), ids + f" ({name})")
+        ids = ids.where(~ids.isin(features), ids + told_by_layer("", name))
         layers.append(Layer(name, ids, part.features, part.loci))
         features = features.append(ids)
     sources = [part.source for part in parts.values()]
@@ -91,16 +91,48 @@ def split_layers(dataset: Dataset) -> dict[str, Dataset]:
     """Each layer under its own feature ids, with the samples that have a value in it."""
     parts = {}
     for layer in dataset.layers:
-        columns = np.flatnonzero(dataset.features.isin(layer.ids))
-        if not len(columns):  # a choice of features has left it none
-            continue
-        values = dataset.values.take(columns, axis=1)
+        values = dataset.values.compress(dataset.features.isin(layer.ids), axis=1)
         present = ~np.isnan(values).all(axis=1)
-        features = layer.features[layer.ids.isin(dataset.features)]
+        chosen = layer.ids.isin(dataset.features)
+        background = None
+        if layer.is_relative and (whole := dataset.background):
+            own = whole.values[np.ix_(present, whole.features.isin(layer.ids))]
+            background = Background(own, layer.features, chosen)
         parts[layer.name] = Dataset(
-            values[present], dataset.samples[present], features, loci=layer.loci
+            values[present],
+            dataset.samples[present],
+            layer.features[chosen],
+            loci=layer.loci,
+            background=background,
         )
     return parts
+
+
+class FeatureList(NamedTuple):
+    """The features of one layer, or those of a Dataset without layers."""
+
+    layer: str
+    columns: Ints  # of the Dataset
+    ids: pd.Index  # as the layer names them
+    descriptions: list[str] | None
+
+
+def feature_lists(dataset: Dataset) -> list[FeatureList]:
+    """What kind of ids a list holds is told from the whole list, so layers must be kept apart."""
+    described = dataset.descriptions
+    if not dataset.layers:
+        return [FeatureList("", np.arange(len(dataset.features)), dataset.features, described)]
+    lists = []
+    for layer in dataset.layers:
+        columns = np.flatnonzero(dataset.features.isin(layer.ids))
+        ids = layer.features[layer.ids.isin(dataset.features)]
+        descriptions = described and [described[column] for column in columns]
+        lists.append(FeatureList(layer.name, columns, ids, descriptions))
+    return lists
+
+
+def told_by_layer(id_: object, layer: str) -> str:
+    return f"{id_} ({layer})"
 
 
 def layers_of_features(dataset: Dataset) -> pd.DataFrame:

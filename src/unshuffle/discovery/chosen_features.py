@@ -7,10 +7,10 @@ away the very difference that they mark.
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from unshuffle._core.arrays import Floats, Mask
 from unshuffle._core.errors import InputError
+from unshuffle.analyses.groups import Tables
 from unshuffle.data.annotations.checked import Annotations
 from unshuffle.data.dataset import Background, Dataset
 from unshuffle.data.matrix import as_matrix
@@ -20,18 +20,20 @@ from unshuffle.search.embed import embed
 from unshuffle.search.embedding import Embedding
 from unshuffle.search.settings import Settings
 
-Tables = dict[str, pd.DataFrame]
-
 
 def embed_chosen(
-    matrix: Dataset, scale: str | None, annotations: Annotations, settings: Settings
-) -> tuple[Embedding, Tables]:
-    """Like `embed`. If the matrix has a background, also the table of it that `predict` needs."""
+    matrix: Dataset,
+    scale: str | None,
+    annotations: Annotations,
+    settings: Settings,
+    *,
+    is_layer: bool = False,
+) -> Embedding:
+    """Like `embed`, for a matrix that may have a background."""
     if (background := matrix.background) is None:
-        return embed(matrix, scale, annotations, settings), {}
-    whole = embed(
-        as_matrix(_whole(matrix, background), to_group=True), scale, annotations, settings
-    )
+        return embed(matrix, scale, annotations, settings, is_layer=is_layer)
+    everything = as_matrix(_whole(matrix, background), to_group=not is_layer)
+    whole = embed(everything, scale, annotations, settings, is_layer=is_layer)
     kept = background.chosen[whole.columns]
     searched = kept[whole.searched_columns]
     _check_some(searched)
@@ -42,17 +44,18 @@ def embed_chosen(
     else:
         prepared = whole.prepared[:, kept]
         effects = whole.effects[:, kept] if len(whole.effects) else whole.effects[:, searched]
-    embedding = replace(
+    features = background.features[whole.columns]
+    return replace(
         whole,
         space=replace(whole.space, values=whole.space.values.compress(searched, axis=1)),
         prepared=prepared,
         effects=effects,
+        offsets=None if whole.offsets is None else whole.offsets[:, searched],
+        background=background_table(whole.prepared, whole.preparation, features, kept),
         preparation=whole.preparation.of_chosen(kept),
         columns=np.flatnonzero(np.isin(np.flatnonzero(background.chosen), whole.columns)),
         searched_columns=(np.cumsum(kept) - 1)[whole.searched_columns[searched]],
     )
-    features = background.features[whole.columns]
-    return embedding, background_table(whole.prepared, whole.preparation, features, kept)
 
 
 def prepare_chosen(matrix: Dataset, samples: Mask | None = None) -> tuple[Prepared, Tables]:
@@ -71,7 +74,8 @@ def prepare_chosen(matrix: Dataset, samples: Mask | None = None) -> tuple[Prepar
         damped=None,
     )
     features = background.features[whole.features]
-    return prepared, background_table(whole.values, whole.preparation, features, kept)
+    table = background_table(whole.values, whole.preparation, features, kept)
+    return prepared, {"background": table}
 
 
 def _whole(matrix: Dataset, background: Background) -> Dataset:

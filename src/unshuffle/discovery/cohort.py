@@ -7,10 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unshuffle._core.arrays import Ints
+from unshuffle._core.arrays import Ints, Mask
 from unshuffle._core.errors import InputError
 from unshuffle._core.options import method_call
-from unshuffle._core.wording import counted, listed
 from unshuffle._runtime.blas import one_blas_thread
 from unshuffle._runtime.context import Failures, current_context
 from unshuffle.analyses.follow_up import endpoints_of
@@ -22,7 +21,7 @@ from unshuffle.discovery.steps import embedded
 from unshuffle.preprocessing import MEASURED, Rows
 from unshuffle.search.embed import matrix_to_search
 from unshuffle.search.embedding import Embedding
-from unshuffle.search.layers import Scales
+from unshuffle.search.layers import JoinedEmbedding, Scales, quality_names
 from unshuffle.search.selection import Selection
 from unshuffle.search.settings import Settings, check_settings
 from unshuffle.search.spread import Spread
@@ -43,20 +42,23 @@ class Cohort:
     @cached_property
     def embedding(self) -> Embedding:
         with one_blas_thread(), current_context().step("Preparing the data"):
-            return embedded(self.matrix, self.scale, self.annotations, self.settings)[0]
+            return embedded(self.matrix, self.scale, self.annotations, self.settings)
 
 
 def with_cohort(found: Any, dataset: Dataset) -> Any:
-    """The result with its data, once those are seen to be the ones that it came from."""
+    """The result with the data of its samples and features, once those are seen to fit it."""
     recorded = found.settings
-    matrix = matrix_to_search(_narrowed(dataset, found), recorded.get("scale"))
+    matrix = matrix_to_search(dataset, recorded.get("scale"))
     columns = found.annotations.reindex(found.samples.index).set_axis(matrix.samples)
     adjusted = columns.filter(recorded.get("adjust", []))
+    measured = [*MEASURED, *quality_names(recorded.get("layers", ()))]
     annotations = replace(
         checked_annotations([adjusted], matrix.samples, adjust=list(adjusted)),
-        columns=columns.drop(columns=list(MEASURED), errors="ignore"),
+        columns=columns.drop(columns=measured, errors="ignore"),
         technical=recorded.get("technical", []),
         endpoints=endpoints_of(found.follow_up),
+        covariates=recorded.get("covariates", []),
+        protected=recorded.get("protect", []),
     )
     method = recorded.get("method")
     settings = check_settings(
@@ -71,30 +73,6 @@ def with_cohort(found: Any, dataset: Dataset) -> Any:
     )
     checked_groups(found, "")
     return found
-
-
-def _narrowed(dataset: Dataset, found: Any) -> Dataset:
-    """Only the result's samples and features, under its ids."""
-    samples = found.samples.index
-    rows = dataset.samples.astype(str).get_indexer(samples.astype(str))
-    if len(absent := samples[rows < 0]):
-        raise InputError(
-            f"These are not the data of the result: they lack {counted(len(absent), 'sample')} "
-            f"of it ({listed(absent, 3)})."
-        )
-    values = dataset.values
-    if not np.array_equal(rows, np.arange(len(dataset.samples))):
-        values = values.iloc[rows] if isinstance(values, pd.DataFrame) else values[rows]
-    dataset = replace(dataset, values=values, samples=samples)
-    kept = np.flatnonzero(dataset.features.astype(str).isin(found.centres.index.astype(str)))
-    if len(dataset.features) <= found.source["n_features"] or not len(kept):
-        return dataset
-    return replace(
-        dataset,
-        values=values.iloc[:, kept] if isinstance(values, pd.DataFrame) else values[:, kept],
-        features=dataset.features[kept],
-        descriptions=dataset.descriptions and [dataset.descriptions[place] for place in kept],
-    )
 
 
 def checked_groups(found: Any, need: str) -> Groups:
@@ -164,4 +142,14 @@ def prepared_values(groups: Groups, columns: Ints) -> pd.DataFrame:
             values -= (embedding.design @ effects).astype(values.dtype)
     else:
         values = embedding.prepared[:, columns]
+    if isinstance(embedding, JoinedEmbedding):
+        values = np.where(_are_measured(embedding, columns), values, np.nan)
     return pd.DataFrame(values, embedding.samples[embedding.usable], groups.features[columns])
+
+
+def _are_measured(embedding: JoinedEmbedding, columns: Ints) -> Mask:
+    """By usable sample and column, whether the sample has that layer."""
+    layers = embedding.layers
+    has = np.column_stack([np.isin(embedding.usable, layer.usable) for layer in layers])
+    ends = np.cumsum([len(layer.embedding.columns) for layer in layers])
+    return has[:, ends.searchsorted(columns, "right")]

@@ -22,7 +22,7 @@ from unshuffle.analyses.partitions import consensus_tables
 from unshuffle.analyses.registry import analyse
 from unshuffle.analyses.scatter import Explanation, explain_centres
 from unshuffle.analyses.symbols import reworded
-from unshuffle.data.annotations.checked import checked_annotations
+from unshuffle.data.annotations.checked import Annotations, checked_annotations
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.layers import split_layers
 from unshuffle.discovery.anndata import write_to_anndata
@@ -200,7 +200,8 @@ class Discovery(Result):
         Parameters
         ----------
         data : path, DataFrame, array, sparse matrix or AnnData
-            They are refused unless they give the same prepared values.
+            For layers, a dict or list of those. They are refused unless they give the same
+            prepared values.
         **reading
             `samples_in`, `layer`, `sheet`, `values` and `encoding`, as in `discover`.
         """
@@ -232,27 +233,23 @@ class Question(NamedTuple):
     covariates: Sequence[str] = ()
     protect: Sequence[str] = ()
 
+    def annotations_of(self, matrix: Dataset) -> Annotations:
+        asked = {name: each for name, each in self._asdict().items() if name != "scale"}
+        return checked_annotations(matrix.annotations, matrix.samples, **asked)
+
 
 def run_discover(
     dataset: Dataset, question: Question, settings: Settings, context: Context
 ) -> Discovery:
     matrix = matrix_to_search(dataset, question.scale)
     settings.check_ks(len(matrix.samples))
-    annotations = checked_annotations(
-        matrix.annotations,
-        matrix.samples,
-        adjust=question.adjust,
-        technical=question.technical,
-        survival=question.survival,
-        covariates=question.covariates,
-        protect=question.protect,
-    )
+    annotations = question.annotations_of(matrix)
     with one_blas_thread(), warnings.catch_warnings():
         # A resample may hold fewer distinct points than k. The survey shows what came of it.
         warnings.filterwarnings("ignore", "Number of distinct clusters")
         warnings.filterwarnings("ignore", ".* components lead in no sample")
         with context.step("Preparing the data"):
-            embedding, background = embedded(matrix, question.scale, annotations, settings)
+            embedding = embedded(matrix, question.scale, annotations, settings)
         selection = select(embedding, context)
         context.emit(Labels(selection.spread.label_table(selection.labels, selection.confidence)))
 
@@ -263,13 +260,15 @@ def run_discover(
         with failures.surviving("The model for new samples"):
             predictor = predictor_of(groups)
     recorded = _recorded(groups, question)
+    if embedding.background is not None:
+        groups.tables["background"] = embedding.background
     return Discovery(
         k=selection.k,
         structure=selection.structure,
         p_value=embedding.space.whole.p_value,
         best_k=selection.best_k,
         chosen_by=selection.rule,
-        tables=groups.tables | background,
+        tables=groups.tables,
         consensus=consensus_tables(groups),
         preparation=embedding.preparation,
         predictor=predictor,
@@ -335,9 +334,7 @@ def _test(groups: Groups) -> dict[str, Any]:
 
 def preview(dataset: Dataset, question: Question) -> list[str]:
     """What `run_discover` would make of the data and the annotations, without the search."""
-    annotations = checked_annotations(
-        dataset.annotations, dataset.samples, survival=question.survival
-    )
+    annotations = question.annotations_of(dataset)
     layers = split_layers(dataset).items()
     lines = [f"{name}: {line}" for name, layer in layers for line in _previewed(layer)]
     lines = lines or _previewed(dataset)

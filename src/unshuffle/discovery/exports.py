@@ -10,9 +10,11 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_EXPORTED_CELLS
 from unshuffle._core.wording import check_choice
 from unshuffle.analyses.feature_statistics import feature_statistics
+from unshuffle.analyses.symbols import with_symbols
 from unshuffle.discovery.cohort import checked_groups, prepared_values
 from unshuffle.discovery.figure_choices import VIEWS
-from unshuffle.discovery.names import with_name_columns
+from unshuffle.discovery.names import marker_ids, with_name_columns
+from unshuffle.search.statistics import JoinedStatistics, LayerStatistics
 
 
 def exported(found: Any, name: str) -> pd.DataFrame:
@@ -45,9 +47,29 @@ def _statistics(found: Any) -> pd.DataFrame:
     _check_features(found)
     if found.k == 1:
         raise InputError("There are no groups, so no feature can be compared between them.")
-    sizes = found.labels[found.coordinates.index].value_counts().sort_index().to_numpy(int)
+    labels = found.labels[found.coordinates.index]
     values = None if found.cohort is None else checked_groups(found, "").statistics
-    return with_name_columns(found, feature_statistics(found.centres, sizes, found.markers, values))
+    if found.layer_of:
+        parts = values.parts if isinstance(values, JoinedStatistics) else {}
+        tables = [_of_layer(found, name, labels, parts.get(name)) for name in found.layers["layer"]]
+        table = pd.concat(tables).sort_values("group", kind="stable", ignore_index=True)
+    else:
+        table = feature_statistics(found.centres, labels, found.markers, values)
+    return with_name_columns(found, with_symbols(table, found.symbol_of))
+
+
+def _of_layer(
+    found: Any, name: str, labels: pd.Series, part: LayerStatistics | None
+) -> pd.DataFrame:
+    """Among the samples that have the layer."""
+    lacks = ", " + found.samples["lacks"][labels.index] + ", "
+    labels = labels[~lacks.str.contains(f", {name}, ", regex=False)]
+    if not 1 < labels.nunique() < len(labels):
+        return pd.DataFrame()
+    centres = found.centres[found.centres.index.map(found.layer_of) == name]
+    markers = found.markers.assign(feature=marker_ids(found, found.markers))
+    values = part.statistics if part else None
+    return feature_statistics(centres, labels, markers, values).assign(layer=name)
 
 
 def _check_features(found: Any) -> None:

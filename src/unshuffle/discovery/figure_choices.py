@@ -14,7 +14,7 @@ from unshuffle._core.options import option
 from unshuffle._core.wording import check_choice, folded, listed
 from unshuffle.analyses.maps import map_of
 from unshuffle.discovery.cohort import checked_groups, prepared_values
-from unshuffle.discovery.names import feature_names, features_called
+from unshuffle.discovery.names import feature_labels, features_called
 
 VIEWS = {"umap": "UMAP", "tsne": "t-SNE"}
 FIGURE_TABLES = ("chosen_values", "colouring", *VIEWS)
@@ -120,9 +120,10 @@ def _heatmap_values(found: Any, genes: list[str]) -> pd.DataFrame:
 def _feature_values(found: Any, wanted: list[str], samples: pd.Index, noun: str) -> pd.DataFrame:
     """Under the features' names in figures. They come from the result if it holds them all."""
     features = found.centres.index
-    places = [features_called(found, features, name) for name in wanted]
-    if unknown := [name for name, own in zip(wanted, places, strict=True) if not own]:
-        near = get_close_matches(unknown[0], [*map(str, features), *found.annotations], n=1)
+    places = features_called(found, wanted)
+    if unknown := [name for name, own in zip(wanted, places, strict=True) if not len(own)]:
+        known = [*map(str, features), *found.symbol_of.values(), *found.annotations]
+        near = get_close_matches(unknown[0], known, n=1)
         hint = "".join(f" Did you mean '{name}'?" for name in near)
         raise InputError(
             f"The result has no {noun} {listed([repr(name) for name in unknown])}. Features "
@@ -138,4 +139,4 @@ def _feature_values(found: Any, wanted: list[str], samples: pd.Index, noun: str)
     else:
         need = f"Drawing {listed(list(ids[~ids.isin(stored.columns)]) or list(ids), 3)}"
         values = prepared_values(checked_groups(found, need), columns).loc[samples]
-    return values.set_axis(feature_names(found, ids), axis=1)
+    return values.set_axis(feature_labels(found, ids), axis=1)

@@ -1,14 +1,20 @@
 """The names and colours that a user gives to groups, and the names that features go by."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from unshuffle._core.arrays import Ints
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_NAME_LENGTH
 from unshuffle._core.wording import listed, printable
+from unshuffle.analyses.symbols import display_names
+from unshuffle.data.layers import told_by_layer
+from unshuffle.prediction.features import matched
 
 _LEVELS = ("group", "supergroup", "subgroup")
 
@@ -35,40 +41,67 @@ def sizes_by_name(found: Any) -> str:
 
 
 def feature_names(found: Any, ids: Iterable[object]) -> list[str]:
-    """What figures call these features. A description of one word is a symbol, and leads."""
-    described = _descriptions(found)
-    names = []
-    for name in map(str, ids):
-        text = described.get(name, "").strip()
-        if text not in ("", name):
-            name = f"{name}: {text}" if " " in text else f"{text} ({name})"
-        names.append(name)
+    """Each one's gene symbol, or else its id; and its layer if there are several."""
+    texts = [str(each) for each in ids]
+    names = display_names(texts, found.symbol_of)
+    for place, text in enumerate(texts):
+        if layer := found.layer_of.get(text):
+            own = names[place].removesuffix(told_by_layer("", layer))
+            names[place] = told_by_layer(own, layer)
     return names
 
 
-def features_called(found: Any, ids: pd.Index, wanted: str) -> list[int]:
-    """The places among `ids` of the features with this id, or else with this name."""
-    texts = [str(each) for each in ids]
-    if wanted in texts:
-        return [place for place, text in enumerate(texts) if text == wanted]
-    described = _descriptions(found)
+def marker_ids(found: Any, markers: pd.DataFrame) -> list[Any]:
+    """Their ids in the other tables. A table of markers has each as its own layer names it."""
+    if "layer" not in markers:
+        return list(markers["feature"])
+    told = map(told_by_layer, markers["feature"], markers["layer"])
     return [
-        place
-        for place, (text, name) in enumerate(zip(texts, feature_names(found, ids), strict=True))
-        if wanted.casefold() in (each.casefold().partition(" (")[0] for each in (text, name))
-        or described.get(text, "").casefold().split()[:1] == [wanted.casefold()]
+        longer if longer in found.layer_of else own
+        for longer, own in zip(told, markers["feature"], strict=True)
     ]
 
 
-def _descriptions(found: Any) -> dict[str, str]:
-    cohort = getattr(found, "cohort", None)
-    if cohort and cohort.matrix.descriptions is not None:
-        pairs = zip(cohort.matrix.features, cohort.matrix.descriptions, strict=True)
-    elif "description" in found.markers:
-        pairs = zip(found.markers["feature"], found.markers["description"], strict=True)
-    else:
-        return {}
-    return {str(name): text for name, text in pairs if isinstance(text, str)}
+def marker_names(found: Any, markers: pd.DataFrame) -> list[str]:
+    return _told_apart(found, marker_ids(found, markers))
+
+
+def feature_labels(found: Any, ids: Iterable[object]) -> list[str]:
+    """Names for a figure, which has room for the description of a marker without a symbol."""
+    texts = [str(each) for each in ids]
+    described = {}
+    if "description" in (markers := found.markers):
+        pairs = zip(marker_ids(found, markers), markers["description"].fillna(""), strict=True)
+        described = {str(name): text.strip() for name, text in pairs}
+    return [
+        name
+        if text in found.symbol_of or described.get(text, "") in ("", text)
+        else f"{name}: {described[text]}"
+        for text, name in zip(texts, _told_apart(found, texts), strict=True)
+    ]
+
+
+def _told_apart(found: Any, ids: list[Any]) -> list[str]:
+    """Several probes of one gene get their ids too."""
+    names = feature_names(found, ids)
+    counts = Counter(names)
+    return [
+        f"{name} ({id_})" if counts[name] > 1 and str(id_) in found.symbol_of else name
+        for id_, name in zip(ids, names, strict=True)
+    ]
+
+
+def features_called(found: Any, wanted: list[str]) -> list[Ints]:
+    """For each of these ids or symbols, the places of its features in the table `centres`."""
+    ids = found.centres.index.astype(str)
+    suffixes = [told_by_layer("", found.layer_of.get(each, "")) for each in ids]
+    codes, own = pd.factorize(pd.Index(map(str.removesuffix, ids, suffixes)))
+    asked = matched(own, pd.Index(wanted), (found.symbol_of, {})).columns[codes]
+    names = pd.Index(feature_names(found, ids))
+    return [
+        np.flatnonzero((asked == place) | (ids == name) | (names == name))
+        for place, name in enumerate(wanted)
+    ]
 
 
 def with_names(found: Any, names: Mapping[Any, str], colours: Mapping[Any, str]) -> Any:

@@ -15,11 +15,12 @@ from unshuffle.analyses.hierarchy import chosen_level, level_below
 from unshuffle.analyses.registry import run_analyses
 from unshuffle.discovery.cohort import checked_groups, groups_of
 from unshuffle.discovery.figure_choices import FIGURE_TABLES, choices, level_column
+from unshuffle.discovery.meaning import enriched_like, with_gene_symbols
 from unshuffle.discovery.names import with_names
 from unshuffle.discovery.steps import predictor_of
 
 # The tables that are the same at every level.
-_OF_THE_SEARCH = ("survey", "evidence", "coordinates", "axes", *FIGURE_TABLES)
+_OF_THE_SEARCH = ("survey", "evidence", "coordinates", "axes", "background", *FIGURE_TABLES)
 
 
 def check_level(found: Any, level: str) -> None:
@@ -71,6 +72,7 @@ def at_level(found: Any, level: str) -> Any:
         settings=settings,
         failures=list(groups.failures),
     )
+    moved = enriched_like(with_gene_symbols(moved, found.symbol_of), found, groups.matrix)
     names = {n: found.names.get(mark) or _former(mark, n) for mark, n in numbers.items()}
     colours = found.settings.get("colours", {})
     return with_names(moved, names, {numbers[m]: c for m, c in colours.items() if m in numbers})

@@ -19,7 +19,7 @@ from unshuffle._core.manifest import fingerprint
 from unshuffle._core.options import command
 from unshuffle._core.paths import name_text
 from unshuffle.analyses.associations import confounders
-from unshuffle.analyses.symbols import display_names
+from unshuffle.analyses.symbols import symbols_of
 from unshuffle.data.containers import of_any_kind, without_words
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import is_anndata
@@ -27,7 +27,7 @@ from unshuffle.data.layers import are_several, by_name, joined_layers, naming_la
 from unshuffle.data.matrix import as_matrix
 from unshuffle.data.scales import PAIRWISE_SCALES, SCALES
 from unshuffle.discovery.figure_choices import Names, with_choices
-from unshuffle.discovery.names import with_name_columns, with_names
+from unshuffle.discovery.names import feature_names, with_name_columns, with_names
 from unshuffle.prediction.background import notes_on_background, on_background
 from unshuffle.prediction.base import Predictor, Reference
 from unshuffle.prediction.features import overlap_of_cohort
@@ -78,7 +78,7 @@ class Result:
     INNER_TABLES: ClassVar[tuple[str, ...]] = (
         *("annotations", "centres", "coordinates", "colouring"),
         *("sex_splits", "removed_with", "background"),
-        "gene_symbols",
+        *("gene_symbols", "gene_sets"),
     )
 
     k: int
@@ -139,9 +139,17 @@ class Result:
         table = self.tables.get("gene_symbols")
         return {} if table is None else dict(zip(table.index, table["symbol"], strict=True))
 
+    @cached_property
+    def layer_of(self) -> dict[str, str]:
+        """By feature id, its layer, if there are several."""
+        if (layers := self.tables.get("layers")) is None or self.centres.empty:
+            return {}
+        names = layers["layer"].repeat(layers["features"])
+        return dict(zip(self.centres.index, names, strict=True))
+
     def feature_names(self, ids: Iterable[object]) -> list[str]:
-        """What these features are shown as: each one's gene symbol, or else its id."""
-        return display_names(ids, self.symbol_of)
+        """What these features are shown as: the gene symbol or else the id, and any layer."""
+        return feature_names(self, ids)
 
     def csv_tables(self) -> dict[str, pd.DataFrame]:
         """The tables of the result folder."""
@@ -237,10 +245,11 @@ class Result:
         return ""
 
     def _advice_to_validate(self, matrix: Dataset) -> list[str]:
-        if self._why_no_validation() or len(matrix.samples) < MIN_SAMPLES:
+        if self._why_no_validation() or len(matrix.samples) < MIN_SAMPLES or len(matrix.layers) > 1:
             return []
         try:
-            overlap_of_cohort(self.centres.index, matrix.features)
+            symbols = self.symbol_of, symbols_of(matrix)
+            overlap_of_cohort(self.centres.index, matrix.features, symbols)
         except InputError:
             return []
         return [

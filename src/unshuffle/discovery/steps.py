@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from unshuffle._core.errors import InputError
-from unshuffle.analyses.groups import Groups, Tables
+from unshuffle.analyses.groups import Groups
 from unshuffle.data.annotations.checked import Annotations
 from unshuffle.data.dataset import Dataset
 from unshuffle.discovery.chosen_features import embed_chosen
@@ -17,10 +17,9 @@ from unshuffle.search.settings import Settings
 
 def embedded(
     matrix: Dataset, scale: Scales, annotations: Annotations, settings: Settings
-) -> tuple[Embedding, Tables]:
-    """Also any tables that new samples need in order to be prepared alike."""
+) -> Embedding:
     if matrix.layers:
-        return embed_layers(matrix, scale, annotations, settings), {}
+        return embed_layers(matrix, scale, annotations, settings, embed_chosen)
     if isinstance(scale, Mapping):
         raise InputError("A scale for each layer takes layers, but these data are one matrix.")
     return embed_chosen(matrix, scale, annotations, settings)

@@ -1,7 +1,8 @@
 """An outside cohort: placed as a whole in the groups of a result, which are then tested in it."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple, cast
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,19 +12,25 @@ from unshuffle._core.centring import principal_scores
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle._core.options import command, option
-from unshuffle._core.wording import counted
+from unshuffle._core.wording import counted, listed
 from unshuffle._runtime.blas import one_blas_thread
 from unshuffle._runtime.context import Context, Failures, Labels
 from unshuffle.analyses.associations import associate
+from unshuffle.analyses.hazards import hazard_tables
 from unshuffle.analyses.survival import survival_tables
-from unshuffle.data.annotations.checked import Annotations, checked_annotations
+from unshuffle.analyses.symbols import symbols_of
+from unshuffle.data.annotations.checked import Annotations
 from unshuffle.data.dataset import Dataset
+from unshuffle.data.layers import told_by_layer
 from unshuffle.data.scales import PAIRWISE_SCALES
 from unshuffle.discovery.discover import Question
+from unshuffle.discovery.meaning import with_gene_symbols
+from unshuffle.discovery.names import with_names
 from unshuffle.discovery.result import Result, record
 from unshuffle.discovery.validation_verdict import validation_verdict
 from unshuffle.prediction.alignment import Alignment, align, level_weights, signature
 from unshuffle.prediction.features import check_enough_shared, overlap_of_cohort
+from unshuffle.prediction.layers import LayeredPredictor
 from unshuffle.prediction.replication import (
     ABSENT,
     ALONE,
@@ -36,6 +43,7 @@ from unshuffle.prediction.replication import (
 )
 from unshuffle.preprocessing import Prepared, Profiles, Rows, prepare, quality_table
 from unshuffle.search.embedding import EMPTY, TOO_FEW_COUNTS
+from unshuffle.search.layers import Scales
 
 _MOST_FITTED = 5000  # samples
 _MOST_TESTED = 1000
@@ -56,13 +64,13 @@ class Validation(Result):
         By group: its status, its size in each cohort, and the measures and tests behind the status.
     markers : DataFrame
         The features that the groups were recognised by, with their effect in each cohort.
-    associations, survival : DataFrame
+    associations, survival, survival_pairs, hazards : DataFrame
         As after `discover`, for the new cohort's annotations.
 
     The others are those of a Result.
     """
 
-    TABLES = (*Result.TABLES, "replication", "markers", "survival")
+    TABLES = (*Result.TABLES, "replication", "markers", "survival", "survival_pairs", "hazards")
 
     @property
     def replicated(self) -> list[int]:
@@ -102,6 +110,28 @@ class _Cohort(NamedTuple):
         return np.array_split(np.arange(n), 1 + n // _BLOCK)
 
 
+def of_one_layer(found: Result, name: str, dataset: Dataset) -> Result:
+    """A result of several layers as if it had only the one that is called `name`, or else fits."""
+    predictor = found.checked_predictor()
+    assert isinstance(predictor, LayeredPredictor)
+    symbols = found.symbol_of, symbols_of(dataset)
+    model = predictor.models_for({name: dataset}, symbols)[name]
+    if lacking := [group + 1 for group in range(found.k) if group not in model.groups]:
+        raise InputError(
+            f"The groups cannot be validated by {model.name}, which no sample of group "
+            f"{listed(lacking)} has. Give another layer."
+        )
+    centres = found.centres[found.centres.index.map(found.layer_of) == model.name]
+    ids = centres.index.str.removesuffix(told_by_layer("", model.name))
+    own = {"by_layer": model.name, "alleles": model.loci, "chosen_from": model.n_features}
+    return replace(
+        found,
+        tables={**found.tables, "centres": centres.set_axis(ids)},
+        preparation=model.preparation,
+        settings=found.settings | own,
+    )
+
+
 def run_validate(
     found: Result, dataset: Dataset, question: Question, seed: int, context: Context
 ) -> Validation:
@@ -110,16 +140,15 @@ def run_validate(
             f"A cohort of {counted(n, 'sample')} cannot be aligned: it takes {MIN_SAMPLES}. "
             f"{command('predict')} places single samples."
         )
-    if question.scale in PAIRWISE_SCALES:
-        raise InputError(f"{option('scale', question.scale)} cannot be used: it takes features.")
+    layer = found.settings.get("by_layer")
+    scale = _checked_scale(question.scale, layer)
     matrix = found.with_our_features(dataset)
-    shared = overlap_of_cohort(found.centres.index, matrix.features)
-    annotations = checked_annotations(
-        matrix.annotations, matrix.samples, technical=question.technical, survival=question.survival
-    )
+    symbols = symbols_of(matrix)
+    shared = overlap_of_cohort(found.centres.index, matrix.features, (found.symbol_of, symbols))
+    annotations = question.annotations_of(matrix)
     with one_blas_thread():
         with context.step("Preparing the data"):
-            cohort = _cohort(found, matrix, shared.columns, cast(str | None, question.scale))
+            cohort = _cohort(found, matrix, shared.columns, scale)
         prepared = cohort.prepared
         marking, offsets = signature(cohort.first, one_unit=_scale_of(found) != "table")
         with context.step("Aligning the cohort"):
@@ -146,6 +175,8 @@ def run_validate(
             tables |= _annotation_tables(annotations, quality, labels, seed)
         with failures.surviving("The survival analysis"):
             tables |= survival_tables(labels, annotations) if labels.nunique() > 1 else {}
+        with failures.surviving("The Cox model"):
+            tables |= hazard_tables(labels, annotations)
 
     settings = {
         "first": {name: found.source[name] for name in ("name", "sha256", "n_samples")},
@@ -154,9 +185,11 @@ def run_validate(
         "placed_by": placed_by,
         "tested": min(len(values), _MOST_TESTED),
         "draws": DRAWS,
-        "scale": question.scale,
+        "by_layer": layer,
+        "scale": scale,
         "technical": annotations.technical,
         "survival": [[each.name, each.columns.status] for each in annotations.endpoints],
+        "covariates": annotations.covariates,
         "seed": seed,
     }
     steps = [*annotations.notes, *shared.notes, *prepared.steps]
@@ -164,13 +197,29 @@ def run_validate(
         f"Of the {counted(len(cohort.features), 'shared feature')} that vary, the "
         f"{len(marking):,} that set the groups apart most in the first cohort were used."
     )
-    return Validation(
+    validation = Validation(
         k=len(table),
         tables=tables,
         preparation=prepared.preparation,
         failures=list(failures),
         **record(matrix, steps, settings),
     )
+    names, colours = (
+        {group: text for group, text in found.settings.get(kind, {}).items() if group.isdecimal()}
+        for kind in ("names", "colours")
+    )
+    symbols |= found.symbol_of
+    known = {name: symbols[name] for name in map(str, cohort.features[marking]) if name in symbols}
+    return with_names(with_gene_symbols(validation, known), names, colours)
+
+
+def _checked_scale(scales: Scales, layer: str | None) -> str | None:
+    if isinstance(scales, Mapping) and list(scales) != [layer]:
+        raise InputError(f"{option('scale')} takes one scale here, that of the new cohort.")
+    scale = next(iter(scales.values())) if isinstance(scales, Mapping) else scales
+    if scale in PAIRWISE_SCALES:
+        raise InputError(f"{option('scale', scale)} cannot be used: it takes features.")
+    return scale
 
 
 def _scale_of(found: Result) -> str | None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from unshuffle._core.wording import counted, listed, p_text
+from unshuffle.discovery.names import called
 from unshuffle.prediction.replication import ABSENT, NOT_DISTINCT, OTHER_MARKERS, REPLICATES
 
 # What is said of one group, and of several.
@@ -21,27 +22,31 @@ def validation_verdict(found: Any) -> str:
     sentences = [_answer(found), *_others(found), _placement(found)]
     if not found.replicated and len(found.samples) < _SMALL:
         sentences.append("So few samples may fail to show groups that are real.")
+    if (layer := found.settings.get("by_layer")) and len(found.replicated) < found.k:
+        sentences.append(f"Groups that differ only in other layers than {layer} cannot replicate.")
     if names := found.confounders:
         quoted = listed([f"'{name}'" for name in names], 3)
         sentences.append(f"But here the groups follow {quoted}, which is technical.")
     return " ".join(sentences)
 
 
-def _groups(numbers: list[int], of_one: str, of_several: str, k: int) -> str:
-    if len(numbers) == k:
+def _groups(found: Any, numbers: list[int], of_one: str, of_several: str) -> str:
+    if len(numbers) == (k := found.k):
         return f"{'Both' if k == 2 else f'All {k}'} groups {of_several}"
     if len(numbers) == 1:
-        return f"Group {numbers[0]} {of_one}"
-    return f"Groups {listed(numbers, 8)} {of_several}"
+        return f"Group {called(found, numbers[0])} {of_one}"
+    return f"Groups {listed([called(found, number) for number in numbers], 8)} {of_several}"
 
 
 def _answer(found: Any) -> str:
     cohort = f"in the {counted(len(found.samples), 'new sample')}"
+    if layer := found.settings.get("by_layer"):
+        cohort += f", by the layer {layer}"
     if not found.replicated:
         return f"No group replicates {cohort}."
     table = found.replication
     largest = p_text(table["q_value"][table["status"] == REPLICATES].max())
-    which = _groups(found.replicated, "replicates", "replicate", found.k)
+    which = _groups(found, found.replicated, "replicates", "replicate")
     return f"{which} {cohort} (corrected {largest}{' or less' * (len(found.replicated) > 1)})."
 
 
@@ -50,7 +55,7 @@ def _others(found: Any) -> list[str]:
         return []
     status = found.replication["status"]
     return [
-        f"{_groups(numbers, *words, found.k)}."
+        f"{_groups(found, numbers, *words)}."
         for name, words in _STATUSES.items()
         if (numbers := status.index[status == name].tolist())
     ]
@@ -66,7 +71,8 @@ def _placement(found: Any) -> str:
     if found.settings["placed_by"] == "levels":
         return (
             f"By the levels of their features, {sizes.max():,} of them are most like group "
-            f"{sizes.idxmax()}. A cohort of one group cannot show that it differs from the others."
+            f"{called(found, sizes.idxmax())}. A cohort of one group cannot show that it differs "
+            "from the others."
         )
-    parts = [f"{size:,} in group {group}" for group, size in sizes[sizes > 0].items()]
+    parts = [f"{size:,} in group {called(found, g)}" for g, size in sizes[sizes > 0].items()]
     return f"There are {listed(parts, 8)}." if len(parts) <= 8 else "replication.csv has the sizes."

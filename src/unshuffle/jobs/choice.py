@@ -17,19 +17,24 @@ from unshuffle._core.options import option
 from unshuffle._core.paths import full_path, name_text
 from unshuffle._core.wording import counted, listed
 from unshuffle._runtime.context import current_context
+from unshuffle.analyses.symbols import symbols_by_id
 from unshuffle.data.annotations.conditions import Condition, meeting, parsed_conditions
 from unshuffle.data.annotations.join import joined
 from unshuffle.data.dataset import Background, Dataset
 from unshuffle.data.frames import BY_POSITION
+from unshuffle.data.layers import feature_lists, split_layers
 from unshuffle.data.matrix import as_matrix
 from unshuffle.data.scales import EXPRESSION_SCALES, PAIRWISE_SCALES
 from unshuffle.jobs.inputs import as_list, is_path
 from unshuffle.prediction.features import matched
 from unshuffle.preprocessing import pairwise_table, recognise_scale
+from unshuffle.search.layers import Scales, scale_of as layer_scale
 
 _LOOKED_AT = 200  # samples, for the kind of values
 # The columns of a result's samples.csv. They came from the same data, and would agree too easily.
-_OUR_COLUMN = re.compile(r"confidence|k\d+|supergroup|subgroup|nmf_group|nearest|flag")
+_OUR_COLUMN = re.compile(
+    r"confidence|k\d+|(super|sub)group|(super|sub)?group_name|nmf_group|nearest|flag|lacks"
+)
 
 
 class IdList(NamedTuple):
@@ -75,7 +80,7 @@ def scale_of(kind: str | None) -> str | None:
     return "table"
 
 
-def chosen(dataset: Dataset, choice: Choice, scale: str | None = None, fewest: int = 2) -> Dataset:
+def chosen(dataset: Dataset, choice: Choice, scale: Scales = None, fewest: int = 2) -> Dataset:
     """The part of the data that is to be grouped, with notes that say which it is."""
     if choice.conditions:
         dataset = _of_samples(dataset, choice.conditions, scale, fewest)
@@ -85,7 +90,7 @@ def chosen(dataset: Dataset, choice: Choice, scale: str | None = None, fewest: i
 
 
 def _of_samples(
-    dataset: Dataset, conditions: list[Condition], scale: str | None, fewest: int
+    dataset: Dataset, conditions: list[Condition], scale: Scales, fewest: int
 ) -> Dataset:
     samples = dataset.samples
     kept = meeting(conditions, joined(list(dataset.annotations), samples).cells)
@@ -95,7 +100,13 @@ def _of_samples(
             f"{option('where')} leaves {counted(kept.sum(), 'sample')} of {len(samples):,}, with "
             f"{asked}. It takes at least {fewest}."
         )
-    rows = np.flatnonzero(kept)
+    note = f"Kept the {kept.sum():,} of {counted(len(samples), 'sample')} with {asked}."
+    narrowed = at_rows(dataset, np.flatnonzero(kept), scale)
+    return _recorded(narrowed, [note], where=list(map(str, conditions)))
+
+
+def at_rows(dataset: Dataset, rows: Ints, scale: Scales) -> Dataset:
+    samples = dataset.samples
     narrowed = replace(
         dataset,
         values=_taken(dataset.values, rows, axis=0),
@@ -106,9 +117,8 @@ def _of_samples(
         sets=None if dataset.sets is None else dataset.sets[rows],
     )
     if (pairs := _pairs(dataset, scale)) is not None:
-        narrowed = replace(narrowed, values=pairs[np.ix_(rows, rows)], features=samples[rows])
-    note = f"Kept the {len(rows):,} of {counted(len(samples), 'sample')} with {asked}."
-    return _recorded(narrowed, [note], where=list(map(str, conditions)))
+        return replace(narrowed, values=pairs[np.ix_(rows, rows)], features=samples[rows])
+    return narrowed
 
 
 def about_some(table: Any, samples: pd.Index) -> Any:
@@ -120,60 +130,94 @@ def about_some(table: Any, samples: pd.Index) -> Any:
     return table
 
 
-def _pairs(dataset: Dataset, scale: str | None) -> Any:
+def _pairs(dataset: Dataset, scale: Scales) -> Any:
     """The values, if they compare the samples with each other."""
-    if len(dataset.samples) != len(dataset.features) or dataset.kind:
+    if len(dataset.samples) != len(dataset.features) or dataset.kind or dataset.layers:
         return None
-    return pairwise_table(as_matrix(dataset), scale)
+    return pairwise_table(as_matrix(dataset), layer_scale("", scale))
 
 
-def _of_features(dataset: Dataset, id_lists: list[IdList], scale: str | None) -> Dataset:
+def _of_features(dataset: Dataset, id_lists: list[IdList], scale: Scales) -> Dataset:
     features = dataset.features
     if features.empty or dataset.image_shape or _pairs(dataset, scale) is not None:
         raise InputError(f"{id_lists[0]}: these data have no features to choose among.")
     kept = np.ones(len(features), bool)
     notes = []
     for ids in id_lists:
-        named, said = _named(features, ids)
+        named, said = _named(dataset, ids)
         kept &= named if ids.keyword == "features" else ~named
         notes += said
     if not kept.any():
         raise InputError(f"{id_lists[-1]} leaves none of the {counted(len(features), 'feature')}.")
 
-    columns = np.flatnonzero(kept)
-    is_relative = not kept.all() and _is_expression(dataset, scale)
-    notes.append(f"Kept {len(columns):,} of the {counted(len(features), 'feature')}.")
-    if is_relative:
+    narrowed = at_columns(dataset, kept, scale)
+    notes.append(f"Kept {kept.sum():,} of the {counted(len(features), 'feature')}.")
+    left = [layer.name for layer in narrowed.layers]
+    if gone := [layer.name for layer in dataset.layers if layer.name not in left]:
+        notes.append(f"That leaves out all of {listed(gone)}.")
+    if narrowed.background:
         notes.append("Wherever samples are normalised or centred, all features still count.")
     paths = [ids.path for ids in id_lists if ids.path]
     read = (*dataset.source.other_files, *map(full_path, paths))
-    narrowed = replace(
-        dataset,
-        values=_taken(dataset.values, columns, axis=1),
-        features=features[columns],
-        descriptions=dataset.descriptions and [dataset.descriptions[at] for at in columns],
-        background=Background(dataset.values, features, kept) if is_relative else None,
-        source=replace(dataset.source, other_files=read),
-    )
+    narrowed = replace(narrowed, source=replace(dataset.source, other_files=read))
     files = {ids.keyword: name_text(Path(ids.path).name) for ids in id_lists if ids.path}
     return _recorded(narrowed, notes, chosen_from=len(features), feature_files=files)
 
 
-def _named(features: pd.Index, ids: IdList) -> tuple[Mask, list[str]]:
+def at_columns(dataset: Dataset, kept: Mask, scale: Scales) -> Dataset:
+    """Of expression, the other features stay as the background."""
+    features = dataset.features
+    layers = []
+    for layer, part in zip(dataset.layers, split_layers(dataset).values(), strict=True):
+        own = kept[features.isin(layer.ids)]
+        if own.any():
+            is_relative = not own.all() and _is_expression(part, layer_scale(layer.name, scale))
+            layers.append(replace(layer, is_relative=is_relative))
+    if layers:
+        is_relative = any(layer.is_relative for layer in layers)
+    else:
+        is_relative = not kept.all() and _is_expression(dataset, layer_scale("", scale))
+    columns = np.flatnonzero(kept)
+    return replace(
+        dataset,
+        values=_taken(dataset.values, columns, axis=1),
+        features=features[columns],
+        descriptions=dataset.descriptions and [dataset.descriptions[at] for at in columns],
+        layers=tuple(layers),
+        background=Background(dataset.values, features, kept) if is_relative else None,
+    )
+
+
+def _named(dataset: Dataset, ids: IdList) -> tuple[Mask, list[str]]:
     """The features that the list names, by the reading of it that names most."""
-    codes, distinct = pd.factorize(features.astype(str))
-    readings = [(wanted, matched(distinct, pd.Index(wanted))) for wanted in ids.readings if wanted]
+    readings = [(wanted, *_places_in(wanted, dataset)) for wanted in ids.readings if wanted]
     if not readings:
         raise InputError(f"{ids} lists no ids.")
-    wanted, (places, notes) = max(readings, key=lambda each: np.sum(each[1].columns >= 0))
+    wanted, places, notes = max(readings, key=lambda each: np.sum(each[1] >= 0))
     if (places < 0).all():
         raise InputError(
             f"{ids} names none of the features. It has ids such as {listed(wanted[:3])}; the data "
-            f"have {listed(list(distinct[:3]))}."
+            f"have {listed(list(dataset.features.unique()[:3]))}."
         )
     if absent := list(pd.Index(wanted).delete(places[places >= 0])):
         notes = [*notes, f"The data lack {counted(len(absent), 'listed id')}: {listed(absent)}."]
-    return places[codes] >= 0, notes
+    return places >= 0, notes
+
+
+def _places_in(wanted: list[str], dataset: Dataset) -> tuple[Ints, list[str]]:
+    """By feature, the place of the id that names it, or -1. An id counts in every layer."""
+    places = np.full(len(dataset.features), -1)
+    notes = []
+    for part in feature_lists(dataset):
+        codes, distinct = pd.factorize(part.ids.astype(str))
+        symbols = symbols_by_id(part.ids, part.descriptions)
+        found = matched(distinct, pd.Index(wanted), (symbols, {}))
+        places[part.columns] = found.columns[codes]
+        notes += found.notes
+    if dataset.layers:  # as a result's tables write a feature of several layers
+        in_one = pd.Index(wanted).get_indexer_for(dataset.features)
+        places = np.where(places < 0, in_one, places)
+    return places, notes
 
 
 def _is_expression(dataset: Dataset, scale: str | None) -> bool:

@@ -19,21 +19,21 @@ from unshuffle._core.seeds import RandomState
 from unshuffle._core.wording import check_choice
 from unshuffle._runtime.checkpoints import checkpointing
 from unshuffle._runtime.context import Event, Labels, Progress, current_context
+from unshuffle.analyses.symbols import symbols_of
 from unshuffle.data.containers import of_any_kind
 from unshuffle.data.dataset import Dataset, Source
-from unshuffle.data.gene_sets import matched_sets
 from unshuffle.data.layers import are_several, joined_layers
 from unshuffle.discovery.clustering import Clustering
 from unshuffle.discovery.comparison.result import Comparison
 from unshuffle.discovery.comparison.truth import truth_by_id
 from unshuffle.discovery.discover import Discovery, Question, run_discover
-from unshuffle.discovery.meaning import with_enrichment, with_gene_symbols
+from unshuffle.discovery.meaning import sets_for, with_enrichment, with_gene_symbols
 from unshuffle.discovery.resolve import Resolution, Resolving, run_resolve
 from unshuffle.discovery.result import ONE_MATRIX, Result
 from unshuffle.discovery.segment import Segmentation, run_segment
 from unshuffle.discovery.task import Task
-from unshuffle.discovery.validation import Validation, run_validate
-from unshuffle.jobs.choice import about_some, choice_of, chosen, scale_of
+from unshuffle.discovery.validation import Validation, of_one_layer, run_validate
+from unshuffle.jobs.choice import Choice, about_some, choice_of, chosen, scale_of
 from unshuffle.jobs.gene_sets import collection_of
 from unshuffle.jobs.inputs import (
     accepted,
@@ -163,12 +163,10 @@ def discover(
     settings = check_settings(
         k=k, method=method, runs=runs, random_state=random_state, n_jobs=n_jobs, device=device
     )
-    question = Question(scale, as_list(adjust), as_list(technical), survival)
-    question = question._replace(covariates=as_list(covariates), protect=as_list(protect))
-    named = [*question.adjust, *question.technical, *survival_names(survival)]
-    named += [*question.covariates, *question.protect]
+    question = Question(
+        scale, as_list(adjust), as_list(technical), survival, as_list(covariates), as_list(protect)
+    )
     choice = choice_of(where, features, drop_features, encoding)
-    named += choice.columns
     request = request_for(
         samples_in=samples_in,
         layer=layer,
@@ -176,7 +174,7 @@ def discover(
         values=values,
         encoding=encoding,
         ignore=ignore,
-        about_samples=named,
+        about_samples=_columns_named(question, choice),
         n_jobs=n_jobs,
         edges=False if scale else None,
     )
@@ -191,8 +189,8 @@ def discover(
                 f"There are {len(descriptions)} descriptions for {len(dataset.features)} features."
             )
         dataset = replace(dataset, descriptions=list(descriptions))
-    dataset = chosen(dataset, choice, scale if isinstance(scale, str) else None, MIN_SAMPLES)
-    sets = matched_sets(collection, dataset.features, dataset.descriptions)
+    dataset = chosen(dataset, choice, scale, MIN_SAMPLES)
+    sets = sets_for(collection, dataset)
 
     def call_back(event: Event) -> None:
         if progress and isinstance(event, Progress):
@@ -202,7 +200,13 @@ def discover(
 
     with checkpointing(checkpoints):
         found = run_discover(dataset, question, settings, current_context().listening(call_back))
-    return with_enrichment(with_gene_symbols(found, dataset), sets)
+    return with_enrichment(with_gene_symbols(found, symbols_of(dataset)), sets)
+
+
+def _columns_named(question: Question, choice: Choice) -> list[str]:
+    """In a table that holds them beside the measurements, these are no features."""
+    named = [*question.adjust, *question.technical, *question.covariates, *question.protect]
+    return [*named, *survival_names(question.survival), *choice.columns]
 
 
 def cluster(
@@ -328,9 +332,9 @@ def cluster(
         )
         deviations = loaded(uncertainty, of_file if is_path(uncertainty) else request_for())
         sigma = io.aligned(deviations, dataset)
-    sets = matched_sets(collection, dataset.features, dataset.descriptions)
+    sets = sets_for(collection, dataset)
     found = run_cluster(dataset, task, sigma, current_context())
-    return with_enrichment(with_gene_symbols(found, dataset), sets)
+    return with_enrichment(with_gene_symbols(found, symbols_of(dataset)), sets)
 
 
 def bicluster(
@@ -455,7 +459,7 @@ def compare(
         truth = about_some(truth, dataset.samples)
     dataset = chosen(dataset, choice, scale_of(kind))
     found = run_compare(dataset, task, truth, names, budget, current_context())
-    return with_gene_symbols(found, dataset)
+    return with_gene_symbols(found, symbols_of(dataset))
 
 
 def resolve(
@@ -635,8 +639,9 @@ def validate(
     annotations: Any = None,
     technical: str | Iterable[str] | None = None,
     survival: tuple[str, str] | None = None,
+    covariates: str | Iterable[str] | None = None,
     where: Any = None,
-    scale: str | None = None,
+    scale: str | Mapping[str, str] | None = None,
     random_state: RandomState = 0,
     samples_in: str | None = None,
     layer: str | None = None,
@@ -653,7 +658,8 @@ def validate(
         What `discover`, `cluster` or `compare` returned or wrote.
     data : path, DataFrame, array, sparse matrix or AnnData
         The new cohort. It may come from another platform, and have only some of the features.
-    annotations, technical, survival, where, scale : optional
+        For a result of several layers it is one of them, or a dict with that layer's name.
+    annotations, technical, survival, covariates, where, scale : optional
         Those of the new cohort, as in `discover`.
     random_state : int, default=0
     samples_in, layer, sheet, values, encoding, ignore : optional
@@ -666,7 +672,8 @@ def validate(
     seed = check_settings(random_state=random_state).seed
     found = result if isinstance(result, Result) else load(result)
     found.check_validation()
-    question = Question(scale, technical=as_list(technical), survival=survival)
+    question = Question(scale, (), as_list(technical), survival, as_list(covariates))
+    name, data = _one_layer(found, data)
     choice = choice_of(where, None, None, encoding)
     request = request_for(
         samples_in=samples_in,
@@ -675,7 +682,7 @@ def validate(
         values=values,
         encoding=encoding,
         ignore=ignore,
-        about_samples=[*question.technical, *survival_names(survival), *choice.columns],
+        about_samples=_columns_named(question, choice),
         features=set(map(str, found.centres.index)),
         edges=False,
     )
@@ -683,4 +690,18 @@ def validate(
     if is_path(result):
         read = (*dataset.source.other_files, full_path(result) / MODEL)
         dataset = replace(dataset, source=replace(dataset.source, other_files=read))
+    if "layers" in found.settings:
+        found = of_one_layer(found, name, dataset)
     return run_validate(found, dataset, question, seed, current_context())
+
+
+def _one_layer(found: Result, data: Any) -> tuple[str, Any]:
+    """What a new cohort is called in messages, which may be the name of a layer; and its data."""
+    if not are_several(data):
+        return "the new data", data
+    named = named_inputs(data)
+    if len(named) == 1:
+        return next(iter(named.items()))
+    if "layers" not in found.settings:
+        raise InputError(ONE_MATRIX)
+    raise InputError("Groups are validated in one layer at a time. Run it for each of them.")

@@ -17,7 +17,7 @@ _MOST_LOOKED_AT = 2000  # samples of a large matrix, for the spread
 
 def background_table(
     values: Floats | Rows, preparation: Preparation, features: pd.Index, chosen: Mask
-) -> dict[str, pd.DataFrame]:
+) -> pd.DataFrame:
     """All that `preparation` knows of each of the prepared `features`."""
     if isinstance(values, Rows):
         some = values.some(np.arange(0, len(values), 1 + len(values) // _MOST_LOOKED_AT))
@@ -27,7 +27,7 @@ def background_table(
     columns = {"mean": preparation.means, "spread": spread, "chosen": chosen}
     if preparation.normalisation and preparation.normalisation.feature_units is not None:
         columns["unit"] = preparation.normalisation.feature_units
-    return {"background": pd.DataFrame(columns, features.rename("feature"), dtype=float)}
+    return pd.DataFrame(columns, features.rename("feature"), dtype=float)
 
 
 def on_background(

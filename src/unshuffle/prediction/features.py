@@ -8,7 +8,7 @@ import pandas as pd
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
 from unshuffle._core.wording import counted, listed
-from unshuffle.data.ids import FEATURE_SPELLINGS, match_ids
+from unshuffle.data.genes import Symbols, match_genes
 
 LEAST_OVERLAP = 0.5
 _FEWEST_SHARED = 20  # features, for a whole cohort
@@ -35,11 +35,11 @@ def namesakes_by_size(X: Floats, ids: pd.Index, means: Floats) -> Floats:
     return ordered
 
 
-def matched(ours: pd.Index, theirs: pd.Index) -> Overlap:
+def matched(ours: pd.Index, theirs: pd.Index, symbols: Symbols = ({}, {})) -> Overlap:
     """The one place where a model's features are looked up in new data."""
     our_codes, our_ids = pd.factorize(ours.astype(str))
     their_codes, their_ids = pd.factorize(theirs.astype(str))
-    matches = match_ids(our_ids, their_ids, FEATURE_SPELLINGS)
+    matches = match_genes(our_ids, their_ids, symbols)
     places = matches.places
     their_counts = np.bincount(their_codes)
     unclear = (places >= 0) & (np.bincount(our_codes) != their_counts[places])
@@ -77,9 +77,12 @@ def overlap(ours: pd.Index, deciding: Ints, theirs: pd.Index) -> Overlap:
     return Overlap(columns, [summary, *notes])
 
 
-def overlap_of_cohort(ours: pd.Index, theirs: pd.Index) -> Overlap:
-    """A whole cohort needs fewer, because its markers are chosen among those that it has."""
-    columns, notes = matched(ours, theirs)
+def overlap_of_cohort(ours: pd.Index, theirs: pd.Index, symbols: Symbols) -> Overlap:
+    """A whole cohort needs fewer, because its markers are chosen among those that it has.
+
+    It is aligned too, so another probe of the same gene can stand for one of ours.
+    """
+    columns, notes = matched(ours, theirs, symbols)
     check_enough_shared(int(np.sum(columns >= 0)), len(ours), _examples(ours, theirs))
     return Overlap(columns, [f"{_summary(columns)}.", *notes])
 

@@ -12,11 +12,13 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_LAYERS
 from unshuffle._core.wording import listed
 from unshuffle.data.dataset import Dataset
-from unshuffle.data.ids import FEATURE_SPELLINGS, match_ids
+from unshuffle.data.genes import Symbols
 from unshuffle.data.layers import naming_layer, split_layers
 from unshuffle.data.matrix import as_matrix
+from unshuffle.prediction.background import on_background
 from unshuffle.prediction.base import EMPTY, Placement, Reference
 from unshuffle.prediction.centroids import Classifier
+from unshuffle.prediction.features import matched
 from unshuffle.prediction.predict import check_unnamed_features, fit_centroids, placements
 from unshuffle.prediction.snps import counted_like
 from unshuffle.preprocessing import Preparation, group_profiles, with_alleles
@@ -55,7 +57,7 @@ class LayeredPredictor(NamedTuple):
         distances = np.zeros(n)
         counts = np.zeros(n)
         flags = np.full(n, EMPTY, object)
-        models = self._models_for(parts)
+        models = self.models_for(parts)
         notes = []
         for name, model in models.items():
             if model.classifier is None:
@@ -76,12 +78,14 @@ class LayeredPredictor(NamedTuple):
         distances /= np.maximum(counts, 1)
         return Placement(chances.argmax(axis=1), chances.max(axis=1), distances, flags, notes)
 
-    def _models_for(self, parts: Mapping[str, Dataset]) -> dict[str, LayerModel]:
+    def models_for(
+        self, parts: Mapping[str, Dataset], symbols: Symbols = ({}, {})
+    ) -> dict[str, LayerModel]:
         """The layer of the same name, or else the one with the most nearly equal features."""
         own = {model.name: model for model in self.layers}
         models: dict[str, LayerModel] = {}
         for name, part in parts.items():
-            model = own.get(name) or self._by_features(name, part.features)
+            model = own.get(name) or self._by_features(name, part.features, symbols)
             if twin := next((other for other, m in models.items() if m is model), None):
                 raise InputError(f"{twin} and {name} are both the layer {model.name}. Give one.")
             models[name] = model
@@ -92,8 +96,8 @@ class LayeredPredictor(NamedTuple):
             )
         return models
 
-    def _by_features(self, name: str, features: pd.Index) -> LayerModel:
-        likeness = np.array([_likeness(model, features) for model in self.layers])
+    def _by_features(self, name: str, features: pd.Index, symbols: Symbols) -> LayerModel:
+        likeness = np.array([_likeness(model, features, symbols) for model in self.layers])
         if not likeness.any():
             raise InputError(
                 f"No layer of the model ({self._names()}) has the features of {name}, such as "
@@ -120,12 +124,12 @@ class LayeredPredictor(NamedTuple):
         return listed(names, MAX_LAYERS)
 
 
-def _likeness(model: LayerModel, features: pd.Index) -> float:
+def _likeness(model: LayerModel, features: pd.Index, symbols: Symbols) -> float:
     """The share of the features of both that each has."""
     ours = model.centres.index.unique()
     if model.loci:
         ours = pd.Index([column for columns in model.loci.values() for column in columns])
-    shared = match_ids(ours, features.unique(), FEATURE_SPELLINGS).found / len(ours)
+    shared = float(np.mean(matched(ours, features.unique(), symbols).columns >= 0))
     return shared * min(model.n_features / len(features), len(features) / model.n_features)
 
 
@@ -153,6 +157,7 @@ def _fit_layer(layer: EmbeddedLayer, joined: JoinedEmbedding, labels: Ints) -> L
     features = layer.matrix.features[own.columns].rename("feature")
     centres = pd.DataFrame({"spread": 0.0}, features)
     classifier = None
+    preparation = own.preparation
     if layer.is_used and len(rows) > len(groups):
         means, spread = group_profiles(values, present)
         centres = pd.DataFrame(means.T, features, groups.astype(str)).assign(spread=spread)
@@ -165,13 +170,18 @@ def _fit_layer(layer: EmbeddedLayer, joined: JoinedEmbedding, labels: Ints) -> L
             joined.space.settings.seed,
             shifts=None if batches is None else batches @ own.effects,
         )
+        if own.background is not None:
+            classifier, (centres, preparation) = on_background(
+                classifier, preparation, own.background
+            )
+    background = layer.matrix.background
     assert classifier is None or isinstance(classifier, Classifier)
     return LayerModel(
         layer.name,
-        len(layer.matrix.features),
+        len(background.features if background else layer.matrix.features),
         layer.matrix.loci,
         groups.tolist(),
         centres,
-        own.preparation,
+        preparation,
         classifier,
     )

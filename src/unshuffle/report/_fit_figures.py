@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from unshuffle.discovery import Clustering
-from unshuffle.discovery.names import feature_names, group_name
+from unshuffle.discovery.names import feature_labels, group_name
 from unshuffle.report import _tracks
 from unshuffle.report._canvas import MEDIUM, Canvas, Line, Picture, Text
 from unshuffle.report._grouping import in_columns
@@ -23,7 +23,7 @@ def points(found: Clustering) -> Canvas:
 def matrix(found: Clustering) -> Canvas:
     values = found.shown
     columns = in_columns(found, values.index)
-    rows = feature_names(found, values.columns) if values.shape[1] <= _MOST_NAMED else []
+    rows = feature_labels(found, values.columns) if values.shape[1] <= _MOST_NAMED else []
     height = max(1.2, ROW * len(rows)) if rows else 4.5
     tracks = _tracks.tracks(found, MOST_TRACKS)
     canvas, cells = heatmap(values, columns, rows, height, tracks, binary="proof" in found.settings)
@@ -80,5 +80,5 @@ def metagenes(found: Clustering) -> Canvas:
         canvas.add(Text(left - 0.05, y, f"Metagene {row + 1}", MEDIUM, "right"))
     bar = colour_bar(scale, {0: "−1" if low else "0", 1: "1"}, "Loading")
     canvas.place(bar, left + width + 0.08, 0)
-    add_upright_labels(canvas, feature_names(found, ids), left, top + height, width)
+    add_upright_labels(canvas, feature_labels(found, ids), left, top + height, width)
     return canvas

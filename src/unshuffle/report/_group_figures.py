@@ -5,7 +5,7 @@ import pandas as pd
 
 from unshuffle.discovery import Discovery
 from unshuffle.discovery.figure_choices import VIEWS, choices
-from unshuffle.discovery.names import feature_names
+from unshuffle.discovery.names import feature_labels, marker_ids
 from unshuffle.report import _tracks
 from unshuffle.report._canvas import Canvas, box
 from unshuffle.report._grouping import in_columns
@@ -49,7 +49,7 @@ def marker_heatmap(found: Discovery, most_rows: int | None = None, *, alone: boo
         if len(leading):
             values = values.loc[:, values.columns.isin(leading.index)]
             owners = leading[values.columns]
-        rows = feature_names(found, values.columns)
+        rows = feature_labels(found, values.columns)
     height = max(1.2, ROW * min(len(rows), most_rows or len(rows)), 0.07 * len(rows))
     columns = in_columns(found, values.index)
     tracks = _tracks.tracks(found, MOST_TRACKS)
@@ -67,7 +67,8 @@ def marker_heatmap(found: Discovery, most_rows: int | None = None, *, alone: boo
 
 def _leading(found: Discovery, most: int | None) -> pd.Series:
     """By marker to be drawn, the first group that it leads in."""
-    markers = found.markers[found.markers["feature"].isin(found.marker_values.columns)]
+    markers = found.markers.assign(feature=marker_ids(found, found.markers))
+    markers = markers[markers["feature"].isin(found.marker_values.columns)]
     deepest = markers.groupby("feature")["rank"].min().max()
     if most:
         deepest = min(deepest, max(1, most // found.k))

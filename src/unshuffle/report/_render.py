@@ -12,7 +12,9 @@ from unshuffle._core.wording import counted, listed
 from unshuffle._runtime.context import Failures
 from unshuffle.analyses.associations import related
 from unshuffle.analyses.enrichment import leading_sets
+from unshuffle.analyses.symbols import display_names
 from unshuffle.discovery import Comparison, Result
+from unshuffle.discovery.names import marker_names
 from unshuffle.report._annotation_tables import breakdowns
 from unshuffle.report._drawing import drawn_figure, drawn_svg
 from unshuffle.report._pages import Drawings, page_of
@@ -91,7 +93,9 @@ def _environment() -> Environment:
     environment.globals.update(
         colour=colour, ink_on=ink_on, counted=counted, listed=listed, missing=pd.isna
     )
-    environment.globals.update(leading_sets=leading_sets)
+    environment.globals.update(
+        leading_sets=leading_sets, marker_names=marker_names, display_names=display_names
+    )
     environment.filters.update(number=_fixed, p=p_text, amount=number_text, percent=_percent)
     return environment
 

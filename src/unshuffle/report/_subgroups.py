@@ -4,6 +4,7 @@ from typing import Any
 
 from unshuffle.analyses.associations import related
 from unshuffle.discovery import Discovery
+from unshuffle.discovery.names import marker_names
 from unshuffle.discovery.verdicts import level_of
 
 _MARKERS = 5
@@ -20,7 +21,7 @@ def subgroup_rows(found: Discovery) -> list[dict[str, Any]]:
     for name, size in level_of(found, "below")[["group", "size"]].to_numpy():
         row = {"name": name, "size": size, "markers": [], "tests": []}
         if len(markers):
-            row["markers"] = list(markers["feature"][markers["group"] == name][:_MARKERS])
+            row["markers"] = marker_names(found, markers[markers["group"] == name][:_MARKERS])
         if len(tests):
             own = tests[tests["group"] == name]
             row["tests"] = list(

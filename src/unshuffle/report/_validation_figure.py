@@ -2,6 +2,7 @@
 
 from matplotlib.figure import Figure
 
+from unshuffle.discovery.names import group_name
 from unshuffle.discovery.validation import Validation
 from unshuffle.report._style import GREY, WIDTH, colour
 from unshuffle.report._validation import MOST_PANELS
@@ -21,7 +22,7 @@ def agreement(found: Validation) -> Figure:
         axes.scatter(
             markers["first_effect"], markers["effect"], 6, colour(group, found), lw=0, alpha=0.7
         )
-        axes.set_title(f"Group {group}: {found.replication['status'][group]}")
+        axes.set_title(f"{group_name(found, group)}: {found.replication['status'][group]}")
     figure.supxlabel("Effect in the first cohort", size=8)
     figure.supylabel("Effect in the new cohort", size=8)
     return figure

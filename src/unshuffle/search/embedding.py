@@ -63,6 +63,7 @@ class Embedding:
     effects: Floats
     offsets: Floats | None = None
     protected: list[str] = field(default_factory=list)
+    background: pd.DataFrame | None = None  # all features, if the columns were chosen among them
     searched_rows: Ints
     originals: Ints
     flags: np.ndarray

@@ -4,7 +4,7 @@ No missing layer is filled in for the search, as filled values would make groups
 samples that have every searched layer are searched, and the others are placed afterwards.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -81,7 +81,11 @@ class JoinedEmbedding(Embedding):
 
 
 def embed_layers(
-    matrix: Dataset, scales: Scales, annotations: Annotations, settings: Settings
+    matrix: Dataset,
+    scales: Scales,
+    annotations: Annotations,
+    settings: Settings,
+    embed: Callable[..., Embedding] = embed,
 ) -> JoinedEmbedding:
     """Embed each layer by its own kind of values, and join those that hold more than noise."""
     if len(matrix.samples) > MAX_SAMPLES:
@@ -89,7 +93,7 @@ def embed_layers(
             f"The layers have {len(matrix.samples):,} samples; the limit is {MAX_SAMPLES:,}."
         )
     layers = [
-        _embedded(name, part, matrix.samples, scale_of(name, scales), annotations, settings)
+        _embedded(name, part, matrix.samples, scale_of(name, scales), annotations, settings, embed)
         for name, part in split_layers(matrix).items()
     ]
     layers = _with_roles(layers)
@@ -146,6 +150,7 @@ def _embedded(
     scale: str | None,
     annotations: Annotations,
     settings: Settings,
+    embed: Callable[..., Embedding],
 ) -> EmbeddedLayer:
     places = samples.get_indexer(matrix.samples)
     adjusted = annotations.adjusted.iloc[places]

@@ -261,7 +261,7 @@ class Measurements(Data):
             return super().suggested_k()
         settings = check_settings(random_state=self.task.seed, n_jobs=self.task.n_jobs)
         matrix = matrix_to_search(self.matrix, None)
-        embedding, _ = embed_chosen(matrix, None, checked_annotations([], matrix.samples), settings)
+        embedding = embed_chosen(matrix, None, checked_annotations([], matrix.samples), settings)
         found = select(embedding, Context())
         test = {
             "groups": "Its test finds groups",
