@@ -182,7 +182,7 @@ def test_from_the_command_to_the_report(sheet, cohort, run, tmp_path):
     sheet.rename(columns={"stage": "<b>"}).to_csv("sheet.csv")
     options = ["--annotations", "sheet.csv", "--covariate", "age", "--covariate", "<b>"]
     result = run("discover", "cohort.csv", *options, "--runs", 10, "-o", "out")
-    assert "Hazard ratio (time) against group 1, adjusted for age and <b>: group 2" in result.stdout
+    assert "Hazard ratio (time) against group 1, adjusted for age and <b>: " in result.stdout
     found = unshuffle.load("out")
     assert "The Cox model (time) leaves out 2 samples without 'age': s1 and s5." in found.steps
     expected = analysed(sheet[:30], found.labels.to_numpy(int), "age", "stage")["hazards"]

@@ -1,5 +1,7 @@
 """Small files under the names that the manual's examples use."""
 
+import os
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -105,7 +107,19 @@ def _noise(columns):
     return _rng().normal(0, 0.1, (len(GROUPS), columns))
 
 
+def _published(folder):
+    def copy(path):
+        if "UNSHUFFLE_DATA" not in os.environ:
+            pytest.skip("UNSHUFFLE_DATA is not set")
+        shutil.copyfile(Path(os.environ["UNSHUFFLE_DATA"], folder, path), path)
+
+    return copy
+
+
 WRITERS = {
+    "all.npz": _published("biology"),
+    "all_clinical.csv": _published("biology"),
+    "yeoh.npz": _published("expression"),
     "cohort.csv": lambda path: _expression().T.to_csv(path),
     "new_cohort.csv": lambda path: _expression()[::5].T.to_csv(path),
     "pathways.gmt": _pathways,

@@ -91,12 +91,14 @@ def _hazards(found: Any) -> list[str]:
     for endpoint, model in hazards.groupby("endpoint", sort=False) if len(hazards) else ():
         rows = model.dropna(subset=["group", "hazard_ratio"])
         ratios = [
-            f"{row.term} {row.hazard_ratio:.2f} ({row.lower:.2f} to {row.upper:.2f})"
+            f"{row.hazard_ratio:.2f} ({row.lower:.2f} to {row.upper:.2f}) in group "
+            f"{_called(found, row.group)}"
             for row in rows.itertuples()
         ]
         if ratios:
             adjusted = f", adjusted for {listed(covariates)}" if covariates else ""
             against, note = rows[["reference", "note"]].iloc[0]
+            against = f"group {_called(found, against.split()[-1])}"
             adjusted += f" ({note})" if note else ""
             lines.append(
                 f"Hazard ratio ({endpoint}) against {against}{adjusted}: {listed(ratios)}."

@@ -46,7 +46,6 @@ OptionalMatrices = Annotated[
     list[Path] | None, Argument(metavar="FILE...", help=f"{_DATA} {_LAYERS}")
 ]
 AnyFileOrLayers = Annotated[list[Path], Argument(metavar="FILE...", help=f"{_ANY_DATA} {_LAYERS}")]
-Matrix = Annotated[Path, Argument(metavar="FILE", help=_DATA)]
 AnyFile = Annotated[Path, Argument(metavar="FILE", help=_ANY_DATA)]
 AnyFiles = Annotated[
     list[Path], Argument(metavar="FILE", help=f"{_ANY_DATA} joint-nmf takes several.")

@@ -7,7 +7,7 @@ from typer import Argument
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.paths import full_path
-from unshuffle.cli import _options as shared
+from unshuffle.cli import _answers, _options as shared
 from unshuffle.cli._help import FIGURES
 from unshuffle.cli._options import flag, option, repeatable
 from unshuffle.cli._terminal import print_lines, watching
@@ -94,7 +94,7 @@ def report(
     files = [("Table", f"{table}.csv") for table in _parts(export or [])]
     files += [("Figure", "figures/paper.pdf"), ("Report", "report.html")]
     written = [f"{what}: {out / file}" for what, file in files if full_path(out / file).exists()]
-    print_lines([found.verdict, *written])
+    print_lines([*(_answers.search_answer(found) if level else [found.verdict]), *written])
 
 
 def _pairs(option_name: str, given: Words) -> dict[str, str]:

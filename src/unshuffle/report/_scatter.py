@@ -5,6 +5,7 @@ import pandas as pd
 
 from unshuffle.discovery import Result
 from unshuffle.discovery.discover import DOUBTFUL_BELOW
+from unshuffle.discovery.figure_choices import choices
 from unshuffle.report import _tracks
 from unshuffle.report._canvas import (
     SHAPES,
@@ -63,6 +64,8 @@ def points(
     title = ""
     if found.colouring.empty:
         doubtful = (found.confidence[coordinates.index] < DOUBTFUL_BELOW).to_numpy()
+        if "level" in found.settings or "level" in choices(found):  # it is that of other groups
+            doubtful = np.zeros_like(doubtful)
         marks, entries = _by_group(x, y, size, groups, places, doubtful)
     else:
         track = _tracks.point_track(found.colouring.iloc[:, 0])
