@@ -10,7 +10,7 @@ import unshuffle
 @pytest.mark.parametrize(
     "part",
     [
-        "analyses.metagenes.NMF",
+        "analyses.metagenes.best_divergence_fit",
         "analyses.hierarchy.support_table",
         "analyses.robustness._agreement",
         "prediction.predict.fit_classifier",

@@ -190,4 +190,4 @@ def test_from_the_command_to_the_report(sheet, cohort, run, tmp_path):
     np.testing.assert_allclose(pd.read_csv("out/hazards.csv")[ESTIMATES], expected[ESTIMATES], 1e-5)
     page = (tmp_path / "out/report.html").read_text("utf-8")
     assert "Hazard ratios, adjusted for age and &lt;b&gt;" in page
-    assert len(found.figure("survival").axes[0].collections) == found.k
+    assert len(found.figure("survival").axes[0].patches) == found.k

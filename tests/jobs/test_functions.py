@@ -114,5 +114,5 @@ def test_no_message_outside_the_command_line_spells_out_a_flag():
     }
     package = Path(unshuffle.__file__).parent
     for module in set(package.rglob("*.py")) - set(package.glob("cli/*.py")):
-        words = set(re.findall(r"(?<![`\w])--[a-z-]+", module.read_text("utf-8")))
+        words = set(re.findall(r"(?<![`\w])(?<!plink2 )--[a-z-]+", module.read_text("utf-8")))
         assert not words & flags, module

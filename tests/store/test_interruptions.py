@@ -46,7 +46,7 @@ def earlier(cohort, golub_found, run, tmp_path):
 @pytest.mark.parametrize(
     ("moment", "k"),
     [
-        ("unshuffle.analyses.metagenes.NMF = die", 3),
+        ("unshuffle.analyses.metagenes.best_divergence_fit = die", 3),
         ("unshuffle.report.render_report = die", 3),
         ("pathlib.Path.rename = dying_on_a_move_of('out/summary.json')", 3),
         ("pathlib.Path.rename = dying_on_a_move_of('out/model.npz')", 2),

@@ -14,11 +14,10 @@ from unshuffle._core.wording import listed
 from unshuffle.catalog import CATALOG
 from unshuffle.cli import _answers, _options as shared
 from unshuffle.cli._help import ANNOTATIONS, INTENSITIES, PARTICULAR, READING
-from unshuffle.cli._options import flag, option, repeatable
+from unshuffle.cli._options import Words, flag, option, repeatable
 from unshuffle.cli._terminal import print_lines, print_table, say, watching
 from unshuffle.data.scales import SCALES
 
-Words = list[str] | None
 Technical = Annotated[Words, repeatable("COLUMN", "Warn if the groups follow this.", ANNOTATIONS)]
 Covariates = Annotated[
     Words, repeatable("COLUMN", "Adjust the hazard ratios for this.", ANNOTATIONS, "--covariate")

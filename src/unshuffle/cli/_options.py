@@ -41,6 +41,7 @@ def flag(name: str, text: str, section: str | None = None) -> Any:
     return Option(name, help=text, rich_help_panel=section)
 
 
+Words = list[str] | None
 Matrices = Annotated[list[Path], Argument(metavar="FILE...", help=f"{_DATA} {_LAYERS}")]
 OptionalMatrices = Annotated[
     list[Path] | None, Argument(metavar="FILE...", help=f"{_DATA} {_LAYERS}")

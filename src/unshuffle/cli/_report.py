@@ -9,10 +9,8 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.paths import full_path
 from unshuffle.cli import _answers, _options as shared
 from unshuffle.cli._help import FIGURES
-from unshuffle.cli._options import flag, option, repeatable
+from unshuffle.cli._options import Words, flag, option, repeatable
 from unshuffle.cli._terminal import print_lines, watching
-
-Words = list[str] | None
 
 
 def report(

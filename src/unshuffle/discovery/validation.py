@@ -29,6 +29,7 @@ from unshuffle.discovery.names import with_names
 from unshuffle.discovery.result import Result, record
 from unshuffle.discovery.validation_verdict import validation_verdict
 from unshuffle.prediction.alignment import Alignment, align, level_weights, signature
+from unshuffle.prediction.base import UNLIKE
 from unshuffle.prediction.features import check_enough_shared, overlap_of_cohort
 from unshuffle.prediction.layers import LayeredPredictor
 from unshuffle.prediction.replication import (
@@ -49,7 +50,6 @@ _MOST_FITTED = 5000  # samples
 _MOST_TESTED = 1000
 _BLOCK = 5000
 _MOST_LEVELS = 5000  # features
-_UNLIKE = "like no group"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -270,7 +270,7 @@ def _sample_table(placed: pd.DataFrame, prepared: Prepared, ids: pd.Index) -> pd
     reasons = {
         TOO_FEW_COUNTS: prepared.small_libraries,
         EMPTY: ~prepared.samples,
-        _UNLIKE: table["group"].isna().to_numpy(),
+        UNLIKE: table["group"].isna().to_numpy(),
     }
     return table.assign(
         group=table["group"].astype("Int64") + 1,

@@ -28,7 +28,7 @@ from unshuffle.data.scales import EXPRESSION_SCALES, PAIRWISE_SCALES
 from unshuffle.jobs.inputs import as_list, is_path
 from unshuffle.prediction.features import matched
 from unshuffle.preprocessing import pairwise_table, recognise_scale
-from unshuffle.search.layers import Scales, scale_of as layer_scale
+from unshuffle.search.layers import Scales, scale_of
 
 _LOOKED_AT = 200  # samples, for the kind of values
 # The columns of a result's samples.csv. They came from the same data, and would agree too easily.
@@ -73,7 +73,7 @@ def _id_list(keyword: str, given: Any, encoding: str | None) -> IdList:
     return IdList(keyword, [list(dict.fromkeys(map(str, given)))], None)
 
 
-def scale_of(kind: str | None) -> str | None:
+def scale_of_kind(kind: str | None) -> str | None:
     """What a kind of data says of the scale. Only tables of measurements may be expression."""
     if kind in (None, "table", *PAIRWISE_SCALES):
         return None if kind == "table" else kind
@@ -134,7 +134,7 @@ def _pairs(dataset: Dataset, scale: Scales) -> Any:
     """The values, if they compare the samples with each other."""
     if len(dataset.samples) != len(dataset.features) or dataset.kind or dataset.layers:
         return None
-    return pairwise_table(as_matrix(dataset), layer_scale("", scale))
+    return pairwise_table(as_matrix(dataset), scale_of("", scale))
 
 
 def _of_features(dataset: Dataset, id_lists: list[IdList], scale: Scales) -> Dataset:
@@ -171,12 +171,12 @@ def at_columns(dataset: Dataset, kept: Mask, scale: Scales) -> Dataset:
     for layer, part in zip(dataset.layers, split_layers(dataset).values(), strict=True):
         own = kept[features.isin(layer.ids)]
         if own.any():
-            is_relative = not own.all() and _is_expression(part, layer_scale(layer.name, scale))
+            is_relative = not own.all() and _is_expression(part, scale_of(layer.name, scale))
             layers.append(replace(layer, is_relative=is_relative))
     if layers:
         is_relative = any(layer.is_relative for layer in layers)
     else:
-        is_relative = not kept.all() and _is_expression(dataset, layer_scale("", scale))
+        is_relative = not kept.all() and _is_expression(dataset, scale_of("", scale))
     columns = np.flatnonzero(kept)
     return replace(
         dataset,

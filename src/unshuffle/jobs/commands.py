@@ -33,9 +33,10 @@ from unshuffle.discovery.result import ONE_MATRIX, Result
 from unshuffle.discovery.segment import Segmentation, run_segment
 from unshuffle.discovery.task import Task
 from unshuffle.discovery.validation import Validation, of_one_layer, run_validate
-from unshuffle.jobs.choice import Choice, about_some, choice_of, chosen, scale_of
+from unshuffle.jobs.choice import Choice, about_some, choice_of, chosen, scale_of_kind
 from unshuffle.jobs.gene_sets import collection_of
 from unshuffle.jobs.inputs import (
+    Location,
     accepted,
     as_list,
     each_input,
@@ -55,7 +56,6 @@ from unshuffle.store.folder import load
 from unshuffle.store.tables import check_table_destination, save_table
 
 Names = str | Sequence[str] | None
-Location = str | PathLike[str]
 
 
 def discover(
@@ -324,7 +324,7 @@ def cluster(
         dataset = stacked(data, request, annotations)
     else:
         dataset = loaded(data, request, annotations, partial(of_any_kind, kind=kind))
-    dataset = chosen(accepted(dataset, numbers_only=False), choice, scale_of(kind))
+    dataset = chosen(accepted(dataset, numbers_only=False), choice, scale_of_kind(kind))
     sigma = None
     if uncertainty is not None:
         of_file = request_for(
@@ -457,7 +457,7 @@ def compare(
     )
     if truth is not None and choice.conditions:
         truth = about_some(truth, dataset.samples)
-    dataset = chosen(dataset, choice, scale_of(kind))
+    dataset = chosen(dataset, choice, scale_of_kind(kind))
     found = run_compare(dataset, task, truth, names, budget, current_context())
     return with_gene_symbols(found, symbols_of(dataset))
 

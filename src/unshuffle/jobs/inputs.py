@@ -21,6 +21,7 @@ from unshuffle.data.frames import input_paths
 from unshuffle.data.layers import are_several
 from unshuffle.data.wrapping import as_dataset, check_unique
 
+Location = str | PathLike[str]
 Converter = Callable[[Any, str | None], Dataset]  # from data in memory and the name of a layer
 
 _WITH_LAYERS = (".h5ad", ".npz", ".loom", ".rds", ".rdata", ".rda", ".mat")

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +21,10 @@ from unshuffle.discovery.cohort import with_cohort
 from unshuffle.discovery.exports import EXPORTS
 from unshuffle.discovery.other_level import check_level
 from unshuffle.jobs.choice import at_columns, at_rows
-from unshuffle.jobs.inputs import accepted, each_input, loaded_as_before, request_for
+from unshuffle.jobs.inputs import Location, accepted, each_input, loaded_as_before, request_for
 from unshuffle.jobs.layers import loaded_together, named_inputs
 from unshuffle.store.destination import claimed
 from unshuffle.store.folder import load, save_to
-
-Location = str | PathLike[str]
 
 
 def with_data(found: Discovery, data: Any, **reading: Any) -> Discovery:

@@ -10,6 +10,7 @@ from unshuffle.data.dataset import Dataset
 
 EMPTY = "empty"
 ANOTHER_SCALE = "another scale"
+UNLIKE = "like no group"
 
 
 class Reference(NamedTuple):

@@ -13,7 +13,7 @@ from unshuffle._core.wording import counted
 from unshuffle._runtime.blas import one_blas_thread
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import as_ids, numbered
-from unshuffle.prediction.base import Placement, Predictor, Reference
+from unshuffle.prediction.base import UNLIKE, Placement, Predictor, Reference
 from unshuffle.prediction.centroids import fit_classifier, with_members
 from unshuffle.prediction.features import namesakes_by_size
 from unshuffle.prediction.micro_clusters import fit_micro_clusters
@@ -21,8 +21,6 @@ from unshuffle.preprocessing import Preparation, Rows
 from unshuffle.search.embedding import Embedding
 from unshuffle.search.selection import Selection
 from unshuffle.search.spread import fit_atlas
-
-_UNLIKE = "like no group"
 
 
 def fit_predictor(
@@ -84,7 +82,7 @@ def predictions(predictor: Predictor, matrix: Dataset, reference: Reference) -> 
         "confidence": np.where(fits, placed.chance, 0).astype(float),
         "nearest": nearest.where(compared),
         "distance": np.where(compared, placed.distance, np.nan),
-        "flag": np.where(compared & ~fits, _UNLIKE, placed.flag),
+        "flag": np.where(compared & ~fits, UNLIKE, placed.flag),
     }
     table = pd.DataFrame(columns).astype({"flag": str})
     notes = [*matrix.notes, *placed.notes]
