@@ -24,6 +24,7 @@ RUNS = {
         "100000x20000 --design tissue",
         "1000000x2000 --design uneven",
     ],
+    "protection": ["20"],
     "real_data": ["", "--peers"],
     "prediction": ["0", "3", "4"],
 }

@@ -6,7 +6,8 @@ from unshuffle.report._canvas import Canvas, Text
 from unshuffle.report._curves import kaplan_meier
 from unshuffle.report._evidence_figures import add_consensus, consensus_bar
 from unshuffle.report._group_figures import marker_heatmap, plane
-from unshuffle.report._keys import key, titled_keys
+from unshuffle.report._grouping import Grouping, grouping
+from unshuffle.report._keys import Entry, key, titled_keys
 from unshuffle.report._scatter import points
 from unshuffle.report._style import WIDTH
 
@@ -43,12 +44,23 @@ def paper(found: Discovery) -> Canvas:
         keys = [("Group", groups)] * bool(groups) + [(title, entries)]
         canvas.append(titled_keys(keys, 1.0, WIDTH))
     else:
+        if groups and found.names:  # the band has numbers, where it has no room for a name
+            entries = _numbered(entries, grouping(found))
         canvas.place(key(entries, WIDTH - 0.1), 0.05, canvas.height)
     if found.k > 1 or not found.chosen_values.empty:
         top = canvas.height + 0.1
         canvas.add(_letter("abcd"[len(panels)], 0, top))
         canvas.place(marker_heatmap(found, _MOST_ROWS, alone=False), 0, top + _HEADING)
     return canvas
+
+
+def _numbered(entries: list[Entry], groups: Grouping) -> list[Entry]:
+    """The first entries are those of the groups."""
+    numbered = list(entries)
+    for place, (mark, name) in enumerate(zip(groups.marks, groups.given, strict=True)):
+        if name and entries[place].label.startswith(name):
+            numbered[place] = entries[place]._replace(label=f"{mark}: {entries[place].label}")
+    return numbered
 
 
 def _letter(letter: str, left: float, top: float) -> Text:
