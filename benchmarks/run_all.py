@@ -24,6 +24,7 @@ RUNS = {
         "100000x20000 --design tissue --scanpy",
         "1000000x2000 --design uneven",
     ],
+    "protection": ["20"],
     "real_data": ["", "--peers"],
     "prediction": ["4"],
 }

@@ -7,12 +7,10 @@ from typer import Argument
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.paths import full_path
-from unshuffle.cli import _options as shared
+from unshuffle.cli import _answers, _options as shared
 from unshuffle.cli._help import FIGURES
-from unshuffle.cli._options import flag, option, repeatable
+from unshuffle.cli._options import Words, flag, option, repeatable
 from unshuffle.cli._terminal import print_lines, watching
-
-Words = list[str] | None
 
 
 def report(
@@ -30,8 +28,12 @@ def report(
         Words, repeatable("TABLE", "Write matrix, coordinates, consensus or statistics too.")
     ] = None,
     data: Annotated[
-        Path | None,
-        option("FILE", "The data of the result, for another level, other genes, a map or matrix."),
+        list[Path] | None,
+        option(
+            "FILE",
+            "The data of the result, for another level, other genes, a map or matrix. Repeat it "
+            "for each layer.",
+        ),
     ] = None,
     paper: Annotated[
         bool, flag("--paper", "Write one composed figure, as PDF and SVG.", FIGURES)
@@ -78,7 +80,7 @@ def report(
                 "paper": paper or None,
             },
             export=_parts(export or []),
-            data=data,
+            data=data and shared.parsed_inputs(data),
             reading={
                 "samples_in": samples_in,
                 "layer": layer,
@@ -90,7 +92,7 @@ def report(
     files = [("Table", f"{table}.csv") for table in _parts(export or [])]
     files += [("Figure", "figures/paper.pdf"), ("Report", "report.html")]
     written = [f"{what}: {out / file}" for what, file in files if full_path(out / file).exists()]
-    print_lines([found.verdict, *written])
+    print_lines([*(_answers.search_answer(found) if level else [found.verdict]), *written])
 
 
 def _pairs(option_name: str, given: Words) -> dict[str, str]:

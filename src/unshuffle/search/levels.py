@@ -5,7 +5,6 @@ So its cuts through a part count only if that part is more than one cloud. And a
 is added, if that lies about as far out as its own groups lie apart.
 """
 
-from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -74,16 +73,14 @@ def with_inner_parts(subset: Subset, level: Level) -> Level:
             labels[members] = np.where(pieces, len(parts) + pieces - 1, labels[members])
             waiting += np.unique(labels[members]).tolist()
             parts += range(max(parts) + 1, max(parts) + 1 + pieces.max())
-        if strayed := _strayed(subset, labels, parents, waiting, divide):
+        if strayed := _strayed(subset, labels, parents, waiting):
             labels = _dissolved(labels, strayed, subset.wide.directions)
             waiting = [piece for piece in waiting if piece not in strayed]
     kept, labels = np.unique(labels, return_inverse=True)
     return Level(labels, renumbered(np.array(parts)[kept]))
 
 
-def _strayed(
-    subset: Subset, labels: Ints, parents: Ints, pieces: list[int], divide: Callable[[Ints], Ints]
-) -> list[int]:
+def _strayed(subset: Subset, labels: Ints, parents: Ints, pieces: list[int]) -> list[int]:
     """The new `pieces` that belong to a larger group outside their parent.
 
     Some samples of a large group, such as the tail of a gradient, can be left in another one. They
@@ -100,7 +97,9 @@ def _strayed(
 
     def touch(pair: tuple[int, int]) -> bool:
         members = np.flatnonzero(np.isin(labels, pair))
-        table = cross_table(renumbered(labels[members]), divide(members))
+        if (apart := subset.some(members).parts) is None:
+            return True
+        table = cross_table(renumbered(labels[members]), apart.labels)
         return bool(table[0].argmax() == table[1].argmax())
 
     return present[suspect][side_by_side(touch, pairs, subset.space.settings.n_jobs)].tolist()

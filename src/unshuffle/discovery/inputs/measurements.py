@@ -266,7 +266,7 @@ class Measurements(Data):
             return super().suggested_k()
         settings = check_settings(random_state=self.task.seed, n_jobs=self.task.n_jobs)
         matrix = matrix_to_search(self.matrix, None)
-        embedding, _ = embed_chosen(matrix, None, checked_annotations([], matrix.samples), settings)
+        embedding = embed_chosen(matrix, None, checked_annotations([], matrix.samples), settings)
         found = select(embedding, Context())
         p_value = embedding.space.whole.p_value
         return found.best_k, chosen_k_step(found.best_k, found.structure, p_value)
