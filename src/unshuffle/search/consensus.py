@@ -38,7 +38,7 @@ def consensus_of(runs: Ints, k: int, matrix: Floats | None = None) -> Consensus:
     The tree of the consensus `matrix` of the first samples is cut, and the other samples join the
     group that they were most often clustered with.
     """
-    matrix = paired_matrix(runs) if matrix is None else matrix
+    matrix = consensus_matrix(runs[:, : thresholds.MOST_STORED]) if matrix is None else matrix
     labels = np.full(runs.shape[1], -1)
     labels[: len(matrix)] = cut(consensus_tree(matrix), k)
     members = _memberships(runs)
@@ -57,10 +57,6 @@ def cut(tree: Floats, k: int) -> Ints:
     for _ in range(n.bit_length()):  # each round doubles the steps up the tree
         tops = tops[tops]
     return renumbered(tops[:n])
-
-
-def paired_matrix(runs: Ints) -> Floats:
-    return consensus_matrix(runs[:, : thresholds.MOST_PAIRED])
 
 
 def consensus_matrix(runs: Ints) -> Floats:

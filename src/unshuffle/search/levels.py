@@ -84,14 +84,15 @@ def _strayed(subset: Subset, labels: Ints, parents: Ints, pieces: list[int]) -> 
     """The new `pieces` that belong to a larger group outside their parent.
 
     Some samples of a large group, such as the tail of a gradient, can be left in another one. They
-    lie apart from that, but not from their own.
+    lie apart from that, but not from their own. The bulk of a group stays, whatever it touches.
     """
     if not pieces:
         return []
     present, firsts, sizes = np.unique(labels, return_index=True, return_counts=True)
     nearest = subset.squared_distances(renumbered(labels)).argmin(axis=1)
     is_outside = (parents[firsts] != parents[firsts[nearest]]) & (sizes < sizes[nearest])
-    suspect = is_outside & np.isin(present, pieces)
+    is_minor = 2 * sizes < np.bincount(parents)[parents[firsts]]
+    suspect = is_outside & is_minor & np.isin(present, pieces)
     suspect &= ~suspect[nearest]
     pairs = [*zip(present[suspect].tolist(), present[nearest[suspect]].tolist(), strict=True)]
 

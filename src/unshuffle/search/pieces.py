@@ -21,7 +21,7 @@ from unshuffle.search.views import View
 
 _BATCH = 10  # runs
 _OF_GROUPS = {"n_init": 3}
-_OF_PIECES = {"n_init": 1, "passes": 3}  # they need only be compact
+_OF_PIECES = {"n_init": 1, "passes": 8}  # they need only be compact
 
 
 class BuiltInRuns:

@@ -15,7 +15,7 @@ from unshuffle._runtime.parallel import side_by_side
 from unshuffle.metrics import cophenetic, dispersion, dunn_index, pac, silhouettes
 from unshuffle.preprocessing import non_negative
 from unshuffle.search import thresholds
-from unshuffle.search.consensus import Consensus, consensus_of, paired_matrix
+from unshuffle.search.consensus import Consensus, consensus_matrix, consensus_of
 from unshuffle.search.pieces import BuiltInRuns
 from unshuffle.search.runs import Runs
 from unshuffle.search.settings import MIN_RUNS, Settings, usual_ks
@@ -35,7 +35,8 @@ class Survey:
         self._settings = settings
         self._context = context
         self._n = min(len(subset), thresholds.MOST_RESAMPLED)
-        paired = self.points[: thresholds.MOST_PAIRED]
+        self._n_paired = thresholds.MOST_STORED if subset.is_whole else thresholds.MOST_PAIRED
+        paired = self.points[: self._n_paired]
         self._distances = squareform(pdist(paired))
         count = min(thresholds.NEIGHBOURS, self._n - 1)
         resampled = self.points[: self._n].astype(np.float32)
@@ -64,11 +65,11 @@ class Survey:
         side_by_side(self._combine, [k for k in ks if k in self.runs], self._settings.n_jobs)
 
     def _combine(self, k: int) -> None:
-        matrix = paired_matrix(self.runs[k])
+        matrix = consensus_matrix(self.runs[k][:, : self._n_paired])
         self._keep(k, consensus_of(self.runs[k], k, matrix), matrix)
 
     def replace(self, k: int, consensus: Consensus) -> None:
-        self._keep(k, consensus, paired_matrix(consensus.runs))
+        self._keep(k, consensus, consensus_matrix(consensus.runs[:, : self._n_paired]))
 
     def _keep(self, k: int, consensus: Consensus, matrix: Floats) -> None:
         self.partitions[k] = consensus
@@ -156,7 +157,7 @@ class Survey:
     @memoised
     def _eigengaps(self) -> Floats:
         few_features = not self.subset.wide.many_features
-        return eigengaps(self.points[: thresholds.MOST_PAIRED], relative=few_features)
+        return eigengaps(self.points[: self._n_paired], relative=few_features)
 
     @memoised
     def _built_in(self) -> BuiltInRuns:

@@ -6,8 +6,8 @@ SUBGROUP_ALPHA = ALPHA / 4  # stricter, because every group is tested
 # Sizes, which bound the time and memory (benchmarks/large.py). Past each, a random sample is used.
 MOST_SEARCHED = 20_000
 MOST_RESAMPLED = 3000
-MOST_PAIRED = 500  # samples, in any step that takes all their pairs
-MOST_STORED = 1000  # samples of a consensus matrix in the result, and of the second opinions
+MOST_STORED = 1000  # samples of a consensus matrix, and of the second opinions
+MOST_PAIRED = 500  # samples, in the other steps that take all their pairs
 MOST_SHOWN = 2000  # samples of the markers' ranks and of the heatmap
 MOST_VALUES = 12_000_000  # of the searched samples, which limits the candidate features
 
