@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 from typing import Annotated, Any
 
 import typer
@@ -71,4 +72,6 @@ def main() -> None:
     # quarter of a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # The work runs on our own threads. Those of BLAS would only spin while the libraries load.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     app(prog_name="unshuffle")
