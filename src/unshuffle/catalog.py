@@ -120,6 +120,9 @@ _TREE: dict[str, Any] = {"compute_distances": True}
 CATALOG = {
     "nmf": _nmf("NMF", "NMF with the Kullback-Leibler divergence", "Lee and Seung 2001"),
     "nmf-frobenius": _nmf("FrobeniusNMF", "least-squares NMF", "Cichocki and Phan 2009"),
+    "consensus-nmf": _nmf(
+        "ConsensusNMF", "consensus NMF", "Kotliar et al. 2019", discovers=False
+    ),
     "snmf-hoyer": _nmf("SparseCodingNMF", "non-negative sparse coding", "Hoyer 2002"),
     "snmf-hoyer-constrained": _nmf("SparsenessNMF", "NMF at a fixed sparseness", "Hoyer 2004"),
     "snmf-liu": _nmf("LiuNMF", "sparse NMF with the divergence", "Liu et al. 2003"),

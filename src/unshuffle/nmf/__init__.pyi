@@ -4,6 +4,7 @@ from ._biclusters import (
     NonsmoothBiclustering as NonsmoothBiclustering,
     leading_runs as leading_runs,
 )
+from ._consensus import ConsensusNMF as ConsensusNMF
 from ._convex import ConvexNMF as ConvexNMF
 from ._features import MetageneFeatures as MetageneFeatures, metagene_features as metagene_features
 from ._fisher import FisherNMF as FisherNMF

@@ -156,13 +156,14 @@ class Factoriser(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin
     def _fit(self, X: Any, starter: Callable[[Any, float], Starter]) -> Self:
         self._check_parameters(X.shape)
         self._unit = unit_of(X)
-        is_random = str(self.init) in ("random", "ica")
-        numbers = range(self.n_init if is_random else 1)
         stopping = Stopping(self.max_iter, self.tol, self.momentum)
         with one_blas_thread():
-            batch = _merged(self._batches(X, starter, numbers, stopping))
+            batch = _merged(self._batches(X, starter, self._start_numbers(), stopping))
         self.start_labels_ = batch[0]
         return self._set_attributes(Factorisation(*batch[1:]), X)
+
+    def _start_numbers(self) -> range:
+        return range(self.n_init if str(self.init) in ("random", "ica") else 1)
 
     def _batches(
         self, X: Any, starter: Callable[[Any, float], Starter], numbers: range, stopping: Stopping

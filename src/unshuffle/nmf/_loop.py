@@ -96,6 +96,7 @@ class Stopping(NamedTuple):
     max_iter: int
     tol: float
     momentum: bool
+    most_momentum: float = MAX_MOMENTUM
 
 
 class Descent:
@@ -114,11 +115,12 @@ class Descent:
         self.n_iter += steps
         if not self._stopping.momentum:
             return np.zeros(steps, np.float32)
-        return _NESTEROV[self._since_restart : self._since_restart + steps]
+        momenta = _NESTEROV[self._since_restart : self._since_restart + steps]
+        return np.minimum(momenta, np.float32(self._stopping.most_momentum))
 
     @property
     def needs_objective(self) -> bool:
-        max_iter, tol, momentum = self._stopping
+        max_iter, tol, momentum, _ = self._stopping
         return bool(tol != 0 or momentum or self.n_iter == max_iter)
 
     def record(self, objective: float) -> None:

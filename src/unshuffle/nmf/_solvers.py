@@ -39,7 +39,12 @@ def divergence_starter(X: Any, unit: float, k: int, *, momentum: bool) -> Starte
 
 
 def hals_starter(X: Any, unit: float) -> Starter:
-    rule = HalsRule(Squares(X, unit, np.float32))
+    return starter_on(Squares(X, unit, np.float32))
+
+
+def starter_on(squares: Squares) -> Starter:
+    """HALS in float32."""
+    rule = HalsRule(squares)
     return lambda start: RuleRun(
         rule, rule.squares.rescaled(start), np.float32, extrapolate_by_difference
     )

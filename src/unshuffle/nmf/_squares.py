@@ -24,6 +24,7 @@ class Squares:
         else:
             self.X = np.divide(X, unit, out=np.empty(X.shape, dtype), casting="same_kind")
         values = stored(self.X)
+        self.size = values.size  # the multiplications in a product, for each component
         self.total = float(np.einsum("i,i", values.ravel(), values.ravel(), dtype=float))
 
     def with_components(self, components: Floats) -> Floats:
@@ -92,7 +93,7 @@ class HalsRule(NamedTuple):
         return weights, components
 
     def _sweeps(self, factor: Floats) -> int:
-        return sweep_count(self.squares.X.size, factor.size)
+        return sweep_count(self.squares.size, factor.size)
 
     def objective(self, weights: Floats, components: Floats) -> float:
         return self.squares.error(weights, components)
