@@ -28,6 +28,7 @@ from .jobs.commands import (
     segment as segment,
     validate as validate,
 )
+from .jobs.decomposing import decompose as decompose
 from .jobs.inspection import inspect as inspect
 from .store.folder import load as load, save as save
 

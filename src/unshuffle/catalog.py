@@ -31,6 +31,7 @@ class Entry(NamedTuple):
     discovers: bool = True  # `discover` can take a consensus over it
     k_name: str = "n_clusters"  # its word for the number of groups
     overcounts: bool = False  # left to itself it finds too many groups, so `cluster` gives it a k
+    ranked: bool = False  # without a k, `cluster` takes it from the rule of `decompose`
     most_samples: int | None = None  # where it holds all pairs
     finds: tuple[str, ...] = ()  # functions from a FittedModel to Findings, by path in unshuffle
     may_find_none: bool = False  # a proof that there is no partition is an answer
@@ -45,6 +46,11 @@ class Entry(NamedTuple):
     def factorises(self) -> bool:
         """It has two factors, and its consensus is taken over starts."""
         return self.family == "nmf"
+
+    @property
+    def decomposes(self) -> bool:
+        """It gives programmes of one matrix, without being told any classes."""
+        return self.family == "nmf" and not self.biclusters and self.needs not in ("sets", "classes")
 
     @property
     def spectral(self) -> bool:
@@ -83,6 +89,7 @@ class Entry(NamedTuple):
             "cluster": True,
             "bicluster": self.factorises or self.biclusters,
             "compare": self.compares,
+            "decompose": self.decomposes,
             "resolve": self.resolves,
         }
         return [command for command in takes_it if takes_it[command]]
@@ -118,10 +125,10 @@ _LINKAGE = "sklearn.cluster.AgglomerativeClustering"
 _TREE: dict[str, Any] = {"compute_distances": True}
 
 CATALOG = {
-    "nmf": _nmf("NMF", "NMF with the Kullback-Leibler divergence", "Lee and Seung 2001"),
+    "nmf": _nmf("NMF", "NMF with the Kullback-Leibler divergence", "Lee and Seung 2001", ranked=True),
     "nmf-frobenius": _nmf("FrobeniusNMF", "least-squares NMF", "Cichocki and Phan 2009"),
     "consensus-nmf": _nmf(
-        "ConsensusNMF", "consensus NMF", "Kotliar et al. 2019", discovers=False
+        "ConsensusNMF", "consensus NMF", "Kotliar et al. 2019", discovers=False, ranked=True
     ),
     "snmf-hoyer": _nmf("SparseCodingNMF", "non-negative sparse coding", "Hoyer 2002"),
     "snmf-hoyer-constrained": _nmf("SparsenessNMF", "NMF at a fixed sparseness", "Hoyer 2004"),

@@ -82,7 +82,7 @@ def associate(
             outcome = Outcome("log-rank", log_rank(cells.to_numpy(), happened, groups)[1])
         elif cells.dtype.kind == "f":
             kind = "quantity"
-            outcome = _of_quantity(cells.to_numpy(), groups)
+            outcome = of_quantity(cells.to_numpy(), groups)
         else:
             kind = "category"
             outcome = _of_category(pd.factorize(cells)[0], groups, seed)
@@ -99,7 +99,7 @@ def associate(
     return table.loc[order.index].reset_index(drop=True)
 
 
-def _of_quantity(values: Floats, groups: Ints) -> Outcome:
+def of_quantity(values: Floats, groups: Ints) -> Outcome:
     n = len(values)
     sizes = np.bincount(groups)
     ranks = pd.Series(values).rank().to_numpy()

@@ -21,6 +21,7 @@ from unshuffle.cli._commands import (
     segment,
     validate,
 )
+from unshuffle.cli._decompose import decompose
 from unshuffle.cli._help import SectionedCommand
 from unshuffle.cli._options import Flags
 from unshuffle.cli._report import report
@@ -46,7 +47,7 @@ app = typer.Typer(
 )
 for command in (
     *(discover, report, predict, validate, inspect),
-    *(cluster, bicluster, compare, resolve, segment, methods),
+    *(decompose, cluster, bicluster, compare, resolve, segment, methods),
 ):
     app.command(cls=SectionedCommand)(command)
 

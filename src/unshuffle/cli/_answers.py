@@ -155,6 +155,8 @@ def validation_answer(found: Any) -> list[str]:
 
 
 def prediction_answer(placed: Any) -> str:
+    if "confidence" not in placed:
+        return f"The usages of {counted(len(placed), 'sample')}."
     sizes = placed["group"].value_counts().sort_index()
     names = dict(zip(placed["group"], placed.get("group_name", ()), strict=False))
     parts = [f"{size:,} in {names.get(group, f'group {group}')}" for group, size in sizes.items()]

@@ -244,7 +244,7 @@ def segment(
 
 def predict(
     result: Annotated[
-        Path, Argument(metavar="DIR", help="The result folder of discover, cluster or compare.")
+        Path, Argument(metavar="DIR", help="The result of discover, cluster, compare or decompose.")
     ],
     data: shared.Matrices,
     out: Annotated[

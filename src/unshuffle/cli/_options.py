@@ -134,7 +134,7 @@ Seed = Annotated[int, option("N", "The same seed gives the same answer.", RUNNIN
 Jobs = Annotated[int, option("N", "Threads; -1 uses every core.", RUNNING, "--jobs")]
 Device = Annotated[
     Literal["cpu", "cuda"],
-    option("cpu|cuda", "cuda runs nmf and nmf-frobenius on an NVIDIA GPU.", RUNNING),
+    option("cpu|cuda", "cuda runs nmf, nmf-frobenius and consensus-nmf on an NVIDIA GPU.", RUNNING),
 ]
 Scheduler = Annotated[
     str | None,

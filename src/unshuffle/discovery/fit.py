@@ -85,7 +85,7 @@ def _set_k(model: Any, data: Data, task: Task) -> list[str]:
         return ["No k was given, so the method suggested one."]
     if settings["n_clusters"] == 1:
         return []
-    k, step = data.suggested_k()
+    k, step = data.suggested_rank() if entry.ranked else data.suggested_k()
     model.set_params(n_clusters=k)
     return [step]
 

@@ -68,6 +68,9 @@ def with_enrichment(found: Found, sets: MatchedSets | None) -> Found:
 
 
 def _scores(found: Result) -> dict[str, pd.DataFrame]:
+    if "usage" in found.tables:
+        numbers = pd.RangeIndex(1, found.k + 1, name="programme")
+        return {"enrichment": found.scores.set_axis(numbers, axis=1)}
     scores = {}
     if found.k > 1 and "spread" in found.centres and found.centres.shape[1] == found.k + 1:
         scores["enrichment"] = group_scores(found.centres, found.sizes.to_numpy(int))

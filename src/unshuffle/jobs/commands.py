@@ -47,6 +47,7 @@ from unshuffle.jobs.inputs import (
     only_column,
     request_for,
     survival_names,
+    uncertainties,
 )
 from unshuffle.jobs.layers import loaded_together, named_inputs, read_layers
 from unshuffle.jobs.stacking import stacked
@@ -321,13 +322,7 @@ def cluster(
     else:
         dataset = loaded(data, request, annotations, partial(of_any_kind, kind=kind))
     dataset = chosen(accepted(dataset, numbers_only=False), choice, scale_of(kind))
-    sigma = None
-    if uncertainty is not None:
-        of_file = request_for(
-            samples_in=samples_in, encoding=encoding, features=set(map(str, dataset.features))
-        )
-        deviations = loaded(uncertainty, of_file if is_path(uncertainty) else request_for())
-        sigma = io.aligned(deviations, dataset)
+    sigma = uncertainties(uncertainty, dataset, samples_in, encoding)
     sets = matched_sets(collection, dataset.features, dataset.descriptions)
     found = run_cluster(dataset, task, sigma, current_context())
     return with_enrichment(with_gene_symbols(found, dataset), sets)
@@ -584,7 +579,7 @@ def predict(
     Parameters
     ----------
     result : Result or path
-        What `discover`, `cluster` or `compare` returned or wrote.
+        What `discover`, `cluster` or `compare` returned or wrote. That of `decompose` gives usages.
     data : path, DataFrame, array, sparse matrix or AnnData
         In the same form as the first samples. For a result of several layers, one of them, or a
         dict or list with any of them.

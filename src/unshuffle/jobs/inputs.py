@@ -78,6 +78,15 @@ def loaded_as_before(
     return replace(dataset, notes=(*dataset.notes, note))
 
 
+def uncertainties(given: Any, dataset: Dataset, samples_in: str | None, encoding: str | None) -> Any:
+    """Each cell's standard deviation, in the order of `dataset`; None if none is given."""
+    if given is None:
+        return None
+    features = set(map(str, dataset.features))
+    of_file = request_for(samples_in=samples_in, encoding=encoding, features=features)
+    return io.aligned(loaded(given, of_file if is_path(given) else request_for()), dataset)
+
+
 def accepted(dataset: Dataset, *, numbers_only: bool = True) -> Dataset:
     """Refuse a file that the command cannot take; or else say how it was understood."""
     is_other_kind = dataset.graph is not None or dataset.kind is not None

@@ -13,6 +13,7 @@ from unshuffle._runtime.context import Context, Event, Labels, Note
 from unshuffle._runtime.scheduler import on_cluster
 from unshuffle.discovery.result import Result
 from unshuffle.jobs import commands
+from unshuffle.jobs.decomposing import decompose
 from unshuffle.jobs.inputs import as_list, each_input, is_path
 from unshuffle.store.destination import Destination, claimed
 from unshuffle.store.folder import save_to
@@ -25,7 +26,9 @@ _COMMANDS: dict[str, Any] = {
     "resolve": commands.resolve,
     "segment": commands.segment,
     "validate": commands.validate,
+    "decompose": decompose,
 }
+_RESUMING = ("discover", "decompose")
 _INPUTS = (
     *("data", "annotations", "uncertainty", "truth", "result"),
     *("features", "drop_features", "gene_sets"),
@@ -54,7 +57,7 @@ class Job:
             _keeping_labels(destination, context) as watched,
             watched.active(),
             on_cluster(self.scheduler),
-            checkpointing(destination.checkpoints if self.command == "discover" else None, note),
+            checkpointing(destination.checkpoints if self.command in _RESUMING else None, note),
         ):
             found = _COMMANDS[self.command](**self.options)
             context.notes(found.steps)

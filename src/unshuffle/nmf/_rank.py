@@ -52,6 +52,16 @@ class Rank(NamedTuple):
         """Those that replicate. The first, the mean sample, always counts."""
         return 1 + int(np.sum(self.correlations[1:] >= self.needed[1:]))
 
+    @property
+    def step(self) -> str:
+        """How k was chosen, for the user."""
+        stable = next(trial.stable for trial in self.trials if trial.k == self.k)
+        return (
+            f"No k was given, so {self.k} was used: {self.dimensions} dimensions replicate between "
+            f"halves of the features, and at that rank {stable} programmes come back in random "
+            "halves of the samples."
+        )
+
 
 def can_choose(shape: tuple[int, ...]) -> bool:
     return shape[0] >= FEWEST_SAMPLES and shape[1] >= FEWEST_FEATURES
@@ -69,8 +79,7 @@ def choose_rank(
     X is non-negative and may be sparse. All `candidates` are tried. Without any, the search goes
     down from the number of dimensions, the faster the more programmes are unstable.
     """
-    with current_context().step("Counting the dimensions that replicate"):
-        rank = Rank(0, *replication(X, max([MOST_CHOSEN, *candidates]), seed, n_jobs), [])
+    rank = dimensions_of(X, max(candidates, default=0), seed, n_jobs)
     most = rank.dimensions
     if most == 1:
         return rank
@@ -90,8 +99,13 @@ def choose_rank(
     return rank._replace(k=best.k if best.stable > 1 else 0, trials=trials)
 
 
-def replication(X: Any, most: int, seed: int, n_jobs: int | None) -> tuple[Floats, Floats]:
-    """For each dimension, its correlation between two halves of the features, and what it takes.
+def most_tested(shape: tuple[int, ...]) -> int:
+    """The dimensions that so many samples and features can show."""
+    return min(shape[0] // 4 + 1, shape[1] // 2)
+
+
+def dimensions_of(X: Any, k: int, seed: int, n_jobs: int | None) -> Rank:
+    """Test the leading dimensions, at least k if the size allows. No rank is chosen yet.
 
     The axes come from one half of the samples, and the other half is scored on them twice, by
     each half of the features. Noise is independent between features, whatever its distribution
@@ -99,11 +113,11 @@ def replication(X: Any, most: int, seed: int, n_jobs: int | None) -> tuple[Float
     """
     n, p = X.shape
     half = min(n // 2, _MOST_SAMPLES)
-    count = min(most, half // 2 + 1, p // 2)
+    count = min(max(k, MOST_CHOSEN), most_tested(X.shape))
 
     def split(number: int) -> Floats:
         rows = stream(seed, "rank", "samples", number // 2).permutation(n)[: 2 * half]
-        taught, tested = (np.sort(side) for side in (rows[number % 2 :: 2], rows[1 - number % 2 :: 2]))
+        taught, tested = np.roll(np.sort(rows.reshape(2, half)), number, axis=0)
         axes = leading_svd(_evened(X[taught]), count)[2].T
         first = stream(seed, "rank", "features", number).permutation(p) % 2 == 0
         samples = _evened(X[tested])
@@ -111,9 +125,11 @@ def replication(X: Any, most: int, seed: int, n_jobs: int | None) -> tuple[Float
         one, other = (_successive(samples @ (axes * side[:, None])) for side in (first, ~first))
         return np.sum(one * other, axis=0)
 
-    correlations = np.mean(list(parallel_map(split, range(_SPLITS), n_jobs)), axis=0)
+    with current_context().step("Counting the dimensions that replicate"):
+        correlations = np.mean(list(parallel_map(split, range(_SPLITS), n_jobs)), axis=0)
     freedom = np.maximum(half - np.arange(count) - 2, 1)
-    return correlations, np.maximum(np.tanh(_LEAST_Z / np.sqrt(freedom)), LEAST_CORRELATION)
+    needed = np.maximum(np.tanh(_LEAST_Z / np.sqrt(freedom)), LEAST_CORRELATION)
+    return Rank(0, correlations, needed, [])
 
 
 def _evened(X: Any) -> Any:

@@ -1,28 +1,67 @@
 """How much each sample uses fixed programmes."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.errors import InputError
+from unshuffle._core.wording import counted, listed
 from unshuffle.nmf._nnls import nnls
+from unshuffle.prediction.features import LEAST_OVERLAP, Overlap, matched
 from unshuffle.preprocessing import Amounts
 
 
+def usage_model(features: pd.Index, loadings: Floats, units: Floats, origin: Floats) -> pd.DataFrame:
+    """By feature: what is subtracted from it, the unit in which its error counts, its loadings."""
+    names = ["origin", "unit", *map(str, range(1, loadings.shape[1] + 1))]
+    return pd.DataFrame(np.column_stack([origin, units, loadings]), features, names)
+
+
 def weights_on(amounts: Amounts, columns: Ints, model: pd.DataFrame, *, signed: bool) -> Floats:
-    """By least squares, each sample on its own.
-
-    `model` has a row for each of the `columns`: the feature's `unit`, in which its error counts,
-    and then its loadings.
-    """
-    units = model["unit"].to_numpy()[:, None]
-    loadings = model.drop(columns=["unit", "baseline"]).to_numpy() / units
+    """By least squares, each sample on its own. `model` has a row for each of the `columns`."""
+    loadings = _in_units(model)
     gram = loadings.T @ loadings
-    products = np.vstack([block @ (loadings / units) for _, block in amounts.blocks(columns)])
-    return products @ np.linalg.pinv(gram, hermitian=True) if signed else nnls(gram, products)
+    readers = loadings / model[["unit"]].to_numpy()
+
+    def solved(gram: Floats, products: Floats) -> Floats:
+        return products @ np.linalg.pinv(gram, hermitian=True) if signed else nnls(gram, products)
+
+    parts = []
+    for _, block in amounts.blocks(columns):
+        products = block @ readers
+        weights = solved(gram, np.nan_to_num(products))
+        for row in np.flatnonzero(np.isnan(products).any(axis=1)):
+            cells = (block[[row]].toarray() if sparse.issparse(block) else block[[row]])[0]
+            seen = ~np.isnan(cells)
+            own = loadings[seen].T @ loadings[seen]
+            weights[row] = solved(own, cells[None, seen] @ readers[seen])[0]
+        parts.append(weights)
+    return np.vstack(parts)
 
 
-def as_shares(weights: Any) -> Floats:
+def as_shares(weights: Floats) -> Floats:
     """A sample that uses nothing has 0 throughout."""
     return weights / weights.sum(axis=1, keepdims=True).clip(1e-300)
+
+
+def shared_features(model: pd.DataFrame, theirs: pd.Index) -> Overlap:
+    """Refuses if some programme has too little of its weight among `theirs`."""
+    columns, notes = matched(model.index, theirs)
+    sizes = np.abs(_in_units(model))
+    used = sizes.any(axis=0)
+    least = np.min(sizes[columns >= 0].sum(axis=0)[used] / sizes.sum(axis=0)[used], initial=1)
+    summary = (
+        f"The new data have {np.sum(columns >= 0):,} of the model's "
+        f"{counted(len(columns), 'feature')}, and at least {least:.0%} of each programme's weight."
+    )
+    if least < LEAST_OVERLAP:
+        raise InputError(
+            f"{summary} That overlap is too small: it takes {LEAST_OVERLAP:.0%}. The model has ids "
+            f"such as {listed(model.index[:3])}; the new data have {listed(theirs[:3])}."
+        )
+    return Overlap(columns, [summary, *notes])
+
+
+def _in_units(model: pd.DataFrame) -> Floats:
+    return model.drop(columns=["origin", "unit"]).to_numpy() / model[["unit"]].to_numpy()

@@ -13,7 +13,7 @@ from scipy import sparse
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
-from unshuffle._core.matrices import as_dense, high_baseline
+from unshuffle._core.matrices import as_dense, high_baseline, stored
 from unshuffle._core.wording import counted
 from unshuffle._runtime.parallel import runs_of
 from unshuffle.data.dataset import Dataset
@@ -24,6 +24,7 @@ from unshuffle.preprocessing._scales import recognise_scale
 
 _BLOCK = 2**22  # values
 _LOOKED_AT = 100  # samples, for the kind of values
+_FOR_NEGATIVE = "Programmes add up, so give counts or other values that were not centred"
 _BRIGHTEST = 20  # features, which show the least variation that depth does not explain
 
 
@@ -107,6 +108,28 @@ class Amounts:
         most = "overdispersed" if self.totals is not None else "variable"
         which = counted(n, f"most {most} feature") if n == HIGHLY_VARIABLE else f"{n:,} that vary"
         return f"Of the features, the {which} were each divided by their standard deviation."
+
+
+def check_amounts(
+    matrix: Dataset, user: str, *, may_be_missing: bool = False, may_be_negative: bool = False
+) -> None:
+    """Raise InputError for a cell that `user`, the subject of the message, cannot take."""
+    X = matrix.values
+    faults = [
+        ("negative", may_be_negative, lambda cells: cells < 0, _FOR_NEGATIVE),
+        ("missing", may_be_missing, np.isnan, "Fill them first, or use ls-nmf or bayesian-nmf"),
+    ]
+    for what, is_allowed, test, advice in faults:
+        if is_allowed or not (bad := test(stored(X))).any():
+            continue
+        first = bad.argmax()
+        row, column = np.unravel_index(first, X.shape)
+        if sparse.issparse(X):
+            row, column = X.indptr.searchsorted(first, "right") - 1, X.indices[first]
+        raise InputError(
+            f"{user} cannot take {what} values, but there are {bad.sum():,}, the first in sample "
+            f"'{matrix.samples[row]}' at '{matrix.features[column]}'. {advice}."
+        )
 
 
 def amounts_of(matrix: Dataset, scale: str | None) -> Amounts:

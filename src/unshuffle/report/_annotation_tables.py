@@ -15,7 +15,7 @@ _MOST_LEVELS = 12
 
 def breakdowns(found: Result) -> list[dict[str, Any]]:
     """For the clearest associations, a table with a column per group."""
-    if found.associations.empty:
+    if found.associations.empty or "programme" in found.associations:
         return []
     clear = found.associations.query("kind != 'survival'")
     clear = clear[clear["q_value"] <= ALPHA]

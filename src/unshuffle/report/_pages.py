@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from unshuffle.catalog import CATALOG
 from unshuffle.data.scales import PAIRWISE_SCALES
 from unshuffle.discovery import Clustering, Comparison, Discovery, Resolution, Result, Segmentation
+from unshuffle.discovery.decomposition import Decomposition
 from unshuffle.discovery.discover import DOUBTFUL_BELOW
 from unshuffle.discovery.figure_choices import VIEWS, choices
 from unshuffle.discovery.validation import Validation
@@ -17,6 +18,7 @@ from unshuffle.report import (
     _fit_figures,
     _group_figures,
     _paper_figure,
+    _programmes,
     _resolution,
     _segments,
     _survival_figure,
@@ -146,5 +148,6 @@ _PAGES: dict[type, Page] = {
         "resolution.html", lambda _: {"matrix": _resolution.matrix}, _resolution.values
     ),
     Segmentation: Page("segments.html", lambda _: {}, _segments.values),
+    Decomposition: Page("programmes.html", _programmes.drawings, _programmes.values),
     Validation: Page("validation.html", _validation.drawings, _validation.values),
 }

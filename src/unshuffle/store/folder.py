@@ -106,7 +106,7 @@ def load(folder: str | PathLike[str]) -> Result:
     Returns
     -------
     Result
-        A Discovery, Clustering, Comparison, Resolution, Segmentation or Validation.
+        A Discovery, Clustering, Comparison, Decomposition, Resolution, Segmentation or Validation.
     """
     path = full_path(folder)
     if not path.is_dir():

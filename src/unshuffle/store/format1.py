@@ -15,6 +15,7 @@ import pandas as pd
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_FILE_BYTES, MAX_SAMPLES
 from unshuffle.discovery import Clustering, Comparison, Discovery, Resolution, Result, Segmentation
+from unshuffle.discovery.decomposition import Decomposition
 from unshuffle.discovery.validation import Validation
 from unshuffle.prediction.base import Predictor
 from unshuffle.prediction.centroids import Classifier, fit_classifier
@@ -36,6 +37,7 @@ _TYPES: dict[str, type[Result]] = {
     "resolve": Resolution,
     "segment": Segmentation,
     "validate": Validation,
+    "decompose": Decomposition,
 }
 _RECORD = ("k", "steps", "settings", "source")
 _TEST = ("structure", "p_value", "best_k", "chosen_by")

@@ -71,6 +71,8 @@ def check_table_destination(file: str | PathLike[str], inputs: Inputs) -> Path:
 def _is_empty_or_prediction(path: Path) -> bool:
     with path.open("rb") as stream:
         first_line = stream.readline(200)
+    if first_line.startswith(b"sample,programme_1"):
+        return True
     return not first_line or first_line.strip().replace(b",group_name", b"") in _PREDICTION_HEADERS
 
 

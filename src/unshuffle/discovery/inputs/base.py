@@ -146,6 +146,10 @@ class Data:
         """A number of groups, and the step that says where it came from."""
         return self.k_by_eigenvalues(self.for_method("spectral"))
 
+    def suggested_rank(self) -> tuple[int, str]:
+        """The same for a factorisation."""
+        return self.suggested_k()
+
     def k_by_eigenvalues(self, fitted: MethodInput) -> tuple[int, str]:
         model = catalog.method("spectral", random_state=self.task.seed, n_jobs=self.task.n_jobs)
         k = model.set_params(**fitted.settings).fit(fitted.X).n_clusters_

@@ -26,6 +26,7 @@ from unshuffle.data.scales import MAX_TABLE_FEATURES
 from unshuffle.discovery.chosen_features import embed_chosen, prepare_chosen
 from unshuffle.discovery.inputs.base import ON_POINTS, Data, GroupModel, MethodInput
 from unshuffle.discovery.task import Task
+from unshuffle.nmf._rank import can_choose, choose_rank
 from unshuffle.prediction.predict import fit_centroids
 from unshuffle.preprocessing import (
     HIGHLY_VARIABLE,
@@ -161,6 +162,9 @@ class Measurements(Data):
         samples = self.samples[prepared.samples]
         return pd.DataFrame(prepared.values, samples, self.features[prepared.features], copy=False)
 
+    def preparation_for(self, name: str) -> Preparation | None:
+        return self._prepared.preparation if self._prepares(name) else None
+
     def points(self, name: str) -> MethodInput:
         if self.task.parameters.get("affinity") == "precomputed":
             raise InputError("A precomputed affinity takes a square table of similarities.")
@@ -273,6 +277,20 @@ class Measurements(Data):
             f"No k was given, so {found.best_k} was used, the best by discover. "
             f"{test[found.structure]} ({p_text(embedding.space.whole.p_value)})."
         )
+
+    def suggested_rank(self) -> tuple[int, str]:
+        """That of `decompose`, where the values suit it and it finds programmes."""
+        X = self.matrix.values
+        if not self._is_wide or not np.all(X >= 0):
+            return self.suggested_k()
+        scaled = preprocessing.amounts_of(self.matrix, None).scaled
+        if not can_choose(scaled.shape):
+            return self.suggested_k()
+        rank = choose_rank(scaled, self.task.seed, self.task.n_jobs)
+        if rank.k:
+            return rank.k, rank.step
+        k, step = self.suggested_k()
+        return k, f"{step} The data hold no stable programmes."
 
     def yardstick(self, most: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
         if self.kind != "one-unit" and self._keeps_values("kmedoids"):
