@@ -17,6 +17,7 @@ class Entry(NamedTuple):
     - "points": features on which distances mean something;
     - "distances" or "similarities": a table of all pairs where the data are one, else points;
     - "amounts": the table itself, whose columns are part of the answer;
+    - "ratios": logs of all features, about a reference or about their means;
     - "values": the values, never prepared;
     - "measurements": the values, which it prepares itself.
     """
@@ -26,7 +27,7 @@ class Entry(NamedTuple):
     source: str
     parameters: dict[str, Any] = {}  # noqa: RUF012
     takes: str = "points"
-    needs: str = ""  # beside the matrix: "sets", "sigma", "classes" or "examples"
+    needs: str = ""  # beside the matrix: "sets", "sigma", "classes", "examples" or "network"
     biclusters: bool = False
     discovers: bool = True  # `discover` can take a consensus over it
     k_name: str = "n_clusters"  # its word for the number of groups
@@ -43,8 +44,8 @@ class Entry(NamedTuple):
 
     @property
     def factorises(self) -> bool:
-        """It has two factors, and its consensus is taken over starts."""
-        return self.family == "nmf"
+        """It has two non-negative factors, and its consensus is taken over starts."""
+        return self.family == "nmf" and self.needs != "network"
 
     @property
     def spectral(self) -> bool:
@@ -74,7 +75,8 @@ class Entry(NamedTuple):
 
     @property
     def compares(self) -> bool:
-        return not (self.biclusters or self.binary or self.needs in ("classes", "examples"))
+        is_told = self.needs in ("classes", "examples", "network")
+        return not (self.biclusters or self.binary or is_told)
 
     @property
     def commands(self) -> list[str]:
@@ -155,6 +157,24 @@ CATALOG = {
         "Carmona-Saez et al. 2006",
         biclusters=True,
         discovers=False,
+    ),
+    "bayesian-nmf": _nmf(
+        "BayesianNMF",
+        "Bayesian Decomposition with the atomic prior",
+        "after Ochs et al. 1999",
+        needs="sigma",
+        finds=(*_FACTORS, "analyses.posterior.posterior"),
+        discovers=False,
+    ),
+    "nca": _nmf(
+        "NetworkComponents",
+        "network component analysis",
+        "Liao et al. 2003",
+        takes="ratios",
+        needs="network",
+        finds=("analyses.regulators.regulators",),
+        discovers=False,
+        orders_groups=False,
     ),
     "spectral": _spectral(
         "SpectralClustering", "spectral clustering without tuning", "after Shi and Malik 2000"

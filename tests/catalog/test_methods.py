@@ -8,7 +8,9 @@ from unshuffle.catalog import CATALOG
 from unshuffle.metrics import misplaced
 
 
-@pytest.mark.parametrize("name", [name for name in CATALOG if not CATALOG[name].binary])
+@pytest.mark.parametrize(
+    "name", [name for name, row in CATALOG.items() if not row.binary and row.needs != "network"]
+)
 def test_every_method_takes_the_same_words(name):
     truth = [0] * 18 + [1] * 12
     counts = np.random.default_rng(0).poisson(np.repeat([[90, 20], [20, 90]], 40, axis=1)[truth])

@@ -14,7 +14,9 @@ from unshuffle.catalog import CATALOG
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [name for name in CATALOG if not CATALOG[name].binary])
+@pytest.mark.parametrize(
+    "name", [name for name, row in CATALOG.items() if not row.binary and row.needs != "network"]
+)
 def test_every_method_from_end_to_end(data, run, name):
     told = ["--annotations", "sheet.csv", "--classes", "kind"] * (
         CATALOG[name].needs in ("classes", "examples")

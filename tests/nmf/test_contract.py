@@ -19,8 +19,9 @@ import unshuffle
 from unshuffle import InputError
 from unshuffle.catalog import CATALOG
 from unshuffle.metrics import misplaced
+from unshuffle.nmf import Factoriser
 
-NAMES = [name for name, entry in CATALOG.items() if entry.factorises]
+NAMES = [name for name in CATALOG if isinstance(unshuffle.method(name), Factoriser)]
 OTHERS = [
     ("nmf-frobenius", {"solver": "mu"}),
     ("snmf-kim-park", {"sparse": "components"}),

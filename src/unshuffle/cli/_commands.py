@@ -130,7 +130,11 @@ def _one_fit(name: str, summary: str) -> Any:
         encoding: shared.Encoding = None,
         prepare: shared.Prepare = None,
         uncertainty: Annotated[
-            Path | None, option("FILE", "ls-nmf: each cell's standard deviation.", PARTICULAR)
+            Path | None,
+            option("FILE", "ls-nmf, bayesian-nmf: each cell's standard deviation.", PARTICULAR),
+        ] = None,
+        network: Annotated[
+            Path | None, option("FILE", "nca: regulators and their targets.", PARTICULAR)
         ] = None,
         classes: Annotated[
             str | None,

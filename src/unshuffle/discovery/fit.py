@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import has_fit_parameter
 
-from unshuffle import catalog, similarity
+from unshuffle import catalog, nmf, similarity
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
 from unshuffle._core.options import option
@@ -42,6 +42,8 @@ def fit(data: Data, task: Task, fitted: MethodInput, told: dict[str, Any]) -> Fi
     if fitted.weights is not None and has_fit_parameter(model, "sample_weight"):
         told["sample_weight"] = fitted.weights
     check_size(name, fitted)
+    if entry.needs == "network":
+        model.set_params(network=nmf.network_for(model.network, data.features_of(fitted)))
     if fitted.places is not None:
         graph = similarity.spatial_graph(fitted.places, geographic=fitted.geographic)
         model.set_params(connectivity=graph)
@@ -75,6 +77,8 @@ def _set_k(model: Any, data: Data, task: Task) -> list[str]:
     settings = model.get_params()
     if entry.mixture:
         return [f"No k was given, so the one of the least BIC was used, from 1 to {_MOST_FOUND}."]
+    if entry.needs == "network":
+        return []
     if entry.binary:
         return ["No k was given, so 2 was used."] if settings.get("n_clusters") else []
     if "split_test" in settings:
@@ -112,7 +116,7 @@ def _mixture(model: Any, task: Task, X: Floats) -> Any:
 
 def _shortfall(model: Any, task: Task, labels: Ints, remarks: list[str]) -> list[str]:
     entry = catalog.lookup(str(task.method))
-    if entry.may_find_none:
+    if entry.may_find_none or entry.needs == "network":
         return []
     if not (formed := len(np.unique(labels[labels >= 0]))):
         raise InputError(f"{task.method} put no sample in a group. {' '.join(remarks)}")

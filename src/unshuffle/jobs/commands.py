@@ -49,6 +49,7 @@ from unshuffle.jobs.inputs import (
     survival_names,
 )
 from unshuffle.jobs.layers import loaded_together, named_inputs, read_layers
+from unshuffle.jobs.network import network_setting
 from unshuffle.jobs.stacking import stacked
 from unshuffle.search.settings import check_settings
 from unshuffle.store.folder import load
@@ -219,6 +220,7 @@ def cluster(
     drop_features: Any = None,
     prepare: bool | None = None,
     uncertainty: Any = None,
+    network: Any = None,
     classes: str | None = None,
     biclusters: bool = False,
     random_state: RandomState = 0,
@@ -254,7 +256,9 @@ def cluster(
         Whether to prepare the values as `discover` does. By default a table of measurements is
         prepared, and points, images and other kinds of data are not.
     uncertainty : path or matrix, optional
-        For ls-nmf: each cell's standard deviation.
+        For ls-nmf and bayesian-nmf: each cell's standard deviation.
+    network : path or DataFrame, optional
+        For nca: targets × regulators, or a file that `unshuffle.io.read_network` takes.
     classes : str, optional
         For fisher-nmf and bach-jordan: the annotation with the known classes.
     biclusters : bool, default=False
@@ -276,10 +280,11 @@ def cluster(
 
     entry = catalog.lookup(method or "nmf")
     if uncertainty is not None and entry.needs != "sigma":
-        raise InputError(f"Only ls-nmf takes {option('uncertainty')}.")
+        raise InputError(f"Only ls-nmf and bayesian-nmf take {option('uncertainty')}.")
     if select is not None:
         check_choice("select", select, ["pam", "clanc"])
     parameters = {**(settings or {}), **more_settings}
+    parameters |= network_setting(network, method, encoding)
     if device != "cpu":
         method = method or "nmf"
         check_settings(method=method, device=device)

@@ -28,7 +28,7 @@ _COMMANDS: dict[str, Any] = {
 }
 _INPUTS = (
     *("data", "annotations", "uncertainty", "truth", "result"),
-    *("features", "drop_features", "gene_sets"),
+    *("features", "drop_features", "gene_sets", "network"),
 )
 
 

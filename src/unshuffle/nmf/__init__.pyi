@@ -1,4 +1,5 @@
 from ._base import Factoriser as Factoriser
+from ._bayesian import BayesianNMF as BayesianNMF, pattern_markers as pattern_markers
 from ._biclusters import (
     LEAD as LEAD,
     NonsmoothBiclustering as NonsmoothBiclustering,
@@ -13,6 +14,8 @@ from ._hoyer import SparseCodingNMF as SparseCodingNMF, SparsenessNMF as Sparsen
 from ._joint import JointNMF as JointNMF
 from ._kim_park import KimParkNMF as KimParkNMF
 from ._liu import LiuNMF as LiuNMF
+from ._nca import NetworkComponents as NetworkComponents
+from ._network import network_for as network_for
 from ._nonsmooth import NonsmoothNMF as NonsmoothNMF
 from ._plain import NMF as NMF, FrobeniusNMF as FrobeniusNMF
 from ._weighted import WeightedNMF as WeightedNMF

@@ -74,8 +74,8 @@ class WeightedNMF(Factoriser):
 
     def fit(self, X: ArrayLike, y: object = None, sigma: ArrayLike | None = None) -> Self:
         """`sigma` is each cell's standard deviation, in any shape that broadcasts to X's."""
-        matrix, precision, median = _with_precision(
-            self._validated(X, reset=True), _aligned(sigma, X)
+        matrix, precision, median = with_precision(
+            self._validated(X, reset=True), aligned(sigma, X)
         )
 
         def starter(X: Floats, unit: float) -> Starter:
@@ -91,13 +91,8 @@ class WeightedNMF(Factoriser):
     def transform(self, X: ArrayLike, sigma: ArrayLike | None = None) -> Floats:
         """Return the weights of new samples on the fitted components."""
         check_is_fitted(self)
-        matrix, precision, _ = _with_precision(self._validated(X, reset=False), _aligned(sigma, X))
-        weights = np.empty((len(matrix), len(self._components)))
-        for row, (sample, precisions) in enumerate(
-            zip(matrix / self._unit, precision, strict=True)
-        ):
-            weighted = self._components * precisions
-            weights[row] = nnls(weighted @ self._components.T, (weighted @ sample)[None])[0]
+        matrix, precision, _ = with_precision(self._validated(X, reset=False), aligned(sigma, X))
+        weights = weighted_nnls(matrix / self._unit, precision, self._components)
         return self._in_data_units(weights, matrix)
 
     def __sklearn_tags__(self) -> Any:
@@ -107,7 +102,16 @@ class WeightedNMF(Factoriser):
         return tags
 
 
-def _aligned(sigma: Any, X: Any) -> Any:
+def weighted_nnls(X: Floats, precision: Floats, components: Floats) -> Floats:
+    """The weights of each sample on fixed components."""
+    weights = np.empty((len(X), len(components)))
+    for row, (sample, precisions) in enumerate(zip(X, precision, strict=True)):
+        weighted = components * precisions
+        weights[row] = nnls(weighted @ components.T, (weighted @ sample)[None])[0]
+    return weights
+
+
+def aligned(sigma: Any, X: Any) -> Any:
     """If both are DataFrames, sigma in the order of the ids of X."""
     if not (isinstance(sigma, pd.DataFrame) and isinstance(X, pd.DataFrame)):
         return sigma
@@ -118,7 +122,7 @@ def _aligned(sigma: Any, X: Any) -> Any:
     return sigma.loc[X.index, X.columns]
 
 
-def _with_precision(X: Floats, sigma: ArrayLike | None) -> tuple[Floats, Floats, float]:
+def with_precision(X: Floats, sigma: ArrayLike | None) -> tuple[Floats, Floats, float]:
     """X with 0 for missing cells; each cell's (median sigma / sigma)²; and the median sigma."""
     try:
         sigmas = np.broadcast_to(np.asarray(1.0 if sigma is None else sigma, float), X.shape)
@@ -128,7 +132,7 @@ def _with_precision(X: Floats, sigma: ArrayLike | None) -> tuple[Floats, Floats,
         raise InputError("sigma must not be negative.")
     seen = ~np.isnan(X) & np.isfinite(sigmas)
     X = np.where(seen, X, 0)
-    check_non_negative(X, "WeightedNMF")
+    check_non_negative(X, "a weighted NMF")
     positive = sigmas[seen & (sigmas > 0)]
     some = positive[:: 1 + len(positive) // 10_000]
     median = float(np.median(some)) if len(some) else 1.0

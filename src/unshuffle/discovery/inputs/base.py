@@ -112,6 +112,7 @@ class Data:
             "distances": self.distances,
             "similarities": self.similarities,
             "amounts": self.amounts,
+            "ratios": self.ratios,
             "values": self.values,
             "measurements": self.measurements,
         }
@@ -130,6 +131,9 @@ class Data:
         return self.points(name)
 
     def amounts(self, name: str) -> MethodInput:
+        self.refuse(name)
+
+    def ratios(self, name: str) -> MethodInput:
         self.refuse(name)
 
     def values(self, name: str) -> MethodInput:

@@ -131,6 +131,8 @@ class Measurements(Data):
         # These model the gaps, the uncertainties or the differing scales of the values themselves.
         if entry.needs in ("sigma", "sets"):
             return False
+        if entry.takes == "ratios":
+            return not (self.matrix.values < 0).any()
         if entry.takes == "amounts":
             are_coordinates = self.kind == "points" and len(self.features) <= _MOST_COORDINATES
             return not (are_coordinates or self._is_binary)
@@ -196,6 +198,15 @@ class Measurements(Data):
             step = "The values lie on a high baseline, so each feature's minimum was subtracted."
             return replace(fitted, X=np.maximum(fitted.X - least, 0), steps=[*fitted.steps, step])
         return fitted
+
+    def ratios(self, name: str) -> MethodInput:
+        if not self._prepares(name):
+            step = "The values were taken for log ratios, and used as they are."
+            return self._as_they_are(name, step, self._how_to_prepare())
+        prepared = self._prepared
+        steps = [*prepared.steps, "Each feature's mean was subtracted, to give log ratios."]
+        rows, columns = np.flatnonzero(prepared.samples), np.flatnonzero(prepared.features)
+        return MethodInput(prepared.values, rows, steps, columns, {"centre": True})
 
     def values(self, name: str) -> MethodInput:
         if self.task.prepare or self.task.kind not in (None, "points"):
