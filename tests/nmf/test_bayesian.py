@@ -1,5 +1,7 @@
 """Bayesian Decomposition: the chain against quadrature, and the estimator."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -127,11 +129,12 @@ def test_gist_has_the_patterns_and_the_fit_of_cogaps(shared_data):
 def test_neither_threads_nor_a_checkpoint_change_the_fit(tmp_path, monkeypatch):
     X = planted(0)[0]
     model = BayesianNMF(3, n_draws=10, n_jobs=1, random_state=0)
-    with checkpointing(tmp_path, print):
+    with suppress(KeyboardInterrupt), checkpointing(tmp_path):
         first = model.fit(X).amplitudes_
-        with monkeypatch.context() as patch:
-            patch.setattr(_bayesian, "chain", None)
-            np.testing.assert_array_equal(model.fit(X).amplitudes_, first)
+        raise KeyboardInterrupt
+    with checkpointing(tmp_path), monkeypatch.context() as patch:
+        patch.setattr(_bayesian, "chain", None)
+        np.testing.assert_array_equal(model.fit(X).amplitudes_, first)
     np.testing.assert_array_equal(model.set_params(n_jobs=3).fit(X).amplitudes_, first)
 
 

@@ -48,7 +48,8 @@ def _uncertainty_step(fit: FittedModel) -> str:
 
 def _chains_step(fit: FittedModel) -> str:
     model = fit.model
-    step = f"The posterior means have χ² = {model.objective_:,.0f} on {np.isfinite(fit.X).sum():,} values."
+    values = counted(np.isfinite(fit.X).sum(), "value")
+    step = f"The posterior means have χ² = {model.objective_:,.0f} on {values}."
     if model.n_init == 1:
         return f"{step} One chain cannot show whether another would find the same patterns."
     chains = counted(model.n_init, "chain")
