@@ -11,8 +11,8 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 SUPPORT = (
-    "flats labels_only local_cluster peers real_sets run_all shapes simulate single_cells "
-    "textbook_ssc timing"
+    "flats labels_only local_cluster peers real_sets row_walk run_all shapes simulate "
+    "single_cells textbook_ssc timing"
 )
 # The arguments of each run, where the manual's figures take more than the default one.
 RUNS = {

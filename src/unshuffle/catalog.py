@@ -329,6 +329,12 @@ CATALOG = {
         discovers=False,
         orders_groups=True,
     ),
+    "spatial-agents": _centroid(
+        "SpatialAgents",
+        "connected clusters that recruit border nodes",
+        "after Mirkin 2011",
+        discovers=False,
+    ),
     "ward": Entry(
         _LINKAGE,
         "Ward's linkage",

@@ -234,7 +234,7 @@ def test_markup_in_a_category_stays_text(fit):
                 "--method",
                 "som",
             ],
-            "Use ward",
+            "Use spatial-agents, ward",
         ),
         (["--kind", "flows"], "--kind counts"),
         (["--kind", "series", "--set", "standardise=no"], "true or false"),

@@ -1,3 +1,4 @@
+from ._agents import SpatialAgents as SpatialAgents
 from ._classifiers import ClaNC as ClaNC, ShrunkenCentroids as ShrunkenCentroids
 from ._fuzzy import FuzzyCMeans as FuzzyCMeans
 from ._hartigan import Partitions as Partitions, hartigan_kmeans as hartigan_kmeans

@@ -37,8 +37,8 @@ class Spatial(Data):
     kind = "spatial"
     draws_matrix = True
     defaults: ClassVar[dict[str, Any]] = {"coordinates": None}
-    default_method = "ward"
-    alternatives = ("spectral", "average-linkage")
+    default_method = "spatial-agents"
+    alternatives = ("ward", "spectral", "average-linkage")
 
     def __init__(self, dataset: Dataset, task: Task) -> None:
         super().__init__(dataset, task)
