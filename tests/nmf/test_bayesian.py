@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 import pytest
-from row_walk import RowWalk
+from row_walk import across_rows, row_by_row
 from scipy import optimize, special
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -37,8 +37,8 @@ def prior_on_grid(prior, top=6.0, size=600):
 def draws_of_one_gene(patterns, values, sigma, prior, copies=4000):
     """Draws × components, from many chains side by side while the patterns are fixed."""
     rng = np.random.default_rng(0)
-    precision = np.full((len(values), copies), sigma**-2.0)
-    cells = Cells(precision, precision * np.c_[values])
+    precision = np.full((copies, len(values)), sigma**-2.0)
+    cells = Cells.of(values, precision)
     atoms = Atoms(*np.zeros((2, len(patterns), copies)))
     draws = []
     for _ in range(120):
@@ -77,7 +77,7 @@ def test_without_data_the_chain_keeps_the_prior(rng):
     moments = []
     for _ in range(600):
         for own, other in (factors, factors[::-1]):
-            cells = Cells(*np.zeros((2, other.masses.shape[1], own.masses.shape[1])))
+            cells = Cells.of(*np.zeros((2, own.masses.shape[1], other.masses.shape[1])))
             update(own, other.masses, cells, prior, rng)
         rescale(*factors, prior.rate, rng)
         moments.append([[each.counts.mean(), each.masses.mean()] for each in factors])
@@ -85,12 +85,13 @@ def test_without_data_the_chain_keeps_the_prior(rng):
 
 
 @pytest.mark.slow
-def test_walking_the_rows_gives_the_same_chain():
+@pytest.mark.parametrize("move", [across_rows, row_by_row])
+def test_walking_the_rows_gives_the_same_chain(move):
     X = planted(0)[0]
     precision = (0.1 * np.maximum(X, 1)) ** -2
-    task = Cells(precision, precision * X), 3, Prior(0.5, 0.6), 10
+    task = Cells.of(X, precision), 3, Prior(0.5, 0.6), 10
     ours = chain(*task, np.random.default_rng(0))
-    walked = chain(*task, np.random.default_rng(0), RowWalk())
+    walked = chain(*task, np.random.default_rng(0), move)
     for first, second in zip(ours, walked, strict=True):
         np.testing.assert_allclose(first, second, atol=1e-6)
 
@@ -136,6 +137,14 @@ def test_neither_threads_nor_a_checkpoint_change_the_fit(tmp_path, monkeypatch):
         patch.setattr(_bayesian, "chain", None)
         np.testing.assert_array_equal(model.fit(X).amplitudes_, first)
     np.testing.assert_array_equal(model.set_params(n_jobs=3).fit(X).amplitudes_, first)
+
+
+@pytest.mark.parametrize("unit", [2.0**-80, 2.0**80])
+def test_the_unit_does_not_change_the_fit(unit):
+    X = planted(0)[0]
+    model = BayesianNMF(3, n_init=1, n_draws=5, random_state=0)
+    expected = model.fit(X, sigma=0.2).weights_
+    np.testing.assert_allclose(model.fit(X * unit, sigma=0.2 * unit).weights_ / unit, expected)
 
 
 def test_new_samples_get_scipys_weighted_least_squares():

@@ -8,7 +8,7 @@ Metropolis steps with the free atoms alone. Every step leaves the posterior as i
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from unshuffle._runtime.context import current_context
 
 _PASSES = 4  # over all entries in an update: births and deaths, then new masses, in turn
 _FREED = 0.8  # the chance that an entry with atoms frees one, and not a place for another
+_MOST_PRECISE = 1e14  # for values of about 1, whose rounding would exceed a smaller sigma
 _COLLINEAR = 1e-9  # an atom moves alone if a partner would leave less of its precision than this
 
 
@@ -34,10 +35,16 @@ class Atoms(NamedTuple):
 
 
 class Cells(NamedTuple):
-    """The data, with a column for each row of one factor."""
+    """The data, with a row for each row of one factor."""
 
     precision: Floats  # 1 / sigma², and 0 for a missing cell
     weighted: Floats  # the values times their precision
+
+    @classmethod
+    def of(cls, values: Floats, precision: Floats) -> Self:
+        """Stored in single precision, since reading them is the cost. Sums are in double."""
+        precision = np.minimum(precision, _MOST_PRECISE)
+        return cls(*(each.astype(np.float32, "C") for each in (precision, precision * values)))
 
 
 class Steps(NamedTuple):
@@ -64,8 +71,8 @@ def sweep(masses: Floats, other: Floats, cells: Cells, steps: Steps) -> None:
     first, second = np.nonzero(np.tri(len(other), dtype=bool))
     places = np.empty((len(other), len(other)), np.intp)
     places[first, second] = places[second, first] = np.arange(len(first))
-    grams = (other[first] * other[second]) @ cells.precision
-    _sweep(masses, grams, places, other @ cells.weighted, *steps)
+    grams = _dots(other[first] * other[second], cells.precision)
+    _sweep(masses, grams, places, _dots(other, cells.weighted), *steps)
 
 
 def chain(
@@ -73,7 +80,7 @@ def chain(
 ) -> Moments:
     """Discard `n_draws` iterations, and average as many more. `cells` is samples × features."""
     n, p = cells.precision.shape
-    by_sample = Cells(*(np.ascontiguousarray(each.T) for each in cells))
+    by_feature = Cells(*(np.ascontiguousarray(each.T) for each in cells))
     level = math.sqrt(cells.weighted.sum() / cells.precision.sum() / k)
     patterns, amplitudes = (
         Atoms(rng.exponential(level, (k, rows)), np.ones((k, rows))) for rows in (n, p)
@@ -82,8 +89,8 @@ def chain(
     context = current_context()
     for iteration in range(-n_draws, n_draws):
         context.check()
-        update(amplitudes, patterns.masses, cells, prior, rng, move)
-        update(patterns, amplitudes.masses, by_sample, prior, rng, move)
+        update(amplitudes, patterns.masses, by_feature, prior, rng, move)
+        update(patterns, amplitudes.masses, cells, prior, rng, move)
         rescale(amplitudes, patterns, prior.rate, rng)
         if iteration >= 0:
             peaks = patterns.masses.max(axis=1, keepdims=True)
@@ -107,19 +114,28 @@ def update(
     """Move the atoms of one factor."""
     masses, counts = atoms
     k = len(masses)
-    chances, shares = rng.random((2, *masses.shape))
+    chances, shares = rng.random((2, *masses.shape), np.float32)
     is_freed = (chances < _FREED) & (counts > 0)
     others = counts - is_freed
     with np.errstate(divide="ignore"):  # a lone atom has all the mass
         free = masses * is_freed * (1 - np.exp(np.log(shares) / others))
     odds = prior.alpha * prior.rate * _FREED / ((others + 1) * (1 - _FREED * (others > 0)))
     fixed = masses - free
-    shape = _PASSES, *masses.shape
     partners = rng.integers(k, size=(_PASSES, k))
-    draws = rng.standard_normal(shape), rng.standard_exponential(shape)
+    draws = _draws(masses.shape, rng)
     move(masses, other, cells, Steps(free, odds, partners, *draws, prior.rate))
     np.add(fixed, free, out=masses)
     np.add(others, free > 0, out=counts)
+
+
+def _draws(shape: tuple[int, ...], rng: np.random.Generator) -> tuple[Floats, Floats]:
+    """Normal and exponential numbers for all passes. Box and Muller's formula vectorises, and so
+    takes a third of the time of the generator's own normals."""
+    half = _PASSES // 2
+    logs = np.log(1 - rng.random((_PASSES + half, *shape), np.float32))
+    radii = np.sqrt(-2 * logs[_PASSES:])
+    angles = 2 * math.pi * rng.random((half, *shape), np.float32)
+    return np.vstack([radii * np.cos(angles), radii * np.sin(angles)]), -logs[:_PASSES]
 
 
 def rescale(first: Atoms, second: Atoms, rate: float, rng: np.random.Generator) -> None:
@@ -134,6 +150,31 @@ def rescale(first: Atoms, second: Atoms, rate: float, rng: np.random.Generator) 
     scales = np.exp(logs * (gain > -rng.standard_exponential(len(logs))))[:, None]
     first.masses[:] *= scales
     second.masses[:] /= scales
+
+
+@kernel
+def _dots(few: Floats, many: Floats) -> Floats:
+    """few @ many.T, three rows by three. BLAS spends most of so thin a product on copying."""
+    dots = np.empty((len(few), len(many)))
+    for x in range(0, len(many), 3):
+        y, z = min(x + 1, len(many) - 1), min(x + 2, len(many) - 1)
+        for a in range(0, len(few), 3):
+            b, c = min(a + 1, len(few) - 1), min(a + 2, len(few) - 1)
+            ax = ay = az = bx = by = bz = cx = cy = cz = 0.0
+            for at in range(few.shape[1]):
+                ax += few[a, at] * many[x, at]
+                ay += few[a, at] * many[y, at]
+                az += few[a, at] * many[z, at]
+                bx += few[b, at] * many[x, at]
+                by += few[b, at] * many[y, at]
+                bz += few[b, at] * many[z, at]
+                cx += few[c, at] * many[x, at]
+                cy += few[c, at] * many[y, at]
+                cz += few[c, at] * many[z, at]
+            dots[a, x], dots[a, y], dots[a, z] = ax, ay, az
+            dots[b, x], dots[b, y], dots[b, z] = bx, by, bz
+            dots[c, x], dots[c, y], dots[c, z] = cx, cy, cz
+    return dots
 
 
 @kernel

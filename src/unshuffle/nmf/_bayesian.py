@@ -111,12 +111,14 @@ class BayesianNMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         numbers = range(check_count("n_init", self.n_init, most=MAX_RUNS))
         if not matrix.any():
             raise InputError("There is nothing to decompose: every value is zero or missing.")
-        prior = Prior(alpha, alpha * math.sqrt(k / matrix[matrix > 0].mean()))
-        cells = Cells(precision, precision * matrix)
+        unit = float(matrix[matrix > 0].mean())
+        prior = Prior(alpha, alpha * math.sqrt(k))
+        cells = Cells.of(matrix / unit, precision * unit**2)
         seed = as_seed(self.random_state)
 
         def run(number: int) -> Moments:
-            return chain(cells, k, prior, n_draws, stream(seed, number))
+            moments = chain(cells, k, prior, n_draws, stream(seed, number))
+            return moments[0], moments[1], moments[2] * unit, moments[3] * unit
 
         with one_blas_thread():
             chains = list(resumable_map(run, numbers, self.n_jobs))
@@ -162,11 +164,11 @@ class BayesianNMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def _with_precision(self, X: Any, sigma: Any, *, reset: bool) -> tuple[Floats, Floats]:
         matrix = validate_data(
-            self, X, reset=reset, dtype=np.float64, order="C", ensure_all_finite="allow-nan"
+            self, X, reset=reset, dtype=np.float64, ensure_all_finite="allow-nan"
         )
         sigma = _RELATIVE_SIGMA * np.fmax(matrix, 1) if sigma is None else aligned(sigma, X)
         matrix, precision, median = with_precision(matrix, sigma)
-        return matrix, np.ascontiguousarray(precision) / median**2
+        return matrix, precision / median**2
 
     def _set_factors(self, moments: Moments, has_data: Mask) -> None:
         totals = np.maximum(moments[2].sum(axis=1), 1e-300)
