@@ -31,7 +31,7 @@ _COMMANDS: dict[str, Any] = {
 _RESUMING = ("discover", "decompose")
 _INPUTS = (
     *("data", "annotations", "uncertainty", "truth", "result"),
-    *("features", "drop_features", "gene_sets"),
+    *("features", "drop_features", "gene_sets", "network"),
 )
 
 
