@@ -51,7 +51,9 @@ class Entry(NamedTuple):
     @property
     def decomposes(self) -> bool:
         """It gives programmes of one matrix, without being told any classes."""
-        return self.family == "nmf" and not self.biclusters and self.needs not in ("sets", "classes")
+        return (
+            self.family == "nmf" and not self.biclusters and self.needs not in ("sets", "classes")
+        )
 
     @property
     def spectral(self) -> bool:
@@ -127,7 +129,9 @@ _LINKAGE = "sklearn.cluster.AgglomerativeClustering"
 _TREE: dict[str, Any] = {"compute_distances": True}
 
 CATALOG = {
-    "nmf": _nmf("NMF", "NMF with the Kullback-Leibler divergence", "Lee and Seung 2001", ranked=True),
+    "nmf": _nmf(
+        "NMF", "NMF with the Kullback-Leibler divergence", "Lee and Seung 2001", ranked=True
+    ),
     "nmf-frobenius": _nmf("FrobeniusNMF", "least-squares NMF", "Cichocki and Phan 2009"),
     "consensus-nmf": _nmf(
         "ConsensusNMF", "consensus NMF", "Kotliar et al. 2019", discovers=False, ranked=True

@@ -9,7 +9,8 @@ from unshuffle._core.arrays import Floats
 from unshuffle.nmf._nnls import nnls
 from unshuffle.preprocessing import Amounts
 
-IDENTITY_FROM = 0.65  # the usual share among a programme's main users
+# An identity's usual share is three quarters of the largest, as noise lowers all, within these.
+_IDENTITY_FROM = 0.5, 0.65
 RANKED = 100  # features for each programme, in the table of the leading ones
 _MOST_FLOOR = 0.9  # of a sample; past it the samples hardly differ
 _HOST_FROM = 0.15  # of an activity's main users
@@ -76,17 +77,11 @@ def roles(shares: Floats) -> pd.DataFrame:
     rows = []
     for place in range(k):
         users = shares[(shares[:, place] >= heaviest[place] / 2) & (shares[:, place] > 0)]
-        level = float(np.median(users[:, place])) if len(users) else 0.0
         others = np.where(np.arange(k) == place, -1, users).argmax(axis=1)
         hosts = np.flatnonzero(np.bincount(others, minlength=k) > _HOST_FROM * len(users))
-        is_identity = level >= IDENTITY_FROM
-        rows.append(
-            {
-                "kind": "identity" if is_identity else "activity",
-                "users": len(users),
-                "usual_share": level,
-                "mean_share": shares[:, place].mean(),
-                "found_with": "" if is_identity else " ".join(map(str, hosts + 1)),
-            }
-        )
-    return pd.DataFrame(rows)
+        usual = float(np.median(users[:, place])) if len(users) else 0.0
+        rows.append((len(users), usual, shares[:, place].mean(), " ".join(map(str, hosts + 1))))
+    table = pd.DataFrame(rows, columns=["users", "usual_share", "mean_share", "found_with"])
+    is_identity = table["usual_share"] >= np.clip(0.75 * table["usual_share"].max(), *_IDENTITY_FROM)
+    table.insert(0, "kind", np.where(is_identity, "identity", "activity"))
+    return table.assign(found_with=table["found_with"].mask(is_identity, ""))

@@ -28,7 +28,7 @@ from unshuffle.discovery.result import record
 from unshuffle.discovery.task import Task
 from unshuffle.nmf import _rank
 from unshuffle.nmf._agreement import STABLE
-from unshuffle.preprocessing import DEPTH, Amounts, amounts_of, check_amounts
+from unshuffle.preprocessing import DEPTH, HIGHLY_VARIABLE, Amounts, amounts_of, check_amounts
 
 Tables = dict[str, pd.DataFrame]
 
@@ -102,12 +102,15 @@ def _fitted(
         context.progress("Fitting")
         return None, None, programme_fits.of_network(matrix, task)
     tags = catalog.method(name).__sklearn_tags__().input_tags
-    check_amounts(matrix, name, may_be_missing=tags.allow_nan, may_be_negative=not tags.positive_only)
+    check_amounts(
+        matrix, name, may_be_missing=tags.allow_nan, may_be_negative=not tags.positive_only
+    )
+    everything = np.arange(len(matrix.features))
     if _is_signed(matrix):
         if task.k is None:
             raise InputError(f"No rank can be chosen for negative values. Give {option('k')}.")
         context.progress("Fitting")
-        return None, None, programme_fits.of_values(matrix, task, sigma)
+        return None, None, programme_fits.of_values(matrix, task, sigma, everything)
 
     context.progress("Choosing the features")
     complete = matrix
@@ -122,7 +125,8 @@ def _fitted(
         task = task._replace(k=rank.k)
     context.progress(f"Fitting {counted(task.k or 0, 'programme')}")
     if entry.needs == "sigma":
-        return None, rank, programme_fits.of_values(matrix, task, sigma)
+        columns = amounts.columns if len(everything) > HIGHLY_VARIABLE else everything
+        return None, rank, programme_fits.of_values(matrix, task, sigma, columns)
     return amounts, rank, programme_fits.of_scaled(matrix, amounts, task)
 
 
@@ -156,14 +160,20 @@ def _tables(matrix: Dataset, fit: Programmes, regulators: list[str]) -> Tables:
     numbers = pd.RangeIndex(1, fit.weights.shape[1] + 1, name="programme")
     names = regulators or [f"programme_{number}" for number in numbers]
     usage = usage_table(fit.weights, matrix.samples, names, shares=not regulators)
-    features = matrix.features.rename("feature")
-    programmes, scores = (pd.DataFrame(each, features, names, float) for each in fit[2:4])
-    overview = pd.DataFrame({"name": regulators}) if regulators else roles(usage.dropna().to_numpy())
+    programmes = pd.DataFrame(fit.loadings, fit.features, names, float)
+    scores = pd.DataFrame(fit.scores, fit.features, names, float)
+    overview = (
+        pd.DataFrame({"name": regulators}) if regulators else roles(usage.dropna().to_numpy())
+    )
     if hasattr(fit.model, "stability_"):
-        overview = overview.assign(stability=fit.model.stability_, stable=fit.model.stability_ >= STABLE)
+        overview = overview.assign(
+            stability=fit.model.stability_, stable=fit.model.stability_ >= STABLE
+        )
     elif np.isfinite(agreement := getattr(fit.model, "agreement_", np.nan)).all():
         overview = overview.assign(stability=agreement, stable=agreement >= _AGREED)
-    own = {name: t for name, t in fit.findings.tables.items() if name not in ("samples", "activities")}
+    own = {
+        name: t for name, t in fit.findings.tables.items() if name not in ("samples", "activities")
+    }
     return own | {
         "usage": usage,
         "programmes": programmes,
@@ -176,7 +186,11 @@ def _tables(matrix: Dataset, fit: Programmes, regulators: list[str]) -> Tables:
 
 
 def _leading(usage: pd.DataFrame) -> pd.DataFrame:
-    sizes = np.abs(np.nan_to_num(usage.to_numpy(float))) if usage.shape[1] else np.zeros((len(usage), 1))
+    sizes = (
+        np.abs(np.nan_to_num(usage.to_numpy(float)))
+        if usage.shape[1]
+        else np.zeros((len(usage), 1))
+    )
     labels = strongest(sizes)
     groups = pd.Series(labels + 1, usage.index, "Int64").where(labels >= 0)
     shares = sizes.max(axis=1) / sizes.sum(axis=1).clip(1e-300)

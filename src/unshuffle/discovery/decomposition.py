@@ -9,7 +9,7 @@ import pandas as pd
 from unshuffle._core.errors import InputError
 from unshuffle._core.matrices import as_dense
 from unshuffle._core.options import option
-from unshuffle._core.wording import counted, listed
+from unshuffle._core.wording import counted, listed, p_text
 from unshuffle.discovery.result import Result
 from unshuffle.prediction.usages import as_shares, shared_features, weights_on
 from unshuffle.preprocessing import Amounts, Unlogging, check_amounts
@@ -98,7 +98,7 @@ class Decomposition(Result):
             return [f"The network leaves {facts['unexplained']:.1%} unexplained."]
         return [
             f"The network leaves {facts['unexplained']:.1%} unexplained, and shuffled ones "
-            f"{facts['shuffled_unexplained']:.1%} (p = {facts['shuffle_p_value']:.2g})."
+            f"{facts['shuffled_unexplained']:.1%} ({p_text(facts['shuffle_p_value'])})."
         ]
 
     def _on_stability(self) -> list[str]:
@@ -173,7 +173,9 @@ class Decomposition(Result):
             unlogging = Unlogging(*saved) if saved else None
             amounts = Amounts(matrix.values, self.settings["scale"], baseline, unlogging)
         weights = weights_on(amounts, columns, self.centres[found], signed=self.of_regulators)
-        table = usage_table(weights, matrix.samples, self.usage.columns, shares=not self.of_regulators)
+        table = usage_table(
+            weights, matrix.samples, self.usage.columns, shares=not self.of_regulators
+        )
         if details:
             table["leading"] = table.dropna().abs().idxmax(axis=1)
         table.attrs["notes"] = [*matrix.notes, *overlap.notes]

@@ -25,7 +25,8 @@ _IN_EVERY_NMF = "factors"  # the finder whose tables `decompose` has in its own 
 class Programmes(NamedTuple):
     model: Any
     weights: Floats  # samples × programmes
-    loadings: Floats  # features × programmes, for all features
+    features: pd.Index
+    loadings: Floats  # features × programmes
     scores: Floats  # likewise
     usage_model: pd.DataFrame
     findings: Findings  # the method's own
@@ -52,14 +53,17 @@ def of_scaled(matrix: Dataset, amounts: Amounts, task: Task) -> Programmes:
     weights = weights_on(amounts, columns, fixed, signed=False)
     findings = _findings(model, task, X, matrix, columns)
     steps = (*amounts.steps, amounts.scaling_step, *findings.steps)
-    return Programmes(model, weights, loadings, scores, fixed, findings._replace(steps=steps))
+    return Programmes(
+        model, weights, _features(matrix), loadings, scores, fixed, findings._replace(steps=steps)
+    )
 
 
-def of_values(matrix: Dataset, task: Task, sigma: Floats | None) -> Programmes:
+def of_values(matrix: Dataset, task: Task, sigma: Floats | None, columns: Ints) -> Programmes:
     """For a method that models the uncertainty, the gaps or the signs of the values themselves."""
     model = task.estimator((), {})
-    check_cells(*matrix.values.shape)
-    X = as_dense(matrix.values)
+    check_cells(len(matrix.samples), len(columns))
+    X = as_dense(matrix.values[:, columns])
+    sigma = None if sigma is None else sigma[:, columns]
     _fit(model, task, X, **{} if sigma is None else {"sigma": sigma})
     whole = Amounts(filled(X), "log", np.zeros(X.shape[1]))
     scores = extended(whole, as_shares(model.weights_)).scores
@@ -68,11 +72,18 @@ def of_values(matrix: Dataset, task: Task, sigma: Floats | None) -> Programmes:
         units = pd.DataFrame(sigma).where(sigma > 0).median().fillna(np.inf).to_numpy()
     elif getattr(model, "default_sigma_", False):  # which is in proportion to the value
         units = np.maximum(whole.moments.means, 1)
-    fixed = usage_model(_features(matrix), model.components_.T, units, whole.baseline)
-    findings = _findings(model, task, X, matrix, np.arange(X.shape[1]))
-    steps = ("The values were factorised as they are.", *findings.steps)
-    loadings = model.components_.T
-    return Programmes(model, model.weights_, loadings, scores, fixed, findings._replace(steps=steps))
+    features, loadings = _features(matrix)[columns], model.components_.T
+    fixed = usage_model(features, loadings, units, whole.baseline)
+    findings = _findings(model, task, X, matrix, columns)
+    some = (
+        ""
+        if len(columns) == len(matrix.features)
+        else f" of the {len(columns):,} most variable features"
+    )
+    steps = (f"The values{some} were factorised as they are.", *findings.steps)
+    return Programmes(
+        model, model.weights_, features, loadings, scores, fixed, findings._replace(steps=steps)
+    )
 
 
 def of_network(matrix: Dataset, task: Task) -> Programmes:
@@ -83,16 +94,17 @@ def of_network(matrix: Dataset, task: Task) -> Programmes:
     features = _features(matrix)[given.columns]
     model.set_params(network=nmf.network_for(model.network, features))
     _fit(model, task, given.X)
-    weights = np.full((len(matrix.samples), len(model.regulators_)), np.nan)
+    weights = np.full((len(matrix.samples), len(model.components_)), np.nan)
     weights[given.rows] = model.weights_
-    loadings = np.zeros((len(matrix.features), weights.shape[1]))
-    loadings[given.columns] = model.components_.T
-    fixed = usage_model(features, model.components_.T, np.ones(len(features)), model.mean_)
+    loadings = model.components_.T
+    fixed = usage_model(features, loadings, np.ones(len(features)), model.mean_)
     kept = replace(matrix, samples=matrix.samples[given.rows])
     findings = _findings(model, task, given.X, kept, given.columns)
     findings = findings._replace(steps=(*given.steps, *findings.steps))
     preparation = data.preparation_for(task.method)
-    return Programmes(model, weights, loadings, np.abs(loadings), fixed, findings, preparation)
+    return Programmes(
+        model, weights, features, loadings, np.abs(loadings), fixed, findings, preparation
+    )
 
 
 def filled(X: Floats) -> Floats:

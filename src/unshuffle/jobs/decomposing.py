@@ -109,10 +109,13 @@ def decompose(
     if scale is not None:
         check_choice("scale", scale, [each for each in SCALES if each not in PAIRWISE_SCALES])
     fixed = int(k) if isinstance(k, Integral) else None
-    checked = check_settings(k=k if fixed is None else None, random_state=random_state, n_jobs=n_jobs)
+    checked = check_settings(
+        k=k if fixed is None else None, random_state=random_state, n_jobs=n_jobs
+    )
     if checked.ks and network is not None:
         raise InputError(f"With a network, {option('k')} is one number: the regulators to keep.")
     task = Task(name, fixed, parameters, checked.seed, n_jobs)
+    task.check(())
     asked = Decomposing(checked.ks, runs, scale, as_list(technical), survival)
     collection = collection_of(gene_sets, encoding)
     choice = choice_of(where, features, drop_features, encoding)
@@ -130,8 +133,6 @@ def decompose(
         n_jobs=n_jobs,
         edges=False,
     )
-    if fixed is None or fixed < 1:
-        task.check(())
     dataset = chosen(accepted(loaded(data, request, annotations)), choice, scale)
     sigma = uncertainties(uncertainty, dataset, samples_in, encoding)
     sets = matched_sets(collection, dataset.features, dataset.descriptions)

@@ -78,7 +78,9 @@ def loaded_as_before(
     return replace(dataset, notes=(*dataset.notes, note))
 
 
-def uncertainties(given: Any, dataset: Dataset, samples_in: str | None, encoding: str | None) -> Any:
+def uncertainties(
+    given: Any, dataset: Dataset, samples_in: str | None, encoding: str | None
+) -> Any:
     """Each cell's standard deviation, in the order of `dataset`; None if none is given."""
     if given is None:
         return None

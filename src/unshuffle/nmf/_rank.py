@@ -163,4 +163,6 @@ def _trial(whole: LowRank, k: int, n_fits: int, seed: int, n_jobs: int | None) -
         found = np.array([fit for (fit,) in resumable_map(solve, range(n_fits), n_jobs)])
     judged = LowRankSquares(matrix.of_samples(np.arange(0, n, 1 + n // MOST_JUDGED)))
     stability = consensus(found, judged, 0.5).stability
-    return Trial(k, int(np.sum(stability >= STABLE)), float(stability.min()), float(stability.mean()))
+    return Trial(
+        k, int(np.sum(stability >= STABLE)), float(stability.min()), float(stability.mean())
+    )

@@ -12,7 +12,9 @@ from unshuffle.prediction.features import LEAST_OVERLAP, Overlap, matched
 from unshuffle.preprocessing import Amounts
 
 
-def usage_model(features: pd.Index, loadings: Floats, units: Floats, origin: Floats) -> pd.DataFrame:
+def usage_model(
+    features: pd.Index, loadings: Floats, units: Floats, origin: Floats
+) -> pd.DataFrame:
     """By feature: what is subtracted from it, the unit in which its error counts, its loadings."""
     names = ["origin", "unit", *map(str, range(1, loadings.shape[1] + 1))]
     return pd.DataFrame(np.column_stack([origin, units, loadings]), features, names)

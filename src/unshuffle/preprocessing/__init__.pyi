@@ -16,7 +16,12 @@ from ._features import (
     standardised as standardised,
 )
 from ._library_size import library_sizes as library_sizes
-from ._mixtures import Amounts as Amounts, Unlogging as Unlogging, amounts_of as amounts_of, check_amounts as check_amounts
+from ._mixtures import (
+    Amounts as Amounts,
+    Unlogging as Unlogging,
+    amounts_of as amounts_of,
+    check_amounts as check_amounts,
+)
 from ._normalisation import CountNormalisation as CountNormalisation
 from ._pairwise import (
     pairwise_kind as pairwise_kind,

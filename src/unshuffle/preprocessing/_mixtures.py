@@ -106,8 +106,8 @@ class Amounts:
     def scaling_step(self) -> str:
         n = len(self.columns)
         most = "overdispersed" if self.totals is not None else "variable"
-        which = counted(n, f"most {most} feature") if n == HIGHLY_VARIABLE else f"{n:,} that vary"
-        return f"Of the features, the {which} were each divided by their standard deviation."
+        which = counted(n, f"most {most} feature" if n == HIGHLY_VARIABLE else "varying feature")
+        return f"The {which} were factorised, each divided by its standard deviation."
 
 
 def check_amounts(

@@ -19,7 +19,17 @@ from unshuffle.report._pages import Drawings, page_of
 from unshuffle.report._style import colour, ink_on, number_text, p_text
 from unshuffle.search.thresholds import ALPHA
 
-_GLANCE = ("series", "phases", "overlaps", "boxes", "pictures", "samples", "affinity", "matrix", "usage")
+_GLANCE = (
+    "series",
+    "phases",
+    "overlaps",
+    "boxes",
+    "pictures",
+    "samples",
+    "affinity",
+    "matrix",
+    "usage",
+)
 
 
 def render_report(found: Result, failures: Failures) -> dict[str, str | bytes]:
