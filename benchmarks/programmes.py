@@ -1,10 +1,10 @@
 """`decompose`: the rank and the usages on simulated cells, noise, real data, cNMF, and memory.
 
-    python benchmarks/programmes.py ranks [DRAWS]
-    python benchmarks/programmes.py noise [DRAWS]
-    python benchmarks/programmes.py real                            # needs UNSHUFFLE_DATA
-    python benchmarks/programmes.py peer PYTHON [LOW HIGH STARTS]   # a Python that has cnmf
-    python benchmarks/programmes.py memory
+python benchmarks/programmes.py ranks [DRAWS]
+python benchmarks/programmes.py noise [DRAWS]
+python benchmarks/programmes.py real                            # needs UNSHUFFLE_DATA
+python benchmarks/programmes.py peer PYTHON [LOW HIGH STARTS]   # a Python that has cnmf
+python benchmarks/programmes.py memory
 """
 
 import os
@@ -83,7 +83,9 @@ def noise(draws=10):
 
 
 def real():
-    for each in real_sets("bulk", "cohorts", "cells", "bulk without groups", "cells without groups"):
+    for each in real_sets(
+        "bulk", "cohorts", "cells", "bulk without groups", "cells without groups"
+    ):
         if each.name in REAL or "without" in each.collection:
             X, classes = each.read()
             try:

@@ -82,6 +82,8 @@ def roles(shares: Floats) -> pd.DataFrame:
         usual = float(np.median(users[:, place])) if len(users) else 0.0
         rows.append((len(users), usual, shares[:, place].mean(), " ".join(map(str, hosts + 1))))
     table = pd.DataFrame(rows, columns=["users", "usual_share", "mean_share", "found_with"])
-    is_identity = table["usual_share"] >= np.clip(0.75 * table["usual_share"].max(), *_IDENTITY_FROM)
+    is_identity = table["usual_share"] >= np.clip(
+        0.75 * table["usual_share"].max(), *_IDENTITY_FROM
+    )
     table.insert(0, "kind", np.where(is_identity, "identity", "activity"))
     return table.assign(found_with=table["found_with"].mask(is_identity, ""))

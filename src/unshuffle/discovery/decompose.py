@@ -127,7 +127,13 @@ def _fitted(
     if entry.needs == "sigma":
         columns = amounts.columns if len(everything) > HIGHLY_VARIABLE else everything
         return None, rank, programme_fits.of_values(matrix, task, sigma, columns)
-    return amounts, rank, programme_fits.of_scaled(matrix, amounts, task)
+    fit = programme_fits.of_scaled(matrix, amounts, task)
+    if rank and hasattr(fit.model, "stability_"):
+        found = amounts.scaled, fit.model.components_
+        fit = fit._replace(
+            in_halves=_rank.stability_in_halves(*found, rank, task.seed, task.n_jobs)
+        )
+    return amounts, rank, fit
 
 
 def _is_signed(matrix: Dataset) -> bool:
@@ -153,7 +159,10 @@ def _rank_tables(rank: _rank.Rank) -> Tables:
     numbers = pd.RangeIndex(1, len(rank.correlations) + 1, name="dimension")
     columns = {"correlation": rank.correlations, "needed": rank.needed}
     tables = {"dimensions": pd.DataFrame(columns, numbers)}
-    return tables | ({"ranks": pd.DataFrame(rank.trials).set_index("k")} if rank.trials else {})
+    if rank.trials:
+        rows = [trial[:-1] for trial in rank.trials]
+        tables["ranks"] = pd.DataFrame(rows, columns=_rank.Trial._fields[:-1]).set_index("k")
+    return tables
 
 
 def _tables(matrix: Dataset, fit: Programmes, regulators: list[str]) -> Tables:
@@ -165,12 +174,6 @@ def _tables(matrix: Dataset, fit: Programmes, regulators: list[str]) -> Tables:
     overview = (
         pd.DataFrame({"name": regulators}) if regulators else roles(usage.dropna().to_numpy())
     )
-    if hasattr(fit.model, "stability_"):
-        overview = overview.assign(
-            stability=fit.model.stability_, stable=fit.model.stability_ >= STABLE
-        )
-    elif np.isfinite(agreement := getattr(fit.model, "agreement_", np.nan)).all():
-        overview = overview.assign(stability=agreement, stable=agreement >= _AGREED)
     own = {
         name: t for name, t in fit.findings.tables.items() if name not in ("samples", "activities")
     }
@@ -179,10 +182,23 @@ def _tables(matrix: Dataset, fit: Programmes, regulators: list[str]) -> Tables:
         "programmes": programmes,
         **({} if regulators else {"scores": scores}),
         "top_features": ranked_features(scores, programmes),
-        "overview": overview.set_axis(numbers),
+        "overview": overview.assign(**_stability(fit)).set_axis(numbers),
         "samples": _leading(usage),
         "centres": fit.usage_model,
     }
+
+
+def _stability(fit: Programmes) -> dict[str, Any]:
+    """The columns of the overview, for a method that compares its starts or chains."""
+    if hasattr(fit.model, "stability_"):
+        columns = {"in_starts": fit.model.stability_}
+        columns |= {} if fit.in_halves is None else {"in_halves": fit.in_halves}
+        least = np.min(list(columns.values()), axis=0)
+        return columns | {"stability": least, "stable": least >= STABLE}
+    agreement = getattr(fit.model, "agreement_", np.nan)
+    if np.isnan(agreement).any():
+        return {}
+    return {"stability": agreement, "stable": agreement >= _AGREED}
 
 
 def _leading(usage: pd.DataFrame) -> pd.DataFrame:

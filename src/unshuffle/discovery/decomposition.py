@@ -104,8 +104,8 @@ class Decomposition(Result):
     def _on_stability(self) -> list[str]:
         if "stable" not in self.overview or self.k == 1:
             return []
-        unstable = [self.called(n) for n in self.overview.index[~self.overview["stable"]]]
-        return [f"Unstable: {listed(unstable, _MOST_NAMED)}." if unstable else "All are stable."]
+        unstable = self._together(self.overview.index[~self.overview["stable"]])
+        return [f"Unstable: {unstable}." if unstable else "All are stable."]
 
     def _cautions(self) -> list[str]:
         cautions = []
@@ -118,13 +118,15 @@ class Decomposition(Result):
         for name in self.confounders[:3]:
             tests = self.associations
             numbers = tests["programme"][tests["followed"] & (tests["annotation"] == name)]
-            following = listed([self.called(n) for n in sorted(numbers)], _MOST_NAMED)
+            following = self._together(sorted(numbers))
             cautions.append(f"Caution: {name}, which is technical, goes with {following}.")
         return cautions
 
-    def called(self, number: int) -> str:
-        """Return "programme 2", or the name of a regulator."""
-        return self.names.get(str(number)) or f"programme {number}"
+    def _together(self, numbers: Any) -> str:
+        """Return "programmes 2 and 5", or the names of regulators."""
+        if self.of_regulators or not len(numbers):
+            return listed([self.names[str(number)] for number in numbers], _MOST_NAMED)
+        return f"programme{'s' if len(numbers) > 1 else ''} {listed(numbers, _MOST_NAMED)}"
 
     def headline(self) -> dict[str, Any]:
         return {

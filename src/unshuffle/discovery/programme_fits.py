@@ -14,7 +14,6 @@ from unshuffle._core.parameters import check_cells
 from unshuffle.analyses.programmes import extended, without_floors
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.fitted import Findings, FittedModel
-from unshuffle.discovery.inputs.kinds import as_kind
 from unshuffle.discovery.task import Task
 from unshuffle.prediction.usages import as_shares, usage_model, weights_on
 from unshuffle.preprocessing import Amounts, Preparation
@@ -31,6 +30,7 @@ class Programmes(NamedTuple):
     usage_model: pd.DataFrame
     findings: Findings  # the method's own
     preparation: Preparation | None = None
+    in_halves: Floats | None = None  # by programme, its stability in halves of the samples
 
 
 def of_scaled(matrix: Dataset, amounts: Amounts, task: Task) -> Programmes:
@@ -88,6 +88,8 @@ def of_values(matrix: Dataset, task: Task, sigma: Floats | None, columns: Ints) 
 
 def of_network(matrix: Dataset, task: Task) -> Programmes:
     """The values become log ratios as they do for `cluster`."""
+    from unshuffle.discovery.inputs.kinds import as_kind  # slow to import
+
     data: Any = as_kind(matrix, task._replace(kind="table"))
     given = data.for_method(task.method)
     model = task.estimator((), given.settings)

@@ -10,7 +10,8 @@ from unshuffle.nmf._squares import Squares, unit_length
 
 STABLE = 0.7  # the share of starts that must find a component
 SAME = 0.8  # the correlation of usages from which two components count as one
-MOST_JUDGED = 5000  # samples
+MAX_DISTANCE = 0.5
+_MOST_JUDGED = 5000  # samples
 _NEIGHBOURS = 0.3  # for each start
 _SEEDINGS = 10
 _MOST_ROUNDS = 30
@@ -22,7 +23,12 @@ class Consensus(NamedTuple):
     stability: Floats  # by component, the share of starts that found it
 
 
-def consensus(found: Floats, samples: Squares, max_distance: float) -> Consensus:
+def judged_rows(n: int) -> Ints:
+    """The samples on which stability is judged."""
+    return np.arange(0, n, 1 + n // _MOST_JUDGED)
+
+
+def consensus(found: Floats, samples: Squares, max_distance: float = MAX_DISTANCE) -> Consensus:
     """Kotliar et al. (2019): drop stray components, cluster the rest, and take the medians.
 
     `found` is (starts, k, features). Stability is judged on the `samples`.
@@ -37,7 +43,7 @@ def consensus(found: Floats, samples: Squares, max_distance: float) -> Consensus
     _, labels, centres = min(partitions, key=lambda partition: partition[0])
     for label in np.unique(labels):
         centres[label] = np.median(members[labels == label], axis=0)
-    return Consensus(centres.astype(float), _stability(by_start, centres, samples))
+    return Consensus(centres.astype(float), stability_of(by_start, centres, samples))
 
 
 def _in_company(pool: Floats, neighbours: int, max_distance: float) -> Mask:
@@ -66,7 +72,7 @@ def _k_means(points: Floats, centres: Floats) -> tuple[float, Ints, Floats]:
     return float(losses.min(axis=1).sum()), labels, centres
 
 
-def _stability(by_start: Floats, centres: Floats, samples: Squares) -> Floats:
+def stability_of(by_start: Floats, centres: Floats, samples: Squares) -> Floats:
     """A start has found a centre if it has a component that the samples use in the same way.
 
     The components themselves would look alike for all that the samples share.

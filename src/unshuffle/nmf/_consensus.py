@@ -10,14 +10,16 @@ from unshuffle._core.arrays import Floats
 from unshuffle._core.docstrings import documented
 from unshuffle._core.errors import InputError
 from unshuffle._core.parameters import check_above
+from unshuffle._core.seeds import as_seed, stream
 from unshuffle._runtime.blas import one_blas_thread
-from unshuffle.nmf._agreement import MOST_JUDGED, consensus
+from unshuffle.nmf._agreement import MAX_DISTANCE, consensus, judged_rows
 from unshuffle.nmf._base import Batch
-from unshuffle.nmf._loop import Factorisation, Stopping
+from unshuffle.nmf._loop import Factorisation, Factors, Stopping
 from unshuffle.nmf._low_rank import MOST_MOMENTUM, LowRankSquares, dimensions, low_rank
 from unshuffle.nmf._plain import _OnAnyDevice
 from unshuffle.nmf._solvers import Starter, hals_starter, starter_on, unit_of
 from unshuffle.nmf._squares import Squares, least_squares_weights, narrowed, refitted
+from unshuffle.nmf._starts import half_normal_start
 
 _MOST_POOLED = 250_000_000  # numbers, in the components of all starts
 
@@ -35,6 +37,9 @@ class ConsensusNMF(_OnAnyDevice):
 
     Parameters
     ----------
+    init : {"random", "nndsvd", "ica"} or (weights, components), default="random"
+        The initial factors. The random ones are half-normal draws, as in cNMF. NNDSVD and given
+        factors are one start, which leaves nothing to take a consensus of.
     n_init : int, default=100
         The number of starts.
     max_iter : int, default=1000
@@ -71,7 +76,7 @@ class ConsensusNMF(_OnAnyDevice):
     n_init: int = 100
     max_iter: int = 1000
     tol: float = 1e-4
-    max_distance: float = 0.5
+    max_distance: float = MAX_DISTANCE
     compress: bool = True
 
     def _check_parameters(self, shape: tuple[int, ...]) -> None:
@@ -91,6 +96,12 @@ class ConsensusNMF(_OnAnyDevice):
             return hals_starter(X, unit)
         return starter_on(LowRankSquares(low_rank(X, unit, self.n_clusters)))
 
+    def _starts(self, X: Any) -> Callable[[int], Factors]:
+        if str(self.init) != "random":
+            return super()._starts(X)
+        shape, k, seed = X.shape, self.n_clusters, as_seed(self.random_state)
+        return lambda number: half_normal_start(shape, k, stream(seed, number))
+
     def _as_batch(self, fits: Iterable[Factorisation]) -> Batch:
         """The components of every start, and no weights."""
         labels, components, n_iter = [], [], 0
@@ -107,7 +118,7 @@ class ConsensusNMF(_OnAnyDevice):
         with one_blas_thread():
             batches = self._batches(X, starter, self._start_numbers(), stopping)
             labels, _, found, _, n_iter = zip(*batches, strict=True)
-            judged = Squares(X[:: 1 + X.shape[0] // MOST_JUDGED], self._unit, np.float32)
+            judged = Squares(X[judged_rows(X.shape[0])], self._unit, np.float32)
             agreed = consensus(np.concatenate(found), judged, self.max_distance)
             fit = Factorisation(np.empty(0), agreed.components, 0.0, max(n_iter))
             self._set_attributes(refitted(fit, X, self._unit), X)

@@ -11,12 +11,12 @@ from unshuffle._core.centring import leading_svd
 from unshuffle._core.seeds import stream
 from unshuffle._runtime.context import current_context
 from unshuffle._runtime.parallel import parallel_map, resumable_map
-from unshuffle.nmf._agreement import MOST_JUDGED, STABLE, consensus
+from unshuffle.nmf._agreement import STABLE, consensus, judged_rows, stability_of
 from unshuffle.nmf._loop import Stopping, descend
 from unshuffle.nmf._low_rank import MOST_MOMENTUM, LowRank, LowRankSquares, low_rank
 from unshuffle.nmf._solvers import starter_on, unit_of
-from unshuffle.nmf._squares import narrowed
-from unshuffle.nmf._starts import random_start
+from unshuffle.nmf._squares import Squares, narrowed
+from unshuffle.nmf._starts import half_normal_start
 
 MOST_CHOSEN = 30
 FEWEST_SAMPLES = 10  # for a test of replication
@@ -35,6 +35,7 @@ class Trial(NamedTuple):
     stable: int  # programmes
     least_stability: float
     mean_stability: float
+    fits: Floats  # the components of each
 
     @property
     def passes(self) -> bool:
@@ -42,7 +43,7 @@ class Trial(NamedTuple):
 
 
 class Rank(NamedTuple):
-    k: int  # 0 if no dimension replicates, or no programme is stable
+    k: int  # 0 if no dimension replicates, or no rank has half of its programmes stable
     correlations: Floats  # by dimension, between two halves of the features
     needed: Floats  # the correlation from which each counts
     trials: list[Trial]
@@ -58,7 +59,7 @@ class Rank(NamedTuple):
         stable = next(trial.stable for trial in self.trials if trial.k == self.k)
         return (
             f"No k was given, so {self.k} was used: {self.dimensions} dimensions replicate between "
-            f"halves of the features, and at that rank {stable} programmes come back in random "
+            f"halves of the features, and {stable} of the {self.k} programmes come back in random "
             "halves of the samples."
         )
 
@@ -95,8 +96,21 @@ def choose_rank(
     if passing := [trial.k for trial in allowed if trial.passes]:
         return rank._replace(k=max(passing), trials=trials)
     best = max(allowed, key=lambda trial: (trial.stable / trial.k, trial.mean_stability))
-    # One stable programme alone is mostly a single odd sample.
-    return rank._replace(k=best.k if best.stable > 1 else 0, trials=trials)
+    is_half_stable = best.stable >= max(2, best.k / 2)
+    return rank._replace(k=best.k if is_half_stable else 0, trials=trials)
+
+
+def stability_in_halves(
+    X: Any, components: Floats, rank: Rank, seed: int, n_jobs: int | None
+) -> Floats:
+    """For each component, the share of random halves of the samples in which it comes back."""
+    k = len(components)
+    unit = unit_of(X)
+    trial = next((trial for trial in rank.trials if trial.k == k), None)
+    trial = trial or _trial(low_rank(X, unit, k), k, TRIALS, seed, n_jobs)
+    return stability_of(
+        trial.fits, components, Squares(X[judged_rows(X.shape[0])], unit, np.float32)
+    )
 
 
 def most_tested(shape: tuple[int, ...]) -> int:
@@ -156,13 +170,11 @@ def _trial(whole: LowRank, k: int, n_fits: int, seed: int, n_jobs: int | None) -
     def solve(number: int) -> tuple[Floats]:
         rng = stream(seed, "rank", k, number)
         start_at = starter_on(LowRankSquares(matrix.of_samples(rng.permutation(n)[:half])))
-        fit = narrowed(descend(start_at(random_start((half, p), k, rng)), _STOPPING))
+        fit = narrowed(descend(start_at(half_normal_start((half, p), k, rng)), _STOPPING))
         return (fit.components.astype(np.float32),)
 
     with current_context().step(f"Trying {k} programmes"):
         found = np.array([fit for (fit,) in resumable_map(solve, range(n_fits), n_jobs)])
-    judged = LowRankSquares(matrix.of_samples(np.arange(0, n, 1 + n // MOST_JUDGED)))
-    stability = consensus(found, judged, 0.5).stability
-    return Trial(
-        k, int(np.sum(stability >= STABLE)), float(stability.min()), float(stability.mean())
-    )
+    stability = consensus(found, LowRankSquares(matrix.of_samples(judged_rows(n)))).stability
+    stable = int(np.sum(stability >= STABLE))
+    return Trial(k, stable, float(stability.min()), float(stability.mean()), found)

@@ -21,6 +21,12 @@ def random_start(shape: tuple[int, ...], k: int, rng: np.random.Generator) -> Fa
     return draws[:, : shape[0]].T, draws[:, shape[0] :]
 
 
+def half_normal_start(shape: tuple[int, ...], k: int, rng: np.random.Generator) -> Factors:
+    """Its components differ more than uniform ones, and HALS ends in the better minima more often."""
+    draws = np.abs(rng.standard_normal((k, sum(shape)), np.float32)) + FLOOR
+    return draws[:, : shape[0]].T, draws[:, shape[0] :]
+
+
 def nndsvd_start(X: Any, k: int) -> Factors:
     """Boutsidis and Gallopoulos (2008): of each singular pair, the sign with the larger norm."""
     left, singular_values, right = _leading_svd(X, k)

@@ -40,7 +40,6 @@ def values(found: Decomposition) -> dict[str, Any]:
         "entry": CATALOG[found.settings["method"]],
         "noun": "programme",
         "stable_from": _agreement.STABLE,
-        "same_from": _agreement.SAME,
         "stable_share": _rank.STABLE_SHARE,
     }
 
