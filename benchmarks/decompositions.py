@@ -16,7 +16,7 @@ from unshuffle.io import read_network
 from unshuffle.nmf import BayesianNMF, NetworkComponents
 from unshuffle.nmf._atomic import Cells, Prior, chain, sweep
 
-ITERATIONS = 60
+ITERATIONS = 30
 
 
 def planted(n, p, k, seed):
@@ -55,7 +55,7 @@ def alpha():
         matches = []
         for seed in range(5):
             X, amplitudes = planted(12, 500, 4, seed)
-            model = BayesianNMF(4, alpha=value, n_init=1, n_draws=500, random_state=0).fit(X)
+            model = BayesianNMF(4, alpha=value, n_init=1, random_state=0).fit(X)
             matches.append(np.corrcoef(amplitudes, model.amplitudes_)[:4, 4:].max(axis=1))
         print(f"| {value} | {np.mean(matches):.3f} |")
 

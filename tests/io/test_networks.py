@@ -13,7 +13,7 @@ SAME = {
     "TRRUST": "A\tg1\tActivation\t1\nA\tg2\tRepression\t3\nB\tg2\tUnknown\t5\nB\tg3\tUnknown\t6\n",
     "from R": '"tf","target","mor"\n"1",A,g1,1\n"2",A,g2,-1\n"3",B,g2,1\n"4",B,g3,1\n',
     "spreadsheet": "\ufeffMine;;\n;;\nGene;TF;Sign\ng1;A;+\ng2;A;-\n;;\ng2;B;1,0\ng3;B;\n",
-    "repeated": "tf,target,mor\nA,g1,1\nA,g1,-1\nA,g2,-1\nA,g2,-1\nB,g2,1\nB,g3,1\nB,g1,0\n",
+    "repeated": "tf,target,mor\nA,g1,1\nA,g1,-1\nA,g2,-1\nA,g2,-1\nB,g2,NaN\nB,g3,1\nB,g1,0\n",
     "own headings": "x,y,z\nA,g1,1\nA,g2,-1\nB,g2,1\nB,g3,1\n",
     "matrix": ",A,B\ng1,1,0\ng2,-1,1\ng3,0,1\n",
     "matrix without a corner": "A B\ng1 1 0\ng2 -1 1\ng3 0 1\n",

@@ -41,10 +41,10 @@ def draws_of_one_gene(patterns, values, sigma, prior, copies=4000):
     cells = Cells.of(values, precision)
     atoms = Atoms(*np.zeros((2, len(patterns), copies)))
     draws = []
-    for _ in range(120):
+    for _ in range(80):
         update(atoms, patterns, cells, prior, rng)
         draws.append(atoms.masses.T.copy())
-    return np.vstack(draws[60:])
+    return np.vstack(draws[30:])
 
 
 @pytest.mark.parametrize(
@@ -192,6 +192,7 @@ def test_bad_input_is_refused(X, settings, words):
         BayesianNMF(**settings).fit(X)
 
 
+@pytest.mark.slow
 def test_the_command_saves_the_posterior(run):
     X = pd.DataFrame(planted(0)[0]).add_prefix("g").add_prefix("s", axis=0)
     X.to_csv("data.csv")

@@ -26,7 +26,7 @@ _WEIGHT = ("mor|sign|modeofregulation", "weights?", "mode|effect|regulation|dire
 _SIGNS = (
     (r"\+|up|activat\w+|stimulat\w+|positive", "1"),
     (r"[-−]|down|repress\w+|inhibit\w+|negative", "-1"),
-    (r"|\?|na|unknown|dual|both|\+/?-|-/?\+", "1"),  # an edge all the same
+    (r"unknown|dual|both|\+/?-|-/?\+", "1"),  # an edge all the same
 )
 _FORM = (
     "A network is a list with the columns 'regulator', 'target' and perhaps 'weight', or a matrix "
@@ -143,7 +143,8 @@ def _from_pairs(regulators: list[str], targets: list[str], signs: list[str] | No
 
 
 def _as_number(sign: str) -> str:
-    return next((number for words, number in _SIGNS if re.fullmatch(words, sign.lower())), sign)
+    numbers = (number for words, number in _SIGNS if re.fullmatch(words, sign.lower()))
+    return next(numbers, "1" if is_missing(sign) else sign)
 
 
 def _from_matrix(regulators: list[str], targets: list[str], cells: Rows) -> pd.DataFrame:

@@ -16,7 +16,9 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.jit import kernel
 from unshuffle._runtime.context import current_context
 
-_PASSES = 4  # over all entries in an update: births and deaths, then new masses, in turn
+# Over all entries in an update: births and deaths, then new masses, in turn. On logged expression,
+# whose patterns look alike, fewer leave more Monte Carlo error for the same time.
+_PASSES = 16
 _FREED = 0.8  # the chance that an entry with atoms frees one, and not a place for another
 _MOST_PRECISE = 1e14  # for values of about 1, whose rounding would exceed a smaller sigma
 _COLLINEAR = 1e-9  # an atom moves alone if a partner would leave less of its precision than this
@@ -129,13 +131,19 @@ def update(
 
 
 def _draws(shape: tuple[int, ...], rng: np.random.Generator) -> tuple[Floats, Floats]:
-    """Normal and exponential numbers for all passes. Box and Muller's formula vectorises, and so
-    takes a third of the time of the generator's own normals."""
-    half = _PASSES // 2
-    logs = np.log(1 - rng.random((_PASSES + half, *shape), np.float32))
-    radii = np.sqrt(-2 * logs[_PASSES:])
-    angles = 2 * math.pi * rng.random((half, *shape), np.float32)
-    return np.vstack([radii * np.cos(angles), radii * np.sin(angles)]), -logs[:_PASSES]
+    """Normal and exponential numbers for all passes.
+
+    Box and Muller's formula vectorises, and so takes a third of the time of NumPy's own normals.
+    """
+    bits = rng.bit_generator.random_raw((2, _PASSES // 2, *shape)).view(np.uint32)
+    uniforms = bits.reshape(4, _PASSES // 2, *shape).astype(np.float32)
+    uniforms += 0.5
+    uniforms *= 2.0**-32
+    logs = np.log(uniforms[:3], out=uniforms[:3])
+    radii, angles = np.sqrt(-2 * logs[2]), 2 * math.pi * uniforms[3]
+    normals = np.stack([np.cos(angles), np.sin(angles)])
+    normals *= radii
+    return normals.reshape(_PASSES, *shape), -logs[:2].reshape(_PASSES, *shape)
 
 
 def rescale(first: Atoms, second: Atoms, rate: float, rng: np.random.Generator) -> None:
@@ -194,7 +202,9 @@ def _sweep(
     k, n = masses.shape
     for a in range(k):
         for b in range(k):
-            _subtract(slopes[a], grams[places[a, b]], masses[b])
+            ab = grams[places[a, b]]
+            for row in range(n):
+                slopes[a, row] -= ab[row] * masses[b, row]
     changes = np.empty(n)
     partner_changes = np.empty(n)
     for turn in range(len(partners)):
@@ -214,14 +224,9 @@ def _sweep(
                 free[a, row] += changes[row]
                 free[b, row] += partner_changes[row]
             for c in range(k):
-                _subtract(slopes[c], grams[places[a, c]], changes)
-                _subtract(slopes[c], grams[places[b, c]], partner_changes)
-
-
-@kernel
-def _subtract(values: Floats, first: Floats, second: Floats) -> None:
-    for place in range(len(values)):
-        values[place] -= first[place] * second[place]
+                ac, bc = grams[places[a, c]], grams[places[b, c]]
+                for row in range(n):
+                    slopes[c, row] -= ac[row] * changes[row] + bc[row] * partner_changes[row]
 
 
 @kernel

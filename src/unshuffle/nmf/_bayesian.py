@@ -42,7 +42,7 @@ class BayesianNMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         `alpha` of CoGAPS, whose default of 0.01 gives about the fit of ours.
     n_init : int, default=4
         The number of chains.
-    n_draws : int, default=1000
+    n_draws : int, default=500
         The iterations of a chain that are averaged, after as many that are discarded.
     n_jobs : int or None, default=-1
         Threads that share the chains; -1 uses every core. The result does not depend on it.
@@ -96,7 +96,7 @@ class BayesianNMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     _: KW_ONLY
     alpha: float = 0.5
     n_init: int = 4
-    n_draws: int = 1000
+    n_draws: int = 500
     n_jobs: int | None = -1
     random_state: RandomState = None
 

@@ -29,6 +29,7 @@ Solution = tuple[Floats, float, int]  # the strength of each edge, the share une
 
 _RIDGE = 1e-12  # of a Gram matrix's diagonal, so that a passing loss of rank stops nothing
 _EXACT = 1e-14  # a share unexplained that is rounding error
+_SHUFFLE_TOL = 1e-4  # a wrong network converges slowly, and only its fit is wanted
 _MOST_DENSE = 20_000  # cells of a network; a smaller one is quicker as a dense array
 
 
@@ -84,9 +85,9 @@ class NetworkComponents(TransformerMixin, BaseEstimator):
     unexplained_ : float
         The share of the targets' sum of squares that is left over.
     shuffled_ : ndarray of shape (n_shuffles,)
-        That share for each shuffled network, from the first start.
+        That share for each shuffled network, from the first start and to a looser tolerance.
     p_value_ : float
-        The permutation p-value of the true network's fit, from the first start too.
+        The permutation p-value of the true network's fit, found in the same way.
     agreement_ : ndarray of shape (n_kept,)
         The median size of the correlation of each activity with that from another start. NaN if
         there is one start.
@@ -133,9 +134,9 @@ class NetworkComponents(TransformerMixin, BaseEstimator):
             self._choose_regulators(matrix, self._table())
             targets = self.network_.any(axis=0)
             known = self.network_.T[targets]
-            starts, shuffles = self._solutions(matrix.T[targets], known != 0)
+            starts, (true, *shuffles) = self._solutions(matrix.T[targets], known != 0)
         self.shuffled_ = np.array([left for _, left, _ in shuffles])
-        as_good = np.sum(self.shuffled_ <= starts[0][1] + _EXACT)
+        as_good = np.sum(self.shuffled_ <= true[1] + _EXACT)
         self.p_value_ = float(1 + as_good) / (1 + len(shuffles)) if shuffles else np.nan
         best, *others = sorted(starts, key=lambda start: start[1])
         _, self.unexplained_, self.n_iter_ = best
@@ -235,7 +236,10 @@ class NetworkComponents(TransformerMixin, BaseEstimator):
         self.network_ = network.to_numpy().T[kept]
 
     def _solutions(self, values: Floats, edges: Mask) -> tuple[list[Solution], list[Solution]]:
-        """Those of the starts, and those of the shuffles. `values` is targets × samples."""
+        """Those of the starts; and those of the true network and its shuffles, treated alike.
+
+        `values` is targets × samples.
+        """
         # Only the products of the targets with each other matter, and these are kept.
         axes, lengths, _ = np.linalg.svd(values, full_matrices=False)
         values = axes * (lengths / np.linalg.norm(lengths))
@@ -244,15 +248,15 @@ class NetworkComponents(TransformerMixin, BaseEstimator):
 
         def solve(task: tuple[str, int]) -> Solution:
             rng = stream(seed, *task)
-            order = rng.permutation(len(edges)) if task[0] == "shuffle" else np.arange(len(edges))
-            if task[0] == "start" and task[1]:
-                start = edges * rng.standard_normal(edges.shape)
-            else:
-                start = _fast_nca(axes[order], edges)
-            return _alternate(values[order], edges, start, max_iter, tol)
+            if task[0] == "start":
+                start = edges * rng.normal(size=edges.shape) if task[1] else _fast_nca(axes, edges)
+                return _alternate(values, edges, start, max_iter, tol)
+            order = rng.permutation(len(edges)) if task[1] else np.arange(len(edges))
+            start = _fast_nca(axes[order], edges)
+            return _alternate(values[order], edges, start, max_iter, max(tol, _SHUFFLE_TOL))
 
         tasks = [("start", number) for number in range(self.n_init)]
-        tasks += [("shuffle", number) for number in range(self.n_shuffles)]
+        tasks += [("shuffle", number) for number in range(1 + self.n_shuffles)]
         solutions = list(resumable_map(solve, tasks, self.n_jobs))
         return solutions[: self.n_init], solutions[self.n_init :]
 
@@ -270,8 +274,9 @@ def _alternate(values: Floats, edges: Mask, start: Floats, max_iter: int, tol: f
     rows, columns = np.nonzero(edges)
     degrees = edges.sum(axis=1)
     # Targets with the same number of regulators are solved together.
-    batches = [np.flatnonzero(degrees[rows] == d).reshape(-1, d) for d in np.unique(degrees)]
-    strengths = start[rows, columns]
+    places = [np.flatnonzero(degrees[rows] == d).reshape(-1, d) for d in np.unique(degrees)]
+    batches = [(batch, columns[batch], values[rows[batch[:, 0]], :, None]) for batch in places]
+    strengths, products = np.empty((2, len(rows)))
     factor: Any = start if edges.size <= _MOST_DENSE else sparse.csr_array(start)
     context = current_context()
     left = np.inf
@@ -280,9 +285,9 @@ def _alternate(values: Floats, edges: Mask, start: Floats, max_iter: int, tol: f
         activities = _activities(factor, values)
         activities /= np.maximum(np.linalg.norm(activities, axis=1, keepdims=True), 1e-300)
         gram = activities @ activities.T + _RIDGE * np.eye(len(activities))
-        products = (values @ activities.T)[rows, columns]
-        for batch in batches:
-            grams = gram[columns[batch][:, :, None], columns[batch][:, None, :]]
+        for batch, own, targets in batches:
+            products[batch] = (activities[own] @ targets)[..., 0]
+            grams = gram[own[:, :, None], own[:, None, :]]
             strengths[batch] = np.linalg.solve(grams, products[batch][..., None])[..., 0]
         if sparse.issparse(factor):
             factor = sparse.csr_array((strengths, (rows, columns)), edges.shape)
