@@ -56,7 +56,11 @@ def variant(name):
 
 
 METHODS = {
-    **{f"`{n}`": variant(n) for n, e in CATALOG.items() if e.factorises and e.needs != "classes"},
+    **{
+        f"`{n}`": variant(n)
+        for n, e in CATALOG.items()
+        if e.factorises and e.needs != "classes" and n != "bayesian-nmf"  # that one takes logs
+    },
     "Average linkage on correlation": lambda X, k, seed: linkage(k, seed).fit_predict(X),
     "Its consensus": consensus(linkage),
     "k-means": lambda X, k, seed: kmeans(k, seed).fit_predict(X),

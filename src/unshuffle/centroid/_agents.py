@@ -158,7 +158,7 @@ def _noise_variance(values: Floats, labels: Ints) -> float:
     """Within the clusters, along the directions in which their centres differ."""
     centres = _means(values, labels)
     along = (values - centres[labels]) @ centres.T
-    return float(np.sum(along**2) / len(values) / max(np.sum(centres**2), 1e-300))
+    return float(np.sum(along**2)) / len(values) / max(float(np.sum(centres**2)), 1e-300)
 
 
 def _border(graph: Sparse, labels: Ints) -> int:

@@ -129,7 +129,7 @@ def _from_pairs(regulators: list[str], targets: list[str], signs: list[str] | No
         if not (regulator and target):
             lacking = "target" if regulator else "regulator"
             raise InputError(f"the row of '{printable(regulator or target)}' has no {lacking}.")
-    weights = np.ones(len(targets))
+    weights: Floats = np.ones(len(targets))
     if signs:
         spelt = {sign: _as_number(sign) for sign in set(signs)}
         weights = _numbers([spelt[sign] for sign in signs], targets, 1)[:, 0]

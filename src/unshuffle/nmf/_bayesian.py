@@ -125,7 +125,7 @@ class BayesianNMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         errors = ((patterns.T @ amplitudes - matrix) ** 2 for patterns, _, amplitudes, _ in chains)
         self.chain_objectives_ = np.array([np.sum(each * precision) for each in errors])
         self.objective_ = float(self.chain_objectives_.min())
-        self._set_factors(chains.pop(self.chain_objectives_.argmin()), matrix.any(axis=1))
+        self._set_factors(chains.pop(self.chain_objectives_.argmin()), matrix.sum(axis=1) > 0)
         matches = [_matched(self.amplitudes_, amplitudes) for _, _, amplitudes, _ in chains]
         self.agreement_ = np.min(matches, axis=0) if matches else np.full(k, np.nan)
         self.default_sigma_ = sigma is None

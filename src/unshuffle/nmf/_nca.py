@@ -188,7 +188,7 @@ class NetworkComponents(TransformerMixin, BaseEstimator):
 
     def _table(self) -> pd.DataFrame:
         """The network as features × regulators."""
-        given = np.ones((self.n_features_in_, 1)) if self.network is None else self.network
+        given: Any = np.ones((self.n_features_in_, 1)) if self.network is None else self.network
         is_named = isinstance(given, pd.DataFrame)
         if is_named and hasattr(self, "feature_names_in_"):
             given = network_for(given, self.feature_names_in_)
@@ -293,10 +293,10 @@ def _alternate(values: Floats, edges: Mask, start: Floats, max_iter: int, tol: f
             factor = sparse.csr_array((strengths, (rows, columns)), edges.shape)
         else:
             factor[rows, columns] = strengths
-        before, left = left, max(1 - strengths @ (products + _RIDGE * strengths), 0.0)
+        before, left = left, max(1 - float(strengths @ (products + _RIDGE * strengths)), 0.0)
         if before - left <= tol * left or left < _EXACT:
             break
-    return strengths, float(left), n_iter
+    return strengths, left, n_iter
 
 
 def _activities(strengths: Any, values: Floats) -> Floats:
