@@ -331,7 +331,7 @@ CATALOG = {
     ),
     "spatial-agents": _centroid(
         "SpatialAgents",
-        "connected clusters that recruit border nodes",
+        "spatial clustering by recruiting agents",
         "after Mirkin 2011",
         discovers=False,
     ),
