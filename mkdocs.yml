@@ -47,6 +47,7 @@ nav:
       - Kinds of data: data-types.md
       - Annotations: annotations.md
       - Gene sets and symbols: enrichment.md
+      - Programmes: programmes.md
       - Several layers: layers.md
       - New samples and cohorts: prediction.md
       - Figures and tables for a paper: figures.md

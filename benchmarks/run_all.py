@@ -11,7 +11,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 SUPPORT = (
-    "flats labels_only local_cluster peers real_sets row_walk run_all shapes simulate "
+    "flats labels_only local_cluster mixtures peers real_sets row_walk run_all shapes simulate "
     "single_cells textbook_ssc timing"
 )
 # The arguments of each run, where the manual's figures take more than the default one.
@@ -24,6 +24,7 @@ RUNS = {
         "100000x20000 --design tissue",
         "1000000x2000 --design uneven",
     ],
+    "programmes": ["ranks 50", "noise", "real", "memory"],
     "real_data": ["", "--peers"],
     "prediction": ["0", "3", "4"],
 }

@@ -17,7 +17,7 @@ from sklearn.base import clone
 import unshuffle
 from unshuffle import InputError
 from unshuffle._runtime.checkpoints import checkpointing
-from unshuffle.nmf import NMF, FrobeniusNMF, _cuda
+from unshuffle.nmf import NMF, ConsensusNMF, FrobeniusNMF, _cuda
 from unshuffle.nmf._cuda import kernels
 from unshuffle.search.method_runs import restarted_runs
 from unshuffle.search.settings import check_settings
@@ -93,6 +93,11 @@ class TestKernels:
     def test_sparse_input(self, method):
         X = sparse.csr_array(matrix(6, 11) * (np.arange(66).reshape(6, 11) % 5 == 0))
         assert_as_on_the_cpu(method, X, n_init=1, max_iter=2)
+
+    def test_the_consensus_of_the_starts(self):
+        model = ConsensusNMF(2, n_init=3, max_iter=3, random_state=0)
+        cpu, gpu = (clone(model).set_params(device=d).fit(matrix(7, 5)) for d in ("cpu", "cuda"))
+        np.testing.assert_allclose(gpu.components_, cpu.components_, atol=1e-3)
 
     def test_each_start_ends_when_it_would_on_the_cpu(self, monkeypatch):
         ends = []

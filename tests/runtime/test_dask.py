@@ -100,6 +100,16 @@ def test_discover_finds_the_same(cluster, cohort, sent, method, function):
     assert (function in sent, there.failures) == (True, here.failures)
 
 
+def test_decompose_finds_the_same(cluster, sent):
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(rng.gamma(0.3, 9, (90, 3)) @ rng.gamma(0.3, 9, (3, 80)))
+    here = unshuffle.decompose(counts, runs=6)
+    with on(cluster):
+        there = unshuffle.decompose(counts, runs=6)
+    pd.testing.assert_frame_equal(here.usage, there.usage, check_exact=True)
+    assert {"_trial", "Factoriser._batches"} <= set(sent)
+
+
 @pytest.mark.parametrize("name", ["ssc-blocks", "s3comp", "subspace"])
 def test_subspace_blocks_are_the_same(cluster, sent, name):
     rng, each = np.random.default_rng(0), 1100 if name == "subspace" else 50
