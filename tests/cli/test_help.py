@@ -8,6 +8,7 @@ from typer.main import get_command
 from unshuffle.catalog import CATALOG
 from unshuffle.cli import app
 
+OWN_MEANINGS = {("decompose", "k"), ("decompose", "runs")}
 OWN_OUTPUTS = [("predict", "out"), ("report", "out")]
 
 
@@ -17,9 +18,14 @@ def test_an_option_has_one_help_text_and_one_section(run):
     for name, command in commands.items():
         shown = run(name, "--help").stdout
         for option in command.params:
-            if option.param_type_name == "option" and (name, option.name) not in OWN_OUTPUTS:
+            is_own = (name, option.name) in {*OWN_OUTPUTS, *OWN_MEANINGS}
+            if option.param_type_name == "option" and not is_own:
                 assert option.opts[0] in shown
-                look = option.help.split(". ")[0], option.metavar, option.rich_help_panel
+                look = (
+                    option.help.split(". ")[0].rstrip("."),
+                    option.metavar,
+                    option.rich_help_panel,
+                )
                 assert first.setdefault(option.opts[0], look) == look, (name, option.name)
     assert {"--k", "--method", "--ignore", "--seed", "--jobs"} < set(first)
 
@@ -35,5 +41,5 @@ def test_help_imports_no_numerical_library():
 def test_methods_lists_the_catalog(run):
     lines = run("methods").stdout.splitlines()
     assert sorted(line.split()[0] for line in lines if line.startswith(" ")) == sorted(CATALOG)
-    assert lines[0] == "For discover, cluster, bicluster and compare:"
+    assert lines[0] == "For discover, cluster, bicluster, compare and decompose:"
     assert lines[1].split()[0] == "nmf"

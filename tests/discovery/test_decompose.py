@@ -12,9 +12,11 @@ from typer.testing import CliRunner
 
 import unshuffle
 from unshuffle import InputError
+from unshuffle._runtime.context import Context, Progress
 from unshuffle.analyses.survival import log_rank
 from unshuffle.analyses.usage_associations import _of_survival
 from unshuffle.cli import app
+from unshuffle.jobs.job import Job
 
 needs_data = pytest.mark.skipif("UNSHUFFLE_DATA" not in os.environ, reason="no real data")
 
@@ -120,6 +122,21 @@ def test_sparse_cells_give_the_same_on_any_threads_and_are_never_dense(monkeypat
     assert matched(shares, one.usage)[1].min() > 0.9
 
 
+def test_an_interrupted_run_resumes_its_trials_and_its_starts(planted, found, tmp_path):
+    def stop_at_the_end(event):
+        if isinstance(event, Progress) and event.step == "Writing the report":
+            raise KeyboardInterrupt
+
+    job = Job("decompose", {"data": planted[0], "runs": 10}, tmp_path / "out")
+    pieces = []
+    for _ in range(2):
+        with pytest.raises(KeyboardInterrupt):
+            job.run(Context((stop_at_the_end,)))
+        pieces.append({file: file.stat().st_mtime_ns for file in tmp_path.rglob("*-piece")})
+    assert (len(pieces[0]), pieces[1]) == (30, pieces[0])
+    pd.testing.assert_frame_equal(job.run(Context()).usage, found.usage, check_exact=True)
+
+
 def test_noise_has_no_programmes_and_a_given_rank_gets_a_caution(tmp_path):
     counts = cells(np.random.default_rng(0), 1, 0, n=100, genes=300, dispersion=0.5)[0]
     found = unshuffle.decompose(counts)
@@ -130,6 +147,7 @@ def test_noise_has_no_programmes_and_a_given_rank_gets_a_caution(tmp_path):
     assert "may all be noise" in unshuffle.decompose(counts, 2, runs=5).verdict
 
 
+@pytest.mark.slow
 def test_cluster_takes_the_same_rank(planted):
     found = unshuffle.cluster(planted[0], method="nmf", n_init=1)
     assert found.settings["parameters"]["n_clusters"] == 4

@@ -5,6 +5,7 @@ import pytest
 from mixtures import cells, matched
 from scipy import optimize, sparse
 from scipy.spatial.distance import cdist
+from sklearn.base import clone
 from sklearn.cluster import KMeans
 
 from unshuffle._runtime.checkpoints import checkpointing
@@ -58,11 +59,11 @@ def test_a_component_too_many_is_unstable(planted):
 def test_an_interrupted_fit_resumes(planted, tmp_path):
     model = ConsensusNMF(4, n_init=6, n_jobs=1, random_state=0)
     with pytest.raises(KeyboardInterrupt), checkpointing(tmp_path):
-        expected = model.fit(planted[0]).components_
+        expected = clone(model).fit(planted[0]).components_
         raise KeyboardInterrupt
     notes = []
     with checkpointing(tmp_path, notes.append):
-        np.testing.assert_array_equal(model.fit(planted[0]).components_, expected)
+        np.testing.assert_array_equal(clone(model).fit(planted[0]).components_, expected)
     assert notes[0].startswith("Resuming")
 
 

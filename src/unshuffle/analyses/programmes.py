@@ -9,8 +9,8 @@ from unshuffle._core.arrays import Floats
 from unshuffle.nmf._nnls import nnls
 from unshuffle.preprocessing import Amounts
 
-# An identity's usual share is three quarters of the largest, as noise lowers all, within these.
-_IDENTITY_FROM = 0.5, 0.65
+_LEAST_IDENTITY = 0.5  # the usual share among its main users
+_OF_THE_PUREST = 0.75  # noise lowers every share, so the line follows the purest programmes
 RANKED = 100  # features for each programme, in the table of the leading ones
 _MOST_FLOOR = 0.9  # of a sample; past it the samples hardly differ
 _HOST_FROM = 0.15  # of an activity's main users
@@ -47,7 +47,7 @@ def without_floors(weights: Floats, components: Floats, X: Any) -> Floats:
 
 def extended(amounts: Amounts, weights: Floats) -> Extended:
     """All features, regressed on the usages: without negative loadings, and as z-scores."""
-    products = sum(block.T @ weights[rows] for rows, block in amounts.profiles())
+    products: Any = sum(block.T @ weights[rows] for rows, block in amounts.profiles())
     gram = weights.T @ weights
     means, deviations, _ = amounts.moments
     centred = products - np.outer(means, weights.sum(axis=0))
@@ -82,8 +82,7 @@ def roles(shares: Floats) -> pd.DataFrame:
         usual = float(np.median(users[:, place])) if len(users) else 0.0
         rows.append((len(users), usual, shares[:, place].mean(), " ".join(map(str, hosts + 1))))
     table = pd.DataFrame(rows, columns=["users", "usual_share", "mean_share", "found_with"])
-    is_identity = table["usual_share"] >= np.clip(
-        0.75 * table["usual_share"].max(), *_IDENTITY_FROM
-    )
+    line = max(_LEAST_IDENTITY, _OF_THE_PUREST * table["usual_share"].quantile(0.75))
+    is_identity = table["usual_share"] >= line
     table.insert(0, "kind", np.where(is_identity, "identity", "activity"))
     return table.assign(found_with=table["found_with"].mask(is_identity, ""))

@@ -10,15 +10,14 @@ from unshuffle.cli._help import PARTICULAR
 from unshuffle.cli._options import option
 
 _K = "The number of programmes. By default it is chosen for you. A range (5-10) gives candidates."
+_METHOD = "A name from 'unshuffle methods'. By default consensus-nmf, or nca with a network."
 
 
 def decompose(
     data: shared.Matrix,
     out: shared.Out = shared.DEFAULT_OUT,
     k: Annotated[str | None, option("K", _K, None, "--k", "-k")] = None,
-    method: Annotated[
-        str | None, option("NAME", "consensus-nmf (the default), another NMF, bayesian-nmf or nca.")
-    ] = None,
+    method: Annotated[str | None, option("NAME", _METHOD)] = None,
     runs: Annotated[int | None, option("N", "Random starts (100 for consensus-nmf).")] = None,
     settings: shared.Settings = None,
     gene_sets: shared.GeneSets = None,

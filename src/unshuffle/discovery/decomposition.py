@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from unshuffle._core.arrays import Ints
 from unshuffle._core.errors import InputError
 from unshuffle._core.matrices import as_dense
 from unshuffle._core.options import option
@@ -159,6 +160,7 @@ class Decomposition(Result):
         matrix = self.with_our_features(self.as_new_samples(data, layer))
         overlap = shared_features(self.centres, matrix.features)
         found = overlap.columns >= 0
+        columns: Ints
         if self.settings["signed_values"]:
             values = as_dense(matrix.values[:, overlap.columns.clip(0)])
             values[:, ~found] = np.nan

@@ -114,6 +114,8 @@ def decompose(
     )
     if checked.ks and network is not None:
         raise InputError(f"With a network, {option('k')} is one number: the regulators to keep.")
+    if gene_sets is not None and network is not None:
+        raise InputError(f"A network names its programmes, so leave out {option('gene_sets')}.")
     task = Task(name, fixed, parameters, checked.seed, n_jobs)
     task.check(())
     asked = Decomposing(checked.ks, runs, scale, as_list(technical), survival)

@@ -22,7 +22,7 @@ def random_start(shape: tuple[int, ...], k: int, rng: np.random.Generator) -> Fa
 
 
 def half_normal_start(shape: tuple[int, ...], k: int, rng: np.random.Generator) -> Factors:
-    """Its components differ more than uniform ones, and HALS ends in the better minima more often."""
+    """From these, HALS reaches the better minima more often than from uniform draws."""
     draws = np.abs(rng.standard_normal((k, sum(shape)), np.float32)) + FLOOR
     return draws[:, : shape[0]].T, draws[:, shape[0] :]
 

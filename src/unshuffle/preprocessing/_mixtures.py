@@ -115,7 +115,7 @@ def check_amounts(
 ) -> None:
     """Raise InputError for a cell that `user`, the subject of the message, cannot take."""
     X = matrix.values
-    faults = [
+    faults: list[tuple[str, bool, Any, str]] = [
         ("negative", may_be_negative, lambda cells: cells < 0, _FOR_NEGATIVE),
         ("missing", may_be_missing, np.isnan, "Fill them first, or use ls-nmf or bayesian-nmf"),
     ]
