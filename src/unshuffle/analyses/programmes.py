@@ -10,7 +10,7 @@ from unshuffle.nmf._nnls import nnls
 from unshuffle.preprocessing import Amounts
 
 _LEAST_IDENTITY = 0.5  # the usual share among its main users
-_OF_THE_PUREST = 0.75  # noise lowers every share, so the line follows the purest programmes
+_OF_THE_PUREST = 0.8  # noise lowers every share, so the line follows the purest programmes
 RANKED = 100  # features for each programme, in the table of the leading ones
 _MOST_FLOOR = 0.9  # of a sample; past it the samples hardly differ
 _HOST_FROM = 0.15  # of an activity's main users
