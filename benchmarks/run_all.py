@@ -11,8 +11,8 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 SUPPORT = (
-    "count_files flats labels_only local_cluster peers real_sets run_all shapes simulate "
-    "single_cells textbook_ssc timing"
+    "count_files flats labels_only local_cluster mixtures peers real_sets row_walk run_all shapes "
+    "simulate single_cells textbook_ssc timing"
 )
 # The arguments of each run, where the manual's figures take more than the default one.
 RUNS = {
@@ -25,6 +25,7 @@ RUNS = {
         "1000000x2000 --design uneven",
     ],
     "protection": ["20"],
+    "programmes": ["ranks 50", "noise", "real", "memory"],
     "real_data": ["", "--peers"],
     "prediction": ["4"],
 }

@@ -17,6 +17,7 @@ class Entry(NamedTuple):
     - "points": features on which distances mean something;
     - "distances" or "similarities": a table of all pairs where the data are one, else points;
     - "amounts": the table itself, whose columns are part of the answer;
+    - "ratios": logs of all features, about a reference or about their means;
     - "values": the values, never prepared;
     - "measurements": the values, which it prepares itself.
     """
@@ -26,11 +27,12 @@ class Entry(NamedTuple):
     source: str
     parameters: dict[str, Any] = {}  # noqa: RUF012
     takes: str = "points"
-    needs: str = ""  # beside the matrix: "sets", "sigma", "classes" or "examples"
+    needs: str = ""  # beside the matrix: "sets", "sigma", "classes", "examples" or "network"
     biclusters: bool = False
     discovers: bool = True  # `discover` can take a consensus over it
     k_name: str = "n_clusters"  # its word for the number of groups
     overcounts: bool = False  # left to itself it finds too many groups, so `cluster` gives it a k
+    ranked: bool = False  # without a k, `cluster` takes it from the rule of `decompose`
     most_samples: int | None = None  # where it holds all pairs
     finds: tuple[str, ...] = ()  # functions from a FittedModel to Findings, by path in unshuffle
     may_find_none: bool = False  # a proof that there is no partition is an answer
@@ -43,8 +45,15 @@ class Entry(NamedTuple):
 
     @property
     def factorises(self) -> bool:
-        """It has two factors, and its consensus is taken over starts."""
-        return self.family == "nmf"
+        """It has two non-negative factors, and its consensus is taken over starts."""
+        return self.family == "nmf" and self.needs != "network"
+
+    @property
+    def decomposes(self) -> bool:
+        """It gives programmes of one matrix, without being told any classes."""
+        return (
+            self.family == "nmf" and not self.biclusters and self.needs not in ("sets", "classes")
+        )
 
     @property
     def spectral(self) -> bool:
@@ -74,7 +83,8 @@ class Entry(NamedTuple):
 
     @property
     def compares(self) -> bool:
-        return not (self.biclusters or self.binary or self.needs in ("classes", "examples"))
+        is_told = self.needs in ("classes", "examples", "network")
+        return not (self.biclusters or self.binary or is_told)
 
     @property
     def commands(self) -> list[str]:
@@ -83,6 +93,7 @@ class Entry(NamedTuple):
             "cluster": True,
             "bicluster": self.factorises or self.biclusters,
             "compare": self.compares,
+            "decompose": self.decomposes,
             "resolve": self.resolves,
         }
         return [command for command in takes_it if takes_it[command]]
@@ -118,8 +129,13 @@ _LINKAGE = "sklearn.cluster.AgglomerativeClustering"
 _TREE: dict[str, Any] = {"compute_distances": True}
 
 CATALOG = {
-    "nmf": _nmf("NMF", "NMF with the Kullback-Leibler divergence", "Lee and Seung 2001"),
+    "nmf": _nmf(
+        "NMF", "NMF with the Kullback-Leibler divergence", "Lee and Seung 2001", ranked=True
+    ),
     "nmf-frobenius": _nmf("FrobeniusNMF", "least-squares NMF", "Cichocki and Phan 2009"),
+    "consensus-nmf": _nmf(
+        "ConsensusNMF", "consensus NMF", "Kotliar et al. 2019", discovers=False, ranked=True
+    ),
     "snmf-hoyer": _nmf("SparseCodingNMF", "non-negative sparse coding", "Hoyer 2002"),
     "snmf-hoyer-constrained": _nmf("SparsenessNMF", "NMF at a fixed sparseness", "Hoyer 2004"),
     "snmf-liu": _nmf("LiuNMF", "sparse NMF with the divergence", "Liu et al. 2003"),
@@ -155,6 +171,24 @@ CATALOG = {
         "Carmona-Saez et al. 2006",
         biclusters=True,
         discovers=False,
+    ),
+    "bayesian-nmf": _nmf(
+        "BayesianNMF",
+        "Bayesian Decomposition with the atomic prior",
+        "after Ochs et al. 1999",
+        needs="sigma",
+        finds=(*_FACTORS, "analyses.posterior.posterior"),
+        discovers=False,
+    ),
+    "nca": _nmf(
+        "NetworkComponents",
+        "network component analysis",
+        "Liao et al. 2003",
+        takes="ratios",
+        needs="network",
+        finds=("analyses.regulators.regulators",),
+        discovers=False,
+        orders_groups=False,
     ),
     "spectral": _spectral(
         "SpectralClustering", "spectral clustering without tuning", "after Shi and Malik 2000"
@@ -308,6 +342,12 @@ CATALOG = {
         "Killick et al. 2012",
         discovers=False,
         orders_groups=True,
+    ),
+    "spatial-agents": _centroid(
+        "SpatialAgents",
+        "spatial clustering by recruiting agents",
+        "after Mirkin 2011",
+        discovers=False,
     ),
     "ward": Entry(
         _LINKAGE,

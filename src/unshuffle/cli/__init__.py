@@ -22,6 +22,7 @@ from unshuffle.cli._commands import (
     segment,
     validate,
 )
+from unshuffle.cli._decompose import decompose
 from unshuffle.cli._help import SectionedCommand
 from unshuffle.cli._options import Flags
 from unshuffle.cli._report import report
@@ -47,7 +48,7 @@ app = typer.Typer(
 )
 for command in (
     *(discover, report, predict, validate, inspect),
-    *(cluster, bicluster, compare, resolve, segment, methods),
+    *(decompose, cluster, bicluster, compare, resolve, segment, methods),
 ):
     app.command(cls=SectionedCommand)(command)
 

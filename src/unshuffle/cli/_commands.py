@@ -126,7 +126,11 @@ def _one_fit(name: str, summary: str) -> Any:
         encoding: shared.Encoding = None,
         prepare: shared.Prepare = None,
         uncertainty: Annotated[
-            Path | None, option("FILE", "ls-nmf: each cell's standard deviation.", PARTICULAR)
+            Path | None,
+            option("FILE", "ls-nmf, bayesian-nmf: each cell's standard deviation.", PARTICULAR),
+        ] = None,
+        network: Annotated[
+            Path | None, option("FILE", "nca: regulators and their targets.", PARTICULAR)
         ] = None,
         classes: Annotated[
             str | None,
@@ -240,7 +244,7 @@ def segment(
 
 def predict(
     result: Annotated[
-        Path, Argument(metavar="DIR", help="The result folder of discover, cluster or compare.")
+        Path, Argument(metavar="DIR", help="The result of discover, cluster, compare or decompose.")
     ],
     data: shared.Matrices,
     out: Annotated[

@@ -47,6 +47,7 @@ OptionalMatrices = Annotated[
     list[Path] | None, Argument(metavar="FILE...", help=f"{_DATA} {_LAYERS}")
 ]
 AnyFileOrLayers = Annotated[list[Path], Argument(metavar="FILE...", help=f"{_ANY_DATA} {_LAYERS}")]
+Matrix = Annotated[Path, Argument(metavar="FILE", help=_DATA)]
 AnyFile = Annotated[Path, Argument(metavar="FILE", help=_ANY_DATA)]
 AnyFiles = Annotated[
     list[Path], Argument(metavar="FILE", help=f"{_ANY_DATA} joint-nmf takes several.")
@@ -134,7 +135,7 @@ Seed = Annotated[int, option("N", "The same seed gives the same answer.", RUNNIN
 Jobs = Annotated[int, option("N", "Threads; -1 uses every core.", RUNNING, "--jobs")]
 Device = Annotated[
     Literal["cpu", "cuda"],
-    option("cpu|cuda", "cuda runs nmf and nmf-frobenius on an NVIDIA GPU.", RUNNING),
+    option("cpu|cuda", "cuda runs nmf, nmf-frobenius and consensus-nmf on an NVIDIA GPU.", RUNNING),
 ]
 Scheduler = Annotated[
     str | None,

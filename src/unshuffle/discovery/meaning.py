@@ -134,6 +134,9 @@ def _scores(found: Result, sets: MatchedSets) -> dict[str, pd.DataFrame]:
     def own(table: pd.DataFrame) -> pd.DataFrame:
         return table[table.index.isin(sets.genes.index)] if sets.layer else table
 
+    if "usage" in found.tables:
+        numbers = pd.RangeIndex(1, found.k + 1, name="programme")
+        return {"enrichment": found.scores.set_axis(numbers, axis=1)}
     scores = {}
     centres = own(found.centres)
     if found.k > 1 and len(centres) and "spread" in centres and centres.shape[1] == found.k + 1:

@@ -101,7 +101,8 @@ def _test(found: Any) -> str:
     if test.get("chosen"):
         return f"Data without groups rarely have such gaps {p}."
     if "sets" in test:
-        return f"Chance does not explain their clearest division, into {test['sets']} sets {p}."
+        sets = f"{test['sets']} other sets" if test["sets"] == found.k else f"{test['sets']} sets"
+        return f"Chance does not explain their clearest division, into {sets} {p}."
     return f"The data do hold groups {p}, though that test does not say how many."
 
 

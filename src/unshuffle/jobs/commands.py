@@ -48,8 +48,10 @@ from unshuffle.jobs.inputs import (
     only_column,
     request_for,
     survival_names,
+    uncertainties,
 )
 from unshuffle.jobs.layers import loaded_together, named_inputs, read_layers
+from unshuffle.jobs.network import network_setting
 from unshuffle.jobs.stacking import stacked
 from unshuffle.search.settings import check_settings
 from unshuffle.store.folder import load
@@ -223,6 +225,7 @@ def cluster(
     drop_features: Any = None,
     prepare: bool | None = None,
     uncertainty: Any = None,
+    network: Any = None,
     classes: str | None = None,
     biclusters: bool = False,
     random_state: RandomState = 0,
@@ -258,7 +261,9 @@ def cluster(
         Whether to prepare the values as `discover` does. By default a table of measurements is
         prepared, and points, images and other kinds of data are not.
     uncertainty : path or matrix, optional
-        For ls-nmf: each cell's standard deviation.
+        For ls-nmf and bayesian-nmf: each cell's standard deviation.
+    network : path or DataFrame, optional
+        For nca: targets × regulators, or a file that `unshuffle.io.read_network` takes.
     classes : str, optional
         For fisher-nmf and bach-jordan: the annotation with the known classes.
     biclusters : bool, default=False
@@ -280,10 +285,11 @@ def cluster(
 
     entry = catalog.lookup(method or "nmf")
     if uncertainty is not None and entry.needs != "sigma":
-        raise InputError(f"Only ls-nmf takes {option('uncertainty')}.")
+        raise InputError(f"Only ls-nmf and bayesian-nmf take {option('uncertainty')}.")
     if select is not None:
         check_choice("select", select, ["pam", "clanc"])
     parameters = {**(settings or {}), **more_settings}
+    parameters |= network_setting(network, method, encoding)
     if device != "cpu":
         method = method or "nmf"
         check_settings(method=method, device=device)
@@ -325,13 +331,7 @@ def cluster(
     else:
         dataset = loaded(data, request, annotations, partial(of_any_kind, kind=kind))
     dataset = chosen(accepted(dataset, numbers_only=False), choice, scale_of_kind(kind))
-    sigma = None
-    if uncertainty is not None:
-        of_file = request_for(
-            samples_in=samples_in, encoding=encoding, features=set(map(str, dataset.features))
-        )
-        deviations = loaded(uncertainty, of_file if is_path(uncertainty) else request_for())
-        sigma = io.aligned(deviations, dataset)
+    sigma = uncertainties(uncertainty, dataset, samples_in, encoding)
     sets = sets_for(collection, dataset)
     found = run_cluster(dataset, task, sigma, current_context())
     return with_enrichment(with_gene_symbols(found, symbols_of(dataset)), sets)
@@ -588,7 +588,7 @@ def predict(
     Parameters
     ----------
     result : Result or path
-        What `discover`, `cluster` or `compare` returned or wrote.
+        What `discover`, `cluster` or `compare` returned or wrote. That of `decompose` gives usages.
     data : path, DataFrame, array, sparse matrix or AnnData
         In the same form as the first samples. For a result of several layers, one of them, or a
         dict or list with any of them.

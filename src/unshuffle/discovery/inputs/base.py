@@ -112,6 +112,7 @@ class Data:
             "distances": self.distances,
             "similarities": self.similarities,
             "amounts": self.amounts,
+            "ratios": self.ratios,
             "values": self.values,
             "measurements": self.measurements,
         }
@@ -132,6 +133,9 @@ class Data:
     def amounts(self, name: str) -> MethodInput:
         self.refuse(name)
 
+    def ratios(self, name: str) -> MethodInput:
+        self.refuse(name)
+
     def values(self, name: str) -> MethodInput:
         self.refuse(name)
 
@@ -145,6 +149,10 @@ class Data:
     def suggested_k(self) -> tuple[int, str]:
         """A number of groups, and the step that says where it came from."""
         return self.k_by_eigenvalues(self.for_method("spectral"))
+
+    def suggested_rank(self) -> tuple[int, str]:
+        """The same for a factorisation."""
+        return self.suggested_k()
 
     def k_by_eigenvalues(self, fitted: MethodInput) -> tuple[int, str]:
         model = catalog.method("spectral", random_state=self.task.seed, n_jobs=self.task.n_jobs)

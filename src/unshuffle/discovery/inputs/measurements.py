@@ -27,6 +27,7 @@ from unshuffle.discovery.chosen_features import embed_chosen, prepare_chosen
 from unshuffle.discovery.inputs.base import ON_POINTS, Data, GroupModel, MethodInput
 from unshuffle.discovery.task import Task
 from unshuffle.discovery.verdicts import chosen_k_step
+from unshuffle.nmf._rank import can_choose, choose_rank
 from unshuffle.prediction.predict import fit_centroids
 from unshuffle.preprocessing import (
     HIGHLY_VARIABLE,
@@ -136,6 +137,8 @@ class Measurements(Data):
         # These model the gaps, the uncertainties or the differing scales of the values themselves.
         if entry.needs in ("sigma", "sets"):
             return False
+        if entry.takes == "ratios":
+            return not (self.matrix.values < 0).any()
         if entry.takes == "amounts":
             are_coordinates = self.kind == "points" and len(self.features) <= _MOST_COORDINATES
             return not (are_coordinates or self._is_binary)
@@ -165,6 +168,9 @@ class Measurements(Data):
         prepared = self._prepared
         samples = self.samples[prepared.samples]
         return pd.DataFrame(prepared.values, samples, self.features[prepared.features], copy=False)
+
+    def preparation_for(self, name: str) -> Preparation | None:
+        return self._prepared.preparation if self._prepares(name) else None
 
     def points(self, name: str) -> MethodInput:
         if self.task.parameters.get("affinity") == "precomputed":
@@ -201,6 +207,15 @@ class Measurements(Data):
             step = "The values lie on a high baseline, so each feature's minimum was subtracted."
             return replace(fitted, X=np.maximum(fitted.X - least, 0), steps=[*fitted.steps, step])
         return fitted
+
+    def ratios(self, name: str) -> MethodInput:
+        if not self._prepares(name):
+            step = "The values were taken for log ratios, and used as they are."
+            return self._as_they_are(name, step, self._how_to_prepare())
+        prepared = self._prepared
+        steps = [*prepared.steps, "Each feature's mean was subtracted, to give log ratios."]
+        rows, columns = np.flatnonzero(prepared.samples), np.flatnonzero(prepared.features)
+        return MethodInput(prepared.values, rows, steps, columns, {"centre": True})
 
     def values(self, name: str) -> MethodInput:
         if self.task.prepare or self.task.kind not in (None, "points"):
@@ -270,6 +285,20 @@ class Measurements(Data):
         found = select(embedding, Context())
         p_value = embedding.space.whole.p_value
         return found.best_k, chosen_k_step(found.best_k, found.structure, p_value)
+
+    def suggested_rank(self) -> tuple[int, str]:
+        """That of `decompose`, where the values suit it and it finds programmes."""
+        X = self.matrix.values
+        if not self._is_wide or not np.all(X >= 0):
+            return self.suggested_k()
+        scaled = preprocessing.amounts_of(self.matrix, None).scaled
+        if not can_choose(scaled.shape):
+            return self.suggested_k()
+        rank = choose_rank(scaled, self.task.seed, self.task.n_jobs)
+        if rank.k:
+            return rank.k, rank.step
+        k, step = self.suggested_k()
+        return k, f"{step} The data hold no stable programmes."
 
     def yardstick(self, most: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
         if self.kind != "one-unit" and self._keeps_values("kmedoids"):
