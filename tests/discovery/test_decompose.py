@@ -181,6 +181,9 @@ def test_a_network_gives_the_activities_of_its_regulators(as_ratios, tmp_path):
     assert unshuffle.save(found, tmp_path / "out") == []
     placed = unshuffle.load(tmp_path / "out").predict(data.iloc[:2, ::-1])
     np.testing.assert_allclose(placed, found.usage[:2], atol=1e-4)
+    for details in (True, False):  # the second replaces the first
+        unshuffle.predict(found, data, out=tmp_path / "new.csv", details=details)
+    assert list(pd.read_csv(tmp_path / "new.csv")) == ["sample", "X", "Y", "Z"]
     with pytest.raises(InputError, match="shares no genes"):
         unshuffle.decompose(data.add_prefix("other_"), network=network)
 
@@ -225,3 +228,15 @@ def test_a_users_simulation_has_six():
     found = unshuffle.decompose(folder / "programmes.csv.gz", runs=10)
     assert found.k == 6
     assert matched(np.load(folder / "programmes_usage.npy"), found.usage)[1].min() > 0.95
+
+
+def test_usages_that_the_user_added_to_are_not_replaced(planted, found, tmp_path):
+    found.usage.assign(note="mine").to_csv(tmp_path / "mine.csv")
+    with pytest.raises(InputError, match="not an earlier prediction"):
+        unshuffle.predict(found, planted[0], out=tmp_path / "mine.csv")
+
+
+@pytest.mark.parametrize("choice", ["tracks", "colour_by"])
+def test_a_choice_that_no_figure_would_follow_is_refused(found, choice):
+    with pytest.raises(InputError, match="is for the result of discover"):
+        found.with_figures(**{choice: "type"})

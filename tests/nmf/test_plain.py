@@ -9,7 +9,7 @@ from sklearn.decomposition import NMF as PeerNMF
 
 import unshuffle
 from unshuffle.metrics import misplaced
-from unshuffle.nmf import NMF
+from unshuffle.nmf import NMF, FrobeniusNMF
 from unshuffle.nmf._divergence import DivergenceRule, multiplicative_run
 from unshuffle.nmf._fused import MAX_FUSED_RANK, FusedRatios, FusedRun
 from unshuffle.nmf._ratios import SparseRatios, ratios_of
@@ -88,6 +88,17 @@ def test_momentum_saves_iterations(golub):
     )
     assert fast.objective_ <= plain.objective_
     assert 1.5 * fast.n_iter_ < plain.n_iter_
+
+
+def test_momentum_does_not_cycle_on_values_with_a_high_baseline():
+    rng = np.random.default_rng(0)
+    X = 8 + rng.normal(size=(100, 20)) @ rng.normal(size=(20, 300)) / 5
+    X += rng.normal(0, 0.5, X.shape)
+    fast, plain = (
+        FrobeniusNMF(15, n_init=1, momentum=m, random_state=0).fit(X) for m in (True, False)
+    )
+    assert fast.n_iter_ < fast.max_iter
+    assert fast.objective_ <= 1.005 * plain.objective_
 
 
 def test_no_tolerance_never_stops_early():

@@ -73,6 +73,13 @@ def test_a_written_table(rows):
     assert file.getvalue().decode() == expected
 
 
+@pytest.mark.parametrize("dtype", [object, "string[python]"])
+def test_odd_texts_stay_distinct_in_a_written_table(dtype):
+    file = io.BytesIO()
+    write_table(pd.DataFrame({"id": ["a\0b", "a\0c", "x\udce9", "y\udce9"]}, dtype=dtype), file)
+    assert file.getvalue().split() == [b"id", b"a\0b", b"a\0c", rb"x\udce9", rb"y\udce9"]
+
+
 @pytest.mark.slow
 def test_the_default_command_leaves_out_the_libraries_that_are_slow_to_import(tmp_path):
     code = (

@@ -58,7 +58,8 @@ def with_choices(found: Any, **given: Any) -> Any:
     """The result with the choices that are not None, beside its earlier ones."""
     given = {name: choice for name, choice in given.items() if choice is not None}
     is_search = "marker_values" in found.INNER_TABLES
-    if refused := [name for name in given if not is_search and name not in ("tracks", "colour_by")]:
+    shared = () if "usage" in found.TABLES else ("tracks", "colour_by")
+    if refused := [name for name in given if not is_search and name not in shared]:
         raise InputError(f"{option(refused[0])} is for the result of discover.")
     tables = dict(found.tables)
     if "view" in given:

@@ -608,7 +608,7 @@ def predict(
     found = result if isinstance(result, Result) else load(result)
     found.checked_predictor()
     inputs: list[Any] = list(filter(is_path, [*each_input(data), result]))
-    path = check_table_destination(out, inputs) if out else None
+    path = check_table_destination(out, inputs, found.tables.get("usage", ())) if out else None
     features = set(map(str, found.centres.index))
     request = request_for(
         samples_in=samples_in,

@@ -12,6 +12,7 @@ from unshuffle._core.arrays import Floats
 
 CHECK_EVERY = 10
 MAX_MOMENTUM = 0.95
+DAMPING = 0.7  # of the most momentum, after each rise of the objective
 FLOOR = 1e-12  # keeps every product of two factors clear of slow denormal numbers
 
 _STEPS = np.arange(400)
@@ -105,6 +106,7 @@ class Descent:
     def __init__(self, stopping: Stopping) -> None:
         self._stopping = stopping
         self._since_restart = 0
+        self._most_momentum = stopping.most_momentum
         self.objective = np.inf
         self.n_iter = 0
         self.ended = False
@@ -116,7 +118,7 @@ class Descent:
         if not self._stopping.momentum:
             return np.zeros(steps, np.float32)
         momenta = _NESTEROV[self._since_restart : self._since_restart + steps]
-        return np.minimum(momenta, np.float32(self._stopping.most_momentum))
+        return np.minimum(momenta, np.float32(self._most_momentum))
 
     @property
     def needs_objective(self) -> bool:
@@ -129,8 +131,10 @@ class Descent:
         tol = self._stopping.tol
         converged = abs(before - objective) < tol * abs(objective) or (tol > 0 and objective == 0)
         self.ended = converged or self.n_iter == self._stopping.max_iter
-        # Momentum has no proof of descent, so it starts again whenever the objective rises.
+        # Momentum has no proof of descent, so it starts again whenever the objective rises. It is
+        # then held lower, or the same overshoot could follow every restart.
         if objective > before:
+            self._most_momentum *= DAMPING
             self._since_restart = 0
         else:
             self._since_restart = min(

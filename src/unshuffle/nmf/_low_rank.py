@@ -12,7 +12,7 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.centring import leading_svd
 from unshuffle.nmf._squares import Squares
 
-MOST_MOMENTUM = 0.5  # with more, a start of two sweeps can overshoot again after each restart
+MOST_MOMENTUM = 0.5  # with more, a start of two sweeps overshoots and ends at a higher error
 _SPARE = 20  # dimensions, beyond two for each component
 
 

@@ -63,8 +63,12 @@ def with_inner_parts(subset: Subset, level: Level) -> Level:
     n_jobs = subset.space.settings.n_jobs
     divide = partial(_distinct_parts, subset, level.labels)
     waiting = list(range(level.k))
+    tried: set[bytes] = set()
     while waiting:
         groups = [np.flatnonzero(labels == group) for group in waiting]
+        # A dissolved piece can rejoin its parent, which would then be divided without end.
+        groups = [members for members in groups if members.tobytes() not in tried]
+        tried |= {members.tobytes() for members in groups}
         parents = labels.copy()
         waiting = []
         for members, pieces in zip(groups, side_by_side(divide, groups, n_jobs), strict=True):

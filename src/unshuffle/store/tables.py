@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import nullcontext
 from os import PathLike
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -27,6 +27,7 @@ _PLAIN = re.compile(r"\w[\w .:/-]*")
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 _CELLS_AT_ONCE = 1_000_000
 _PREDICTION_HEADERS = (b"sample,group,confidence", b"sample,group,confidence,nearest,distance,flag")
+_USAGE_HEADER = re.compile(rb"sample(,programme_\d+)+")
 
 
 def write_table(table: pd.DataFrame, target: Path | BinaryIO) -> None:
@@ -41,15 +42,23 @@ def write_table(table: pd.DataFrame, target: Path | BinaryIO) -> None:
 
 def _spelt(column: pd.Series) -> tuple[Ints, np.ndarray]:
     """Places among some texts. The last text is that of a missing value."""
-    if column.dtype == object:  # in which 1, 1.0 and True would be one value
-        column = column.map(str, na_action="ignore")
-    codes, distinct = column.factorize()
+    codes, distinct = _factorised(column)
     values = distinct.tolist()
     if distinct.dtype.kind == "f":
         texts = [*map("{:.6g}".format, values)]
     else:
         texts = [*map(str if distinct.dtype.kind in "biu" else _cell, values)]
     return codes.astype(np.min_scalar_type(-len(texts) - 1)), np.array([*texts, ""], object)
+
+
+def _factorised(column: pd.Series) -> tuple[Ints, Any]:
+    if column.dtype == object:  # in which 1, 1.0 and True would be one value
+        column = column.map(str, na_action="ignore")
+    if column.dtype != object and not isinstance(column.dtype, pd.StringDtype):
+        return column.factorize()
+    # Among strings alone, pandas takes those with a NUL or a lone surrogate for one another.
+    codes, distinct = pd.factorize(np.append(column.to_numpy(object), np.array([None])))
+    return codes[:-1], distinct
 
 
 def _lines(rows: Iterable[Iterable[str]]) -> bytes:
@@ -89,24 +98,31 @@ def _as_text(cell: object) -> str:
     return _FORMULA.sub("'", str(cell))
 
 
-def check_table_destination(file: str | PathLike[str], inputs: Inputs) -> Path:
-    """Raise InputError unless predictions from `inputs` may go to `file`; return its full path."""
+def check_table_destination(
+    file: str | PathLike[str], inputs: Inputs, programmes: Iterable[str] = ()
+) -> Path:
+    """Raise InputError unless predictions from `inputs` may go to `file`; return its full path.
+
+    Earlier usages may be replaced if their columns are numbered, or are these `programmes`.
+    """
     with output_path(file) as path:
         if path.exists() and not path.is_file():
             raise InputError(f"{file} is not a file. Give a name such as predicted.csv.")
         check_writable_folder(file, path.parent)
         check_output(file, [path] if path.exists() else [], inputs)
-        if path.exists() and not _is_empty_or_prediction(path):
+        if path.exists() and not _is_empty_or_prediction(path, [*programmes]):
             raise InputError(
                 f"{file} exists and is not an earlier prediction, so it will not be replaced."
             )
     return path
 
 
-def _is_empty_or_prediction(path: Path) -> bool:
+def _is_empty_or_prediction(path: Path, programmes: list[str]) -> bool:
+    own_header = _lines([map(_cell, ["sample", *programmes])]).strip()
     with path.open("rb") as stream:
-        first_line = stream.readline(200)
-    if first_line.startswith(b"sample,programme_1"):
+        first_line = stream.readline(len(own_header) + 10_000)
+    header = first_line.strip().removesuffix(b",leading")
+    if _USAGE_HEADER.fullmatch(header) or (programmes and header == own_header):
         return True
     return not first_line or first_line.strip().replace(b",group_name", b"") in _PREDICTION_HEADERS
 
