@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from unshuffle._core.arrays import Floats, Ints
+from unshuffle._core.extras import import_slow
 from unshuffle._core.labels import cross_table
 from unshuffle._core.seeds import stream
 from unshuffle.analyses.confounding import STRONG, removed_with, with_incidental
@@ -122,10 +123,8 @@ def _of_category(levels: Ints, groups: Ints, seed: int) -> Outcome:
     parts = np.sum((table - expected) ** 2 / expected, axis=1)
     freedom = (len(sizes) - 1) * (len(totals) - 1)
     if table.shape == (2, 2):
-        from scipy.stats import fisher_exact  # slow to import
-
         test = "Fisher's exact"
-        p_value = fisher_exact(table).pvalue
+        p_value = import_slow("scipy.stats").fisher_exact(table).pvalue
     elif expected.min() >= 5:
         test = "chi-square"
         p_value = chdtrc(freedom, parts.sum())
@@ -143,9 +142,7 @@ def _of_category(levels: Ints, groups: Ints, seed: int) -> Outcome:
 
 def _by_shuffling(table: Ints, expected: Floats, seed: int) -> float:
     """Draw tables with the same totals, and stop early once many were as uneven as this one."""
-    from scipy.stats import random_table  # slow to import
-
-    draws = random_table(table.sum(axis=1), table.sum(axis=0))
+    draws = import_slow("scipy.stats").random_table(table.sum(axis=1), table.sum(axis=0))
     observed = np.sum(table**2 / expected)
     rng = stream(seed, "shuffle")
     batch = int(np.clip(2_000_000 // table.size, 10, 1000))

@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from scipy import special
+from scipy.optimize import minimize
 
 from unshuffle._core.arrays import Floats
+from unshuffle._core.extras import import_slow
 from unshuffle._core.wording import counted
 from unshuffle.analyses.groups import Groups, Tables
 from unshuffle.analyses.survival import Z_95, followed_up
@@ -133,9 +135,7 @@ def _estimates(terms: list[_Term], design: Floats, patients: pd.DataFrame) -> li
 
 def _cox(design: Floats, patients: pd.DataFrame) -> _Fit:
     """With Efron's handling of ties, which is R's default."""
-    from scipy.optimize import minimize
-    from statsmodels.duration.hazard_regression import PHReg  # slow to import
-
+    cox_model = import_slow("statsmodels.duration.hazard_regression").PHReg
     time = patients["time"].to_numpy()
     happened = patients["happened"].to_numpy()
     coefficients, errors = np.full((2, design.shape[1]), np.nan)
@@ -144,9 +144,9 @@ def _cox(design: Floats, patients: pd.DataFrame) -> _Fit:
     spreads = design[:, kept].std(axis=0)
     scaled = (design[:, kept] - design[:, kept].mean(axis=0)) / spreads
     if not kept:
-        empty = PHReg(time, time[:, None], happened.astype(int), ties="efron")
+        empty = cox_model(time, time[:, None], happened.astype(int), ties="efron")
         return _Fit(coefficients, errors, empty.loglike(np.zeros(1)))
-    model = PHReg(time, scaled, happened.astype(int), ties="efron")
+    model = cox_model(time, scaled, happened.astype(int), ties="efron")
     # PHReg's own Newton steps are never shortened, and overflow where a group has few events.
     best = minimize(
         lambda at: -model.loglike(at),
