@@ -10,6 +10,7 @@ import unshuffle
 from unshuffle._core.manifest import fingerprint
 
 FOLDERS = ["0.4/discover", "0.4/compare", "0.5/discover", "0.6/discover", "0.6/cluster"]
+FOLDERS += ["0.7/discover"]
 
 
 def opened_whole(path, tmp_path):
@@ -33,6 +34,24 @@ def test_it_opens_whole_and_predicts(path, tmp_path):
     assert (found.k, list(found.sizes)) == (2, [14, 10])
     data = unshuffle.read(SPECIMENS / "0.4" / "input.csv")
     assert found.predict(data)["group"].equals(found.labels)
+
+
+def test_a_validation_opens_whole(tmp_path):
+    found = opened_whole("0.7/validate", tmp_path)
+    assert found.replication["status"].tolist() == ["replicates"] * 2
+
+
+def test_programmes_open_whole_and_predict(tmp_path):
+    found = opened_whole("0.7/decompose", tmp_path)
+    usage = found.predict(unshuffle.read(SPECIMENS / "0.4" / "input.csv"))
+    pd.testing.assert_frame_equal(usage, found.usage, atol=1e-3)
+
+
+def test_layers_open_whole_and_predict(tmp_path):
+    found = opened_whole("0.7/layers", tmp_path)
+    data = unshuffle.read(SPECIMENS / "0.4" / "input.csv")
+    layers = {"first": data.iloc[:, ::2], "second": data.iloc[:, 1::2]}
+    assert found.predict(layers)["group"].equals(found.labels)
 
 
 def test_resolved_genotypes_open_whole(tmp_path):

@@ -5,7 +5,7 @@ So its cuts through a part count only if that part is more than one cloud. And a
 is added, if that lies about as far out as its own groups lie apart.
 """
 
-from functools import partial
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -60,8 +60,6 @@ def with_inner_parts(subset: Subset, level: Level) -> Level:
     """Divide each group at its own gaps, as long as those are as distinct as the level's groups."""
     labels = level.labels.copy()
     parts = level.parts.tolist()
-    n_jobs = subset.space.settings.n_jobs
-    divide = partial(_distinct_parts, subset, level.labels)
     waiting = list(range(level.k))
     tried: set[bytes] = set()
     while waiting:
@@ -71,7 +69,9 @@ def with_inner_parts(subset: Subset, level: Level) -> Level:
         tried |= {members.tobytes() for members in groups}
         parents = labels.copy()
         waiting = []
-        for members, pieces in zip(groups, side_by_side(divide, groups, n_jobs), strict=True):
+        _make_views([subset.some(members) for members in groups])
+        for members in groups:
+            pieces = _distinct_parts(subset, level.labels, members)
             if not pieces.any() or len(np.unique(labels)) + pieces.max() > MAX_K:
                 continue
             labels[members] = np.where(pieces, len(parts) + pieces - 1, labels[members])
@@ -82,6 +82,12 @@ def with_inner_parts(subset: Subset, level: Level) -> Level:
             waiting = [piece for piece in waiting if piece not in strayed]
     kept, labels = np.unique(labels, return_inverse=True)
     return Level(labels, renumbered(np.array(parts)[kept]))
+
+
+def _make_views(subsets: list[Subset]) -> None:
+    """Side by side. The tests on them hold the interpreter, and would only queue for it."""
+    if testable := [subset for subset in subsets if subset.testable]:
+        side_by_side(attrgetter("tested"), testable, testable[0].space.settings.n_jobs)
 
 
 def _strayed(subset: Subset, labels: Ints, parents: Ints, pieces: list[int]) -> list[int]:
@@ -107,7 +113,7 @@ def _strayed(subset: Subset, labels: Ints, parents: Ints, pieces: list[int]) -> 
         table = cross_table(renumbered(labels[members]), apart.labels)
         return bool(table[0].argmax() == table[1].argmax())
 
-    return present[suspect][side_by_side(touch, pairs, subset.space.settings.n_jobs)].tolist()
+    return present[suspect][[*map(touch, pairs)]].tolist()
 
 
 def _dissolved(labels: Ints, groups: list[int], points: Floats) -> Ints:
@@ -158,11 +164,9 @@ def _joined_within_parts(subset: Subset, labels: Ints, parts: Ints) -> Ints:
     names = np.arange(len(homes))
     shared = np.flatnonzero(np.bincount(homes + 1)[1:] > 1)
     insides = [subset.some(np.flatnonzero(parts == part)) for part in shared]
-    cuttable = side_by_side(
-        partial(_may_be_cut, n=len(subset)), insides, subset.space.settings.n_jobs
-    )
-    for part, may_be_cut in zip(shared, cuttable, strict=True):
-        if not may_be_cut:
+    _make_views(insides)
+    for part, inside in zip(shared, insides, strict=True):
+        if not _may_be_cut(inside, len(subset)):
             names[homes == part] = names[homes == part].min()
     return np.unique(names, return_inverse=True)[1]
 
@@ -170,7 +174,7 @@ def _joined_within_parts(subset: Subset, labels: Ints, parts: Ints) -> Ints:
 def _may_be_cut(part: Subset, n: int) -> bool:
     """Beside only a few other samples it must hold groups, as it would have to without them."""
     if len(part) >= (1 - thresholds.FEW_SHARE) * n:
-        return part.quick_p_value(thresholds.ALPHA, MAX_K) <= thresholds.ALPHA
+        return part.has_groups
     return not part.is_cloud
 
 

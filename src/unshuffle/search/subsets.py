@@ -202,7 +202,7 @@ class Subset:
         """Whether the samples could be one cloud, as far as the tests can tell."""
         if not self.testable:
             return True
-        return not self.parts and not self.tightness.beats_cloud(thresholds.ALPHA / 2)
+        return not self.parts and not self.tightness.beats_cloud
 
     def squared_distances(
         self, labels: Ints, places: Ints | slice = slice(None), doubt: float = 1

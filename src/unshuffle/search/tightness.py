@@ -6,7 +6,7 @@ draws together, and its maximum is compared, so trying many k costs no false pos
 beat every null of `null_models`.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -100,12 +100,11 @@ class Tightness:
         """With each null, the cloud first."""
         return [self._thorough(null) for null in self._nulls]
 
-    def quick_p_value(self, level: float) -> float:
-        """Above the level, it is only that of the first null that stands."""
-        return 1.0 if self.one_curve else self._quick(self._nulls, level)
-
-    def beats_cloud(self, level: float) -> bool:
-        return self._quick(["cloud"], level) <= level
+    @property
+    def beats_cloud(self) -> bool:
+        if self._comparison("cloud", 1).is_out_of_reach:
+            return True
+        return self._thorough("cloud").p_value <= thresholds.ALPHA / 2
 
     def _thorough(self, null: str) -> Comparison:
         for n_batches in _ROUNDS:
@@ -114,9 +113,11 @@ class Tightness:
                 break
         return comparison
 
-    def _quick(self, nulls: Collection[str], level: float) -> float:
-        """The nulls take turns, as one that stands settles the matter."""
-        p_values = dict.fromkeys(nulls, 1.0)
+    def quick_p_value(self, level: float) -> float:
+        """The nulls take turns. Above the level, it is only that of the first one that stands."""
+        if self.one_curve:
+            return 1.0
+        p_values = dict.fromkeys(self._nulls, 1.0)
         for n_batches in _QUICK_ROUNDS:
             for null in [null for null, p_value in p_values.items() if p_value > level]:
                 comparison = self._comparison(null, n_batches)
