@@ -10,7 +10,7 @@ from unshuffle.search import levels
 def test_a_piece_that_rejoins_its_parent_is_not_split_off_again(monkeypatch):
     labels = np.repeat([0, 1], 10)
     subset = SimpleNamespace(
-        space=SimpleNamespace(settings=SimpleNamespace(n_jobs=1)),
+        some=lambda members: SimpleNamespace(testable=False),
         wide=SimpleNamespace(directions=np.eye(2)[labels]),
     )
     divided = []

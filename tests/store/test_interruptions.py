@@ -70,7 +70,7 @@ def full(*_, **__):
 @pytest.mark.parametrize(
     "write",
     [
-        "numpy.savez_compressed",
+        "unshuffle.store.format1.write_array",
         "pathlib.Path.write_text",
         "unshuffle.store.destination.flush_to_disk",
     ],

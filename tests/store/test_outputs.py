@@ -151,7 +151,7 @@ def test_permissions_are_kept(run):
 @on_linux
 def test_work_beside_a_private_folder_is_private(run, monkeypatch):
     Path("out").chmod(0o700)
-    monkeypatch.setattr("numpy.savez_compressed", fail)
+    monkeypatch.setattr("unshuffle.store.format1.write_array", fail)
     assert run(*CLUSTER, "-o", "out").exit_code == 1
     assert Path("out.partial/samples.csv").exists()
     assert mode("out.partial") == 0o700
@@ -331,7 +331,7 @@ def test_a_file_that_arrives_during_the_work_costs_nothing_either(run, monkeypat
 @pytest.mark.parametrize("name", ["notes.txt", ".notes"])
 def test_the_users_files_in_the_work_folder_stay(run, monkeypatch, name):
     with monkeypatch.context() as patch:
-        patch.setattr("numpy.savez_compressed", fail)
+        patch.setattr("unshuffle.store.format1.write_array", fail)
         run(*CLUSTER, "-o", "out")
     Path("out.partial", name).write_text("mine")
     assert run(*CLUSTER, "-o", "out").exit_code == 0

@@ -48,8 +48,10 @@ class ConsensusKMeans(ClusterMixin, BaseEstimator):
         How steadily each sample stays with its cluster, from 0 to 1.
     n_clusters_ : int
         The number of clusters that formed.
-    structure_, p_value_ : str and float
+    structure_ : str
         What the test for groups found, as in `discover`. Not set for one cluster.
+    p_value_ : float
+        Of that test.
     n_features_in_ : int
         The number of features seen in `fit`.
     feature_names_in_ : ndarray of shape (n_features_in_,)
