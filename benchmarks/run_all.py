@@ -18,14 +18,13 @@ SUPPORT = (
 RUNS = {
     "batches": ["30"],
     "large": [
-        "--scanpy",
         "--real",
         "100000x2000 --design noise depth overdispersed programmes gradient trajectory",
         "100000x20000 --design tissue --scanpy",
-        "1000000x2000 --design uneven",
+        "100000x2000 1000000x2000 --design uneven",
     ],
     "protection": ["20"],
-    "programmes": ["ranks 50", "noise", "real", "memory"],
+    "programmes": ["ranks 40", "noise 10", "real", "memory 20"],
     "real_data": ["", "--peers"],
     "prediction": ["4"],
 }
