@@ -171,6 +171,11 @@ class Adclus(PairClusterer):
     explained_ : float
         The share of the similarities' sum of squares about their mean that the model explains.
 
+    Notes
+    -----
+    It grows two clusters more than asked for, each by ADDI-S on the residual, polishes them, and
+    drops the least useful. The search is local, and may miss the best answer.
+
     References
     ----------
     Shepard and Arabie (1979).

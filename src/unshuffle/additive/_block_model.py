@@ -89,6 +89,11 @@ class BlockModel(PairClusterer):
     threshold_ : float
         The threshold that was subtracted.
 
+    Notes
+    -----
+    The clusters are roles: samples that link alike, so hubs can form one. For communities, use
+    `SpectralClustering`. The search is local, and may miss the best partition.
+
     References
     ----------
     After Mirkin (2011).

@@ -93,6 +93,11 @@ class BoxBiclusters(BiclusterMixin, BaseEstimator):
     feature_names_in_ : ndarray of shape (n_features_in_,)
         Their names. Set only if X had column names that are all strings.
 
+    Notes
+    -----
+    Without `n_clusters`, a box must gain more log likelihood than it costs to encode its rows and
+    columns. A table of under 50 cells is too small for that check, so its boxes may describe noise.
+
     References
     ----------
     Mirkin, Arabie and Hubert (1995).

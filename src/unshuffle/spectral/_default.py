@@ -35,6 +35,18 @@ class SpectralClustering(EmbeddingClusterer):
     A few outliers, or a tree that dangles from a network, do not take a cluster from a real
     group. Nor do the layers into which a discrete-valued feature splits the points.
 
+    Notes
+    -----
+    With s a point's mean distance to its neighbours and g the median of s, an edge of length δ
+    weighs max(exp(−δ² / 1.5g²), 0.1 exp(−δ² / s₁s₂)), and a tenth of that unless its ends are
+    mutual neighbours. A spanning tree keeps the graph connected. Duplicate rows count as one
+    heavier point. On large data in over four dimensions the neighbours are approximate, and other
+    units can then move a few points on a border.
+
+    A long group beside a small one may be cut in half, and groups that cross are not told apart.
+    The suggested number of clusters tends to be low where groups touch. `predict` places every
+    point, however far away it is. Sparse features are made dense.
+
     References
     ----------
     After Shi and Malik (2000), for the normalised cut.

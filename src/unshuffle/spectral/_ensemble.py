@@ -57,6 +57,10 @@ class SpectralEnsemble(Clusterer):
     confidence_ : ndarray of shape (n_samples,)
         The share of the kept members that agree with each sample's label.
 
+    Notes
+    -----
+    The numbers of members and the consensus by co-clustering are our choices.
+
     References
     ----------
     After Jia, Xiao, Liu and Jiao (2011).

@@ -143,6 +143,10 @@ class ScottLonguetHiggins(EmbeddingClusterer):
         The radius or the Gaussian's sigma, in the units of X. For the Gaussian, None makes it about
         as wide as a cluster.
 
+    Notes
+    -----
+    k-means on the rows stands in for the paper's matrix Q.
+
     References
     ----------
     After Scott and Longuet-Higgins (1990).
@@ -208,6 +212,10 @@ class SpectralICA(EmbeddingClusterer):
 
     Each of the k - 1 components is given a positive skew, and a sample that is positive in none
     goes to the remaining cluster.
+
+    Notes
+    -----
+    This is a reconstruction from a description of the method, not checked against its code.
 
     References
     ----------

@@ -204,6 +204,10 @@ class PeronaFreeman(GraphClusterer):
 
     The group ends where the normalised cut is least.
 
+    Notes
+    -----
+    Ending a group at the least normalised cut is our rule, not the paper's.
+
     References
     ----------
     After Perona and Freeman (1998).

@@ -38,6 +38,10 @@ class SpectralNMF(GraphClusterer):
     n_iter_ : int
         The number of updates made.
 
+    Notes
+    -----
+    This is a reconstruction from a description of the method, not checked against its code.
+
     References
     ----------
     After Wang and Fu (2011), reconstructed from a description of the method.

@@ -86,6 +86,17 @@ class SubspaceClustering(SelfExpressive):
         The `features`, `regression` and `strength` that were chosen, and under `flats` whether the
         mixture model gave the labels.
 
+    Notes
+    -----
+    Rows are scaled to unit length. The candidates are ridge regression with its ten largest
+    coefficients, at several penalties, and the elastic net. The graph wins whose eigenvalue k + 1
+    stands highest above the mean of the first k.
+
+    The suggested number of clusters is unreliable where subspaces overlap heavily, or where groups
+    have about ten members. Groups of about 20 beside one of 1,000 can be missed, and so can some of
+    three or more moving bodies. `predict` needs every feature, and places a sample however unlike
+    the clusters it is.
+
     References
     ----------
     After Lu et al. (2012), for ridge self-expression.

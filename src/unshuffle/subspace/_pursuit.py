@@ -213,6 +213,10 @@ class StochasticSubspace(PursuitSubspace):
     n_iter_ : int
         The most rounds that a sample took.
 
+    Notes
+    -----
+    The defaults are ours, as the paper's settings were not available.
+
     References
     ----------
     Chen, Li and You (2020). The defaults are ours.

@@ -132,6 +132,11 @@ class BlockSubspace(SparseSubspace):
         The iterations of each block, which starts from the result of two thirds of `max_iter`
         iterations on all samples. None solves each from zero, which takes over twice as long.
 
+    Notes
+    -----
+    It follows the paper's abstract and tables. The independent subsets, the mean of signed
+    coefficients and the warm start are our choices. It gains little over `SparseSubspace`.
+
     References
     ----------
     After Zhang, Zheng, Zhang and Zhou (2022), "Sparse subspace clustering method based on random
