@@ -36,37 +36,31 @@ plugins:
 nav:
   - Home: index.md
   - Start:
-      - Tutorial: tutorial.md
-      - Reading the report: reading.md
-      - Choosing a method: choosing.md
-  - Use:
-      - Commands: usage.md
-      - Python: python.md
-      - Input formats: input.md
+      - The app: app.md
+      - Reading the report: report.md
+  - Find groups:
+      - Bulk cohorts: bulk.md
+      - Single cells: single-cells.md
+      - Proteomics: proteomics.md
       - Genotypes: genotypes.md
-      - Kinds of data: data-types.md
-      - Annotations: annotations.md
-      - Gene sets and symbols: enrichment.md
-      - Programmes: programmes.md
+      - Plain tables and other data: tables.md
       - Several layers: layers.md
-      - New samples and cohorts: prediction.md
-      - Figures and tables for a paper: figures.md
-      - Comparing methods: compare.md
-      - The result folder: results.md
-      - Large matrices: large.md
-      - Resuming, Dask and GPUs: scaling.md
-      - Limits: limits.md
-  - Methods:
-      - How discover works: method.md
-      - NMF: nmf.md
-      - Spectral: spectral.md
-      - Subspace: subspace.md
-      - Centroids and trees: centroids.md
-      - Additive: additive.md
-      - Binary data: binary.md
-      - Sequences and texts: sequences-and-texts.md
-  - Reference:
+  - Go further:
+      - Annotations, batch correction and survival: annotations.md
+      - Gene programmes: programmes.md
+      - New samples and validation: prediction.md
+      - Figures: figures.md
+      - Python: python.md
+      - Long runs: scaling.md
+  - Check it:
+      - Method: method.md
       - Benchmarks: benchmarks.md
+  - Look up:
+      - Commands: commands.md
+      - Input and normalisation: input.md
+      - Result folder: results.md
+      - Limits: limits.md
+      - Other methods: choosing.md
       - API: api.md
       - Estimators: estimators.md
       - Contributing: contributing.md

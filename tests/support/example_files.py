@@ -1,4 +1,4 @@
-"""Small files under the names that the manual's examples use."""
+"""Small files under the names that the manual's examples and a few tests use."""
 
 import os
 import shutil
@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from genotype_writers import two_populations, vcf
 from PIL import Image
 from scipy import sparse
 
@@ -47,35 +48,25 @@ def _pathways(path):
     Path(path).write_text("\n".join(lines))
 
 
-def _faces(shape, each):
-    bases = _rng().random((3, 3, np.prod(shape)))
-    rows = np.concatenate([_rng().dirichlet(np.ones(3), each) @ basis for basis in bases])
-    return (255 * rows).astype(np.uint8)
-
-
-def _folder_of_faces(path):
-    Path(path).mkdir()
-    for number, face in enumerate(_faces((12, 10), 8)):
-        Image.fromarray(face.reshape(12, 10)).save(f"{path}/{number}.png")
-
-
 def _photo(path):
     tiles = _rng().integers(0, 256, (2, 3, 3), np.uint8)
     Image.fromarray(tiles.repeat(40, axis=0).repeat(40, axis=1)).save(path)
 
 
-def _proteins(path):
-    rng, letters = _rng(), np.array(list("ACDEFGHIKLMNPQRSTVWY"))
-    families = rng.integers(20, size=(8, 60)).repeat(4, axis=0)
-    changed = np.where(rng.random(families.shape) < 0.2, rng.integers(20, size=(32, 60)), families)
-    Path(path).write_text("".join(f">p{i}\n{''.join(letters[s])}\n" for i, s in enumerate(changed)))
+def _protein_groups(path):
+    intensities = (2 ** (_expression().T + 15)).round()
+    intensities = intensities.where(intensities > 2**21, 0)
+    blocks = intensities.add_prefix("LFQ intensity "), (intensities // 20).add_prefix("iBAQ ")
+    pd.concat(blocks, axis=1).to_csv(path, sep="\t", index_label="Protein IDs")
 
 
-def _titles(path):
-    topics = np.arange(100) % 20
-    words = ["".join(word) for word in _rng().choice(list("abcdefghijk"), (24, 6))]
-    texts = [f"{words[topic]} and {words[20 + row // 25]}" for row, topic in enumerate(topics)]
-    pd.DataFrame({"label": topics, "text": texts}).to_csv(path, index=False)
+def _snps(path):
+    Path(path).write_text(vcf(two_populations(_rng(), 40, 60, snps=True)))
+
+
+def _measurements(path):
+    table = _by_sample(GROUPS[:, None] + _noise(4))
+    table.assign(postcode=_rng().integers(1000, 9999, len(GROUPS))).to_csv(path)
 
 
 def _survey(path):
@@ -127,27 +118,21 @@ WRITERS = {
     "new_rna.csv": lambda path: _expression()[::5].T.to_csv(path),
     "methylation.csv": lambda path: _methylation().T.to_csv(path),
     "other_study.csv": lambda path: (2 ** _expression().iloc[:, ::2]).T.to_csv(path),
-    "panel.txt": lambda path: Path(path).write_text("".join(f"g{j}\n" for j in range(60))),
     "clinical.xlsx": _clinical,
     "cells.h5ad": _cells,
     "network.csv": _network,
+    "proteinGroups.txt": _protein_groups,
+    "snps.vcf": _snps,
+    "measurements.csv": _measurements,
     "survey.csv": _survey,
-    "titles.csv": _titles,
-    "proteins.fasta": _proteins,
     "photo.jpg": _photo,
-    "faces/": _folder_of_faces,
-    "new_faces/": _folder_of_faces,
-    "rows.npy": lambda path: np.save(path, _faces((48, 42), 30)),
-    "tracks.csv": lambda path: _by_sample(_faces((30,), 14)).to_csv(path),
     "points.csv": lambda path: _by_sample(GROUPS[:, None] + _noise(2)).to_csv(path),
-    "sensors.csv": lambda path: _by_sample(_blocks(9) + _noise(30), "t").to_csv(path),
-    "counts.csv": lambda path: _by_sample(_blocks(9)).to_csv(path),
-    "access.csv": lambda path: _by_sample(1 * (_blocks(40) > 9)).to_csv(path),
     "genotypes.csv": lambda path: _by_sample(1 * (_blocks(40) > 9)).to_csv(path),
 }
 
 
 def write_missing(words):
     for word in words:
-        if word in WRITERS and not Path(word).exists():
-            WRITERS[word](word)
+        name = word.rpartition("=")[2]  # a layer is NAME=FILE
+        if name in WRITERS and not Path(name).exists():
+            WRITERS[name](name)
