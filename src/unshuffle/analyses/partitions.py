@@ -29,6 +29,11 @@ def partition_tables(groups: Groups) -> Tables:
     }
 
 
+def consensus_measures(groups: Groups) -> Tables:
+    """More columns for the survey."""
+    return {"survey": groups.selection.survey.measures().reset_index(drop=True)}
+
+
 def evidence_tables(groups: Groups) -> Tables:
     """The tightness of k-means beside that in each null, also as columns of the survey."""
     whole = groups.selection.survey.subset

@@ -18,26 +18,32 @@ from unshuffle.analyses.hierarchy import chosen_level, level_below
 from unshuffle.analyses.layers import layer_tables
 from unshuffle.analyses.markers import marker_tables
 from unshuffle.analyses.metagenes import metagene_tables
-from unshuffle.analyses.partitions import evidence_tables
+from unshuffle.analyses.partitions import consensus_measures, evidence_tables
 from unshuffle.analyses.robustness import robustness
 from unshuffle.analyses.subgroups import subgroup_associations, subgroup_markers
 from unshuffle.analyses.survival import survival_curves
 
 Analysis = Callable[[Groups], Tables]
 
-# Each under its name in a message that says that it failed. They run side by side, in this order,
-# so the slow ones come first. They may read the tables of `partition_tables`.
-ANALYSES: dict[str, Analysis] = {
+# Each under its name in a message that says that it failed. They run side by side, in this order.
+# They may read the tables of `partition_tables`.
+FIRST_ANALYSES: dict[str, Analysis] = {
+    "The search for markers": marker_tables,
+    "The variance along each axis": axis_shares,
+}
+VERDICT_ANALYSES: dict[str, Analysis] = {
     "The evidence for each group": chosen_level,
     "The search inside each group": level_below,
+    "The comparison with the annotations": annotation_tables,
+}
+# These may run long after `discover` has returned, so they must not read the caller's matrix.
+ANALYSES: dict[str, Analysis] = {
     "NMF": metagene_tables,
+    "The measures of each consensus": consensus_measures,
     "The comparison with data that have no groups": evidence_tables,
     "The further criteria for k": further_criteria,
-    "The search for markers": marker_tables,
-    "The comparison with the annotations": annotation_tables,
     "The survival analysis": survival_curves,
     "The Cox model": hazard_ratios,
-    "The variance along each axis": axis_shares,
     "The record of survival times": follow_up,
 }
 # These may also read the tables of the analyses above.
@@ -49,20 +55,27 @@ LATER_ANALYSES: dict[str, Analysis] = {
 }
 
 
+def all_analyses() -> list[Analysis]:
+    return [*(FIRST_ANALYSES | VERDICT_ANALYSES | ANALYSES | LATER_ANALYSES).values()]
+
+
 def analyse(
-    groups: Groups, beside: Mapping[str, Callable[[Groups], Any]], skipped: Container[object] = ()
+    groups: Groups, beside: Mapping[str, Callable[[Groups], Any]], wanted: Container[object]
 ) -> dict[str, Any]:
     """Fill `groups.tables`. A table under a name that is taken is added to that one.
 
-    The work that is done `beside` the analyses gives its results under its names, unless it fails.
+    The work that is done `beside` the `wanted` analyses gives its results under its names, unless
+    it fails.
     """
     tables = groups.tables
     first, later = (
-        {title: work for title, work in each.items() if work not in skipped}
-        for each in (ANALYSES, LATER_ANALYSES)
+        {title: work for title, work in each.items() if work in wanted}
+        for each in (FIRST_ANALYSES | VERDICT_ANALYSES | ANALYSES, LATER_ANALYSES)
     )
+    steps = {"Describing the groups": first, "Checking them": later}
+    steps["Checking them" if later else "Describing the groups"] |= beside
     results: dict[str, Any] = {}
-    for step, works in (("Describing the groups", first), ("Checking them", later | dict(beside))):
+    for step, works in steps.items():
         for title, result in _side_by_side(groups, step, works):
             if title in beside:
                 results[title] = result

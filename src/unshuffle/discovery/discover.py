@@ -1,7 +1,7 @@
 """The main job: whether there are groups, how many, and what marks them."""
 
-import warnings
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import InitVar, dataclass
 from functools import cached_property
 from importlib import import_module
@@ -14,23 +14,24 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.labels import largest_first
 from unshuffle._core.limits import MAX_PREVIEWED_CELLS
 from unshuffle._core.wording import listed
-from unshuffle._runtime.blas import one_blas_thread
 from unshuffle._runtime.context import Context, Failures, Labels
 from unshuffle.analyses.factors import feature_table
 from unshuffle.analyses.groups import Groups
-from unshuffle.analyses.partitions import consensus_tables, partition_tables
-from unshuffle.analyses.registry import analyse
+from unshuffle.analyses.partitions import partition_tables
 from unshuffle.analyses.scatter import Explanation, explain_centres
-from unshuffle.analyses.symbols import reworded
+from unshuffle.analyses.symbols import reworded, symbols_of
 from unshuffle.data.annotations.checked import Annotations, checked_annotations
 from unshuffle.data.dataset import Dataset
+from unshuffle.data.gene_sets import MatchedSets
 from unshuffle.data.layers import split_layers
 from unshuffle.discovery.anndata import write_to_anndata
 from unshuffle.discovery.cohort import Cohort
 from unshuffle.discovery.exports import exported
+from unshuffle.discovery.meaning import with_enrichment, with_gene_symbols
 from unshuffle.discovery.other_level import at_level
 from unshuffle.discovery.result import Result, record
-from unshuffle.discovery.steps import MODEL, embedded, predictor_of
+from unshuffle.discovery.stages import CONSENSUS, Stage, Stages, quietly
+from unshuffle.discovery.steps import MODEL, embedded
 from unshuffle.discovery.verdicts import search_verdict
 from unshuffle.preprocessing import Preparation, prepare, prepare_dataset
 from unshuffle.search.embed import matrix_to_search
@@ -42,13 +43,21 @@ from unshuffle.search.thresholds import ALPHA, RESAMPLED_SHARE
 
 DOUBTFUL_BELOW = 0.8
 _PREVIEWED_SAMPLES = 100
-_CONSENSUS = "The consensus matrix"
 _DERIVED = ("features", "descriptions", "contributions", "scatter")
+# The fields that the last analyses still add to, and the tables that are whole before those.
+_LAST_FIELDS = ("tables", "consensus", "failures", "steps", "settings", "input_paths")
+_EARLY_TABLES = {
+    **dict.fromkeys(("markers", "marker_values", "centres", "coordinates"), Stage.MARKERS),
+    **dict.fromkeys(("groups", "splits", "associations"), Stage.VERDICT),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Discovery(Result):
     """The groups in a matrix, and the evidence for them. The attributes of a Result are here too.
+
+    The labels, the markers and the model for new samples are there at once. The verdict and the
+    other tables are worked out when they are first asked for.
 
     Attributes
     ----------
@@ -133,6 +142,43 @@ class Discovery(Result):
     def __post_init__(self, cohort: Cohort | None) -> None:
         object.__setattr__(self, "cohort", cohort)
 
+    def __getattr__(self, name: str) -> Any:
+        """Python calls this for a table, and for a field that `_awaiting` has taken away."""
+        if "_stages" not in vars(self) or name.startswith("_"):
+            return vars(self)[name] if name in vars(self) else super().__getattr__(name)
+        return getattr(self._at(_EARLY_TABLES.get(name, Stage.ALL)), name)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self._at(Stage.ALL))
+
+    def _awaiting(self, stages: Stages[Self]) -> Self:
+        """A copy that leaves to `stages` whatever is not yet final."""
+        found = copy(self)
+        for name in _LAST_FIELDS:
+            del vars(found)[name]
+        vars(found)["_stages"] = stages
+        return found
+
+    def _at(self, stage: Stage) -> Self:
+        """The result with the analyses up to that stage."""
+        if (stages := vars(self).get("_stages")) is None:
+            return self
+        found = stages.result(stage)
+        if stage is Stage.ALL:
+            vars(self).update(vars(found))
+            vars(self).pop("_stages", None)  # with it goes the memory of the search
+        return found
+
+    @property
+    def labels(self) -> pd.Series:
+        """The groups from 1, by sample id; missing for a sample without a group."""
+        return self._at(Stage.MARKERS).samples["group"].copy()  # later analyses read the original
+
+    @property
+    def confidence(self) -> pd.Series:
+        """How firmly each sample belongs to its group, from 0 to 1. Not a probability."""
+        return self._at(Stage.MARKERS).samples["confidence"].copy()
+
     @property
     def disagreements(self) -> pd.DataFrame:
         """The samples that NMF puts in another group."""
@@ -179,7 +225,7 @@ class Discovery(Result):
     @property
     def verdict(self) -> str:
         """The answer in plain words."""
-        return search_verdict(self)
+        return search_verdict(self._at(Stage.VERDICT))
 
     def csv_tables(self) -> dict[str, pd.DataFrame]:
         derived = {name: table for name in _DERIVED if len(table := getattr(self, name))}
@@ -240,15 +286,19 @@ class Question(NamedTuple):
 
 
 def run_discover(
-    dataset: Dataset, question: Question, settings: Settings, context: Context
+    dataset: Dataset,
+    question: Question,
+    settings: Settings,
+    context: Context,
+    sets: MatchedSets | None,
+    *,
+    at_once: bool,
 ) -> Discovery:
+    """Unless all is wanted `at_once`, most analyses wait until the result is asked for them."""
     matrix = matrix_to_search(dataset, question.scale)
     settings.check_ks(len(matrix.samples))
     annotations = question.annotations_of(matrix)
-    with one_blas_thread(), warnings.catch_warnings():
-        # A resample may hold fewer distinct points than k. The survey shows what came of it.
-        warnings.filterwarnings("ignore", "Number of distinct clusters")
-        warnings.filterwarnings("ignore", ".* components lead in no sample")
+    with quietly():
         with context.step("Preparing the data"):
             embedding = embedded(matrix, question.scale, annotations, settings)
         selection = select(embedding, context)
@@ -257,24 +307,37 @@ def run_discover(
         failures = Failures(selection.survey.failures)
         groups = Groups(matrix, annotations, embedding, selection, context, failures)
         groups.tables.update(partition_tables(groups))
-        made = analyse(groups, {MODEL: predictor_of, _CONSENSUS: consensus_tables})
-    recorded = _recorded(groups, question)
+        recorded = record(
+            matrix, [*annotations.notes, *embedding.steps], _recorded(groups, question)
+        )
     if embedding.background is not None:
         groups.tables["background"] = embedding.background
-    return Discovery(
-        k=selection.k,
-        structure=selection.structure,
-        p_value=embedding.space.whole.p_value,
-        best_k=selection.best_k,
-        chosen_by=selection.rule,
-        tables=groups.tables,
-        consensus=made.get(_CONSENSUS, {}),
-        preparation=embedding.preparation,
-        predictor=made.get(MODEL),
-        cohort=Cohort(matrix, question.scale, annotations, settings),
-        failures=list(failures),
-        **record(matrix, [*annotations.notes, *embedding.steps], recorded),
-    )
+    symbols = symbols_of(dataset)
+
+    def result_at(stage: Stage, made: dict[str, Any]) -> Discovery:
+        found = Discovery(
+            k=selection.k,
+            structure=selection.structure,
+            p_value=embedding.space.whole.p_value,
+            best_k=selection.best_k,
+            chosen_by=selection.rule,
+            tables=dict(groups.tables),
+            consensus=made.get(CONSENSUS, {}),
+            preparation=embedding.preparation,
+            predictor=made.get(MODEL),
+            cohort=Cohort(matrix, question.scale, annotations, settings),
+            failures=list(failures),
+            **recorded,
+        )
+        found = with_gene_symbols(found, symbols)
+        return with_enrichment(found, sets) if stage is Stage.ALL else found
+
+    stages = Stages(groups, result_at)
+    if at_once:
+        return stages.result(Stage.ALL)
+    # Samples that were not searched get their subgroups from the caller's matrix, which may change.
+    first = Stage.VERDICT if len(embedding.unsearched_rows) else Stage.MARKERS
+    return stages.result(first)._awaiting(stages)
 
 
 def _recorded(groups: Groups, question: Question) -> dict[str, Any]:

@@ -12,8 +12,8 @@ from unshuffle._runtime.blas import one_blas_thread
 from unshuffle.analyses.criteria import further_criteria
 from unshuffle.analyses.figure_data import axis_shares
 from unshuffle.analyses.hierarchy import chosen_level, level_below
-from unshuffle.analyses.partitions import evidence_tables
-from unshuffle.analyses.registry import analyse
+from unshuffle.analyses.partitions import consensus_measures, evidence_tables
+from unshuffle.analyses.registry import all_analyses, analyse
 from unshuffle.discovery.cohort import checked_groups, groups_of
 from unshuffle.discovery.figure_choices import FIGURE_TABLES, choices, level_column
 from unshuffle.discovery.meaning import enriched_like, with_gene_symbols
@@ -47,9 +47,11 @@ def at_level(found: Any, level: str) -> Any:
         samples=_samples(found.samples, labels),
         groups=_rows(found.groups, numbers),
     )
-    of_the_search = chosen_level, level_below, evidence_tables, further_criteria, axis_shares
+    of_the_search = {chosen_level, level_below, axis_shares}
+    of_the_search |= {consensus_measures, evidence_tables, further_criteria}
+    wanted = set(all_analyses()) - of_the_search
     with one_blas_thread():
-        predictor = analyse(groups, {MODEL: predictor_of}, skipped=of_the_search).get(MODEL)
+        predictor = analyse(groups, {MODEL: predictor_of}, wanted).get(MODEL)
 
     steps = [
         f"Took the level {level} the {found.k} groups. A sample's confidence is still that of its "

@@ -89,7 +89,7 @@ class Result:
     failures: list[str] = field(default_factory=list)
     preparation: Preparation | None = None
     predictor: Predictor | None = None
-    input_paths: tuple[Path, ...] = ()
+    input_paths: tuple[Path, ...] = field(default_factory=tuple)
 
     def __getattr__(self, name: str) -> pd.DataFrame:
         if name in (tables := vars(self).get("tables", ())):

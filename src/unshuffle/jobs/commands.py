@@ -19,6 +19,7 @@ from unshuffle._core.seeds import RandomState
 from unshuffle._core.wording import check_choice
 from unshuffle._runtime.checkpoints import checkpointing
 from unshuffle._runtime.context import Event, Labels, Progress, current_context
+from unshuffle._runtime.parallel import active_cluster
 from unshuffle.analyses.symbols import symbols_of
 from unshuffle.data.containers import of_any_kind
 from unshuffle.data.dataset import Dataset, Source
@@ -200,9 +201,12 @@ def discover(
         elif on_labels and isinstance(event, Labels):
             on_labels(event.samples)
 
+    # Whatever watches or serves the run expects all of its work within this call.
+    context = current_context()
+    at_once = bool(progress or checkpoints or context.listeners or active_cluster())
+    context = context.listening(call_back)
     with checkpointing(checkpoints):
-        found = run_discover(dataset, question, settings, current_context().listening(call_back))
-    return with_enrichment(with_gene_symbols(found, symbols_of(dataset)), sets)
+        return run_discover(dataset, question, settings, context, sets, at_once=at_once)
 
 
 def _columns_named(question: Question, choice: Choice) -> list[str]:

@@ -83,7 +83,10 @@ class BlockwiseStatistics(GroupStatistics):
         self._effects = effects
 
     def searched(self, features: Ints) -> Floats:
-        return self._values[:, features] - self._design @ self._effects[:, features]
+        values = self._values.take(features, axis=1).astype(np.float64)
+        if len(self._effects):
+            values -= self._design @ self._effects[:, features]
+        return values
 
     def against_rest(self, group: int, features: Ints) -> tuple[Floats, Floats]:
         """The AUC is that of the samples at hand, each of which counts as those it stands for."""

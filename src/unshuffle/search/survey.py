@@ -91,13 +91,13 @@ class Survey:
             return next(iter(self.partitions))
         scores = self._scores()
         if self._settings.factorises:
-            coefficients = self._of_matrices()["cophenetic"].fillna(0)
+            coefficients = self.measures()["cophenetic"].fillna(0)
             scores = scores[coefficients >= coefficients.max() - thresholds.COPHENETIC_FALL]
         return int(scores.idxmax())
 
     def table(self) -> pd.DataFrame:
         """One row per k."""
-        criteria = self._criteria_table().join(self._of_matrices())
+        criteria = self._criteria_table()
         scores = self._scores().clip(lower=0)
         criteria.insert(0, "score", scores / (scores.max() or 1))
         return criteria.rename_axis("k").reset_index()
@@ -142,7 +142,8 @@ class Survey:
             "modularity": together - thresholds.RESOLUTION * shares @ shares,
         }
 
-    def _of_matrices(self) -> pd.DataFrame:
+    def measures(self) -> pd.DataFrame:
+        """By k, those of the consensus matrix, and Dunn's index."""
         rows = {
             k: {
                 "cophenetic": cophenetic(self._matrices[k]),
