@@ -20,6 +20,7 @@ from unshuffle.analyses.markers import marker_tables
 from unshuffle.analyses.metagenes import metagene_tables
 from unshuffle.analyses.partitions import consensus_measures, evidence_tables
 from unshuffle.analyses.robustness import robustness
+from unshuffle.analyses.shades import shade_tables
 from unshuffle.analyses.subgroups import subgroup_associations, subgroup_markers
 from unshuffle.analyses.survival import survival_curves
 
@@ -50,6 +51,7 @@ ANALYSES: dict[str, Analysis] = {
 LATER_ANALYSES: dict[str, Analysis] = {
     "The check with other features and methods": robustness,
     "The contribution of each layer": layer_tables,
+    "The record of values for the report's map": shade_tables,
     "The search for the subgroups' markers": subgroup_markers,
     "The comparison of the subgroups with the annotations": subgroup_associations,
 }

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from unshuffle._core.arrays import Ints, Mask
+from unshuffle._core.arrays import Ints
 from unshuffle._core.errors import InputError
 from unshuffle._core.options import method_call
 from unshuffle._runtime.blas import one_blas_thread
@@ -143,13 +143,5 @@ def prepared_values(groups: Groups, columns: Ints) -> pd.DataFrame:
     else:
         values = embedding.prepared[:, columns]
     if isinstance(embedding, JoinedEmbedding):
-        values = np.where(_are_measured(embedding, columns), values, np.nan)
+        values = np.where(embedding.are_measured(columns), values, np.nan)
     return pd.DataFrame(values, embedding.samples[embedding.usable], groups.features[columns])
-
-
-def _are_measured(embedding: JoinedEmbedding, columns: Ints) -> Mask:
-    """By usable sample and column, whether the sample has that layer."""
-    layers = embedding.layers
-    has = np.column_stack([np.isin(embedding.usable, layer.usable) for layer in layers])
-    ends = np.cumsum([len(layer.embedding.columns) for layer in layers])
-    return has[:, ends.searchsorted(columns, "right")]

@@ -130,6 +130,7 @@ class Discovery(Result):
     )
     INNER_TABLES = (*Result.INNER_TABLES, "evidence", "splits", "marker_values", "metagene_shares")
     INNER_TABLES += ("axes", "follow_up", "chosen_values", "umap", "tsne")
+    INNER_TABLES += ("shades", "shade_ranges")
 
     structure: str
     p_value: float

@@ -48,10 +48,16 @@ def level_column(found: Any, level: str | int) -> str:
             f"{option('level', level)} cannot be used. It is above, chosen, below, or a k that "
             f"was tried: {ks}."
         )
-    column = _COLUMNS[str(level)]
-    if not any(mark[-1:].isalpha() for mark in found.samples.get(column, pd.Series()).unique()):
+    if not has_level(found, str(level)):
         raise InputError(f"The search found no level {level} these groups.")
-    return column
+    return _COLUMNS[str(level)]
+
+
+def has_level(found: Any, level: str) -> bool:
+    if level == "chosen":
+        return True
+    marks = found.samples.get(_COLUMNS[level], pd.Series()).unique()
+    return any(mark[-1:].isalpha() for mark in marks)
 
 
 def with_choices(found: Any, **given: Any) -> Any:

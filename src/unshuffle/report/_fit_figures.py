@@ -20,6 +20,10 @@ def points(found: Clustering) -> Canvas:
     return scatter(found, found.coordinates)
 
 
+def plane(found: Clustering) -> tuple[pd.DataFrame, bool]:
+    return found.coordinates, True
+
+
 def matrix(found: Clustering) -> Canvas:
     values = found.shown
     columns = in_columns(found, values.index)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from unshuffle.discovery import Result
-from unshuffle.discovery.figure_choices import choices, level_column
+from unshuffle.discovery import Discovery, Result
+from unshuffle.discovery.figure_choices import choices, has_level, level_column
 from unshuffle.report._style import colour, in_order
 
 MOST_COLUMNS = 600
@@ -29,9 +29,15 @@ class Grouping(NamedTuple):
         return np.bincount(self.places[self.places >= 0], minlength=len(self.marks))
 
 
-def grouping(found: Result) -> Grouping:
-    """At the level that was chosen for the figures."""
-    column = level_column(found, choices(found).get("level", "chosen"))
+def levels_of(found: Result) -> list[str]:
+    """Those that `grouping` takes: from above to below, and then each k that was tried."""
+    levels = [level for level in ("above", "chosen", "below") if has_level(found, level)]
+    return [*levels, *map(str, sorted(found.consensus if isinstance(found, Discovery) else ()))]
+
+
+def grouping(found: Result, level: str | None = None) -> Grouping:
+    """By default at the level that was chosen for the figures."""
+    column = level_column(found, level or choices(found).get("level", "chosen"))
     if column.startswith("k"):
         return numbered(found.samples[column])
     if column == "group":

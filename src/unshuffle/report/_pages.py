@@ -26,6 +26,7 @@ from unshuffle.report import (
 )
 from unshuffle.report._annotation_tables import survival_summary
 from unshuffle.report._drawing import Drawing, drawn_pdf, with_matplotlib
+from unshuffle.report._explorer import Plane
 from unshuffle.report._methods import NULL_NAMES, methods_paragraph
 from unshuffle.report._subgroups import subgroup_rows
 from unshuffle.search.layers import quality_names
@@ -41,6 +42,7 @@ class Page(NamedTuple):
     template: str
     drawings: Callable[[Any], Drawings]
     values: Callable[[Any], dict[str, Any]]  # under "files", further ones for the result folder
+    plane: Callable[[Any], Plane] | None = None  # where its figure "samples" has them
 
 
 def page_of(found: Result) -> Page:
@@ -141,13 +143,15 @@ def _fit_values(found: Clustering) -> dict[str, Any]:
 
 
 _PAGES: dict[type, Page] = {
-    Discovery: Page("report.html", _search_drawings, _search_values),
-    Clustering: Page("fit.html", _fit_drawings, _fit_values),
-    Comparison: Page("fit.html", _fit_drawings, _fit_values),
+    Discovery: Page("report.html", _search_drawings, _search_values, _group_figures.plane),
+    Clustering: Page("fit.html", _fit_drawings, _fit_values, _fit_figures.plane),
+    Comparison: Page("fit.html", _fit_drawings, _fit_values, _fit_figures.plane),
     Resolution: Page(
         "resolution.html", lambda _: {"matrix": _resolution.matrix}, _resolution.values
     ),
     Segmentation: Page("segments.html", lambda _: {}, _segments.values),
     Decomposition: Page("programmes.html", _programmes.drawings, _programmes.values),
-    Validation: Page("validation.html", _validation.drawings, _validation.values),
+    Validation: Page(
+        "validation.html", _validation.drawings, _validation.values, _validation.plane
+    ),
 }

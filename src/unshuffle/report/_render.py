@@ -17,7 +17,9 @@ from unshuffle.discovery import Comparison, Result
 from unshuffle.discovery.names import marker_names
 from unshuffle.report._annotation_tables import breakdowns
 from unshuffle.report._drawing import drawn_figure, drawn_svg
-from unshuffle.report._pages import Drawings, page_of
+from unshuffle.report._explorer import map_data, marker_data
+from unshuffle.report._pages import Drawings, Page, page_of
+from unshuffle.report._scripts import own_script, plotting_script, style
 from unshuffle.report._style import colour, ink_on, number_text, p_text
 from unshuffle.search.thresholds import ALPHA
 
@@ -40,6 +42,7 @@ def render_report(found: Result, failures: Failures) -> dict[str, str | bytes]:
     figures = _drawn(found, page.drawings(found), failures)
     values = page.values(found)
     further = {name: t for name, t in found.csv_tables().items() if name not in found.TABLES}
+    values["page_data"] = _page_data(found, page, figures, failures)
     html = _filled(page.template, found, figures, failures, further_tables=further, **values)
     files = {f"figures/{name}.svg": svg for name, svg in figures.items()}
     return {**files, **values.get("files", {}), "report.html": html}
@@ -70,6 +73,17 @@ def _drawn(found: Result, drawings: Drawings, failures: Failures) -> dict[str, s
         with failures.surviving(f"The figure '{name}'"):
             figures[name] = drawn_svg(draw, found)
     return figures
+
+
+def _page_data(
+    found: Result, page: Page, figures: dict[str, str], failures: Failures
+) -> dict[str, Any]:
+    data: dict[str, Any] = {"map": None, "markers": None}
+    with failures.surviving("The interactive part of the report"):
+        if page.plane and "samples" in figures:
+            data["map"] = map_data(found, page.plane(found))
+        data["markers"] = marker_data(found)
+    return data
 
 
 def _filled(
@@ -106,6 +120,7 @@ def _environment() -> Environment:
     environment.globals.update(
         leading_sets=leading_sets, marker_names=marker_names, display_names=display_names
     )
+    environment.globals.update(style=style, own_script=own_script, plotting_script=plotting_script)
     environment.filters.update(number=_fixed, p=p_text, amount=number_text, percent=_percent)
     return environment
 

@@ -57,7 +57,7 @@ def points(
     groups = grouping(found)
     if not found.colouring.empty:
         coordinates = coordinates[coordinates.index.isin(found.colouring.index)]
-    coordinates = _thinned(coordinates, groups)
+    coordinates = thinned(coordinates, groups, _MOST_DRAWN)
     x, y = coordinates.to_numpy(float).T
     places = groups.places[coordinates.index].to_numpy()
     size = float(np.clip(21 * np.sqrt(width * height / len(x)), 1.3, min(5.5, 2 + 0.8 * width)))
@@ -96,13 +96,13 @@ def _is_labelled(groups: Grouping, drawn: int) -> bool:
     return len(groups.marks) >= (2 if drawn > _CROWDED else _LABELLED_FROM)
 
 
-def _thinned(coordinates: pd.DataFrame, groups: Grouping) -> pd.DataFrame:
+def thinned(coordinates: pd.DataFrame, groups: Grouping, most: int) -> pd.DataFrame:
     """Every so many members of each large group."""
-    if len(coordinates) <= _MOST_DRAWN:
+    if len(coordinates) <= most:
         return coordinates
     places = groups.places[coordinates.index]
     sizes = places.groupby(places).transform("size")
-    counts = np.maximum(_FEWEST_DRAWN, _MOST_DRAWN * sizes // len(places))
+    counts = np.maximum(_FEWEST_DRAWN, most * sizes // len(places))
     return coordinates[places.groupby(places).cumcount() % -(-sizes // counts) == 0]
 
 

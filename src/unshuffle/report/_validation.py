@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import pandas as pd
+
 from unshuffle.discovery.validation import Validation
 from unshuffle.prediction import replication
 from unshuffle.report._annotation_tables import survival_summary
@@ -34,7 +36,11 @@ def values(found: Validation) -> dict[str, Any]:
 
 
 def samples(found: Validation) -> Canvas:
-    return scatter(found, found.coordinates.set_axis(["Axis 1", "Axis 2"], axis=1))
+    return scatter(found, plane(found)[0])
+
+
+def plane(found: Validation) -> tuple[pd.DataFrame, bool]:
+    return found.coordinates.set_axis(["Axis 1", "Axis 2"], axis=1), True
 
 
 def _methods(found: Validation) -> str:

@@ -79,6 +79,12 @@ class JoinedEmbedding(Embedding):
     layers: Sequence[EmbeddedLayer]
     spaces: Mapping[str, Space]  # of the searched samples, in each searched layer
 
+    def are_measured(self, columns: Ints) -> Mask:
+        """By usable sample and prepared column, whether the sample has that layer."""
+        has = np.column_stack([np.isin(self.usable, layer.usable) for layer in self.layers])
+        ends = np.cumsum([len(layer.embedding.columns) for layer in self.layers])
+        return has[:, ends.searchsorted(columns, "right")]
+
 
 def embed_layers(
     matrix: Dataset,

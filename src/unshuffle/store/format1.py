@@ -4,6 +4,7 @@ Every stored name is in this module, and so is all that earlier releases did dif
 """
 
 import json
+import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -96,10 +97,16 @@ def _write_npz(path: Path, arrays: dict[str, Any]) -> None:
     with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as archive:
         for name, values in arrays.items():
             array = np.asarray(values)
-            # Measurements in full precision would hardly shrink.
-            archive.compression = ZIP_STORED if array.dtype == np.float64 else ZIP_DEFLATED
+            archive.compression = ZIP_DEFLATED if _shrinks(array) else ZIP_STORED
             with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
                 write_array(member, array, allow_pickle=False)
+
+
+def _shrinks(array: Any) -> bool:
+    """Whether it is worth the time of compressing, to judge by its middle."""
+    flat = array.ravel("K")
+    piece = flat[len(flat) // 2 :][:2048].tobytes()
+    return len(zlib.compress(piece, 1)) < 0.7 * len(piece)
 
 
 def _pack_preparation(
