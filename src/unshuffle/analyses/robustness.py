@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import linkage
 
 from unshuffle._core.arrays import Ints
 from unshuffle._core.seeds import stream
@@ -16,10 +15,10 @@ from unshuffle.data.scales import PAIRWISE_SCALES
 from unshuffle.metrics import adjusted_rand, match_labels
 from unshuffle.preprocessing import most_variable
 from unshuffle.search import thresholds
-from unshuffle.search.consensus import cut
 from unshuffle.search.fusion import FusedSpace, fused_space
 from unshuffle.search.subsets import Space
 from unshuffle.search.survey import Survey
+from unshuffle.search.ward import ward_merges
 
 _MOST_RUNS = 25
 
@@ -44,7 +43,7 @@ def _agreements(groups: Groups) -> pd.DataFrame:
         other = hartigan_kmeans(points[None], k, n_init=10, rng=rng).labels[0]
         changes.append(("method", "k-means", other))
     else:
-        changes.append(("method", "Ward's linkage", cut(linkage(points, "ward"), k)))
+        changes.append(("method", "Ward's linkage", ward_merges(points).cut(k)))
     if "metagene_shares" in groups.tables and not groups.settings.factorises:
         shares = groups.tables["metagene_shares"].loc[groups.embedding.searched[some]].to_numpy()
         changes.append(("method", "NMF", shares.argmax(axis=1)))

@@ -15,6 +15,7 @@ from unshuffle._core.lanes import WIDTH, at_most, load, spread, store, zeros
 
 _MARGIN = 1 - 1e-5  # keeps rounding error from passing a point back and forth
 _ONE = (0,)
+_FOUR = (0,) * 4  # centres at once, as one sum alone would wait for each of its additions
 
 
 class Partitions(NamedTuple):
@@ -36,161 +37,163 @@ def hartigan_kmeans(
     padded = np.zeros((count, n + -n % WIDTH, d), np.float32)
     padded[:, :n] = sets
     blocks = np.ascontiguousarray(padded.reshape(count, -1, WIDTH, d).transpose(0, 1, 3, 2))
-    labels = np.zeros((count, n_init, padded.shape[1]), np.float32)  # floats, to load as vectors
-    within = np.empty((count, n_init))
+    labels = np.zeros((count * n_init, padded.shape[1]), np.float32)  # floats, to load as vectors
+    within = np.empty(count * n_init)
     centres = np.empty((k, d), np.float32)
     scratch = np.empty(padded.shape[1], np.float32)
-    draws = rng.random((count, n_init, k))
+    draws = rng.random((count * n_init, k))
     sums = np.empty((k, d + 1))
     rates = np.empty((k, 2), np.float32)
     point = np.ones(d + 1, np.float32)
-    _solve(blocks, n, passes, draws, labels, within, centres, sums, rates, scratch, point)
-    best = np.arange(count), within.argmin(axis=1)
+    by_axis = np.zeros((d, k + 3), np.float32)
+    distances = np.empty((k + 3, WIDTH), np.float32)
+    # One kernel that called both would take half as long again to compile.
+    _seed(blocks, n, draws, labels, centres, scratch)
+    _improve(
+        blocks, n, passes, labels, within, centres, by_axis, sums, rates, distances, scratch, point
+    )
+    best = np.arange(count) * n_init + within.reshape(count, n_init).argmin(axis=1)
     return Partitions(labels[best][:, :n].astype(np.int32), within[best])
 
 
 @kernel
-def _seed(X: Floats, n: int, draws: Floats, labels: Floats, seeds: Floats, nearest: Floats) -> None:
-    d = X.shape[1]
-    remaining = 0.0
-    for c in range(len(draws)):
-        pick = int(draws[0] * n)
-        if c > 0:
-            pick = 0
-            budget = draws[c] * remaining - nearest[0]
-            while budget >= 0 and pick < n - 1:
-                pick += 1
-                budget -= nearest[pick]
-        for v in range(d):
-            seeds[c, v] = X[pick // WIDTH, v, pick % WIDTH]
-        for block in range(len(X)):
-            squares = zeros(_ONE)
-            for v in range(d):
-                step = load(X, block * d + v, _ONE) - spread(seeds, c * d + v, _ONE)
-                squares = squares + step * step
-            if c > 0:
-                before = load(nearest, block, _ONE)
-                squares = at_most(squares, before)
-                nearer = at_most(at_most((before - squares) * 1e30, 1) * 1e30, 1)  # 1 or 0
-                own = load(labels, block, _ONE)
-                store(labels, block, own - (own - c) * nearer)
-            store(nearest, block, squares)
+def _seed(
+    sets: Floats, n: int, draws: Floats, starts: Floats, seeds: Floats, nearest: Floats
+) -> None:
+    """`starts` takes the labels of each start, with those of one set next to each other."""
+    k, d = seeds.shape
+    for start in range(len(starts)):
+        X = sets[start * len(sets) // len(starts)]
+        labels = starts[start]
         remaining = 0.0
-        for i in range(n):
-            remaining += nearest[i]
+        for c in range(k):
+            pick = int(draws[start, 0] * n)
+            if c > 0:
+                pick = 0
+                budget = draws[start, c] * remaining - nearest[0]
+                while budget >= 0 and pick < n - 1:
+                    pick += 1
+                    budget -= nearest[pick]
+            for v in range(d):
+                seeds[c, v] = X[pick // WIDTH, v, pick % WIDTH]
+            for block in range(len(X)):
+                squares = zeros(_ONE)
+                for v in range(d):
+                    step = load(X, block * d + v, _ONE) - spread(seeds, c * d + v, _ONE)
+                    squares = squares + step * step
+                if c > 0:
+                    before = load(nearest, block, _ONE)
+                    squares = at_most(squares, before)
+                    nearer = at_most(at_most((before - squares) * 1e30, 1) * 1e30, 1)  # 1 or 0
+                    own = load(labels, block, _ONE)
+                    store(labels, block, own - (own - c) * nearer)
+                store(nearest, block, squares)
+            remaining = 0.0
+            for i in range(n):
+                remaining += nearest[i]
 
 
 @kernel
-def _update_centre(c: int, sums: Floats, centres: Floats, rates: Floats) -> None:
+def _update_centre(c: int, sums: Floats, centres: Floats, by_axis: Floats, rates: Floats) -> None:
     """Update centre c, and what joining and leaving it cost per unit of squared distance."""
     d = centres.shape[1]
     size = sums[c, d]
     inverse = 1 / size if size > 0 else 0.0
     for v in range(d):
         centres[c, v] = sums[c, v] * inverse
+        by_axis[v, c] = centres[c, v]
     rates[c, 0] = size / (size + 1)
     rates[c, 1] = _MARGIN * size / (size - 1) if size > 1 else 0.0
 
 
 @kernel
 def _improve(
-    X: Floats,
-    n: int,
-    passes: int,
-    labels: Floats,
-    centres: Floats,
-    sums: Floats,
-    rates: Floats,
-    gains: Floats,
-    point: Floats,
-) -> float:
-    """`sums` holds each cluster's sum of points and, in its last column, its size.
-
-    `point` is scratch space for one point, followed by a 1.
-    """
-    k, d = centres.shape
-    for c in range(k):
-        for v in range(d + 1):
-            sums[c, v] = 0.0
-    for i in range(n):
-        own = int(labels[i])
-        sums[own, d] += 1
-        for v in range(d):
-            sums[own, v] += X[i // WIDTH, v, i % WIDTH]
-    for c in range(k):
-        _update_centre(c, sums, centres, rates)
-
-    block = 0
-    quiet_blocks = 0  # blocks since the last move
-    for _ in range(passes * len(X)):
-        saving = zeros(_ONE)
-        cheapest = zeros(_ONE) + 1e30
-        for c in range(k):
-            squares = zeros(_ONE)
-            for v in range(d):
-                step = load(X, block * d + v, _ONE) - spread(centres, c * d + v, _ONE)
-                squares = squares + step * step
-            offset = load(labels, block, _ONE) - c
-            inside = (at_most(offset * offset, 1) - 1) * -1
-            saving = saving + inside * squares * spread(rates, 2 * c + 1, _ONE)
-            cheapest = at_most(squares * spread(rates, 2 * c, _ONE) + inside * 1e30, cheapest)
-        store(gains, 0, saving - cheapest)
-
-        quiet_blocks += 1
-        for lane in range(WIDTH):
-            i = block * WIDTH + lane
-            if gains[lane] <= 0 or i >= n:
-                continue
-            for v in range(d):
-                point[v] = X[block, v, lane]
-            own = target = int(labels[i])
-            lowest = np.inf
-            for c in range(k):  # again, as the points before it may have shifted the centres
-                cost = np.float32(0)
-                for v in range(d):
-                    difference = point[v] - centres[c, v]
-                    cost += difference * difference
-                cost *= rates[c, int(c == own)]
-                if cost < lowest or (cost == lowest and c == own):
-                    lowest = cost
-                    target = c
-            if target != own:
-                labels[i] = target
-                quiet_blocks = 0
-                for v in range(d + 1):
-                    sums[own, v] -= point[v]
-                    sums[target, v] += point[v]
-                _update_centre(own, sums, centres, rates)
-                _update_centre(target, sums, centres, rates)
-        if quiet_blocks == len(X):
-            break
-        block = block + 1 if block + 1 < len(X) else 0
-
-    within = 0.0
-    for i in range(n):
-        for v in range(d):
-            residual = X[i // WIDTH, v, i % WIDTH] - centres[int(labels[i]), v]
-            within += residual * residual
-    return within
-
-
-@kernel
-def _solve(
     sets: Floats,
     n: int,
     passes: int,
-    draws: Floats,
-    labels: Floats,
+    starts: Floats,
     within: Floats,
     centres: Floats,
+    by_axis: Floats,
     sums: Floats,
     rates: Floats,
-    scratch: Floats,
+    distances: Floats,
+    gains: Floats,
     point: Floats,
 ) -> None:
-    for index in range(len(sets)):
-        for start in range(draws.shape[1]):
-            X = sets[index]
-            own = labels[index, start]
-            _seed(X, n, draws[index, start], own, centres, scratch)
-            within[index, start] = _improve(X, n, passes, own, centres, sums, rates, scratch, point)
+    """`sums` holds each cluster's sum of points and, in its last column, its size.
+
+    `by_axis` is the transpose of `centres`, padded. `distances` and `gains` are scratch space for
+    one block, and `point` for one point, followed by a 1.
+    """
+    k, d = centres.shape
+    for start in range(len(starts)):
+        X = sets[start * len(sets) // len(starts)]
+        labels = starts[start]
+        for c in range(k):
+            for v in range(d + 1):
+                sums[c, v] = 0.0
+        for i in range(n):
+            own = int(labels[i])
+            sums[own, d] += 1
+            for v in range(d):
+                sums[own, v] += X[i // WIDTH, v, i % WIDTH]
+        for c in range(k):
+            _update_centre(c, sums, centres, by_axis, rates)
+
+        block = 0
+        quiet_blocks = 0  # blocks since the last move
+        for _ in range(passes * len(X)):
+            for c in range(0, k, 4):
+                four = zeros(_FOUR)
+                for v in range(d):
+                    coordinates = spread(by_axis, v * by_axis.shape[1] + c, _FOUR)
+                    steps = load(X, block * d + v, _ONE) - coordinates
+                    four = four + steps * steps
+                store(distances, c, four)
+            saving = zeros(_ONE)
+            cheapest = zeros(_ONE) + 1e30
+            for c in range(k):
+                squares = load(distances, c, _ONE)
+                offset = load(labels, block, _ONE) - c
+                inside = (at_most(offset * offset, 1) - 1) * -1
+                saving = saving + inside * squares * spread(rates, 2 * c + 1, _ONE)
+                cheapest = at_most(squares * spread(rates, 2 * c, _ONE) + inside * 1e30, cheapest)
+            store(gains, 0, saving - cheapest)
+
+            quiet_blocks += 1
+            for lane in range(WIDTH):
+                i = block * WIDTH + lane
+                if gains[lane] <= 0 or i >= n:
+                    continue
+                for v in range(d):
+                    point[v] = X[block, v, lane]
+                own = target = int(labels[i])
+                lowest = np.inf
+                for c in range(k):  # again, as the points before it may have shifted the centres
+                    cost = np.float32(0)
+                    for v in range(d):
+                        difference = point[v] - centres[c, v]
+                        cost += difference * difference
+                    cost *= rates[c, int(c == own)]
+                    if cost < lowest or (cost == lowest and c == own):
+                        lowest = cost
+                        target = c
+                if target != own:
+                    labels[i] = target
+                    quiet_blocks = 0
+                    for v in range(d + 1):
+                        sums[own, v] -= point[v]
+                        sums[target, v] += point[v]
+                    _update_centre(own, sums, centres, by_axis, rates)
+                    _update_centre(target, sums, centres, by_axis, rates)
+            if quiet_blocks == len(X):
+                break
+            block = block + 1 if block + 1 < len(X) else 0
+
+        scatter = 0.0
+        for i in range(n):
+            for v in range(d):
+                residual = X[i // WIDTH, v, i % WIDTH] - centres[int(labels[i]), v]
+                scatter += residual * residual
+        within[start] = scatter

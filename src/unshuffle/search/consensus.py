@@ -6,11 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from unshuffle._core.arrays import Floats, Ints, Sparse
+from unshuffle._core.jit import kernel
 from unshuffle._core.labels import largest_first, renumbered
 from unshuffle.metrics import consensus_tree
 from unshuffle.search import thresholds
-
-_RUNS_AT_ONCE = 100
 
 
 class Consensus(NamedTuple):
@@ -61,14 +60,27 @@ def cut(tree: Floats, k: int) -> Ints:
 
 def consensus_matrix(runs: Ints) -> Floats:
     """For each pair, the runs that put both in one cluster over the runs that held both."""
-    together = np.zeros((runs.shape[1], runs.shape[1]), np.float32)
-    for first in range(0, len(runs), _RUNS_AT_ONCE):
-        members = _memberships(runs[first : first + _RUNS_AT_ONCE]).toarray()
-        together += members @ members.T
-    present = (runs >= 0).astype(np.float32)
-    matrix = together / np.maximum(present.T @ present, 1)
-    np.fill_diagonal(matrix, 1)
+    matrix = np.empty((runs.shape[1], runs.shape[1]), np.float32)
+    together, held = np.zeros((2, len(matrix)), np.int16)
+    _share_runs(np.array(runs, np.int16, order="C"), together, held, matrix)
     return matrix
+
+
+@kernel
+def _share_runs(runs: Ints, together: Ints, held: Ints, matrix: Floats) -> None:
+    """`together` and `held` are zeros, in which the runs of one row are counted."""
+    for i in range(len(matrix)):
+        for run in range(len(runs)):
+            own = runs[run, i]
+            if own >= 0:
+                for j in range(i):
+                    together[j] += runs[run, j] == own
+                    held[j] += runs[run, j] >= 0
+        for j in range(i):
+            share = np.float32(together[j]) / np.float32(held[j] + (held[j] == 0))
+            matrix[i, j] = matrix[j, i] = share
+            together[j] = held[j] = 0
+        matrix[i, i] = 1
 
 
 def affinities_of(runs: Ints, labels: Ints) -> Floats:

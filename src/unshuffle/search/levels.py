@@ -14,7 +14,7 @@ from scipy.sparse.csgraph import connected_components
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.labels import cross_table, renumbered
 from unshuffle._core.limits import MAX_K
-from unshuffle._runtime.parallel import side_by_side
+from unshuffle._runtime.parallel import parallel_map
 from unshuffle.search import thresholds
 from unshuffle.search.consensus import Consensus, affinities_of
 from unshuffle.search.gaps import centres_of
@@ -69,7 +69,7 @@ def with_inner_parts(subset: Subset, level: Level) -> Level:
         tried |= {members.tobytes() for members in groups}
         parents = labels.copy()
         waiting = []
-        _make_views([subset.some(members) for members in groups])
+        _find_parts([subset.some(members) for members in groups])
         for members in groups:
             pieces = _distinct_parts(subset, level.labels, members)
             if not pieces.any() or len(np.unique(labels)) + pieces.max() > MAX_K:
@@ -84,10 +84,11 @@ def with_inner_parts(subset: Subset, level: Level) -> Level:
     return Level(labels, renumbered(np.array(parts)[kept]))
 
 
-def _make_views(subsets: list[Subset]) -> None:
-    """Side by side. The tests on them hold the interpreter, and would only queue for it."""
-    if testable := [subset for subset in subsets if subset.testable]:
-        side_by_side(attrgetter("tested"), testable, testable[0].space.settings.n_jobs)
+def _find_parts(subsets: list[Subset]) -> None:
+    """Side by side, the largest first. Each subset then remembers its own."""
+    if subsets:
+        subsets = sorted(subsets, key=len, reverse=True)
+        list(parallel_map(attrgetter("parts"), subsets, subsets[0].space.settings.n_jobs))
 
 
 def _strayed(subset: Subset, labels: Ints, parents: Ints, pieces: list[int]) -> list[int]:
@@ -164,7 +165,7 @@ def _joined_within_parts(subset: Subset, labels: Ints, parts: Ints) -> Ints:
     names = np.arange(len(homes))
     shared = np.flatnonzero(np.bincount(homes + 1)[1:] > 1)
     insides = [subset.some(np.flatnonzero(parts == part)) for part in shared]
-    _make_views(insides)
+    _find_parts(insides)
     for part, inside in zip(shared, insides, strict=True):
         if not _may_be_cut(inside, len(subset)):
             names[homes == part] = names[homes == part].min()

@@ -109,18 +109,21 @@ def join_pieces(links: Floats) -> Ints:
     links = links.copy()
     runs = np.arange(count)
     totals = links.sum(axis=2) + 1
-    open_pairs = np.tile(np.triu(np.ones((size, size), bool), 1), (count, 1, 1))
-    heads = np.tile(np.arange(size), (count, 1))
+    pieces = np.arange(size)
+    heads = np.tile(pieces, (count, 1))
     groups = np.zeros((size, count, size), np.int16)
+    # Without any links, the smallest groups are joined first.
+    ties = (links + 1e-6) / (totals[:, :, None] * totals[:, None])
+    ties[:, pieces, pieces] = -1
     for k in range(size - 1, 1, -1):
-        # Without any links, the smallest groups are joined first.
-        ties = np.where(open_pairs, (links + 1e-6) / (totals[:, :, None] * totals[:, None]), -1)
         kept, gone = np.divmod(ties.reshape(count, -1).argmax(axis=1), size)
         links[runs, kept] += links[runs, gone]
         links[runs, :, kept] += links[runs, :, gone]
         totals[runs, kept] += totals[runs, gone]
-        open_pairs[runs, gone] = open_pairs[runs, :, gone] = False
+        ties[runs, gone] = ties[runs, :, gone] = -1
+        renewed = (links[runs, kept] + 1e-6) / (totals[runs, kept, None] * totals)
+        ties[runs, kept] = ties[runs, :, kept] = np.where(ties[runs, kept] < 0, -1, renewed)
         heads = np.where(heads == gone[:, None], kept[:, None], heads)
-        numbers = np.cumsum(heads == np.arange(size), axis=1) - 1
+        numbers = np.cumsum(heads == pieces, axis=1) - 1
         groups[k] = np.take_along_axis(numbers, heads, axis=1)
     return groups

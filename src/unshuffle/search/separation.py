@@ -9,18 +9,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.cluster.hierarchy import linkage
 from scipy.spatial.distance import cdist, pdist
 
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.labels import largest_first, renumbered
 from unshuffle._core.limits import MAX_K
 from unshuffle.search import thresholds
-from unshuffle.search.consensus import cut
 from unshuffle.search.curves import accounting_curve, leading_scores
 from unshuffle.search.gaps import centres_of, gaps_between, log_p_bound, needed_gaps
 from unshuffle.search.micro_clusters import closeness
 from unshuffle.search.views import View
+from unshuffle.search.ward import ward_merges
 
 _COMPONENT_COUNTS = (1, 2, 3, 4, 6, 9, 13, 19, 28, 40, 50)
 _FEW_COMPONENTS = 6
@@ -100,9 +99,9 @@ def _candidates(view: View, freedom: int, rng: np.random.Generator) -> list[_Can
 def _partitions(points: Floats, in_tree: Ints) -> Iterator[Ints]:
     """Those that these components show. k groups would lie in k - 1 of them."""
     n, count = points.shape
-    tree = linkage(points[in_tree], "ward")
+    tree = ward_merges(points[in_tree])
     for k in sorted({min(count + 1, n // 2), min(2 * count + 2, n // 2)}):
-        pieces = _nearest(points, centres_of(points[in_tree], cut(tree, k)))
+        pieces = _nearest(points, centres_of(points[in_tree], tree.cut(k)))
         pieces = _nearest(points, centres_of(points, pieces))
         yield _joined(points, pieces)
     if count <= _FEW_COMPONENTS:

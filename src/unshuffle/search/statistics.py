@@ -41,7 +41,8 @@ def auc_against_rest(values: Floats, inside: Mask, weights: Floats) -> Floats:
     own_weights = weights[inside]
     rest_weights = weights[~inside]
     wins = np.empty(values.shape[1])
-    for column, (own, rest) in enumerate(zip(values[inside].T, values[~inside].T, strict=True)):
+    sides = (np.ascontiguousarray(values[side].T) for side in (inside, ~inside))
+    for column, (own, rest) in enumerate(zip(*sides, strict=True)):
         order = rest.argsort()
         cumulative = np.append(0, rest_weights[order].cumsum())
         lower = cumulative[rest.searchsorted(own, "left", order)]

@@ -1,6 +1,7 @@
 """The consensus of a subset at each k, the criteria for each, and the choice between them."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_K
 from unshuffle._core.memo import memoised
 from unshuffle._runtime.context import Context
-from unshuffle._runtime.parallel import side_by_side
+from unshuffle._runtime.parallel import parallel_map
 from unshuffle.metrics import cophenetic, dispersion, dunn_index, pac, silhouettes
 from unshuffle.preprocessing import non_negative
 from unshuffle.search import thresholds
@@ -27,7 +28,8 @@ class Survey:
     """Only the first samples are resampled. In each run, the rest follow a near neighbour."""
 
     def __init__(self, subset: Subset, settings: Settings, context: Context) -> None:
-        self.points = np.hstack([subset.focused.directions, subset.wide.directions])
+        views = parallel_map(partial(getattr, subset), ["focused", "wide"], settings.n_jobs)
+        self.points = np.hstack([view.directions for view in views])
         self.runs: dict[int, Ints] = {}
         self.partitions: dict[int, Consensus] = {}
         self.failures: list[str] = []
@@ -62,7 +64,7 @@ class Survey:
                 )
         if not self.runs:
             raise InputError(f"The method cannot be used on these data. {self.failures[0]}")
-        side_by_side(self._combine, [k for k in ks if k in self.runs], self._settings.n_jobs)
+        list(parallel_map(self._combine, [k for k in ks if k in self.runs], self._settings.n_jobs))
 
     def _combine(self, k: int) -> None:
         matrix = consensus_matrix(self.runs[k][:, : self._n_paired])
@@ -158,7 +160,9 @@ class Survey:
     @memoised
     def _eigengaps(self) -> Floats:
         few_features = not self.subset.wide.many_features
-        return eigengaps(self.points[: self._n_paired], relative=few_features)
+        return eigengaps(
+            self.points[: self._n_paired], relative=few_features, n_jobs=self._settings.n_jobs
+        )
 
     @memoised
     def _built_in(self) -> BuiltInRuns:
@@ -196,7 +200,7 @@ class Survey:
         return np.hstack([runs, np.take_along_axis(runs, turns, axis=1)])
 
 
-def eigengaps(points: Floats, *, relative: bool = False) -> Floats:
+def eigengaps(points: Floats, *, relative: bool = False, n_jobs: int | None = 1) -> Floats:
     """The fall after each eigenvalue of the neighbour graph, averaged over three graphs.
 
     A graph that nearly falls into k pieces has k eigenvalues near 1 (von Luxburg 2007). In few
@@ -205,14 +209,15 @@ def eigengaps(points: Floats, *, relative: bool = False) -> Floats:
     n = len(points)
     counts = np.minimum(((np.sqrt(n) + 1) * np.array([0.7, 1, 1.4])).astype(int), n // 2 - 1)
     near = nearest_neighbours(points, counts.max()).indices
-    gaps = np.zeros(min(MAX_K, n - 1))
-    for count in counts:
+    most = min(MAX_K, n - 1)
+
+    def falls(count: int) -> Floats:
         links = np.zeros((n, n))
         np.put_along_axis(links, near[:, :count], 0.5, axis=1)
         weak = (0.01 if relative else 0.05) * count / n  # links everywhere calm outlying pieces
         links += links.T + weak
         scale = links.sum(axis=1) ** -0.5
-        top = np.linalg.eigvalsh(links * np.outer(scale, scale))[-len(gaps) - 1 :]
-        falls = np.diff(top) / (1 - top[:-1] if relative else 1)
-        gaps += falls[::-1] / len(counts)
-    return gaps
+        top = np.linalg.eigvalsh(links * np.outer(scale, scale))[-most - 1 :]
+        return (np.diff(top) / (1 - top[:-1] if relative else 1))[::-1]
+
+    return np.mean(list(parallel_map(falls, counts.tolist(), n_jobs)), axis=0)
