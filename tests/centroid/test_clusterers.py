@@ -377,7 +377,7 @@ class TestStreamKMeans:
 
 
 class TestPhases:
-    @pytest.fixture(autouse=True)
+    @pytest.fixture
     def ruptures(self):
         return pytest.importorskip("ruptures")
 

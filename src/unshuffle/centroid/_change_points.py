@@ -7,7 +7,6 @@ searched in windows, and the best cuts are chosen among those found and ever fin
 import numpy as np
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle._core.extras import import_extra
 from unshuffle._core.jit import kernel
 
 _MAX_EXACT = 3000  # steps
@@ -21,7 +20,7 @@ def phase_ends(Y: Floats, k: int | None, penalty: float, min_size: int) -> Ints:
     n = len(Y)
     if n <= _MAX_EXACT or k == 1:
         return _exact(Y, k, penalty, min_size)
-    sums = np.vstack([np.zeros(Y.shape[1]), Y.cumsum(axis=0)])
+    sums = _running_sums(Y)
     found = _in_windows(Y, penalty / 2, min_size)
     if k is not None:
         found = _strongest(found, sums, max(_GRID, 2 * k))
@@ -38,11 +37,15 @@ def phase_ends(Y: Floats, k: int | None, penalty: float, min_size: int) -> Ints:
 
 
 def _exact(Y: Floats, k: int | None, penalty: float, min_size: int) -> Ints:
-    ruptures = import_extra("ruptures", "series")
     if k == 1 or len(Y) < 2 * min_size:
         return np.array([len(Y)])
-    search = ruptures.KernelCPD(kernel="linear", min_size=min_size, jump=1).fit(Y - Y.mean(axis=0))
-    return np.array(search.predict(pen=penalty) if k is None else search.predict(k - 1), np.intp)
+    sums = _running_sums(Y - Y.mean(axis=0))
+    return _best_among(np.arange(len(Y) + 1), sums, k, penalty, min_size)
+
+
+def _running_sums(Y: Floats) -> Floats:
+    """The sum of the rows before each place, from 0 to len(Y)."""
+    return np.vstack([np.zeros(Y.shape[1]), Y.cumsum(axis=0)])
 
 
 def _in_windows(Y: Floats, penalty: float, min_size: int) -> Ints:

@@ -91,8 +91,7 @@ def _jumps(Y: Floats, penalty: float, min_size: int) -> Ints:
 class Phases(ClusterMixin, BaseEstimator):
     """Cuts one time series at the points where its mean changes.
 
-    Rows are time steps and columns are channels. The cuts leave the least squared error. It needs
-    the extra "series".
+    Rows are time steps and columns are channels. The cuts leave the least squared error.
 
     Parameters
     ----------

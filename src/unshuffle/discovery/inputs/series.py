@@ -9,7 +9,6 @@ import pandas as pd
 from unshuffle import preprocessing, similarity
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.errors import InputError
-from unshuffle._core.extras import import_extra
 from unshuffle._core.wording import counted
 from unshuffle.analyses.scatter import Explanation, Units, explain_features
 from unshuffle.data.dataset import Dataset
@@ -81,8 +80,6 @@ class Phases(Data):
 
     def __init__(self, dataset: Dataset, task: Task) -> None:
         super().__init__(dataset, task)
-        if task.method in (None, self.default_method):  # or a comparison would go on without it
-            import_extra("ruptures", "series")
         matrix = as_matrix(dataset)
         self._channels = pd.DataFrame(matrix.values, matrix.samples, matrix.features)
 
