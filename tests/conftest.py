@@ -5,14 +5,18 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import settings
+from optional import import_or_skip
 from typer.testing import CliRunner
 
 import unshuffle
+from unshuffle._core import extras
 from unshuffle.cli import app
 from unshuffle.datasets import load_golub
 
 # The workers inherit these. They fill the cores, where the libraries' own threads would only spin.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+extras.import_module = import_or_skip
+_PRIVILEGE_NOT_HELD = 1314  # Windows' error number
 # These files take longest. Begun last, they would leave the other workers idle.
 SLOWEST = (
     "search/test_calibration.py",
@@ -26,6 +30,16 @@ SLOWEST = (
 
 def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: not any(map(item.path.match, SLOWEST)))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call():
+    try:
+        return (yield)
+    except OSError as error:
+        if getattr(error, "winerror", None) == _PRIVILEGE_NOT_HELD:
+            pytest.skip("this account may not make symbolic links")
+        raise
 
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)

@@ -1,5 +1,6 @@
 """The exact methods against brute force, and the worked examples."""
 
+import sys
 from functools import cache
 from itertools import combinations, pairwise, product
 
@@ -8,7 +9,6 @@ import pytest
 from helpers import seeds
 from hypothesis import given, settings, strategies as st
 from hypothesis.extra.numpy import arrays
-from pysat.solvers import MainThread, Solver
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import unshuffle
@@ -280,13 +280,14 @@ def test_worked_partitions(text, possible):
 
 
 def test_the_sat_solver_leaves_ctrl_c_to_python(monkeypatch):
-    takes_the_signal, solve = [], Solver.solve_limited
+    solvers = pytest.importorskip("pysat.solvers")
+    takes_the_signal, solve = [], solvers.Solver.solve_limited
 
     def noting(self):
-        takes_the_signal.append(MainThread.check())
+        takes_the_signal.append(solvers.MainThread.check())
         return solve(self)
 
-    monkeypatch.setattr(Solver, "solve_limited", noting)
+    monkeypatch.setattr(solvers.Solver, "solve_limited", noting)
     assert binary.BicliquePartition(2).fit(rows("1100 1110 0011 0011")).feasible_
     assert takes_the_signal == [False]
 
@@ -377,3 +378,12 @@ def test_a_wrong_allele_counts_once(X, mismatches):
 def test_diploid_loci_must_fit_the_columns():
     with pytest.raises(unshuffle.InputError, match="does not fit 3 columns"):
         unshuffle.method("resolve", diploid=True).fit(np.ones((2, 3)))
+
+
+def test_only_the_exact_partition_needs_the_sat_solver(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pysat.solvers", None)
+    ones = rows("1100 1110 0011 0011")
+    with pytest.raises(InputError, match="pip install python-sat"):
+        binary.BicliquePartition(2).fit(ones)
+    cover = binary.BicliqueCover().fit(ones)  # through Resolve
+    assert (cover.n_clusters_, cover.lower_bound_) == (3, 3)

@@ -1,9 +1,9 @@
 """An AnnData as the input, and the result written back to it."""
 
-import anndata
 import numpy as np
 import pandas as pd
 import pytest
+from optional import anndata
 from scipy import sparse
 
 import unshuffle

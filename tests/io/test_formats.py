@@ -8,16 +8,15 @@ import sys
 import tarfile
 import zipfile
 
-import anndata
-import h5py
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
 from helpers import ROOT
+from optional import anndata, h5py
 from PIL import Image
 from scipy import sparse
-from scipy.io import mmwrite
+from scipy.io import mmread, mmwrite
 
 import unshuffle
 from unshuffle import InputError
@@ -272,6 +271,16 @@ def test_10x_folders_stay_sparse(tmp_path, below, options):
     assert table.frame().sparse.density == 6 / 9
     assert table.values.format == "csr"
     assert ("Antibody Capture (1)" in table.notes[-1]) == ("version" not in options)
+
+
+def test_scipy_is_given_no_path_that_windows_would_misspell(tmp_path, monkeypatch):
+    def without_path(source, **options):
+        assert hasattr(source, "read")
+        return mmread(source, **options)
+
+    tenx(tmp_path / "Größe")
+    monkeypatch.setattr("scipy.io.mmread", without_path)
+    same(read_file(tmp_path / "Größe").frame())
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,9 @@
 """The scale that `discover` takes its values to be on, and what it says of it."""
 
-import anndata
 import numpy as np
 import pytest
 from helpers import TRUTH
+from optional import anndata
 
 import unshuffle
 

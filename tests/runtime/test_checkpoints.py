@@ -65,6 +65,7 @@ def tables(folder):
 
 
 @pytest.mark.slow
+@pytest.mark.skipif(sys.platform == "win32", reason="it sends Unix signals")
 @pytest.mark.parametrize("stop", ["SIGKILL", "SIGINT"])
 def test_the_same_command_goes_on_where_it_stopped(cohort, run, saved, monkeypatch, stop):
     monkeypatch.setattr("unshuffle.report.render_report", lambda *_: {})

@@ -195,7 +195,7 @@ def test_the_output_may_be_the_folder_that_one_is_in(run, monkeypatch):
     assert unshuffle.load(".").k == 2
 
 
-LATIN_1 = os.fsdecode(b"caf\xe9")
+LATIN_1 = "caf\udce9"  # the bytes of café in Latin-1, as Linux gives them
 
 
 @on_linux

@@ -7,6 +7,7 @@ from time import perf_counter
 import numpy as np
 
 from unshuffle._core.arrays import Ints, Mask
+from unshuffle._core.errors import InputError
 
 _MOST_CLAUSES = 10_000_000
 _CONFLICTS = 2000  # between two looks at the clock
@@ -14,7 +15,13 @@ _CONFLICTS = 2000  # between two looks at the clock
 
 def satisfy(ones: Mask, k: int, deadline: float) -> tuple[bool | None, Ints]:
     """The answer, or None if it was not reached; and the labels of the rows, then the columns."""
-    from pysat.solvers import Solver  # slow to import
+    try:
+        from pysat.solvers import Solver  # slow to import
+    except ImportError:
+        raise InputError(
+            "This method needs the library python-sat, which has no ready-made build for Windows "
+            "on Arm. With a C++ compiler, or in a Python for x64, run: pip install python-sat"
+        ) from None
 
     # Copies beyond k of a row or a column change nothing, and follow the first.
     kept_rows, row_places = _few_copies(ones, k)
