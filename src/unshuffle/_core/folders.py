@@ -1,7 +1,7 @@
 """Which files of a folder are the user's data."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from unshuffle._core.manifest import belongs_to_a_run
@@ -21,3 +21,8 @@ def data_files(folder: Path) -> Iterator[Path]:
         seen.add(full_path(parent))
         subfolders[:] = [name for name in sorted(subfolders) if holds_data(Path(parent, name))]
         yield from (Path(parent, name) for name in names if not is_system_file(name))
+
+
+def in_order(paths: Iterable[Path]) -> list[Path]:
+    """The same order on every system. On Windows, paths themselves compare without case."""
+    return sorted(paths, key=lambda path: path.parts)

@@ -191,7 +191,7 @@ def _busy(name: str | PathLike[str]) -> InputError:
 def _remove_if_idle(work: Path) -> None:
     with suppress(OSError):
         if _entries(work) <= {WORK_LOCK, WORK_MARK}:
-            shutil.rmtree(work)
+            shutil.rmtree(work, ignore_errors=True)  # Windows keeps the lock's file until release
 
 
 def _is_work_folder(work: Path) -> bool:

@@ -45,7 +45,8 @@ def check_output(name: str | PathLike[str], replaced: Sequence[Path], inputs: In
 
 def check_writable_folder(name: str | PathLike[str], folder: Path) -> None:
     """Raise InputError unless files can be made in `folder`, which need not exist yet."""
-    nearest = next(above for above in (folder, *folder.parents) if above.exists())
+    existing = (above for above in (folder, *folder.parents) if above.exists())
+    nearest = next(existing, Path(folder.anchor))  # on Windows, even the drive can be missing
     if not is_writable_folder(nearest):
         raise InputError(f"{name} cannot be made: {nearest} is not a folder that you can write to.")
 
@@ -77,10 +78,10 @@ def _check_inputs_are_spared(
                 )
 
 
-def _identity(file: Path) -> tuple[int, int] | None:
+def _identity(file: Path) -> tuple[int, int | Path] | None:
     """The same for every path and link to one file."""
     try:
         status = file.stat()
     except OSError:
         return None
-    return status.st_dev, status.st_ino
+    return status.st_dev, status.st_ino or full_path(file)  # some network drives number no file

@@ -1,11 +1,12 @@
-"""CSV tables that a spreadsheet can open safely."""
+"""CSV tables that a spreadsheet opens rightly: with their accents, and with no formula."""
 
-import csv
 import os
 import re
 import shutil
+from codecs import BOM_UTF8
 from collections.abc import Iterable
 from contextlib import nullcontext
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -27,17 +28,28 @@ _PLAIN = re.compile(r"\w[\w .:/-]*")
 _NEEDS_QUOTES = re.compile(r'[,"\r\n]')
 _CELLS_AT_ONCE = 1_000_000
 _PREDICTION_HEADERS = (b"sample,group,confidence", b"sample,group,confidence,nearest,distance,flag")
-_USAGE_HEADER = re.compile(rb"sample(,programme_\d+)+")
+_USAGE_HEADER = re.compile(rb"sample(,programme_\d+)+(,leading)?")
 
 
 def write_table(table: pd.DataFrame, target: Path | BinaryIO) -> None:
     """Each distinct value is spelt once. pandas takes five times as long over a million rows."""
     columns = [_spelt(column) for _, column in table.items()]
+    header = [*map(_cell, table.columns)]
     with target.open("wb") if isinstance(target, Path) else nullcontext(target) as file:
-        file.write(_lines([map(_cell, table.columns)]))
+        if isinstance(target, Path):  # a stream may be joined to others
+            file.write(_mark_for(chain(header, *(texts for _, texts in columns))))
+        file.write(_lines([header]))
         for rows in runs_of(len(table), 1 + _CELLS_AT_ONCE // max(len(columns), 1)):
             cells = [texts[codes[rows]].tolist() for codes, texts in columns]
             file.write(_lines(zip(*cells, strict=True)))
+
+
+def _mark_for(texts: Iterable[str]) -> bytes:
+    """The byte-order mark, without which Excel does not read UTF-8.
+
+    Some programs take it for part of the first heading, so a file that is all ASCII has none.
+    """
+    return b"" if all(map(str.isascii, texts)) else BOM_UTF8
 
 
 def _spelt(column: pd.Series) -> tuple[Ints, np.ndarray]:
@@ -52,12 +64,13 @@ def _spelt(column: pd.Series) -> tuple[Ints, np.ndarray]:
 
 
 def _factorised(column: pd.Series) -> tuple[Ints, Any]:
-    if column.dtype == object:  # in which 1, 1.0 and True would be one value
-        column = column.map(str, na_action="ignore")
     if column.dtype != object and not isinstance(column.dtype, pd.StringDtype):
         return column.factorize()
+    cells = column.to_numpy(object, na_value=None)
+    if column.dtype == object:  # in which 1, 1.0 and True would be one value
+        cells = np.array([cell if cell is None else str(cell) for cell in cells], object)
     # Among strings alone, pandas takes those with a NUL or a lone surrogate for one another.
-    codes, distinct = pd.factorize(np.append(column.to_numpy(object), np.array([None])))
+    codes, distinct = pd.factorize(np.append(cells, np.array([None])))
     return codes[:-1], distinct
 
 
@@ -83,14 +96,14 @@ def write_export(table: pd.DataFrame | Path, path: Path) -> None:
     if any(dtype.kind != "f" for dtype in table.dtypes):
         write_table(table.reset_index() if table.index.name else table, path)
         return
-    cells = ",%.6g" * table.shape[1] + "\n"
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        ids = csv.writer(file, lineterminator="", quoting=csv.QUOTE_ALL)
-        ids.writerow(map(_as_text, [table.index.name, *table]))
-        file.write("\n")
-        for name, row in zip(table.index, table.to_numpy(), strict=True):
-            ids.writerow([_as_text(name)])
-            file.write(cells % tuple(row.tolist()))
+    cells = ",%.6g" * table.shape[1]
+    header = [*map(_cell, [table.index.name, *table.columns])]
+    ids = [*map(_cell, table.index)]
+    with path.open("wb") as file:
+        file.write(_mark_for(chain(header, ids)))
+        file.write(_lines([header]))
+        for name, row in zip(ids, table.to_numpy(), strict=True):
+            file.write(_lines([[name + cells % tuple(row.tolist())]]))
 
 
 def _as_text(cell: object) -> str:
@@ -120,11 +133,13 @@ def check_table_destination(
 def _is_empty_or_prediction(path: Path, programmes: list[str]) -> bool:
     own_header = _lines([map(_cell, ["sample", *programmes])]).strip()
     with path.open("rb") as stream:
-        first_line = stream.readline(len(own_header) + 10_000)
-    header = first_line.strip().removesuffix(b",leading")
-    if _USAGE_HEADER.fullmatch(header) or (programmes and header == own_header):
+        first_line = stream.readline(len(own_header) + 10_000).removeprefix(BOM_UTF8)
+    header = first_line.strip()
+    if _USAGE_HEADER.fullmatch(header):
         return True
-    return not first_line or first_line.strip().replace(b",group_name", b"") in _PREDICTION_HEADERS
+    if programmes and header in (own_header, own_header + b",leading"):
+        return True
+    return not first_line or header.replace(b",group_name", b"") in _PREDICTION_HEADERS
 
 
 def save_table(table: pd.DataFrame, path: Path) -> None:
@@ -138,6 +153,14 @@ def save_table(table: pd.DataFrame, path: Path) -> None:
         draft.unlink(missing_ok=True)
         raise
     try:
-        shutil.move(draft, path, shutil.copyfile)  # it copies onto a file that is a mount point
+        _replace(path, draft)
     except OSError as error:
         raise NotInPlaceError(draft, path, error) from error
+
+
+def _replace(path: Path, draft: Path) -> None:
+    try:
+        draft.replace(path)
+    except OSError:  # a file that is a mount point can only be written into
+        shutil.copyfile(draft, path)
+        draft.unlink()

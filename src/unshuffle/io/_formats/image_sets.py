@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.folders import data_files
+from unshuffle._core.folders import data_files, in_order
 from unshuffle._core.limits import MAX_CELLS
 from unshuffle._core.paths import name_text
 from unshuffle._core.wording import counted, listed
@@ -34,7 +34,7 @@ def _images_and_others(folder: Path) -> tuple[list[Path], list[Path]]:
     files = list(islice(data_files(folder), 2 * _MOST_FILES + 1))
     images = [path for path in files if path.suffix.lower() in _ENDINGS]
     others = [path for path in files if path.suffix.lower() not in _ENDINGS]
-    return sorted(images), sorted(others)
+    return in_order(images), in_order(others)
 
 
 def is_image_folder(file: File, _: Request) -> bool:

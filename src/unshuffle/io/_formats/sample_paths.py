@@ -7,7 +7,7 @@ from os.path import commonpath
 from pathlib import Path
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.folders import data_files
+from unshuffle._core.folders import data_files, in_order
 from unshuffle._core.limits import MAX_FOLDER_FILES
 from unshuffle._core.paths import name_text
 from unshuffle._core.wording import listed
@@ -36,11 +36,11 @@ def has_files_of_counts(files: list[Path]) -> bool:
 
 def sample_paths(folder: Path) -> tuple[list[Path], list[Path]]:
     """The files of one kind that hold a sample each, and all others."""
-    files = sorted(islice(data_files(folder), MAX_FOLDER_FILES + 1))
+    files = in_order(islice(data_files(folder), MAX_FOLDER_FILES + 1))
     check_count(len(files), "or more files", MAX_FOLDER_FILES)
     tables = [path for path in files if not _BY_PRODUCT.search(path.name)]
     chosen = _known(tables) or _commonest(tables)
-    return chosen, sorted(set(files) - set(chosen))
+    return chosen, in_order(set(files) - set(chosen))
 
 
 def _by_depth(files: list[Path]) -> list[list[Path]]:

@@ -10,7 +10,7 @@ from statistics import median
 import pandas as pd
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.folders import data_files
+from unshuffle._core.folders import data_files, in_order
 from unshuffle._core.limits import MAX_ANNOTATION_CELLS, MAX_LINE_BYTES
 from unshuffle._core.options import option
 from unshuffle._core.paths import name_text
@@ -58,7 +58,7 @@ def read_text_folder(file: File, request: Request) -> Dataset:
     """Each .txt file, at any depth, is a sample. Subfolders become an annotation."""
     if request.kind == "sequences":
         raise InputError("sequences are read from one file. Join those of this folder first.")
-    paths = sorted(path for path in data_files(file.path) if path.is_file())
+    paths = in_order(path for path in data_files(file.path) if path.is_file())
     names = {path: name_text(path.relative_to(file.path).as_posix()) for path in paths}
     ids = {p: name for p, name in names.items() if name.lower().endswith((".txt", ".txt.gz"))}
     if not ids:
