@@ -8,13 +8,12 @@ import sys
 import zipfile
 from contextlib import suppress
 
-import anndata
-import h5py
 import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
 from hypothesis import given, settings, strategies as st
+from optional import anndata, h5py
 from scipy import sparse
 from scipy.io import mmwrite, savemat
 
@@ -237,6 +236,16 @@ def test_matlab(tmp_path, container):
         unshuffle.read(path)
     savemat(path, {"s": {"X": VALUES}})
     with pytest.raises(InputError, match="'-struct'"):
+        unshuffle.read(path)
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csc_array])
+def test_a_matlab_file_that_would_crash_its_reader(tmp_path, container):
+    savemat(path := tmp_path / "data.mat", {"X": container(VALUES)})
+    content = bytearray(path.read_bytes())
+    content[176] = 0  # the type of the first array of numbers
+    path.write_bytes(content)
+    with pytest.raises(InputError, match=r"damaged.*'X' cannot be loaded"):
         unshuffle.read(path)
 
 
