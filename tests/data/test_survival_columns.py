@@ -55,7 +55,7 @@ def assert_is_the_truth(found, left_out=()):
 )
 def test_the_time_is_that_of_death_for_the_dead_and_of_follow_up_for_the_rest(names, missing):
     decoys = {"year_of_death": DEATH / 100 + 2000, "days_to_lost_to_followup": DAYS + 1}
-    cells = [STATUS, DEATH.fillna(missing), FOLLOW_UP.fillna(missing)]
+    cells = [STATUS, *(days.where(days.notna(), missing) for days in (DEATH, FOLLOW_UP))]
     assert_is_the_truth(overall(decoys | dict(zip(names[::-1], cells[::-1], strict=True))))
 
 

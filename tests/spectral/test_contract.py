@@ -207,7 +207,7 @@ def test_a_vertex_s_own_edges_give_its_embedding(name):
 # Ten failures that users reported against scikit-learn.
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::EncodingWarning")
 def test_a_disconnected_graph():
     graph, y = cliques(9, 8, 7, 6)
     assert agree(SpectralClustering(4, affinity="precomputed").fit_predict(graph), y)

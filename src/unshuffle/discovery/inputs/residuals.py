@@ -20,9 +20,10 @@ def unpredicted(Y: Floats, sources: Ints, discrete: Ints) -> Floats:
     if not len(discrete):
         return residuals
     # Blocks of the one precision matrix give every regression, and the SVD gives those blocks.
-    left, lengths, right = np.linalg.svd(Y - Y.mean(axis=0), full_matrices=False)
+    centred = Y - Y.mean(axis=0)
+    _, lengths, right = np.linalg.svd(centred, full_matrices=False)
     inverse = 1 / (lengths**2 + _RIDGE)
-    scores = left * (lengths * inverse)
+    scores = centred @ right.T * inverse  # the SVD's own scores differ between equal rows
     for source in discrete:
         own = sources == source
         axes = right[:, own]

@@ -65,9 +65,11 @@ def _regular(
         return None
     if joined.count(mark) != len(lines) * (width - 1):
         return None
+    # pandas 3.1 makes numbers of categories that all look like one, so that 01 would become 1.
+    worded_row = mark.join("0" if column == value else "word" for column in range(width))
     try:
         frame = pd.read_csv(
-            BytesIO(joined.encode()),
+            BytesIO(f"{worded_row}\n{joined}".encode()),
             sep=mark,
             header=None,
             dtype={column: "category" for column in range(width) if column != value},
@@ -76,7 +78,7 @@ def _regular(
             na_values={value: MISSING},
             skipinitialspace=True,
             low_memory=False,
-        )
+        ).iloc[1:]
     except ValueError:
         return None
     if frame.shape != (len(lines), width):
