@@ -24,7 +24,7 @@ KS = range(2, 6)
 
 def against_r():
     totals = np.zeros(2)
-    for k, r_time, r_objective in r_nmf("fits"):
+    for k, r_time, r_objective in r_nmf():
         model = NMF(int(k), random_state=0)
         with cores(1):
             ours = seconds(partial(model.fit, X), 7)

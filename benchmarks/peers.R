@@ -1,18 +1,11 @@
-# Times R's NMF on a GCT file, in one process. Usage: Rscript peers.R fits|survey FILE
+# Times R's NMF on a GCT file, in one process. Usage: Rscript peers.R FILE
 suppressMessages(library(NMF))
 arguments <- commandArgs(trailingOnly = TRUE)
-X <- as.matrix(read.delim(arguments[2], skip = 2)[, -(1:2)])
+X <- as.matrix(read.delim(arguments[1], skip = 2)[, -(1:2)])
 
-if (arguments[1] == "fits") {
-  for (k in 2:5) {
-    took <- system.time(
-      fit <- nmf(X, k, "brunet", nrun = 10, seed = 123456, .options = "-p", .pbackend = NA)
-    )
-    cat(k, took[["elapsed"]], deviance(fit), "\n")
-  }
-} else {
+for (k in 2:5) {
   took <- system.time(
-    nmfEstimateRank(X, 2:5, "brunet", nrun = 10, seed = 123456, .options = "-p", .pbackend = NA)
+    fit <- nmf(X, k, "brunet", nrun = 10, seed = 123456, .options = "-p", .pbackend = NA)
   )
-  cat(took[["elapsed"]], "\n")
+  cat(k, took[["elapsed"]], deviance(fit), "\n")
 }

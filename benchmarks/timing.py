@@ -32,9 +32,9 @@ def seconds(work, repeats=1):
     return sorted(times)[repeats // 2]
 
 
-def r_nmf(task):
-    """Run a task of peers.R on the example with one core; return its rows of numbers."""
+def r_nmf():
+    """Run peers.R on the example with one core; return its rows of numbers."""
     with cores(1):
-        command = ["Rscript", Path(__file__).with_name("peers.R"), task, GOLUB]
+        command = ["Rscript", Path(__file__).with_name("peers.R"), GOLUB]
         output = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     return [[float(word) for word in line.split()] for line in output.splitlines()]
