@@ -188,6 +188,18 @@ def test_a_network_gives_the_activities_of_its_regulators(as_ratios, tmp_path):
         unshuffle.decompose(data.add_prefix("other_"), network=network)
 
 
+def test_regulators_may_be_named_like_the_other_columns(rng, tmp_path):
+    network = pd.DataFrame(np.kron(np.eye(2), np.ones((15, 1))), columns=["sample", "leading"])
+    network = network.add_prefix("g", axis=0)
+    data = rng.normal(size=(20, 2)) @ network.T + rng.normal(0, 0.02, (20, 30))
+    found = unshuffle.decompose(data, network=network, n_shuffles=2)
+    for details in (False, True):  # the second replaces the first
+        unshuffle.predict(found, data, out=tmp_path / "new.csv", details=details)
+    written = pd.read_csv(tmp_path / "new.csv")
+    np.testing.assert_allclose(written.iloc[:, 1:3], found.usage, atol=1e-3)
+    assert written.iloc[:, 3].tolist() == found.usage.abs().idxmax(axis=1).tolist()
+
+
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [

@@ -32,7 +32,7 @@ def print_table(table: "pd.DataFrame") -> None:
     from unshuffle.store.tables import write_table
 
     with _writing(sys.stdout, "Standard output") as stream:
-        write_table(table.reset_index(), stream.buffer)
+        write_table(table.reset_index(allow_duplicates=True), stream.buffer)
 
 
 def _print(text: str, stream: TextIO) -> None:

@@ -181,7 +181,8 @@ class Decomposition(Result):
             weights, matrix.samples, self.usage.columns, shares=not self.of_regulators
         )
         if details:
-            table["leading"] = table.dropna().abs().idxmax(axis=1)
+            leading = table.dropna().abs().idxmax(axis=1)
+            table.insert(table.shape[1], "leading", leading, allow_duplicates=True)
         table.attrs["notes"] = [*matrix.notes, *overlap.notes]
         return table
 

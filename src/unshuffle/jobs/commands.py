@@ -632,7 +632,7 @@ def predict(
     placed = found.predict(dataset, details=details)
     current_context().notes(placed.attrs["notes"])
     if path:
-        save_table(placed.reset_index(), path)
+        save_table(placed.reset_index(allow_duplicates=True), path)
     return placed
 
 
