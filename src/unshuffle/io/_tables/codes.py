@@ -3,7 +3,7 @@
 import re
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import count, islice
 from statistics import mode
 from typing import NamedTuple
@@ -23,6 +23,7 @@ from unshuffle.io._reader import Request, checked, oriented
 from unshuffle.io._stream import check_cells
 from unshuffle.io._tables.ids import orientation
 from unshuffle.io._tables.layout import CODES, find_layout, later, rows_of_codes, used_width
+from unshuffle.io._tables.short_cells import distinct_cells
 from unshuffle.io._text import Head, Record, Text
 
 _LOCUS = re.compile(
@@ -33,6 +34,7 @@ _NUMBER = re.compile(r"[1-9]\d{0,3}")  # too short to be taken for a string of c
 _BIT_ROW = re.compile(r'(?:[^\s,;]+[\s,;]+)?"?([01N?*-]{3,})"?')
 _BITS = {"0": 0.0, "1": 1.0} | dict.fromkeys("Nn?*-.", np.nan)
 _LOOKED_AT = 50  # columns, for the ids
+_BLOCK_CELLS = 100_000
 
 RowFilter = Callable[[Iterable[Record], int], Iterable[Record]]  # of the rows and their width
 
@@ -99,7 +101,7 @@ def read_bit_strings(heads: list[Head], request: Request) -> Dataset:
     return oriented(values, grid.column(0) if grid.has_ids else None, None, side)
 
 
-def read_grid(heads: list[Head], keep: RowFilter = lambda rows, _: rows) -> Grid:
+def read_grid(heads: list[Head], keep: RowFilter | None = None) -> Grid:
     head = CODES.head(heads)
     used = used_width(head.records)
     if 0 < used <= 2 and _are_strings([record.cells[:used] for record in later(head.records)]):
@@ -109,7 +111,12 @@ def read_grid(heads: list[Head], keep: RowFilter = lambda rows, _: rows) -> Grid
         rows = [record for record in head.records if record.start >= start]
         is_padded = len(rows) > 5 and all(len(record.unpadded) <= used for record in rows)
         names = [""] * (used if is_padded else mode(len(r.cells) for r in later(rows) + rows))
-    return grid_of(keep(head.all_records(start), len(names)), names, head.text.most_lines)
+    if keep:
+        return grid_of(keep(head.all_records(start), len(names)), names, head.text.most_lines)
+    cells = _Cells(names, head.text.most_lines)
+    start += cells.add_lines(islice(head.text, start, None), head.separator)
+    cells.add_records(head.all_records(start))
+    return cells.grid()
 
 
 def _are_strings(rows: list[list[str]]) -> bool:
@@ -134,21 +141,52 @@ def _spelt_out(head: Head, used: int) -> Grid:
 
 
 def grid_of(records: Iterable[Record], names: list[str], most_rows: int) -> Grid:
-    width = len(names)
-    check_cells(most_rows, width)
-    places: dict[str, int] = defaultdict(count().__next__)
-    cells = array("i")
-    for number, (row, line, _) in enumerate(records, 1):
-        if len(row) < width or any(row[width:]):
-            fault = "missing" if len(row) < width else "one too many"
-            raise InputError(
-                f"row {number} (line {line + 1}) has {len(row)} columns and the others "
-                f"{width}, so column {min(len(row), width) + 1} is {fault}."
-            )
-        cells.extend(map(places.__getitem__, row[:width]))
-    if not cells:
-        raise InputError("there are no rows under the header.")
-    return Grid(names, np.frombuffer(cells, np.int32).reshape(-1, width), list(places))
+    cells = _Cells(names, most_rows)
+    cells.add_records(records)
+    return cells.grid()
+
+
+class _Cells:
+    """A Grid that is being filled."""
+
+    def __init__(self, names: list[str], most_rows: int) -> None:
+        check_cells(most_rows, len(names))
+        self._names = names
+        self._places: dict[str, int] = defaultdict(count().__next__)
+        self._cells = array("i")
+
+    def add_lines(self, lines: Iterator[str], mark: str) -> int:
+        """Take blocks of lines for as long as they are regular; return the number of lines."""
+        width = len(self._names)
+        taken = 0
+        np.empty(31 * 2**20, np.uint8)  # once this is freed, glibc reuses the memory of each block
+        while block := list(islice(lines, 1 + _BLOCK_CELLS // width)):
+            if not (found := distinct_cells(block, mark, width)):
+                break
+            cells, texts = found
+            if "" in texts and not np.array([*map(bool, texts)])[cells].any(axis=1).all():
+                break  # an empty row is no record
+            places = np.array([*map(self._places.__getitem__, texts)], np.int32)
+            self._cells.frombytes(places[cells].tobytes())
+            taken += len(block)
+        return taken
+
+    def add_records(self, records: Iterable[Record]) -> None:
+        width = len(self._names)
+        for row, line, _ in records:
+            if len(row) < width or any(row[width:]):
+                fault = "missing" if len(row) < width else "one too many"
+                raise InputError(
+                    f"row {len(self._cells) // width + 1} (line {line + 1}) has {len(row)} columns "
+                    f"and the others {width}, so column {min(len(row), width) + 1} is {fault}."
+                )
+            self._cells.extend(map(self._places.__getitem__, row[:width]))
+
+    def grid(self) -> Grid:
+        if not self._cells:
+            raise InputError("there are no rows under the header.")
+        cells = np.frombuffer(self._cells, np.int32).reshape(-1, len(self._names))
+        return Grid(self._names, cells, list(self._places))
 
 
 def _are_row_numbers(cells: list[str]) -> bool:
