@@ -11,6 +11,7 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.extras import import_slow
 from unshuffle._core.labels import cross_table
 from unshuffle._core.seeds import stream
+from unshuffle.analyses.by_patient import first_samples, p_by_patient, patient_codes, varies_within
 from unshuffle.analyses.confounding import STRONG, removed_with, with_incidental
 from unshuffle.analyses.groups import Groups, Tables
 from unshuffle.analyses.survival import log_rank
@@ -40,11 +41,14 @@ def annotation_tables(groups: Groups) -> Tables:
     biological = known.columns.drop(columns=[*known.technical, *groups.embedding.protected])
     removed = removed_with(biological, known.adjusted, labels)
     tables = {"annotations": columns} | ({"removed_with": removed} if len(removed) else {})
+    if known.patients is not None:
+        tables["patients"] = known.patients.rename_axis("sample").to_frame()
     if groups.selection.k == 1:
         return tables
     tested = columns.drop(columns=removed["annotation"])
     technical = [*known.technical, *quality]
-    tests = associate(tested, technical, known.endpoints, labels, groups.settings.seed)
+    seed = groups.settings.seed
+    tests = associate(tested, technical, known.endpoints, labels, seed, known.patients)
     tests = with_incidental(tests, tested, labels, partial(_searched_values, groups))
     return tables | {"associations": tests}
 
@@ -67,8 +71,13 @@ def associate(
     endpoints: list[Endpoint],
     labels: pd.Series,
     seed: int,
+    patients: pd.Series | None = None,
 ) -> pd.DataFrame:
-    """One row per column or endpoint that varies among the `labels`, the clearest first."""
+    """One row per column or endpoint that varies among the `labels`, the clearest first.
+
+    Technical columns are tested by sample even if `patients` have several: the question is then
+    whether these very groups are those of a batch, and not what holds for other patients.
+    """
     rows = []
     times = {endpoint.name: endpoint for endpoint in endpoints}
     counting = [(name, each.times_among(labels.index)) for name, each in times.items()]
@@ -81,12 +90,14 @@ def associate(
             happened = times[name].happened[cells.index].to_numpy()
             kind = "survival"
             outcome = Outcome("log-rank", log_rank(cells.to_numpy(), happened, groups)[1])
-        elif cells.dtype.kind == "f":
-            kind = "quantity"
-            outcome = of_quantity(cells.to_numpy(), groups)
         else:
-            kind = "category"
-            outcome = _of_category(pd.factorize(cells)[0], groups, seed)
+            kind = "quantity" if cells.dtype.kind == "f" else "category"
+            values = cells.to_numpy() if kind == "quantity" else pd.factorize(cells)[0]
+            owners = None if name in technical else patient_codes(patients, name, cells.index)
+            if owners is None:
+                outcome = _by_sample(values, groups, seed)
+            else:
+                outcome = _by_patient(values, groups, owners, seed)
         row = {"annotation": name, "kind": kind, "technical": name in technical, "n": len(cells)}
         rows.append(row | outcome._asdict())
     if not rows:
@@ -98,6 +109,31 @@ def associate(
         ["chance", "strength", "p_value"], ascending=[True, False, True], kind="stable"
     )
     return table.loc[order.index].reset_index(drop=True)
+
+
+def _by_sample(values: Floats | Ints, groups: Ints, seed: int) -> Outcome:
+    if values.dtype.kind == "f":
+        return of_quantity(values, groups)
+    return _of_category(values, groups, seed)
+
+
+def _by_patient(values: Floats | Ints, groups: Ints, patients: Ints, seed: int) -> Outcome:
+    """The strength is still that among the samples."""
+    outcome = _by_sample(values, groups, seed)
+    if varies_within(values, patients) or varies_within(groups, patients):
+        return with_patients(outcome, values, groups, patients, seed)
+    firsts = first_samples(patients)
+    of_patients = _by_sample(values[firsts], groups[firsts], seed)
+    return outcome._replace(test=f"{of_patients.test}, by patient", p_value=of_patients.p_value)
+
+
+def with_patients(
+    outcome: Outcome, first: Floats | Ints, second: Floats | Ints, patients: Ints, seed: int
+) -> Outcome:
+    """The `outcome` among samples, with a p-value that allows for their patients."""
+    test, p_value = p_by_patient(first, second, patients, seed)
+    # Within patients the test is asymptotic, and would make too much of a rare category.
+    return outcome._replace(test=test, p_value=max(p_value, outcome.p_value))
 
 
 def of_quantity(values: Floats, groups: Ints) -> Outcome:

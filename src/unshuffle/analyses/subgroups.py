@@ -67,13 +67,14 @@ def subgroup_associations(groups: Groups) -> Tables:
     if "removed_with" in groups.tables:
         columns = columns.drop(columns=groups.tables["removed_with"]["annotation"])
     technical = [*known.technical, *columns.columns.difference(known.columns.columns)]
+    seed = groups.settings.seed
     parts = []
     for parent, subgroups in _siblings(groups, groups.independent.index):
         names = sorted(subgroups.unique())
         for name in names:
             inside = subgroups == name
             if len(names) > 2 or name == names[0]:  # the second of two has the tests of the first
-                tests = associate(columns, technical, known.endpoints, inside, groups.settings.seed)
+                tests = associate(columns, technical, known.endpoints, inside, seed, known.patients)
             if len(tests):
                 leanings = [_leaning(columns.get(each), inside) for each in tests["annotation"]]
                 table = tests.assign(group=name, parent=parent, leaning=leanings)

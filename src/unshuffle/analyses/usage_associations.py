@@ -8,7 +8,8 @@ import pandas as pd
 from scipy.special import chdtrc, stdtr
 
 from unshuffle._core.arrays import Floats, Mask
-from unshuffle.analyses.associations import Outcome, of_quantity
+from unshuffle.analyses.associations import Outcome, of_quantity, with_patients
+from unshuffle.analyses.by_patient import patient_codes
 from unshuffle.analyses.confounding import STRONG
 from unshuffle.data.annotations.checked import Annotations
 from unshuffle.metrics import benjamini_hochberg
@@ -17,9 +18,9 @@ from unshuffle.search.thresholds import ALPHA
 _FEWEST = 4  # samples
 
 
-def usage_associations(usage: pd.DataFrame, annotations: Annotations) -> pd.DataFrame:
+def usage_associations(usage: pd.DataFrame, annotations: Annotations, seed: int) -> pd.DataFrame:
     """One row for each programme and annotation, the clearest first."""
-    table = pd.DataFrame(_rows(usage.dropna(), annotations))
+    table = pd.DataFrame(_rows(usage.dropna(), annotations, seed))
     if table.empty:
         return table
     table.insert(7, "q_value", benjamini_hochberg(table["p_value"]))
@@ -28,13 +29,16 @@ def usage_associations(usage: pd.DataFrame, annotations: Annotations) -> pd.Data
     return table.iloc[order].reset_index(drop=True)
 
 
-def _rows(usage: pd.DataFrame, annotations: Annotations) -> Iterator[dict[str, Any]]:
+def _rows(usage: pd.DataFrame, annotations: Annotations, seed: int) -> Iterator[dict[str, Any]]:
     endpoints = {each.name: each for each in annotations.endpoints}
     times = [(name, each.times_among(usage.index)) for name, each in endpoints.items()]
     for name, column in [*annotations.columns.items(), *times]:
         cells = column.reindex(usage.index).dropna()
         if len(cells) < _FEWEST or cells.nunique() < 2:
             continue
+        is_by_sample = name in endpoints or name in annotations.technical
+        patients = None if is_by_sample else patient_codes(annotations.patients, name, cells.index)
+        values = cells.to_numpy() if cells.dtype.kind == "f" else pd.factorize(cells)[0]
         for number, shares in enumerate(usage.loc[cells.index].to_numpy().T, 1):
             if not np.ptp(shares):
                 continue
@@ -45,6 +49,8 @@ def _rows(usage: pd.DataFrame, annotations: Annotations) -> Iterator[dict[str, A
                 kind, (outcome, high) = "quantity", _of_ranks(shares, cells.to_numpy())
             else:
                 kind, (outcome, high) = "category", _of_levels(shares, cells)
+            if patients is not None:
+                outcome = with_patients(outcome, shares, values, patients, seed)
             about = {"programme": number, "annotation": name, "kind": kind}
             about |= {"technical": name in annotations.technical, "n": len(cells)}
             yield about | outcome._asdict() | {"highest_in": high}

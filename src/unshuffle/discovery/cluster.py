@@ -92,7 +92,9 @@ def describe_fit(
     technical = [column for column in annotations.technical if column != task.classes]
     tested = annotations.columns.drop(columns=[task.classes], errors="ignore")
     tables["annotations"] = annotations.columns.rename_axis("sample")
-    tests = associate(tested, technical, annotations.endpoints, groups.dropna(), task.seed)
+    tests = associate(
+        tested, technical, annotations.endpoints, groups.dropna(), task.seed, annotations.patients
+    )
     tables["associations"] = with_incidental(
         tests, tested, groups.dropna(), lambda: data.prepared_values(name)
     )

@@ -52,6 +52,7 @@ def with_cohort(found: Any, dataset: Dataset) -> Any:
     columns = found.annotations.reindex(found.samples.index).set_axis(matrix.samples)
     adjusted = columns.filter(recorded.get("adjust", []))
     measured = [*MEASURED, *quality_names(recorded.get("layers", ()))]
+    patients = found.patients.reindex(found.samples.index).set_axis(matrix.samples)
     annotations = replace(
         checked_annotations([adjusted], matrix.samples, adjust=list(adjusted)),
         columns=columns.drop(columns=measured, errors="ignore"),
@@ -59,6 +60,7 @@ def with_cohort(found: Any, dataset: Dataset) -> Any:
         endpoints=endpoints_of(found.follow_up),
         covariates=recorded.get("covariates", []),
         protected=recorded.get("protect", []),
+        patients=None if patients.empty else patients.iloc[:, 0],
     )
     method = recorded.get("method")
     settings = check_settings(

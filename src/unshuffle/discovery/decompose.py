@@ -68,7 +68,7 @@ def run_decompose(
             if amounts and amounts.scale == "counts" and not amounts.unlogging:
                 annotations = _with_depth(annotations, amounts)
             tables["annotations"] = annotations.columns.rename_axis("sample")
-            tables["associations"] = usage_associations(tables["usage"], annotations)
+            tables["associations"] = usage_associations(tables["usage"], annotations, task.seed)
             settings = task.recorded(fit.model, {}) | dict(fit.findings.facts)
             settings |= _for_new_samples(matrix, amounts, task, regulators)
             steps = [*fit.findings.steps, *_empty_steps(tables["usage"])]

@@ -319,5 +319,6 @@ def _annotation_tables(
 ) -> dict[str, pd.DataFrame]:
     quality = quality.drop(columns=known.columns.columns, errors="ignore")
     columns = known.columns.join(quality).rename_axis("sample")
-    tests = associate(columns, [*known.technical, *quality], known.endpoints, labels, seed)
+    technical = [*known.technical, *quality]
+    tests = associate(columns, technical, known.endpoints, labels, seed, known.patients)
     return {"annotations": columns, "associations": tests}

@@ -14,6 +14,7 @@ from unshuffle._core.options import option
 from unshuffle._core.wording import counted, folded, listed
 from unshuffle.data.annotations.endpoints import Endpoint, endpoint, recognised_endpoints
 from unshuffle.data.annotations.join import Joined, joined
+from unshuffle.data.annotations.patients import repeated_patients
 from unshuffle.data.annotations.survival_columns import named_columns
 from unshuffle.data.annotations.technical import is_technical, numbers_batches
 from unshuffle.data.cells import (
@@ -40,6 +41,7 @@ class Annotations:
     notes: list[str]
     covariates: list[str] = field(default_factory=list)  # the `columns` of the Cox model
     protected: list[str] = field(default_factory=list)  # those spared when others are removed
+    patients: pd.Series | None = None  # by sample, if some have several samples
 
     def spelt(self, name: str) -> str:
         """The name of the testable column that a user means, or else `name` itself."""
@@ -121,6 +123,11 @@ def checked_annotations(
     adjusted = pd.DataFrame({name: _removable(name, text[name]) for name in removed}, samples)
     for name in spared:
         notes += _checked_protection(name, columns[name], adjusted)
+    patients = repeated_patients(text)
+    if patients is not None and set(columns) - {patients.name}:
+        notes.append(
+            f"Annotations are tested by patient, as '{patients.name}' shows that samples share one."
+        )
     return Annotations(
         pd.DataFrame(columns, samples),
         [name for name in columns if name in removed or name in marked or is_technical(name)],
@@ -129,6 +136,7 @@ def checked_annotations(
         notes,
         in_model,
         spared,
+        patients,
     )
 
 
