@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ _PRIVILEGE_NOT_HELD = 1314  # Windows' error number
 # These files take longest. Begun last, they would leave the other workers idle.
 SLOWEST = (
     "search/test_calibration.py",
+    "app/test_pages.py",
     "io/test_real_files.py",
     "docs/test_manual.py",
     "search/test_large.py",
@@ -91,3 +93,15 @@ def run(tmp_path, monkeypatch):
     """Run a command in an empty folder. A traceback fails the test."""
     monkeypatch.chdir(tmp_path)
     return lambda *words: CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program and "CI" not in os.environ:
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        quiet = ["--disable-background-networking", "--disable-component-update"]
+        yield playwright.chromium.launch(executable_path=program, args=quiet)

@@ -1,54 +1,19 @@
 """The report as a browser shows it."""
 
 import csv
-import os
-import shutil
 from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
 from helpers import TRUTH
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect
 
 import unshuffle
 
 pytestmark = pytest.mark.slow
 
 AWKWARD = ["<script>alert(1)</script>", "$x_$", "a&b\x07", "患者", "=1+1"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not program and "CI" not in os.environ:
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update"]
-        yield playwright.chromium.launch(executable_path=program, args=quiet)
-
-
-@pytest.fixture
-def opened(browser, tmp_path):
-    """Open a result's page alone and offline; anything that it loads, runs or logs is a fault."""
-    context, faults = browser.new_context(offline=True), []
-
-    def open_report(found, width=1000):
-        unshuffle.save(found, tmp_path / "out")
-        alone = (tmp_path / "out/report.html").rename(tmp_path / "alone.html").as_uri()
-        page = context.new_page()
-        page.set_viewport_size({"width": width, "height": 800})
-        page.on("request", lambda request: request.url == alone or faults.append(request.url))
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda fault: faults.append(fault))
-        page.goto(alone)
-        assert page.evaluate("[...document.images].every(image => image.naturalWidth > 300)")
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        return page
-
-    yield open_report
-    context.close()
-    assert not faults
 
 
 @pytest.mark.parametrize("width", [380, 1000])
@@ -81,7 +46,12 @@ def test_ids_and_annotations_stay_text(opened, cohort, tmp_path):
     levels = [AWKWARD[0]] * 9 + ["$y_$"] * 9 + ["=2+2"] * 12
     sheet = pd.DataFrame({"<b>batch": levels, "=t": range(30), "e": 1}, cohort.index)
     page = opened(unshuffle.discover(cohort, annotations=sheet, survival=("=t", "e")))
-    assert page.locator("script").count() == 0
+    assert page.locator("script").count() == 3  # the data, the plotting library and our own
+    page.fill("#sample", "$x_$")
+    page.keyboard.press("Enter")
+    expect(page.locator("#card")).to_contain_text(f"<b>batch{AWKWARD[0]}")
+    page.fill("#marker-query", "alert")
+    expect(page.locator("#all-markers")).to_contain_text(AWKWARD[0])
     assert AWKWARD[0] in page.inner_text("#doubtful")
     assert "'<b>batch'" in page.inner_text("#verdict")
     assert AWKWARD[0] in page.inner_text(".breakdown")
@@ -123,4 +93,4 @@ def test_a_figure_that_fails_leaves_a_noted_gap(cohort, run, tmp_path, monkeypat
     assert (result.exit_code, pd.read_csv("out/samples.csv")["group"].tolist()) == (0, TRUTH)
     assert "The figure 'markers' failed" in result.stderr
     page = (tmp_path / "out/report.html").read_text("utf-8")
-    assert ("could not be drawn" in page, page.count("<img")) == (True, 5)
+    assert ("could not be drawn" in page, page.count("<figure data-name")) == (True, 5)

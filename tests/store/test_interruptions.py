@@ -80,7 +80,7 @@ def test_a_full_disk_keeps_both_too(earlier, run, tmp_path, monkeypatch, write):
     result = run("discover", "cohort.csv", "-o", "out")
     assert (result.exit_code, contents(tmp_path / "out")) == (1, earlier)
     assert "labels are in" in result.stderr
-    assert "No space left" in result.stderr.splitlines()[-1]
+    assert "The disk is full" in result.stderr.splitlines()[-1]
     assert pd.read_csv("out.partial/samples.csv")["group"].tolist() == TRUTH
 
 

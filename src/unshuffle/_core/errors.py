@@ -1,5 +1,7 @@
 """The errors that users can act on."""
 
+import errno
+
 
 class InputError(ValueError):
     """The data or a setting cannot be used; the message names the cause and the place."""
@@ -17,3 +19,12 @@ class NotInPlaceError(OSError):
             f"The result is complete and is kept in {kept_in}. It could not be put in {target}: "
             f"{cause}"
         )
+
+
+def system_problem(error: BaseException) -> str:
+    """What the machine refused, in a sentence."""
+    if isinstance(error, MemoryError):
+        return "The computer ran out of memory. Close other programs, and try again."
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return "The disk is full. Earlier results are whole. Make room, and try again."
+    return str(error)

@@ -33,4 +33,5 @@ MAX_VARIANTS = 5_000_000  # each has a name in memory
 MAX_LONG_ROWS = 50_000_000  # of a long table, which has a row for each sample and feature
 MAX_PIVOTED_CELLS = 200_000_000  # of its matrix, unless the pairs without a row are zeros
 MAX_FOLDER_FILES = 500_000  # at any depth, in a folder of samples
+MAX_UPLOAD_BYTES = 32 * 2**30  # of what is brought to the app at once
 MAX_PREVIEWED_CELLS = 100_000_000  # past which inspect prepares only some of the samples

@@ -1,6 +1,6 @@
 """Options and commands in the caller's own terms: a keyword in Python, a flag in a shell."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -20,6 +20,9 @@ class Terms:
     def method_call(self, method: str, name: str) -> str:
         return f"found.{method}({name})"
 
+    def offer(self, name: str, values: Sequence[str]) -> None:
+        """The message lists them already, which is all that Python and a shell need."""
+
 
 _terms = ContextVar("terms", default=Terms())  # noqa: B039 (it holds no state)
 
@@ -37,6 +40,11 @@ def speaking(terms: Terms) -> Iterator[None]:
 def option(name: str, value: object = None) -> str:
     """`kind='text'` or `--kind text`, for the Python keyword `name`."""
     return _terms.get().option(name, value)
+
+
+def offer(name: str, values: Sequence[str]) -> None:
+    """Tell the front end which values the option can take for this input."""
+    _terms.get().offer(name, values)
 
 
 def setting(name: str, value: object = None) -> str:

@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 
 from unshuffle import __version__
 from unshuffle._core.options import speaking
+from unshuffle.cli._app import start_app
 from unshuffle.cli._commands import (
     bicluster,
     cluster,
@@ -27,6 +28,8 @@ from unshuffle.cli._help import SectionedCommand
 from unshuffle.cli._options import Flags
 from unshuffle.cli._report import report
 from unshuffle.cli._terminal import plain_errors, print_lines
+
+__all__ = ["Flags", "app", "main", "tune_process"]
 
 
 class _Commands(TyperGroup):
@@ -51,6 +54,7 @@ for command in (
     *(decompose, cluster, bicluster, compare, resolve, segment, methods),
 ):
     app.command(cls=SectionedCommand)(command)
+app.command("app", cls=SectionedCommand)(start_app)
 
 
 def _print_version(asked: bool) -> None:
@@ -68,11 +72,16 @@ def _options(
     """Find the groups in a data matrix, and say whether they are real."""
 
 
-def main() -> None:
+def tune_process() -> None:
+    """For a process that runs one command."""
     # Collecting garbage among the libraries' own objects, on import and at exit, would take a
     # quarter of a short run.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     # The work runs on our own threads. Those of BLAS would only spin while the libraries load.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def main() -> None:
+    tune_process()
     app(prog_name="unshuffle")

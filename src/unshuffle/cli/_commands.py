@@ -11,6 +11,7 @@ from typer import Argument
 from unshuffle._core.errors import InputError
 from unshuffle._core.paths import user_path
 from unshuffle._core.wording import listed
+from unshuffle._runtime.imports import import_estimator_base
 from unshuffle.catalog import CATALOG
 from unshuffle.cli import _answers, _options as shared
 from unshuffle.cli._help import ANNOTATIONS, INTENSITIES, PARTICULAR, READING
@@ -41,6 +42,8 @@ def _run(command: str, arguments: dict[str, Any], answer: Callable[[Any], list[s
         options["settings"] = shared.parsed_settings(options["settings"])
     from unshuffle.jobs.job import Job
 
+    if command in ("cluster", "bicluster", "resolve"):
+        import_estimator_base()
     with watching() as context:
         found = Job(command, options, out, scheduler).run(context)
     report = out / "report.html"
@@ -199,7 +202,9 @@ def resolve(
     mismatches: Annotated[
         int, option("N", "Allow for typing errors: the alleles in which two of a group may differ.")
     ] = 0,
-    method: shared.Method = None,
+    method: Annotated[
+        str | None, option("NAME", "resolve (the default), resolve-gcp or resolve-lp.")
+    ] = None,
     time_limit: Annotated[
         float, option("SECONDS", "End the search then, with the best answer so far.")
     ] = 60,
@@ -246,7 +251,13 @@ def predict(
     result: Annotated[
         Path, Argument(metavar="DIR", help="The result of discover, cluster, compare or decompose.")
     ],
-    data: shared.Matrices,
+    data: Annotated[
+        list[Path],
+        Argument(
+            metavar="FILE...",
+            help="New samples, on the same scale as the first ones. For a layer, also NAME=FILE.",
+        ),
+    ],
     out: Annotated[
         Path | None,
         option("OUT.csv", "Write the table here, and not to standard output.", None, "--out", "-o"),
@@ -313,16 +324,21 @@ def inspect(
     time: shared.Time = None,
     event: shared.Event = None,
     kind: shared.KindOfData = None,
+    scale: Scale = None,
+    codes: Annotated[
+        bool, flag("--codes", "Read calls, alleles or letters, as resolve does.", READING)
+    ] = False,
     ignore: shared.Ignore = None,
     samples_in: shared.SamplesIn = None,
     layer: shared.Layer = None,
     sheet: shared.Sheet = None,
     values: shared.Values = None,
     encoding: shared.Encoding = None,
-) -> None:
+) -> Any:  # the Inspection, for the app
     """Say how a file is read, without searching it."""
     arguments = dict(locals())
     del arguments["as_json"]
+    arguments["scale"] = shared.parsed_scale(scale)
     arguments["data"] = shared.parsed_inputs(data)
     arguments["survival"] = shared.parsed_survival(arguments.pop("time"), arguments.pop("event"))
     from unshuffle.jobs import inspection
@@ -331,12 +347,13 @@ def inspect(
     if as_json:
         say(*inspected.dataset.notes)
         print_lines(json.dumps(inspected.facts(), indent=2).splitlines())
-        return
+        return inspected
     try:
         print_lines(inspected.lines())
     except InputError:
         say(*inspected.dataset.notes)  # they may show why the annotations do not fit
         raise
+    return inspected
 
 
 def methods() -> None:

@@ -42,7 +42,6 @@ def flag(name: str, text: str, section: str | None = None) -> Any:
 
 
 Words = list[str] | None
-Matrices = Annotated[list[Path], Argument(metavar="FILE...", help=f"{_DATA} {_LAYERS}")]
 OptionalMatrices = Annotated[
     list[Path] | None, Argument(metavar="FILE...", help=f"{_DATA} {_LAYERS}")
 ]
@@ -98,7 +97,10 @@ DropFeatures = Annotated[
 KindOfData = Annotated[
     Kind | None,
     option(
-        "KIND", f"What the file holds, if not as recognised: {', '.join(get_args(Kind))}.", READING
+        "KIND",
+        f"What the file holds, if not as recognised: {', '.join(get_args(Kind))}. "
+        "Here counts are a contingency table; sequencing counts are a table.",
+        READING,
     ),
 ]
 Prepare = Annotated[

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import TYPE_CHECKING, TextIO
 
-from unshuffle._core.errors import InputError
+from unshuffle._core.errors import InputError, system_problem
 from unshuffle._core.wording import printable
-from unshuffle._runtime.context import Context, Event, Labels, Note
+from unshuffle._runtime.context import Context, Event, Labels, Note, current_context
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,7 +62,7 @@ def plain_errors() -> Iterator[None]:
         say(f"Error: {error}")
         sys.exit(2)
     except (OSError, MemoryError) as error:
-        say(f"Error: {'out of memory' if isinstance(error, MemoryError) else error}")
+        say(f"Error: {system_problem(error)}")
         sys.exit(1)
 
 
@@ -97,4 +97,4 @@ def watching() -> Iterator[Context]:
             say(f"{event.step} ...")
 
     with bar if console.is_terminal else nullcontext():
-        yield Context((show,))
+        yield current_context().listening(show)

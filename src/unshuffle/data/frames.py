@@ -8,7 +8,7 @@ import pandas as pd
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_SAMPLES
-from unshuffle._core.options import option
+from unshuffle._core.options import offer, option
 from unshuffle._core.paths import full_path
 from unshuffle._core.wording import folded, listed
 
@@ -54,6 +54,8 @@ def from_anndata(adata: Any, layer: str | None) -> Unpacked:
     names += [name for name in adata.layers if name is not None]
     if adata.raw is not None and "raw" not in names:
         names.append("raw")
+    if len(names) > 1:
+        offer("layer", names)
     if layer is None and names[:1] != ["X"] and len(names) != 1:
         raise InputError(f"There is no X. Pick a layer: {listed(names, 20) or 'there is none'}.")
     if (layer := names[0] if layer is None else layer) not in names:

@@ -24,6 +24,7 @@ from unshuffle.data.annotations.checked import Annotations, checked_annotations
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.gene_sets import MatchedSets
 from unshuffle.data.layers import split_layers
+from unshuffle.data.scales import PAIRWISE_SCALES, SCALES
 from unshuffle.discovery.anndata import write_to_anndata
 from unshuffle.discovery.cohort import Cohort
 from unshuffle.discovery.exports import exported
@@ -36,7 +37,7 @@ from unshuffle.discovery.verdicts import search_verdict
 from unshuffle.preprocessing import Preparation, prepare, prepare_dataset
 from unshuffle.search.embed import matrix_to_search
 from unshuffle.search.embedding import REPEAT
-from unshuffle.search.layers import Scales
+from unshuffle.search.layers import Scales, scale_of
 from unshuffle.search.selection import select
 from unshuffle.search.settings import Settings
 from unshuffle.search.thresholds import ALPHA, RESAMPLED_SHARE
@@ -129,7 +130,7 @@ class Discovery(Result):
         "subgroup_associations",
     )
     INNER_TABLES = (*Result.INNER_TABLES, "evidence", "splits", "marker_values", "metagene_shares")
-    INNER_TABLES += ("axes", "follow_up", "chosen_values", "umap", "tsne")
+    INNER_TABLES += ("axes", "follow_up", "patients", "chosen_values", "umap", "tsne")
     INNER_TABLES += ("shades", "shade_ranges")
 
     structure: str
@@ -399,8 +400,12 @@ def preview(dataset: Dataset, question: Question) -> list[str]:
     """What `run_discover` would make of the data and the annotations, without the search."""
     annotations = question.annotations_of(dataset)
     layers = split_layers(dataset).items()
-    lines = [f"{name}: {line}" for name, layer in layers for line in _previewed(layer)]
-    lines = lines or _previewed(dataset)
+    lines = [
+        f"{name}: {line}"
+        for name, layer in layers
+        for line in _previewed(layer, scale_of(name, question.scale))
+    ]
+    lines = lines or _previewed(dataset, scale_of("", question.scale))
     kinds = []
     for name, cells in annotations.columns.items():
         kind = "numbers" if cells.dtype.kind == "f" else f"{cells.nunique()} categories"
@@ -410,18 +415,20 @@ def preview(dataset: Dataset, question: Question) -> list[str]:
     return lines + annotations.notes
 
 
-def _previewed(dataset: Dataset) -> list[str]:
+def _previewed(dataset: Dataset, scale: str | None) -> list[str]:
     try:
-        matrix = matrix_to_search(dataset, None)
-        return [*matrix.notes[len(dataset.notes) :], *_previewed_steps(matrix)]
+        matrix = matrix_to_search(dataset, scale)
+        return [*matrix.notes[len(dataset.notes) :], *_previewed_steps(matrix, scale)]
     except InputError as error:
         return [f"It cannot be grouped. {error}"]
 
 
-def _previewed_steps(matrix: Dataset) -> list[str]:
+def _previewed_steps(matrix: Dataset, scale: str | None) -> list[str]:
     """Preparing takes as much memory again as the matrix, so some samples stand for a huge one."""
+    if scale in PAIRWISE_SCALES:
+        return [f"The values are taken for {SCALES[scale]}."]
     n, p = matrix.values.shape
     if matrix.large or n == p or n * p <= MAX_PREVIEWED_CELLS or n < 2 * _PREVIEWED_SAMPLES:
-        return prepare_dataset(matrix, None, -1).steps
+        return prepare_dataset(matrix, scale, -1).steps
     some = matrix.values[:: n // _PREVIEWED_SAMPLES]
-    return [f"What follows goes by {len(some):,} of the samples.", *prepare(some).steps]
+    return [f"What follows goes by {len(some):,} of the samples.", *prepare(some, scale).steps]

@@ -6,7 +6,11 @@ from ._dataset import (
 from ._formats.image import as_image as as_image, read_image as read_image
 from ._gene_sets import read_gmt as read_gmt
 from ._id_lists import read_id_lists as read_id_lists
-from ._inspect import file_facts as file_facts, file_summary as file_summary
+from ._inspect import (
+    file_facts as file_facts,
+    file_summary as file_summary,
+    first_cells as first_cells,
+)
 from ._network import read_network as read_network
 from ._read import (
     read as read,

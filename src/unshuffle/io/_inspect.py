@@ -1,5 +1,6 @@
 """What was understood of a file: facts for programs, and lines for people."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -56,15 +57,33 @@ def file_summary(dataset: Dataset) -> list[str]:
         sizes = dataset.annotations[-1].iloc[:, 0].value_counts(sort=False)
         return [*dataset.notes, f"They are {listed([f'{c} ({n})' for c, n in sizes.items()], 10)}."]
     if dataset.strings is not None:
-        return [*dataset.notes, "", *_describe_strings(dataset.samples, dataset.strings)]
+        return [*dataset.notes, "", *_describe_strings(dataset, dataset.strings)]
     if dataset.kind == "mixed":
         columns = dataset.frame().iloc[:, :_MOST_COLUMNS].items()
         return [*dataset.notes, "", *(_describe_column(name, cells) for name, cells in columns)]
+    if dataset.codes is not None:
+        return [*dataset.notes, "", *first_cells(dataset).to_string().splitlines()]
     if dataset.source.obstacle:
         return list(dataset.notes)
     if dataset.layers:
         return [*dataset.notes, *_describe_layers(dataset), ""]
     return [*dataset.notes, "", *_describe_matrix(dataset)]
+
+
+def first_cells(dataset: Dataset, samples: int = 5, features: int = 4) -> pd.DataFrame:
+    """The top left corner of the data, as text."""
+    ids = dataset.samples[:samples]
+    if dataset.strings is not None:
+        starts = [_short(" ".join(text[:200].split()), 60) for text in dataset.strings[:samples]]
+        return pd.DataFrame({dataset.kind: starts}, ids)
+    if isinstance(dataset.values, pd.DataFrame):
+        corner = dataset.values.iloc[:samples, :features].astype(object)
+    else:
+        values = as_array(dataset.values[:samples, :features])
+        corner = pd.DataFrame(values, ids, dataset.features[:features])
+    if (codes := dataset.codes) is not None:
+        return corner.map(lambda place: codes[int(place)])
+    return corner.map(lambda cell: f"{cell:.6g}" if isinstance(cell, Real) else str(cell))
 
 
 def _describe_layers(dataset: Dataset) -> list[str]:
@@ -78,9 +97,8 @@ def _describe_layers(dataset: Dataset) -> list[str]:
 
 
 def _describe_matrix(dataset: Dataset) -> list[str]:
-    values = as_array(dataset.values[:5, :4])
-    corner = pd.DataFrame(values, dataset.samples[:5].map(_short), dataset.features[:4].map(_short))
-    lines = [*corner.map("{:.6g}".format).to_string().splitlines(), ""]
+    corner = first_cells(dataset).rename(index=_short, columns=_short)
+    lines = [*corner.to_string().splitlines(), ""]
     values = _stored_numbers(dataset.values)
     if (missing := int(np.isnan(values).sum())) < values.size:
         has_unstored_zeros = values.size < np.prod(dataset.values.shape)
@@ -92,11 +110,11 @@ def _describe_matrix(dataset: Dataset) -> list[str]:
     return lines
 
 
-def _describe_strings(ids: pd.Index, strings: list[str]) -> list[str]:
-    starts = [_short(" ".join(string[:200].split()), 60) for string in strings[:5]]
+def _describe_strings(dataset: Dataset, strings: list[str]) -> list[str]:
+    starts = first_cells(dataset).iloc[:, 0]
     lengths = list(map(len, strings))
     return [
-        *(f"{_short(name):22}  {start}" for name, start in zip(ids, starts, strict=False)),
+        *(f"{_short(name):22}  {start}" for name, start in starts.items()),
         "",
         f"Lengths run from {min(lengths):,} to {max(lengths):,} characters, with a median of "
         f"{np.median(lengths):,.0f}.",

@@ -1,5 +1,6 @@
 """How a file is read. The search is slow to import, and only the preview needs it."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple, get_args
 
 from unshuffle import io
@@ -17,18 +18,23 @@ class Inspection(NamedTuple):
     dataset: Dataset
     kind: str | None
     survival: tuple[str, str] | None
+    scale: str | Mapping[str, str] | None = None
 
     def facts(self) -> dict[str, Any]:
         return io.file_facts(self.dataset)
 
     def lines(self) -> list[str]:
         """The first cells and, for a matrix, what `discover` would make of it."""
-        lines = io.file_summary(self.dataset)
-        if self.kind not in (None, "table") or self.dataset.kind or self.dataset.source.obstacle:
-            return lines
+        return io.file_summary(self.dataset) + self.steps()
+
+    def steps(self) -> list[str]:
+        """What `discover` would do with the values and the annotations."""
+        dataset = self.dataset
+        if self.kind not in (None, "table") or dataset.kind or dataset.source.obstacle:
+            return []
         from unshuffle.discovery.discover import Question, preview
 
-        return lines + preview(self.dataset, Question(survival=self.survival))
+        return preview(dataset, Question(self.scale, survival=self.survival))
 
     def __repr__(self) -> str:
         return "\n".join(self.lines())
@@ -40,6 +46,8 @@ def inspect(
     annotations: Any = None,
     survival: tuple[str, str] | None = None,
     kind: str | None = None,
+    scale: str | Mapping[str, str] | None = None,
+    codes: bool = False,
     samples_in: str | None = None,
     layer: str | None = None,
     sheet: str | None = None,
@@ -53,10 +61,12 @@ def inspect(
     ----------
     data : path, or a list or dict of them
         Several are joined as in `discover`.
-    annotations, survival, samples_in, layer, sheet, values, encoding, ignore : optional
+    annotations, survival, scale, samples_in, layer, sheet, values, encoding, ignore : optional
         As in `discover`.
     kind : str, optional
         As in `cluster`.
+    codes : bool, default=False
+        Read calls, alleles or letters, as `resolve` does.
 
     Returns
     -------
@@ -77,8 +87,13 @@ def inspect(
         encoding=encoding,
         about_samples=survival_names(survival),
     )
+    if scale:
+        request = request._replace(edges=False)
+    if codes:
+        kind = "codes"
+        request = request._replace(kind=kind, edges=False)
     if are_several(data):
         from unshuffle.jobs.layers import loaded_together  # slow to import
 
-        return Inspection(loaded_together(data, request, annotations), kind, survival)
-    return Inspection(loaded(data, request, annotations), kind, survival)
+        return Inspection(loaded_together(data, request, annotations, scale), kind, survival, scale)
+    return Inspection(loaded(data, request, annotations), kind, survival, scale)

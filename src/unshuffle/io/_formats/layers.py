@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.options import option
+from unshuffle._core.options import offer, option
 from unshuffle._core.wording import listed
 
 _MOST_LISTED = 20
@@ -14,6 +14,8 @@ def chosen(names: Sequence[str], likely: Sequence[str], wanted: str | None, noun
 
     Of a name such as "assays/RNA/counts", the last parts are enough.
     """
+    if len(names) > 1:
+        offer("layer", names)
     if wanted is not None:
         if wanted in names:
             return wanted

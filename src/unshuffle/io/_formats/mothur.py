@@ -8,7 +8,7 @@ from itertools import chain, islice
 import pandas as pd
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.options import option
+from unshuffle._core.options import offer, option
 from unshuffle._core.wording import folded, listed
 from unshuffle.data.cells import is_number
 from unshuffle.data.column_names import named_like
@@ -73,6 +73,7 @@ def read_shared(file: File, request: Request) -> Dataset:
         raise InputError("this mothur file lists no OTUs.")
     notes = []
     if passed_over := [each for each in labels if each != label]:
+        offer("values", labels)
         notes.append(
             f"Took the rows of the cut-off '{label}'; {option('values')} picks another: "
             f"{listed(passed_over)}."

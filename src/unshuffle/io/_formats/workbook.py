@@ -9,7 +9,7 @@ import python_calamine as calamine
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_WORKBOOK_BYTES
-from unshuffle._core.options import option
+from unshuffle._core.options import offer, option
 from unshuffle._core.wording import listed
 from unshuffle.data.cells import cell_text, is_number
 from unshuffle.data.dataset import Dataset
@@ -31,6 +31,8 @@ def read_workbook(
     def amount(name: str) -> int:
         return sum(sum(map(counts, line.rstrip("\n").split("\t"))) for line in texts[name])
 
+    if len(texts) > 1:
+        offer("sheet", list(texts))
     name = max(texts, key=amount) if len(texts) > 1 else next(iter(texts))
     with naming(f"sheet '{name}'"):
         dataset = read(File(file.path, text=texts[name]), request._replace(sheet=None))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unshuffle._core.arrays import Floats
-from unshuffle._core.options import option
+from unshuffle._core.options import offer, option
 from unshuffle._core.wording import counted, folded, listed
 from unshuffle.data.quantities import METHYLATED, UNMETHYLATED
 from unshuffle.io._reader import SetAside
@@ -95,4 +95,6 @@ def took(block: Block, others: list[Block]) -> SetAside:
 
 
 def labels(blocks: Sequence[Block]) -> str:
+    """For a message that offers these blocks."""
+    offer("values", [block.label for block in blocks])
     return listed([f"'{block.label}'" for block in blocks], 12)

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.options import option
+from unshuffle._core.options import offer, option
 from unshuffle._core.wording import listed
 from unshuffle.data.column_names import hints_at_features
 from unshuffle.data.quantities import BETA, MEASUREMENTS, P_VALUE
@@ -140,6 +140,7 @@ def _plain(table: Columns, columns: list[int], blocks: list[Block], request: Req
     notes = [took(plain, sure)] if sure else []
     if odd:
         titles = [table.names[column] or f"column {column + 1}" for column in sorted(odd)]
+        offer("values", [EVERYTHING])
         notes.append(
             SetAside(
                 "Columns whose numbers are unlike those of the samples were set aside: "
@@ -151,6 +152,7 @@ def _plain(table: Columns, columns: list[int], blocks: list[Block], request: Req
 
 
 def _undecided(table: Columns, blocks: list[Block]) -> InputError:
+    offer("values", [*(block.label for block in blocks), EVERYTHING])
     examples = [f"'{block.label}' (such as {table.names[block.columns[0]]})" for block in blocks]
     return InputError(
         f"each sample seems to have several columns, which hold different things: "

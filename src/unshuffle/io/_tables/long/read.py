@@ -5,12 +5,12 @@ import pandas as pd
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_LONG_ROWS
-from unshuffle._core.options import option
+from unshuffle._core.options import offer, option
 from unshuffle._core.wording import counted, listed
 from unshuffle.data.column_names import DESCRIPTION, TOTAL, describing, matching
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.frames import as_ids
-from unshuffle.io._reader import Request, SetAside, checked
+from unshuffle.io._reader import Request, SetAside, checked, noted
 from unshuffle.io._stream import check_count
 from unshuffle.io._tables.layout import titles
 from unshuffle.io._tables.long import pivot
@@ -22,6 +22,7 @@ from unshuffle.io._tables.long.columns import (
     names_amounts,
     names_well,
 )
+from unshuffle.io._tables.long.identified import Identified
 from unshuffle.io._tables.long.pivot import Entries
 from unshuffle.io._tables.long.rows import Labels, LongRows, Source, gathered
 
@@ -40,12 +41,17 @@ def read_long(source: Source, request: Request) -> Dataset | None:
     value = _value_column(names, columns, request)
     wanted = [column for column in range(len(names)) if column != value]
     keys = {*columns.keys, *columns.occasions, *columns.details} - {value}
-    rows = gathered(source.blocks(wanted, value), wanted, [c for c in wanted if c in keys])
+    identified = Identified(names, wanted if columns.has_named_axes else [])
+    # `wanted` shrinks as the rows are gathered, and would lose the q-values.
+    blocks = source.blocks(list(wanted) if identified.columns else wanted, value)
+    rows = gathered(identified.kept(blocks), wanted, [c for c in wanted if c in keys])
+    on_dropped = identified.notes()
     if value in columns.samples + columns.features or not len(rows.values):
         return None
     axes = find_axes(names, columns, rows, request)
     if axes is None:
         return None
+    offer("values", [names[column] for column in (*columns.values, *columns.numbers)])
     if value is None and (columns.values or request.values is not None):
         offered = [names[column] for column in columns.values or columns.numbers] or ["none"]
         raise InputError(
@@ -54,7 +60,7 @@ def read_long(source: Source, request: Request) -> Dataset | None:
         )
     if rows.fault:
         raise InputError(rows.fault)
-    return _pivoted(names, columns, rows, axes, value)
+    return noted(_pivoted(names, columns, rows, axes, value), *on_dropped)
 
 
 def _value_column(names: list[str], columns: Columns, request: Request) -> int | None:
