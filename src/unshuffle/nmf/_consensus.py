@@ -93,7 +93,7 @@ class ConsensusNMF(_OnAnyDevice):
 
     def _starter(self, X: Any, unit: float) -> Starter:
         if not self.compress or min(X.shape) <= 2 * dimensions(self.n_clusters):
-            return hals_starter(X, unit)
+            return hals_starter(X, unit, self.n_clusters)
         return starter_on(LowRankSquares(low_rank(X, unit, self.n_clusters)))
 
     def _starts(self, X: Any) -> Callable[[int], Factors]:

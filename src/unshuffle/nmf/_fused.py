@@ -38,7 +38,7 @@ class FusedRatios:
         return self.divergence_of_blocks(*self.laid_out(weights, components))
 
     def divergence_of_blocks(self, W: Floats, H: Floats) -> float:
-        terms = _aligned((len(W), WIDTH))
+        terms = aligned((len(W), WIDTH))
         kl_terms(self.blocks, W, H, terms, (0,) * H.shape[1])
         return max(float(terms.sum(dtype=np.float64)), 0.0)
 
@@ -60,11 +60,11 @@ class FusedRun:
         self._W, self._H = ratios.laid_out(*start)
         n, k = self._H.shape
         self._rank = (0,) * k
-        self._W_before = _aligned(self._W.shape)
+        self._W_before = aligned(self._W.shape)
         self._H_before = self._H.copy()
         self._W_before[:] = self._W
-        self._sums = _aligned((n + 1, k, WIDTH))
-        self._inverse = _aligned((k,))
+        self._sums = aligned((n + 1, k, WIDTH))
+        self._inverse = aligned((k,))
 
     def advance(self, momenta: Floats) -> None:
         factors = self._W, self._H, self._W_before, self._H_before
@@ -82,7 +82,7 @@ class FusedRun:
 def _in_blocks(rows: Floats, *, unit: float, padding: float) -> Floats:
     """Turn (long, short) into float32 (blocks, short, WIDTH), divided by `unit`."""
     whole, rest = divmod(len(rows), WIDTH)
-    blocks = _aligned((math.ceil(len(rows) / WIDTH), rows.shape[1], WIDTH))
+    blocks = aligned((math.ceil(len(rows) / WIDTH), rows.shape[1], WIDTH))
     body = rows[: whole * WIDTH].reshape(whole, WIDTH, rows.shape[1]).transpose(0, 2, 1)
     np.divide(body, unit, out=blocks[:whole])
     if rest:
@@ -91,7 +91,7 @@ def _in_blocks(rows: Floats, *, unit: float, padding: float) -> Floats:
     return blocks
 
 
-def _aligned(shape: tuple[int, ...]) -> Floats:
+def aligned(shape: tuple[int, ...]) -> Floats:
     """An empty float32 array whose vectors do not straddle cache lines."""
     size = math.prod(shape)
     buffer = np.empty(size + WIDTH, np.float32)

@@ -88,7 +88,10 @@ def extrapolate_by_ratio(now: Floats, before: Floats, momentum: float) -> Floats
 
 
 def extrapolate_by_difference(now: Floats, before: Floats, momentum: float) -> Floats:
-    return np.maximum(now + momentum * (now - before), FLOOR)
+    ahead = now - before
+    ahead *= momentum
+    ahead += now
+    return np.maximum(ahead, FLOOR, out=ahead)
 
 
 class Stopping(NamedTuple):

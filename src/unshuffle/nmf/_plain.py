@@ -145,7 +145,7 @@ class FrobeniusNMF(_OnAnyDevice):
         if self.solver == "mu":
             rule = LeeSeungRule(Squares(X, unit))
             return lambda start: RuleRun(rule, start, np.float64, extrapolate_by_ratio)
-        return hals_starter(X, unit)
+        return hals_starter(X, unit, self.n_clusters)
 
     def _finished(self, fit: Factorisation) -> Factorisation:
         return narrowed(fit) if self.solver == "hals" else fit

@@ -27,6 +27,7 @@ from unshuffle.nmf._loop import (
 from unshuffle.nmf._ratios import ratios_of
 from unshuffle.nmf._squares import HalsRule, Squares, narrowed
 from unshuffle.nmf._starts import nndsvd_start, random_start
+from unshuffle.nmf._thin_products import fastest_squares
 
 Starter = Callable[[Factors], Run]  # sets the solver up at some initial factors
 
@@ -38,8 +39,8 @@ def divergence_starter(X: Any, unit: float, k: int, *, momentum: bool) -> Starte
     return partial(multiplicative_run, DivergenceRule(ratios))
 
 
-def hals_starter(X: Any, unit: float) -> Starter:
-    return starter_on(Squares(X, unit, np.float32))
+def hals_starter(X: Any, unit: float, k: int) -> Starter:
+    return starter_on(fastest_squares(X, unit, k))
 
 
 def starter_on(squares: Squares) -> Starter:
@@ -77,7 +78,7 @@ def least_squares_fits(
 ) -> list[Factorisation]:
     """What `FrobeniusNMF` finds for X over its mean at each rank, from one NNDSVD."""
     unit = unit_of(X)
-    start_at = hals_starter(X, unit)
+    start_at = starter_on(Squares(X, unit, np.float32))  # a first run has enough to compile
     weights, components = nndsvd_start(X / unit, max(ranks))
 
     def solve(k: int) -> tuple[Any, ...]:

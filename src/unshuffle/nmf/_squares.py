@@ -7,12 +7,16 @@ from scipy import sparse
 
 from unshuffle._core.arrays import Floats
 from unshuffle._core.jit import kernel
+from unshuffle._core.lanes import WIDTH, at_least, load, spread, store
 from unshuffle._core.matrices import stored
 from unshuffle.nmf._loop import FLOOR, Factorisation, Factors
 from unshuffle.nmf._nnls import nnls
 
 TINY = 1e-30
 HALS_FLOOR = np.float32(1e-9)
+_ONE = (0,)
+_VECTORS = (0,) * 8
+_TILE = WIDTH * len(_VECTORS)
 
 
 class Squares:
@@ -25,7 +29,7 @@ class Squares:
             self.X = np.divide(X, unit, out=np.empty(X.shape, dtype), casting="same_kind")
         values = stored(self.X)
         self.size = values.size  # the multiplications in a product, for each component
-        self.total = float(np.einsum("i,i", values.ravel(), values.ravel(), dtype=float))
+        self.total = sum_of_squares(values)
 
     def with_components(self, components: Floats) -> Floats:
         return (components @ self.X.T).T  # faster than the other way round
@@ -49,6 +53,10 @@ class Squares:
         cross = np.sum(weights * self.with_components(components), dtype=float)
         fitted = np.sum((weights.T @ weights) * (components @ components.T), dtype=float)
         return weights * max(cross / fitted, FLOOR), components
+
+
+def sum_of_squares(values: Floats) -> float:
+    return float(np.einsum("i,i", values.ravel(), values.ravel(), dtype=float))
 
 
 class LeeSeungRule(NamedTuple):
@@ -103,26 +111,44 @@ def sweep_count(stored_cells: int, factor_cells: int) -> int:
     return min(6, 2 + stored_cells // (4 * factor_cells))
 
 
-@kernel
 def _sweep(factor: Floats, gram: Floats, products: Floats, sweeps: int) -> None:
     """Set each row of `factor` in turn to its best, given the others."""
+    inverses = 1 / (gram.diagonal() + np.float32(TINY))
+    overlaps = gram.copy()
+    np.fill_diagonal(overlaps, 0)
+    tile, targets = np.ones((2, len(factor), _TILE), np.float32)
+    _sweep_tiles(factor, overlaps, inverses, products, sweeps, tile, targets)
+
+
+@kernel
+def _sweep_tiles(
+    factor: Floats,
+    overlaps: Floats,
+    inverses: Floats,
+    products: Floats,
+    sweeps: int,
+    tile: Floats,
+    targets: Floats,
+) -> None:
+    """The columns are independent, so a few at a time go through all sweeps while in the cache."""
     k, length = factor.shape
-    for _ in range(sweeps):
+    for first in range(0, length, _TILE):
+        width = _TILE if first + _TILE < length else length - first
         for a in range(k):
-            row = factor[a]
-            target = products[a]
-            inverse = np.float32(1 / (gram[a, a] + TINY))
-            for j in range(length):
-                row[j] = target[j]
-            for b in range(k):
-                if b != a:
-                    other = factor[b]
-                    overlap = gram[a, b]
-                    for j in range(length):
-                        row[j] -= overlap * other[j]
-            for j in range(length):
-                best = row[j] * inverse
-                row[j] = best if best > HALS_FLOOR else HALS_FLOOR
+            for j in range(width):
+                tile[a, j] = factor[a, np.uint64(first + j)]  # unsigned, so that this vectorises
+                targets[a, j] = products[a, np.uint64(first + j)]
+        for _ in range(sweeps):
+            for a in range(k):
+                row = load(targets, a * len(_VECTORS), _VECTORS)
+                for b in range(k):
+                    other = load(tile, b * len(_VECTORS), _VECTORS)
+                    row = row - other * spread(overlaps, a * k + b, _ONE)
+                best = at_least(row * spread(inverses, a, _ONE), HALS_FLOOR)
+                store(tile, a * len(_VECTORS), best)
+        for a in range(k):
+            for j in range(width):
+                factor[a, np.uint64(first + j)] = tile[a, j]
 
 
 def least_squares_weights(X: Any, components: Floats) -> Floats:
