@@ -5,11 +5,11 @@ from typing import Any, ClassVar, NamedTuple, NoReturn, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics.pairwise import euclidean_distances
 
 from unshuffle import catalog
 from unshuffle._core.arrays import Floats, Ints, Mask
 from unshuffle._core.errors import InputError
+from unshuffle._core.extras import import_slow
 from unshuffle._core.wording import check_choice, counted, listed
 from unshuffle.analyses.figure_data import coordinate_table
 from unshuffle.analyses.scatter import Explanation
@@ -67,7 +67,10 @@ def aside_steps(ids: pd.Index, noun: str) -> list[str]:
 def measured(fitted: MethodInput, most: int, rng: np.random.Generator) -> tuple[Ints, Floats]:
     """Up to `most` of the samples, and their distances."""
     part = fitted.subset(np.sort(rng.permutation(len(fitted.rows))[:most]))
-    return part.rows, part.X if part.pairwise else euclidean_distances(part.X - part.X.mean(axis=0))
+    if part.pairwise:
+        return part.rows, part.X
+    centred = part.X - part.X.mean(axis=0)
+    return part.rows, import_slow("sklearn.metrics").euclidean_distances(centred)
 
 
 class Data:
