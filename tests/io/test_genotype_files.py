@@ -153,7 +153,7 @@ def test_the_population_is_an_annotation_of_categories(table, name):
         pytest.param(
             as_vcf(
                 "1 5 . A G . . . GT 0/1 1|1 ./.",
-                "1 9 r2 C T,G . q10 . GT:AD 1/2:0,4,5 0|12:3 .:.",
+                "1 9 r2 C T,G . PASS . GT:AD 1/2:0,4,5 0|12:3 .:.",
                 "X 3 r3 G A . . . GT:DP 1:8 ./1 |0|0",
             ),
             [[1, 2, 1], [2, 1, nan], [nan, nan, 0]],
@@ -352,3 +352,13 @@ def test_any_bytes_give_a_table_or_a_message(tmp_path_factory, name, changes, wh
         assert str(error).startswith(str(path))
     else:
         assert found.values.shape == (len(found.samples), len(found.features))
+
+
+def test_variants_that_failed_a_filter_are_dropped_and_counted(table):
+    filters = ["PASS", "LowQual", ".", "q10;s50"]
+    lines = [f"1 {n} r{n} A G . {each} . GT 0/0 0/1 1/1" for n, each in enumerate(filters, 1)]
+    found = table(as_vcf(*lines))
+    assert found.features.tolist() == ["r1_G(/A)", "r3_G(/A)"]
+    assert "Dropped 2 variants that failed the file's filters." in found.notes
+    with pytest.raises(InputError, match="no variant of this VCF file passed"):
+        table(as_vcf(*lines[1::2]))

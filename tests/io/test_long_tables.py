@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings, strategies as st
+from optional import import_or_skip
 
 from unshuffle import InputError
 from unshuffle.io._registry import read_file
@@ -235,3 +236,32 @@ def test_sites_are_not_taken_for_features_as_times_are(table):
     rows = [f"{site},{name},{n}" for site in "abc" for n, name in enumerate("wxyz", 1)]
     with pytest.raises(InputError, match="nothing shows whether the samples are under"):
         table("\n".join(["site,species,abundance", *rows]))
+
+
+REPORT = LONG.rename(columns={"sample": "Run", "gene": "Protein.Group", "value": "PG.MaxLFQ"})
+REPORT = REPORT.assign(**{"Q.Value": np.linspace(0, 0.01, 24), "PG.Q.Value": 0.001, "Decoy": 0})
+
+
+@pytest.mark.parametrize("form", ["commas", "decimal commas", "parquet"])
+def test_a_report_loses_its_decoys_and_uncertain_identifications(table, form):
+    report = REPORT.copy()
+    report.loc[5, "Q.Value"] = 0.03
+    report.loc[10, "PG.Q.Value"] = 0.011
+    report.loc[15, "Decoy"] = 1
+    if form == "parquet":
+        import_or_skip("pyarrow")
+        found = table(saved(report.to_parquet))
+    else:
+        marks = {} if form == "commas" else {"sep": ";", "decimal": ","}
+        found = table(report.to_csv(index=False, **marks))
+    same(found, WIDE.mask(np.isin(np.arange(24), [5, 10, 15]).reshape(6, 4)))
+    assert "1 decoy and 2 rows with 'Q.Value' or 'PG.Q.Value' over 0.01" in found.notes[-1]
+
+
+def test_a_report_of_nothing_but_uncertain_identifications_is_refused(table):
+    with pytest.raises(InputError, match="no identification in this report is reliable"):
+        table(csv(REPORT.assign(**{"Q.Value": 0.2})))
+
+
+def test_q_values_of_other_tables_drop_nothing(table):
+    same(table(csv(LONG.assign(q_value=np.linspace(0, 1, 24)))))

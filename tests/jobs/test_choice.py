@@ -161,3 +161,21 @@ def test_a_result_s_own_tables_choose_samples_and_features(run, cohort):
     assert not inside.centres.index.isin(first.markers["feature"]).any()
     assert inside.associations.empty
     assert "with group=1" in Path("inside/report.html").read_text()
+
+
+@pytest.mark.slow
+def test_control_probes_do_not_make_groups():
+    rng = np.random.default_rng(0)
+    genes = pd.DataFrame(rng.poisson(rng.lognormal(5, 1, 80), (30, 80))).add_prefix("g")
+    names = [f"POS_{letter}({2**n})" for n, letter in enumerate("ABCDEF")] + ["NEG_A(0)"]
+    by_cartridge = np.repeat([[200] * 7, [800] * 7], 15, axis=0)
+    data = genes.join(pd.DataFrame(rng.poisson(by_cartridge), columns=names))
+    found = unshuffle.discover(data, runs=10)
+    assert found.k == 1
+    assert found.centres.index.tolist() == genes.columns.tolist()
+
+
+def test_features_that_are_numbered_by_ion_mode_are_no_control_probes(cohort):
+    names = {f"g{j}": f"{('POS', 'NEG')[j % 2]}_{j}" for j in range(1, 20)}
+    dataset = loaded(cohort.rename(columns=names), request_for())
+    assert chosen(dataset, choice_of(None, None, None, None)) is dataset

@@ -45,6 +45,7 @@ _SAMPLE_ACCESSIONS = (
     r"(?i:tcga|target|gtex)[-._]\w+[-._]\w|GSM\d{3}|[SED]R[RSX]\d{5}|SAM[NED][A-Z]?\d{5}|"
     r"ACH[-.]\d{6}|(?:HG|NA)\d{5}$|X?\d{9,12}_R\d\dC\d\d|.*\.(?i:bam|cel|fastq|mzml|idat|raw|wiff)\b"
 )
+_CONTROL_PROBE = re.compile(r"(?:POS|NEG)_[A-H1-8](?:\([\d.]+\))?")
 _NUMBERED = r"(?i:{})[ ._#-]?\d+$"
 _PEOPLE = "sample|patient|subject|cell|donor|participant|individual|customer|specimen|mouse"
 
@@ -105,3 +106,14 @@ LIKELY_LOOKS = (
 
 def look_of(ids: Sequence[str], looks: Sequence[Look]) -> Look | None:
     return next((look for look in looks if look.fits(ids)), None)
+
+
+def control_probes(ids: Sequence[object]) -> list[str]:
+    """NanoString's positive and negative controls, which measure the assay and not the sample.
+
+    Metabolites can be numbered by their mode of ionisation in the same way, but are more.
+    """
+    named = [name for name in map(str, ids) if name.startswith(("POS_", "NEG_"))]
+    has_both = len({name[:3] for name in named}) == 2
+    are_controls = has_both and all(map(_CONTROL_PROBE.fullmatch, named))
+    return named if are_controls and len(named) < len(ids) / 2 else []

@@ -211,8 +211,8 @@ def _repeated(ids: pd.Index) -> list[str]:
     return [name for name in ids[ids.duplicated()].unique() if name]
 
 
-def noted(dataset: Dataset, note: str) -> Dataset:
-    return replace(dataset, notes=(*dataset.notes, note))
+def noted(dataset: Dataset, *notes: str) -> Dataset:
+    return replace(dataset, notes=(*dataset.notes, *notes))
 
 
 def own_annotations(dataset: Dataset) -> pd.DataFrame:

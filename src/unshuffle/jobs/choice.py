@@ -22,6 +22,7 @@ from unshuffle.data.annotations.conditions import Condition, meeting, parsed_con
 from unshuffle.data.annotations.join import joined
 from unshuffle.data.dataset import Background, Dataset
 from unshuffle.data.frames import BY_POSITION
+from unshuffle.data.id_looks import control_probes
 from unshuffle.data.layers import feature_lists, split_layers
 from unshuffle.data.matrix import as_matrix
 from unshuffle.data.scales import EXPRESSION_SCALES, PAIRWISE_SCALES
@@ -84,9 +85,21 @@ def chosen(dataset: Dataset, choice: Choice, scale: Scales = None, fewest: int =
     """The part of the data that is to be grouped, with notes that say which it is."""
     if choice.conditions:
         dataset = _of_samples(dataset, choice.conditions, scale, fewest)
-    if choice.id_lists:
-        dataset = _of_features(dataset, choice.id_lists, scale)
+    id_lists = choice.id_lists
+    is_listed = any(ids.keyword == "features" for ids in id_lists)
+    if not is_listed and (controls := _control_probes(dataset)):
+        note = f"Left out NanoString's {len(controls)} control probes: {listed(controls, 2)}."
+        dataset = _recorded(dataset, [note])
+        id_lists = [IdList("drop_features", [controls], None), *id_lists]
+    if id_lists:
+        dataset = _of_features(dataset, id_lists, scale)
     return dataset
+
+
+def _control_probes(dataset: Dataset) -> list[str]:
+    if dataset.features.equals(dataset.samples):  # a table of similarities
+        return []
+    return [name for part in feature_lists(dataset) for name in control_probes(part.ids.tolist())]
 
 
 def _of_samples(

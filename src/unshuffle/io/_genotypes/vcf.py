@@ -7,6 +7,7 @@ import numpy as np
 
 from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_VARIANTS
+from unshuffle._core.wording import counted
 from unshuffle.data.dataset import Dataset
 from unshuffle.data.snps import snp_name
 from unshuffle.io._genotypes.bed import check_genotypes
@@ -19,6 +20,7 @@ from unshuffle.io._stream import check_count
 
 SIGNATURE = rb"##fileformat=VCF"
 _N_FIXED = 9  # columns: CHROM, POS, ID, REF, ALT, QUAL, FILTER, INFO and FORMAT
+_PASSING = (b"PASS", b".", b"")
 
 Line = tuple[int, bytes]
 
@@ -40,29 +42,36 @@ def read_vcf(file: File, request: Request) -> Dataset:
     copies = bytearray()
     row = np.empty(len(people), np.int8)
     variants = []
-    n_filtered = 0
+    n_failed = 0
     ploidy = 0
     for number, line in lines:
         *fixed, calls = line.split(b"\t", _N_FIXED)
         if len(fixed) < _N_FIXED or not re.match(rb"GT(?::|$)", fixed[-1]):
             raise _fault_of_line(number, line, len(people))
+        if fixed[6].strip().upper() not in _PASSING:
+            n_failed += 1
+            continue
         most_alleles, n_read = count_copies(np.frombuffer(calls, np.uint8), row)
         if n_read != len(people):
             raise _fault_of_call(number, line, people, n_read)
         copies += row.data
         variants.append(b"\t".join(fixed[:5]).decode(errors="replace"))
-        n_filtered += fixed[6] not in (b"PASS", b".")
         ploidy = max(ploidy, most_alleles)
         check_count(len(variants), "variants", MAX_VARIANTS)
         check_genotypes(len(people), len(variants))
+    if n_failed and not variants:
+        raise InputError(
+            f"no variant of this VCF file passed its filters ({n_failed:,} failed). To use some "
+            "all the same, set their FILTER to PASS."
+        )
     if not variants:
         raise InputError("this VCF file lists no variants.")
 
     snps, names, n_multiple = _named(variants, is_diploid=ploidy == 2)
     notes = ["Each value is the number of copies of any allele other than the reference."]
     notes += multiple_alleles(n_multiple)
-    if n_filtered:
-        notes.append(f"Variants that did not pass the file's filters were kept: {n_filtered:,}.")
+    if n_failed:
+        notes.append(f"Dropped {counted(n_failed, 'variant')} that failed the file's filters.")
     values = by_individual(np.frombuffer(copies, np.int8).reshape(len(variants), -1))
     who = Individuals(people, {}, Side("columns", "as a VCF file has them"), notes)
     return of_copies(values, snps, names, who, request)

@@ -7,7 +7,7 @@ from unshuffle.data.column_names import flags_contaminants, flags_decoys
 from unshuffle.io._reader import SetAside
 from unshuffle.io._tables.body import Body
 
-_YES = {"+", "x", "1", "true", "yes"}
+YES = {"+", "x", "1", "true", "yes"}
 _NO = {"", "-", "0", "false", "no", "na", "nan"}
 # How ids start, by the customs of MaxQuant, FragPipe, OpenMS and the lists of contaminants.
 _DECOY = re.compile(r"REV__|(?:rev|REV|Reverse|XXX)_(?:sp\||tr\||contam_)|(?:DECOY|decoy)_")
@@ -18,7 +18,7 @@ _GISTIC_VALUES = " - CN values"
 def is_flag(body: Body, name: str, column: int) -> bool:
     """Whether the column marks decoys or contaminants."""
     is_named = flags_decoys(name) or flags_contaminants(name)
-    return is_named and {cell.lower() for cell in body.words(column)} <= _YES | _NO
+    return is_named and {cell.lower() for cell in body.words(column)} <= YES | _NO
 
 
 def without_extra_rows(
@@ -50,4 +50,4 @@ def _marked(
     """The rows that the columns of `flags` mark; without any, those whose ids have that start."""
     if not flags:
         return {row for row in rows if start.match(ids[row])}
-    return {row for cells in map(body.words, flags) for row in rows if cells[row].lower() in _YES}
+    return {row for cells in map(body.words, flags) for row in rows if cells[row].lower() in YES}
