@@ -344,3 +344,31 @@ def test_a_number_may_follow_its_label_directly(table):
     found = table(text(blocks, list("1234")))
     assert found.samples.tolist() == list("1234")
     np.testing.assert_allclose(found.values, 0.25)
+
+
+@pytest.mark.parametrize(
+    "forms",
+    [("Raw signal {}", "Corrected signal {}"), ("{}_raw", "{}_norm"), ("{}", "{} batch adjusted")],
+)
+def test_labels_that_name_stages_of_processing_are_no_design(table, forms):
+    written = text(dict(zip(forms, (RAW, LFQ), strict=True)), ["S1", "S2", "S3", "S4"])
+    with pytest.raises(InputError, match="several columns"):
+        table(written)
+
+
+def test_a_block_that_was_computed_from_the_other_is_no_design(table):
+    rng = np.random.default_rng(1)
+    scaled = RAW * rng.lognormal(0, 0.3, (N, 1)) * rng.lognormal(0, 0.3, 4)
+    written = text({"Before {}": RAW, "After {}": scaled.round(1)})
+    with pytest.raises(InputError, match="several columns"):
+        table(written)
+    np.testing.assert_allclose(table(written, values="After").values, scaled.round(1).T)
+
+
+@pytest.mark.parametrize(
+    "labels", [("Tumour", "Normal"), ("Mutant", "Corrected"), ("Raw milk", "Boiled milk")]
+)
+def test_pairs_that_are_very_alike_are_still_samples(table, labels):
+    treated = RAW * np.random.default_rng(1).lognormal(0, 0.03, RAW.shape)
+    blocks = {f"{labels[0]} {{}}": RAW, f"{labels[1]} {{}}": treated.round(1)}
+    assert len(table(text(blocks, ["S1", "S2", "S3", "S4"])).samples) == 8

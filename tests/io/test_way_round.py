@@ -128,3 +128,16 @@ def test_sample_may_head_the_row_of_names(table):
     written = noise(CODES, words(9, 1)).T.to_csv(index_label="Sample")
     found = table(written.replace("\n", "\nLabel" + ",0,1" * 6 + "\n", 1))
     assert (found.values.shape, list(found.annotations[0])) == ((12, 9), ["Label"])
+
+
+def test_the_shape_of_an_expression_matrix_does_not_decide_against_the_values(table):
+    rng = np.random.default_rng(0)
+    plain = noise(words(300, 1), [f"m{n}z" for n in range(60)])
+    by_gene = plain.add(rng.normal(8, 0.5, 300), axis=0) + rng.normal(0, 0.3, 60)
+    z_scores = plain.sub(plain.mean(axis=1), axis=0).div(plain.std(axis=1), axis=0)
+    for expression in (by_gene, z_scores):
+        assert table(expression.to_csv()).values.shape == (60, 300)
+    ratings = (plain + 3).round().clip(1, 5)
+    for records in (plain + rng.normal(0, 0.7, 60), (plain - plain.mean()) / plain.std(), ratings):
+        with pytest.raises(InputError, match="nothing shows"):
+            table(records.to_csv())

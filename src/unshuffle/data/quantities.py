@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from unshuffle._core.wording import folded
+from unshuffle.data.column_names import named_like
 
 
 class Quantity(NamedTuple):
@@ -71,6 +72,12 @@ _MULTIPLICITY = re.compile(r"___\d$")  # of a modification, in MaxQuant's tables
 _SUMMARY = re.compile(
     r"(?:combined|summari[sz]ed|total|sum|mean|average|avg|median|max|min|best|posterior|pme)*"
 )
+# A label of these words alone says what was done to the values, and names no condition.
+_STAGE = f"raw|(?:un|non|not)?(?:{_NORMALISED}|corrected|adjusted|scaled|imputed)|log(?:2|10)?"
+# "norm" can also stand for normal tissue, so it counts only beside one of those.
+_VALUES = "norm|batch|background|signals?|values?|data|intensit(?:y|ies)|expr(?:ession)?|levels?"
+names_stage = named_like(f"(?:{_VALUES})*(?:{_STAGE})(?:{_STAGE}|{_VALUES})*")
+names_values = named_like(f"(?:{_VALUES})+")
 
 
 class Cut(NamedTuple):

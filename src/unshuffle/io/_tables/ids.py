@@ -27,7 +27,14 @@ from unshuffle.io._reader import Request, Side
 from unshuffle.io._tables.blocks.columns import spread
 from unshuffle.io._tables.body import Body
 from unshuffle.io._tables.layout import Layout
-from unshuffle.io._tables.way_round import PANEL_GENES, Table, are_codes, probably, surely
+from unshuffle.io._tables.way_round import (
+    PANEL_GENES,
+    Table,
+    are_codes,
+    may_be_expression,
+    probably,
+    surely,
+)
 
 SUMMABLE_KINDS = ("counts", "flows")
 KINDS_IN_ROWS = (*SUMMABLE_KINDS, "series", "phases", "spatial", "stream", "one-unit", "points")
@@ -219,7 +226,11 @@ def _by_shape(table: Table) -> Side | None:
     if counts_rows(table.ids) and not counts_rows(table.names):
         is_narrow = n_columns <= MAX_TABLE_FEATURES
         return Side("rows", "the rows are only numbered") if is_narrow else None
-    if table.cells and n_rows < _GENOME and not are_codes(table.names):
+    if (
+        table.cells
+        and n_rows < _GENOME
+        and not (are_codes(table.names) and may_be_expression(table))
+    ):
         return None  # the columns may as well be the subjects of an exam
     is_like_panel = n_rows >= max(PANEL_GENES, 2 * n_columns)
     return usual if is_like_panel or n_rows >= max(_MANY_GENES, n_columns) else None

@@ -18,6 +18,9 @@ from unshuffle.io._tables.blocks.columns import spread
 _MOST_IDS = 500  # that are looked at on each axis
 _MOST_LINES = 120  # likewise, for their values
 _MOST_SUMMED = 20
+_MOST_GLIMPSED = 2000  # rows
+_MOST_RATINGS = 10
+_OTHER_LEVELS = 3  # times the variance
 _WHOLES = (1, 100, 1e6)  # shares, per cent, and counts or transcripts per million
 _OTHER_UNIT = 5  # times the spread
 _UNLIKE_SHARE = 0.25  # of the pairs of features; hardly any pair of samples is unlike
@@ -53,6 +56,39 @@ def probably(table: Table) -> Side | None:
     # People who are rated on several scales differ in level as genes do.
     may_be_rated = len(table.ids) < PANEL_GENES and not are_codes(table.names)
     return None if side and side.samples_in == "columns" and may_be_rated else side
+
+
+def may_be_expression(table: Table) -> bool:
+    """Whether the values allow that the rows are genes and the columns samples.
+
+    Those of a questionnaire or of patients' records are a few codes, or have been standardised
+    column by column, or differ more from column to column than from row to row.
+    """
+    if table.cells is None:
+        return True
+    rows = spread(range(len(table.ids)), _MOST_GLIMPSED)
+    values = table.cells(rows, spread(range(len(table.names)), _MOST_LINES))
+    cells = pd.DataFrame(np.where(abs(values) < np.finfo(np.float32).max, values, np.nan))
+    if _are_z_scores(cells.T):
+        return True
+    if _are_ratings(cells) or _are_z_scores(cells):
+        return False
+    if any(not pairs.all() for pairs in _blocks(spread(table.names, _MOST_LINES))):
+        return True  # a count and a share of each sample differ in level too
+    ranks = cells.stack().rank().unstack()
+    by_chance = ranks.stack().var() / cells.shape[1]
+    return not ranks.mean().var() > _OTHER_LEVELS * max(ranks.mean(axis=1).var(), by_chance)
+
+
+def _are_ratings(cells: pd.DataFrame) -> bool:
+    """Counts and calls start at zero or below."""
+    distinct = cells.stack().dropna().unique()
+    return len(distinct) <= _MOST_RATINGS and set(distinct) <= set(range(1, _MOST_RATINGS + 1))
+
+
+def _are_z_scores(cells: pd.DataFrame) -> bool:
+    is_standard = (cells.mean().abs() < 0.01) & ((cells.std() - 1).abs() < 0.02)
+    return bool(is_standard.mean() > 0.9)
 
 
 def are_codes(names: Sequence[str]) -> bool:

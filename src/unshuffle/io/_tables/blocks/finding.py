@@ -12,8 +12,17 @@ from functools import cached_property
 
 from unshuffle._core.wording import folded
 from unshuffle.data.column_names import names_blank
-from unshuffle.data.quantities import Cut, Quantity, cuts, known_cuts, quantity_of
+from unshuffle.data.quantities import (
+    Cut,
+    Quantity,
+    cuts,
+    known_cuts,
+    names_stage,
+    names_values,
+    quantity_of,
+)
 from unshuffle.io._tables.blocks.columns import Columns, spread
+from unshuffle.io._tables.blocks.profiles import is_derived
 
 PLAIN = "plain"  # the label of columns that bear only the names of the samples
 _MOST_COMPARED = 5  # samples
@@ -124,7 +133,7 @@ def plain_block(table: Columns, columns: list[int]) -> Block:
 
 
 def unknown_blocks(table: Columns, ids: Mapping[int, str]) -> list[Block]:
-    """Blocks with the same samples that only their values tell from a design, in these columns."""
+    """Blocks with the same samples whose labels name no known quantity, and yet no design."""
     if len(ids) > _MOST_SEARCHED:
         return []
     labelled = defaultdict(list)
@@ -136,13 +145,29 @@ def unknown_blocks(table: Columns, ids: Mapping[int, str]) -> list[Block]:
         if len(parts) > 1 and not names_blank(parts[0][1].label):
             grids[frozenset(cut.sample for _, cut in parts)] += _blocks(parts)
     column_of = {name: column for column, name in ids.items()}
-    for samples, blocks in sorted(grids.items(), key=lambda grid: -len(grid[0]))[:_MOST_BLOCKS]:
+    # Of grids with as many samples, that with the shortest ids has the whole labels.
+    for samples in sorted(grids, key=lambda grid: (-len(grid), sum(map(len, grid))))[:_MOST_BLOCKS]:
+        blocks = grids[samples]
         if samples <= column_of.keys():
             plain = sorted(column_of[sample] for sample in samples)
             blocks.append(Block(PLAIN, plain, [ids[column] for column in plain]))
-        if any(_differ(table, blocks[0], other) for other in blocks[1:_MOST_BLOCKS]):
+        first, others = blocks[0], blocks[1:_MOST_BLOCKS]
+        if any(_differ(table, first, each) or _repeat(table, first, each) for each in others):
             return blocks
     return []
+
+
+def _repeat(table: Columns, block: Block, other: Block) -> bool:
+    """Whether the blocks hold one measurement of the same samples, before and after a correction.
+
+    That paired columns are very alike shows nothing: so is a cell line with and without a drug.
+    """
+    labels = [each.label for each in (block, other) if each.label != PLAIN]
+    are_technical = all(names_stage(label) or names_values(label) for label in labels)
+    if are_technical and any(map(names_stage, labels)):
+        return True
+    pairs = block.shared(other)
+    return bool(pairs) and is_derived(*map(table.glimpse, zip(*pairs, strict=True)))
 
 
 def _differ(table: Columns, block: Block, other: Block) -> bool:

@@ -11,6 +11,7 @@ from unshuffle._core.arrays import Floats
 _FEWEST_VALUES = 8  # that show anything
 _ORDERS_APART = 3  # of magnitude; no treatment or depth does that to a whole sample
 _FAR = 0.4  # as a Kolmogorov-Smirnov distance
+_NOISELESS = 0.02  # of what tells the samples apart; two measurements differ by more
 
 
 @dataclass(frozen=True)
@@ -98,6 +99,24 @@ class Profile:
             return False
         ordered = pairs[np.lexsort(pairs.T), 0]
         return bool(np.all(ordered[1:] >= ordered[:-1]) and np.any(pairs[:, 0] != pairs[:, 1]))
+
+
+def is_derived(first: Floats, second: Floats) -> bool:
+    """Whether one block is the other but for a shift or a factor for each row and each column."""
+    is_complete = ~np.isnan(first + second).any(axis=1)
+    first, second = first[is_complete], second[is_complete]
+    if len(first) < 2 * _FEWEST_VALUES or first.shape[1] < 3 or np.array_equal(first, second):
+        return False
+    forms = [(first, second)]
+    if (is_positive := (np.minimum(first, second) > 0).all(axis=1)).mean() > 0.5:
+        forms.append((np.log(first[is_positive]), np.log(second[is_positive])))
+    return any(_interaction(a - b) < _NOISELESS * _interaction(a) for a, b in forms)
+
+
+def _interaction(cells: Floats) -> float:
+    """The spread that is left without the means of the rows and of the columns."""
+    centred = cells - cells.mean(axis=0)
+    return float(np.std(centred - centred.mean(axis=1, keepdims=True)))
 
 
 @dataclass(frozen=True)
