@@ -201,3 +201,16 @@ def test_ensembl_versions_are_kept_and_overlooked_and_collisions_reported(cohort
     assert placed["group"].tolist() == TRUTH
     assert "197 of the model's 200" in placed.attrs["notes"][0]
     assert f"could mean several features: {ids[2]} and {ids[3]}." in placed.attrs["notes"][2]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["logs", "log CPM"])
+def test_logs_to_another_base_are_refused_but_a_cohort_of_one_group_is_not(kind):
+    data = simulated(kind)
+    found = unshuffle.discover(data[TRAIN], runs=10)
+    for factor in (np.log(2), np.log10(2), *([1 / np.log(2)] if kind == "logs" else [])):
+        with pytest.raises(InputError, match=r"another scale.*validate"):
+            found.predict(data[NEW] * factor)
+    for group in range(3):
+        placed = found.predict(data[NEW & (group == GROUPS)])
+        assert (placed["group"] == group + 1).sum() >= 0.8 * len(placed)

@@ -34,6 +34,7 @@ from unshuffle.preprocessing import most_variable
 
 _MOST_FEATURES = 10_000
 _MOST_VALIDATED = 400
+_MOST_CHECKED = 64  # new samples, for the base of their logs
 _FOLDS = 10
 _LEAST_MARKING = 0.3  # of what sets the groups apart
 # In standard deviations among samples that were left out. A sample that is merely noisy is high
@@ -69,6 +70,7 @@ class Classifier(NamedTuple):
         chances = np.zeros((n, len(self.usual)))
         flags = np.full(n, "", object)
         faults = []
+        some = []
         for place, row in enumerate(_dense_rows(matrix.values)):
             sample = namesakes_by_size(shared.take(row[None]), centres.index, preparation.means)[0]
             missing = preparation.missing(sample)
@@ -79,9 +81,12 @@ class Classifier(NamedTuple):
                 faults.append(fault)
                 flags[place] = ANOTHER_SCALE
             else:
+                if place % (1 + n // _MOST_CHECKED) == 0:
+                    some.append(sample)
                 prepared = np.where(missing, np.nan, preparation.apply(sample[None])[0])
                 placed[place] = self.place(prepared, chances[place])
         check.refuse_most(faults, np.sum(flags != EMPTY))
+        check.refuse_other_base(np.reshape(some, (-1, len(centres))))
         nearest, chance, distance = placed.T
         by_group = None if self.members else chances
         return Placement(nearest.astype(int), chance, distance, flags, shared.notes, by_group)

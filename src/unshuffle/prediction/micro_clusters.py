@@ -35,6 +35,7 @@ class MicroClusterPredictor(NamedTuple):
         some = some[np.nan_to_num(some).any(axis=1) & ~preparation.missing(some).all(axis=1)]
         check = ScaleCheck(preparation, centres)
         check.refuse_most(list(filter(None, map(check.fault, some))), len(some))
+        check.refuse_other_base(some)
 
         present = shared.columns >= 0
         axes = self._axes(present)

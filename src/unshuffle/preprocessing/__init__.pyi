@@ -23,7 +23,10 @@ from ._mixtures import (
     amounts_of as amounts_of,
     check_amounts as check_amounts,
 )
-from ._normalisation import CountNormalisation as CountNormalisation
+from ._normalisation import (
+    CountNormalisation as CountNormalisation,
+    find_normalisation as find_normalisation,
+)
 from ._pairwise import (
     pairwise_kind as pairwise_kind,
     pairwise_table as pairwise_table,
