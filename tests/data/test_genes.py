@@ -111,3 +111,12 @@ def test_the_table_agrees_with_ensembl_s_own(shared_data):
     ours = np.array(feature_symbols(table["ensgene"].tolist()))
     assert np.mean(ours != "") > 0.95
     assert np.mean((ours == table["symbol"])[ours != ""]) > 0.97
+
+
+@pytest.mark.parametrize("prefix", ["ENSSSCG", "ENSBTAG", "ENSGALG", "ENSMMUG"])
+def test_ensembl_ids_of_another_species_outweigh_symbols_like_ours(prefix):
+    ids = [f"{prefix}{number:011}" for number in range(len(SYMBOLS))]
+    for features, descriptions in [(ids, SYMBOLS), (SYMBOLS, ids), (SYMBOLS + ids[:2], None)]:
+        assert (human_genes(features, descriptions) == -1).all()
+    assert feature_symbols(ids, SYMBOLS) == SYMBOLS
+    assert (human_genes([*KNOWN["ensembl"], *ids[:2]])[:6] >= 0).all()  # as in a xenograft

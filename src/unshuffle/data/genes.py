@@ -24,6 +24,7 @@ BUNDLED = Path(__file__).with_name("human")
 ACROSS_KINDS = "the kind of gene id"
 
 _ENSEMBL = re.compile(r"(?i)ENSG(\d{11})")
+_OF_OTHER_SPECIES = re.compile(r"(?i)ENS[A-Z]{3,4}[GT]\d{11}")
 # As it stands, as pandas saves it beside a gap, and as TCGA and DepMap write it after a symbol.
 _ENTREZ = re.compile(r"(?:[^|]*\||\S+ \()?(\d{1,9})(?:\.0|\))?")
 _HUMAN_SYMBOL = re.compile(
@@ -44,7 +45,10 @@ def human_genes(ids: Ids, descriptions: Sequence[str] | None = None) -> Ints:
     All are -1 unless the list as a whole is one of human genes.
     """
     genes = np.full(len(ids), -1)
-    for column in (ids, _first_words(descriptions)):
+    columns = ids, _first_words(descriptions)
+    if _name_other_species([name for column in columns for name in _probe(column)]):
+        return genes
+    for column in columns:
         if (numbers := are_entrez(column)) or _are_human(_probe(column)):
             genes = np.where(genes >= 0, genes, looked_up(_texts(column), numbers=numbers))
     return genes
@@ -129,6 +133,11 @@ def are_entrez(ids: Ids) -> bool:
     nearby = np.mean(_found("entrez", numbers[:, None] + np.arange(1, 20)) < 0)
     by_chance = (1 - nearby) ** len(probe)
     return bool(unknown <= min(1 - _LEAST_ENTREZ, nearby / 3) and by_chance < 1e-6)
+
+
+def _name_other_species(probe: list[str]) -> bool:
+    """The symbols of pigs or cattle are spelt like ours, so only Ensembl ids can tell."""
+    return any(map(_OF_OTHER_SPECIES.search, probe)) and not any(map(_ENSEMBL.search, probe))
 
 
 def _are_human(probe: list[str]) -> bool:
