@@ -113,8 +113,8 @@ def associate(
 
 def _by_sample(values: Floats | Ints, groups: Ints, seed: int) -> Outcome:
     if values.dtype.kind == "f":
-        return of_quantity(values, groups)
-    return _of_category(values, groups, seed)
+        return of_quantity(values.astype(float), groups)
+    return _of_category(values.astype(int), groups, seed)
 
 
 def _by_patient(values: Floats | Ints, groups: Ints, patients: Ints, seed: int) -> Outcome:

@@ -58,7 +58,7 @@ def _scores(values: Floats | Ints) -> Sparse:
     """A column of ranks, or an indicator for each category. One serves for two categories."""
     if values.dtype.kind == "f":
         return sparse.csr_array(pd.DataFrame(values).rank(pct=True).to_numpy())
-    columns = indicators(values)
+    columns = indicators(values.astype(int))
     return columns[:, :1] if columns.shape[1] == 2 else columns
 
 
