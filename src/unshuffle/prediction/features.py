@@ -65,16 +65,20 @@ def matched(ours: pd.Index, theirs: pd.Index, symbols: Symbols = ({}, {})) -> Ov
 def overlap(ours: pd.Index, deciding: Ints, theirs: pd.Index) -> Overlap:
     """For single samples. Refuses if too few of the `deciding` features are among `theirs`."""
     columns, notes = matched(ours, theirs)
-    share = np.mean(columns[deciding] >= 0)
+    share = float(np.mean(columns[deciding] >= 0))
     summary = (
         f"{_summary(columns)}, and {share:.0%} of the {len(deciding):,} that decide the group."
     )
+    check_overlap(share, summary, ours[deciding], theirs)
+    return Overlap(columns, [summary, *notes])
+
+
+def check_overlap(share: float, summary: str, ours: pd.Index, theirs: pd.Index) -> None:
     if share < LEAST_OVERLAP:
         raise InputError(
             f"{summary} That overlap is too small: it takes {LEAST_OVERLAP:.0%}. "
-            f"{_examples(ours[deciding], theirs)}"
+            f"{_examples(ours, theirs)}"
         )
-    return Overlap(columns, [summary, *notes])
 
 
 def overlap_of_cohort(ours: pd.Index, theirs: pd.Index, symbols: Symbols) -> Overlap:

@@ -5,10 +5,9 @@ import pandas as pd
 from scipy import sparse
 
 from unshuffle._core.arrays import Floats, Ints
-from unshuffle._core.errors import InputError
-from unshuffle._core.wording import counted, listed
+from unshuffle._core.wording import counted
 from unshuffle.nmf._nnls import nnls
-from unshuffle.prediction.features import LEAST_OVERLAP, Overlap, matched
+from unshuffle.prediction.features import Overlap, check_overlap, matched
 from unshuffle.preprocessing import Amounts
 
 
@@ -57,11 +56,7 @@ def shared_features(model: pd.DataFrame, theirs: pd.Index) -> Overlap:
         f"The new data have {np.sum(columns >= 0):,} of the model's "
         f"{counted(len(columns), 'feature')}, and at least {least:.0%} of each programme's weight."
     )
-    if least < LEAST_OVERLAP:
-        raise InputError(
-            f"{summary} That overlap is too small: it takes {LEAST_OVERLAP:.0%}. The model has ids "
-            f"such as {listed(model.index[:3])}; the new data have {listed(theirs[:3])}."
-        )
+    check_overlap(least, summary, model.index, theirs)
     return Overlap(columns, [summary, *notes])
 
 
