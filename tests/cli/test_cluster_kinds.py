@@ -274,7 +274,7 @@ def table_of(kind):
 def test_an_empty_sample_gets_no_group_and_disturbs_no_other(fit, kind):
     table = table_of(kind)
     table.iloc[7] = np.nan
-    table.iloc[9, 1:2] = np.nan
+    table.loc[9, table.columns[1:2]] = np.nan
     table.rename("s{}".format).to_csv("a.csv", index_label="sample")
     found = fit("a.csv", "--kind", kind, "--k", 3)
     assert list(found.labels.index[found.labels.isna()]) == ["s7"]
