@@ -6,6 +6,7 @@ import numpy as np
 import psutil
 from joblib import parallel_config
 from local_cluster import local_cluster
+from single_cells import UNEVEN, single_cells
 from timing import seconds
 
 from unshuffle import discover
@@ -52,12 +53,12 @@ def print_sizes(cluster, fit):
     Cluster.results = results
 
 
-def print_share_left_here(cluster, X):
+def print_share_left_here(cluster, X, **options):
     measured(cluster, lambda: discover(X[:30], 2, runs=5))  # loads the kernels
     before = time.process_time()
-    _, working, _ = measured(cluster, lambda: discover(X, range(2, 6), method="nmf"))
+    _, working, _ = measured(cluster, lambda: discover(X, **options))
     here = time.process_time() - before
-    print(f"discover with nmf on {X.shape}: {working:.1f} CPU seconds spread, {here:.1f} left here")
+    print(f"discover, {options}, {X.shape}: {working:.1f} CPU seconds spread, {here:.1f} left here")
 
 
 def main():
@@ -85,7 +86,8 @@ def main():
         empty = measured(cluster, lambda: list(spread_map(abs, range(EMPTY_TASKS), 1)))
         print(f"an empty task: {empty[2] / EMPTY_TASKS * 1e3:.1f} ms in client and scheduler")
         print_sizes(cluster, lambda: fit(max_iter=1))
-        print_share_left_here(cluster, X[:500])
+        print_share_left_here(cluster, X[:500], k=range(2, 6), method="nmf")
+        print_share_left_here(cluster, single_cells(10_000, 2000, UNEVEN)[0])
 
 
 if __name__ == "__main__":

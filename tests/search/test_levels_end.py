@@ -20,7 +20,7 @@ def test_a_piece_that_rejoins_its_parent_is_not_split_off_again(monkeypatch):
         assert len(divided) < 20
         return (members < 2).astype(int)
 
-    monkeypatch.setattr(levels, "_find_parts", lambda subsets: None)
+    monkeypatch.setattr(levels, "find_parts", lambda subsets: None)
     monkeypatch.setattr(levels, "_distinct_parts", first_two_apart)
     monkeypatch.setattr(levels, "_strayed", lambda subset, labels, parents, pieces: pieces[1:])
     level = levels.with_inner_parts(subset, levels.Level(labels, np.arange(2)))

@@ -13,7 +13,6 @@ from scipy.spatial.distance import cdist, squareform
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.labels import largest_first
 from unshuffle._runtime.context import Context, Failures
-from unshuffle._runtime.parallel import side_by_side
 from unshuffle.analyses.groups import Groups, Tables
 from unshuffle.metrics import silhouettes
 from unshuffle.search import thresholds
@@ -22,7 +21,7 @@ from unshuffle.search.gaps import centres_of
 from unshuffle.search.levels import Level, consensus_within, supported_level
 from unshuffle.search.settings import usual_ks
 from unshuffle.search.spread import spread_labels
-from unshuffle.search.subsets import Subset
+from unshuffle.search.subsets import Subset, map_subsets
 from unshuffle.search.support import support_table
 from unshuffle.search.survey import Survey
 
@@ -84,14 +83,7 @@ def level_below(groups: Groups) -> Tables:
     parts = []
     inside = selection.structure == "faint" or (selection.k > 1 and not selection.non_convex)
     members = [np.flatnonzero(selection.labels == group) for group in range(selection.k * inside)]
-
-    def divide(group: int) -> tuple[_Split | None, Failures]:
-        failures = Failures()
-        with failures.surviving(f"The search inside group {group + 1}"):
-            return _split(whole.some(members[group]), str(group + 1)), failures
-        return None, failures
-
-    outcomes = side_by_side(divide, range(len(members)), groups.settings.n_jobs)
+    outcomes = map_subsets(_attempted_split, [whole.some(each) for each in members])
     for group, (split, failures) in enumerate(outcomes):
         groups.failures.extend(failures)
         if split:
@@ -109,6 +101,13 @@ def level_below(groups: Groups) -> Tables:
     below = pd.concat(parts, ignore_index=True)
     below["size"] = subgroups.value_counts()[below["group"]].array
     return tables | {"samples": subgroups.to_frame("subgroup"), "groups": below[_COLUMNS]}
+
+
+def _attempted_split(subset: Subset, group: int) -> tuple[_Split | None, Failures]:
+    failures = Failures()
+    with failures.surviving(f"The search inside group {group + 1}"):
+        return _split(subset, str(group + 1)), failures
+    return None, failures
 
 
 def _split(subset: Subset, parent: str) -> _Split | None:

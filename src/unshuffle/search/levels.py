@@ -5,7 +5,6 @@ So its cuts through a part count only if that part is more than one cloud. And a
 is added, if that lies about as far out as its own groups lie apart.
 """
 
-from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +13,12 @@ from scipy.sparse.csgraph import connected_components
 from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.labels import cross_table, renumbered
 from unshuffle._core.limits import MAX_K
-from unshuffle._runtime.parallel import parallel_map
 from unshuffle.search import thresholds
 from unshuffle.search.consensus import Consensus, affinities_of
 from unshuffle.search.gaps import centres_of
 from unshuffle.search.micro_clusters import closeness
 from unshuffle.search.separation import widest_gaps
-from unshuffle.search.subsets import Subset
+from unshuffle.search.subsets import Subset, find_parts
 
 
 class Level(NamedTuple):
@@ -69,7 +67,7 @@ def with_inner_parts(subset: Subset, level: Level) -> Level:
         tried |= {members.tobytes() for members in groups}
         parents = labels.copy()
         waiting = []
-        _find_parts([subset.some(members) for members in groups])
+        find_parts([subset.some(members) for members in groups])
         for members in groups:
             pieces = _distinct_parts(subset, level.labels, members)
             if not pieces.any() or len(np.unique(labels)) + pieces.max() > MAX_K:
@@ -82,13 +80,6 @@ def with_inner_parts(subset: Subset, level: Level) -> Level:
             waiting = [piece for piece in waiting if piece not in strayed]
     kept, labels = np.unique(labels, return_inverse=True)
     return Level(labels, renumbered(np.array(parts)[kept]))
-
-
-def _find_parts(subsets: list[Subset]) -> None:
-    """Side by side, the largest first. Each subset then remembers its own."""
-    if subsets:
-        subsets = sorted(subsets, key=len, reverse=True)
-        list(parallel_map(attrgetter("parts"), subsets, subsets[0].space.settings.n_jobs))
 
 
 def _strayed(subset: Subset, labels: Ints, parents: Ints, pieces: list[int]) -> list[int]:
@@ -165,7 +156,7 @@ def _joined_within_parts(subset: Subset, labels: Ints, parts: Ints) -> Ints:
     names = np.arange(len(homes))
     shared = np.flatnonzero(np.bincount(homes + 1)[1:] > 1)
     insides = [subset.some(np.flatnonzero(parts == part)) for part in shared]
-    _find_parts(insides)
+    find_parts(insides)
     for part, inside in zip(shared, insides, strict=True):
         if not _may_be_cut(inside, len(subset)):
             names[homes == part] = names[homes == part].min()

@@ -2,7 +2,8 @@
 
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -11,6 +12,7 @@ from unshuffle._core.arrays import Floats, Ints
 from unshuffle._core.limits import MIN_SAMPLES
 from unshuffle._core.memo import memoised
 from unshuffle._core.seeds import stream
+from unshuffle._runtime.parallel import active_cluster, spread_map
 from unshuffle.data.scales import MANY_FEATURES
 from unshuffle.preprocessing import Columns, columns_of, falling
 from unshuffle.search import thresholds
@@ -22,6 +24,8 @@ from unshuffle.search.shapes import isolated_parts
 from unshuffle.search.tables import without_steps, without_ties
 from unshuffle.search.tightness import Tightness
 from unshuffle.search.views import View, focused_view, wide_view
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -275,3 +279,32 @@ class Subset:
         extended = closeness(points, centres.astype(points.dtype)).argmax(axis=1)
         extended[self._tested_places] = labels
         return extended
+
+
+def map_subsets(function: Callable[[Subset, int], Result], subsets: list[Subset]) -> list[Result]:
+    """Call `function` on each subset of one space and its place, on the cluster if there is one."""
+    if not subsets:
+        return []
+    space = subsets[0].space
+    if active_cluster():
+        space = replace(space)  # what it remembers would make a far larger parcel
+
+    def work(task: tuple[int, Ints]) -> Result:
+        place, members = task
+        return function(space.subset(members), place)
+
+    tasks = list(enumerate(subset.members for subset in subsets))
+    return list(spread_map(work, tasks, space.settings.n_jobs))
+
+
+def find_parts(subsets: list[Subset]) -> None:
+    """Side by side, the largest first. Each subset then remembers its own."""
+    new = sorted((each for each in subsets if "parts" not in vars(each)), key=len, reverse=True)
+    for subset, known in zip(new, map_subsets(_parts_and_views, new), strict=True):
+        vars(subset).update(known)
+
+
+def _parts_and_views(subset: Subset, _: int) -> dict[str, Any]:
+    parts = subset.parts
+    views = {name: known for name, known in vars(subset).items() if isinstance(known, View)}
+    return views | {"parts": parts}
