@@ -4,7 +4,7 @@ Usage: python benchmarks/large.py [CELLSxGENES ...] [--design NAME ...] [--scanp
 
 Each run has a process of its own, which holds the matrix too. A small run comes first in it, so
 that neither tool is timed while it compiles. Scanpy goes from counts to Leiden's clusters and their
-Wilcoxon markers.
+Wilcoxon markers. unshuffle is timed to its labels and markers, and "in full" with all its tables.
 """
 
 import argparse
@@ -43,8 +43,17 @@ def ours(X):
     return unshuffle.discover(X).labels.fillna(0).to_numpy(int)
 
 
+def ours_in_full(X):
+    found = unshuffle.discover(X)
+    len(found.tables)  # which runs the analyses that wait to be asked for
+    return found.labels.fillna(0).to_numpy(int)
+
+
 def leiden(X):
     return scanpy_leiden(X, markers=True)
+
+
+OURS = {"unshuffle": ours, "in full": ours_in_full}
 
 
 def simulate(folder, n, p, design):
@@ -78,8 +87,11 @@ def real_cells():
     for each in real_sets("cells"):
         X = each.read()[0]
         if 2000 <= X.shape[0] <= 9000:
-            times = [[seconds(partial(tool, X)) for _ in range(2)][1] for tool in (ours, leiden)]
-            print(f"{each.name}, {X.shape}: unshuffle {times[0]:.2f} s, Scanpy {times[1]:.2f} s")
+            times = (
+                f"{name} {[seconds(partial(tool, X)) for _ in range(2)][1]:.2f} s"
+                for name, tool in (OURS | {"Scanpy": leiden}).items()
+            )
+            print(f"{each.name}, {X.shape}: {', '.join(times)}", flush=True)
 
 
 if __name__ == "__main__":
@@ -91,7 +103,7 @@ if __name__ == "__main__":
     options = parser.parse_args()
     if options.real:
         real_cells()
-    tools = {"unshuffle": ours} | ({"Scanpy": leiden} if options.scanpy else {})
+    tools = OURS | ({"Scanpy": leiden} if options.scanpy else {})
     for size in [] if options.real else options.sizes:
         for design in options.design:
             with TemporaryDirectory() as scratch:

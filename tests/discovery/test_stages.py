@@ -53,6 +53,14 @@ def test_each_analysis_runs_once_and_only_when_it_is_needed(cohort, calls):
     assert calls == ["verdict", "rest"]
 
 
+def test_a_change_to_an_early_table_stays_in_that_table(cohort):
+    found = unshuffle.discover(cohort, **QUICK)
+    found.markers["rank"] *= -1
+    expected = at_once(cohort)
+    expected.markers["rank"] *= -1
+    assert_same(found, expected)
+
+
 def test_a_watched_run_does_all_its_work_within_the_call(cohort, calls):
     at_once(cohort)
     assert calls == ["verdict", "rest"]

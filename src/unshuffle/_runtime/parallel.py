@@ -35,6 +35,11 @@ def active_cluster() -> "Cluster | None":
     return None if on_a_worker() else cluster_of(backend)
 
 
+def is_assisted() -> bool:
+    """Whether a cluster or checkpoints serve the work that is done now. Neither may last."""
+    return active_cluster() is not None or checkpoints.active.get() is not None
+
+
 def thread_count(n_jobs: int | None) -> int:
     """On this machine. Under Dask, joblib would count the threads of the whole cluster."""
     if _dask_backend() is None:

@@ -315,15 +315,19 @@ def run_discover(
     if embedding.background is not None:
         groups.tables["background"] = embedding.background
     symbols = symbols_of(dataset)
+    copies: dict[str, pd.DataFrame] = {}  # for the caller, as later analyses read the originals
 
     def result_at(stage: Stage, made: dict[str, Any]) -> Discovery:
+        for name, table in groups.tables.items():
+            if _EARLY_TABLES.get(name, Stage.ALL) <= stage < Stage.ALL and name not in copies:
+                copies[name] = table.copy()
         found = Discovery(
             k=selection.k,
             structure=selection.structure,
             p_value=embedding.space.whole.p_value,
             best_k=selection.best_k,
             chosen_by=selection.rule,
-            tables=dict(groups.tables),
+            tables=groups.tables | copies,
             consensus=made.get(CONSENSUS, {}),
             preparation=embedding.preparation,
             predictor=made.get(MODEL),

@@ -47,11 +47,12 @@ class Stages(Generic[Found]):
 
     def _analyse(self, stage: Stage) -> None:
         """All that is missing runs side by side. If that is interrupted, none of it counts."""
-        wanted = {
-            Stage.MARKERS: {predictor_of, *FIRST_ANALYSES.values()},
-            Stage.VERDICT: {predictor_of, *(FIRST_ANALYSES | VERDICT_ANALYSES).values()},
-            Stage.ALL: {predictor_of, consensus_tables, *all_analyses()},
-        }[stage] - self._done
+        wanted: set[object] = {predictor_of, *FIRST_ANALYSES.values()}
+        if stage >= Stage.VERDICT:
+            wanted.update(VERDICT_ANALYSES.values())
+        if stage is Stage.ALL:
+            wanted.update(all_analyses(), [consensus_tables])
+        wanted -= self._done
         others = {MODEL: predictor_of, CONSENSUS: consensus_tables}
         beside = {title: work for title, work in others.items() if work in wanted}
         groups = self._groups

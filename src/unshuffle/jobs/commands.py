@@ -19,7 +19,7 @@ from unshuffle._core.seeds import RandomState
 from unshuffle._core.wording import check_choice
 from unshuffle._runtime.checkpoints import checkpointing
 from unshuffle._runtime.context import Event, Labels, Progress, current_context
-from unshuffle._runtime.parallel import active_cluster
+from unshuffle._runtime.parallel import is_assisted
 from unshuffle.analyses.symbols import symbols_of
 from unshuffle.data.containers import of_any_kind
 from unshuffle.data.dataset import Dataset, Source
@@ -202,10 +202,10 @@ def discover(
             on_labels(event.samples)
 
     # Whatever watches or serves the run expects all of its work within this call.
-    context = current_context()
-    at_once = bool(progress or checkpoints or context.listeners or active_cluster())
-    context = context.listening(call_back)
+    is_watched = bool(progress or current_context().listeners)
+    context = current_context().listening(call_back)
     with checkpointing(checkpoints):
+        at_once = is_watched or is_assisted()
         return run_discover(dataset, question, settings, context, sets, at_once=at_once)
 
 

@@ -40,7 +40,7 @@ class ThinSquares(Squares):
         self.total = sum_of_squares(self._vectors)
 
     @property
-    def X(self) -> Floats:  # type: ignore[override]
+    def X(self) -> Floats:
         n, p = self._shape
         return self._vectors.reshape(len(self._vectors), -1)[:n, :p]
 
