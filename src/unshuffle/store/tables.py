@@ -13,6 +13,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import infer_dtype
 
 from unshuffle._core.arrays import Ints
 from unshuffle._core.errors import InputError, NotInPlaceError
@@ -33,7 +34,7 @@ _USAGE_HEADER = re.compile(rb"sample(,programme_\d+)+(,leading)?")
 
 def write_table(table: pd.DataFrame, target: Path | BinaryIO) -> None:
     """Each distinct value is spelt once. pandas takes five times as long over a million rows."""
-    columns = [_spelt(column) for _, column in table.items()]
+    columns = _with_neighbours_joined(_spelt(column) for _, column in table.items())
     header = [*map(_cell, table.columns)]
     with target.open("wb") if isinstance(target, Path) else nullcontext(target) as file:
         if isinstance(target, Path):  # a stream may be joined to others
@@ -63,9 +64,28 @@ def _spelt(column: pd.Series) -> tuple[Ints, np.ndarray]:
     return codes.astype(np.min_scalar_type(-len(texts) - 1)), np.array([*texts, ""], object)
 
 
+def _with_neighbours_joined(
+    columns: Iterable[tuple[Ints, np.ndarray]],
+) -> list[tuple[Ints, np.ndarray]]:
+    """Columns of few texts, such as genotypes, become one with a text for each combination."""
+    joined: list[tuple[Ints, np.ndarray]] = []
+    for codes, texts in columns:
+        if joined and len(joined[-1][1]) * len(texts) <= min(len(codes) // 8, 2**14):
+            before, firsts = joined.pop()
+            own = np.where(codes < 0, len(texts) - 1, codes)
+            combined = before.astype(np.int16) * len(texts) + own  # -1 still counts from the end
+            joined.append((combined, np.add.outer(firsts + ",", texts).ravel()))
+        else:
+            joined.append((codes, texts))
+    return joined
+
+
 def _factorised(column: pd.Series) -> tuple[Ints, Any]:
     if column.dtype != object and not isinstance(column.dtype, pd.StringDtype):
         return column.factorize()
+    cells = np.asarray(column.array, object)
+    if infer_dtype(cells, skipna=False) == "string" and len(set(cells[:1000])) == 1000:
+        return np.arange(len(cells)), cells  # ids, among which it is no use to look for repeats
     cells = column.to_numpy(object, na_value=None)
     if column.dtype == object:  # in which 1, 1.0 and True would be one value
         cells = np.array([cell if cell is None else str(cell) for cell in cells], object)
@@ -82,7 +102,7 @@ def _lines(rows: Iterable[Iterable[str]]) -> bytes:
 
 def _cell(value: object) -> str:
     text = str(value)
-    if _PLAIN.fullmatch(text):
+    if text.isalnum() or _PLAIN.fullmatch(text):
         return text
     text = _as_text(text)
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
