@@ -265,3 +265,8 @@ def test_a_report_of_nothing_but_uncertain_identifications_is_refused(table):
 
 def test_q_values_of_other_tables_drop_nothing(table):
     same(table(csv(LONG.assign(q_value=np.linspace(0, 1, 24)))))
+
+
+def test_values_with_thousands_marks_do_not_give_way_to_the_q_values(table):
+    report = REPORT.assign(**{"PG.MaxLFQ": (REPORT["PG.MaxLFQ"] * 1000).map("{:,.1f}".format)})
+    same(table(csv(report)), WIDE * 1000)

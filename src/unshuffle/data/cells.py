@@ -74,6 +74,11 @@ def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
 
 
+def is_grouped_or_number(cell: str) -> bool:
+    """Like `is_number`, but 24,820.5 is one too."""
+    return is_number(cell) or _ungrouped(cell) is not None
+
+
 def cell_text(cell: object) -> str:
     """A value as a file would hold it: 182 for 182.0."""
     return repr(float(cell)).removesuffix(".0") if isinstance(cell, float) else str(cell)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from unshuffle._core.wording import folded
-from unshuffle.data.cells import is_missing, is_number
+from unshuffle.data.cells import is_grouped_or_number, is_missing, is_number
 from unshuffle.data.column_names import ANALYTE_WORDS, FEATURE_WORDS, matching, named_like
 from unshuffle.data.id_columns import counts_rows
 from unshuffle.data.scales import MAX_TABLE_FEATURES
@@ -100,7 +100,8 @@ def long_columns(names: list[str], rows: Rows, request: Request) -> Columns | No
     free = [c for c in free if folded(names[c]) or not counts_rows(cells[c])]
     worded = [c for c in free if _holds(cells[c], lambda cell: not is_number(cell))]
     columns = _roles(names, cells, free, worded)
-    candidates = [c for c in free if c not in worded]
+    # Were values with thousands marks passed over, any other column of numbers would be taken.
+    candidates = [c for c in free if c not in worded or _holds(cells[c], is_grouped_or_number)]
     named = _values_by_name(names, candidates, request.values)
 
     if columns.has_named_axes:
