@@ -71,6 +71,7 @@ LIMITS = {
     "Genotypes in a VCF or `.bed` file": sizes.MAX_GENOTYPES,
     "Variants": sizes.MAX_VARIANTS,
     "Files in a folder of samples": sizes.MAX_FOLDER_FILES,
+    "GiB brought to the app at a time": sizes.MAX_UPLOAD_BYTES // 2**30,
     "Columns of annotations": sizes.MAX_ANNOTATIONS,
     "Values of annotations": sizes.MAX_ANNOTATION_CELLS,
     "Layers": sizes.MAX_LAYERS,

@@ -200,7 +200,7 @@ def test_looking_inside_a_group_whose_names_are_all_awkward(page, rng):
     bring(page, "-o=~ & 'x'.csv")
     bring(page, "sheet.csv", role="annotations")
     expect(page.locator("#preview")).to_contain_text(f"{MARKUP} (3 categories)")
-    page.get_by_label("How many").fill("2")
+    page.get_by_role("textbox", name="How many").fill("2")
     finished(page)
     page.get_by_role("button", name="Look inside a group").click()
     report = finished(page, "Search this group")

@@ -120,6 +120,11 @@ def _page(request: Request, template: str, **values: Any) -> Response:
     return HTMLResponse(html.encode(errors="backslashreplace"))
 
 
+def _shortened(text: str, most: int) -> str:
+    """In its middle, since long ids often differ only at their end."""
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
+
+
 def _local_time(stamp: str) -> str:
     if not stamp:
         return ""
@@ -137,7 +142,9 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(questions=QUESTIONS, counted=counted, version=__version__)
-    environment.filters.update(size=size_text, time=_local_time, plain=in_form_words)
+    environment.filters.update(
+        size=size_text, time=_local_time, short=_shortened, plain=in_form_words
+    )
     return environment
 
 

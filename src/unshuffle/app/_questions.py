@@ -24,7 +24,7 @@ QUESTIONS = {
         ("discover", "cluster", "compare", "decompose"),
     ),
     "validate": Question(
-        "Validate in another cohort",
+        "Validate in a new cohort",
         "Which groups of an earlier analysis come back in another study?",
         ("discover", "cluster", "compare"),
     ),

@@ -143,7 +143,7 @@ def _annotation(cells: pd.Series, rows: np.ndarray) -> dict[str, Any]:
 def _features(found: Result, samples: pd.Index) -> list[dict[str, Any]]:
     """First those with a value for each of some samples; then the rest, with one for each group."""
     drawn = found.tables.get("marker_values" if isinstance(found, Discovery) else "shown")
-    if drawn is None or drawn.empty:
+    if drawn is None or (drawn.empty and "shades" not in found.tables):
         return []
     places = drawn.index.get_indexer(samples)
     if "shades" not in found.tables:

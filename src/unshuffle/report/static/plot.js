@@ -158,7 +158,7 @@ class SamplePlot {
       return Float32Array.from(some, (sample) => values[sample]).sort()[some.length >> 1];
     };
     // Beside a small group, which the label would hide.
-    const lift = (code) => (members[code].length < 50 ? 16 * this.wholeUnit : 0);
+    const lift = (code) => (members[code].length < 50 ? 20 * this.wholeUnit : 0);
     this.labels.data = {
       x: present.map((code) => median(this.x, code)),
       y: present.map((code) => median(this.y, code) + lift(code)),
