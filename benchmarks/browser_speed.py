@@ -113,10 +113,8 @@ def app_with_a_large_file(folder):
     )
     pages = [app.analyse(unshuffle.datasets.GOLUB, runs=10_000, method="nmf") for _ in range(2)]
     time.sleep(5)
-    times = [seconds(lambda page=page: app.client.get(page)) for page in pages * 50]
-    print(
-        f"Beside two jobs, a page takes {1000 * median(times):.0f} ms (at most {1000 * max(times):.0f})"
-    )
+    times = [1000 * seconds(lambda page=page: app.client.get(page)) for page in pages * 50]
+    print(f"Beside two jobs, a page takes {median(times):.0f} ms (at most {max(times):.0f})")
     app.stop()
 
 

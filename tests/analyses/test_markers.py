@@ -54,7 +54,8 @@ def test_groups_without_a_strong_marker_get_a_ranked_table_and_a_remark(tmp_path
     assert (found.markers.query("group == 1 and rank <= 50")["feature"] < 500).all()
     assert (found.markers["effect_size"] > 0).all()
     unshuffle.save(found, tmp_path / "out")
-    assert (tmp_path / "out/report.html").read_text("utf-8").count("No single feature") == 2
+    page = (tmp_path / "out/report.html").read_text("utf-8")
+    assert "No single feature tells groups 1 and 2 from the rest" in page
 
 
 def test_auc_counts_ties_and_weights_as_scikit_learn_does():

@@ -19,6 +19,7 @@ def bring(page, *names, role="data"):
     write_missing(names)
     page.set_input_files(f"#pick-{role}", names)
     expect(page.locator(f"#files-{role}")).to_contain_text(names[0])
+    page.wait_for_load_state()
 
 
 def ask(page, question):
@@ -42,7 +43,7 @@ def finished(page, button="Run the analysis"):
 def downloaded(page):
     page.get_by_role("button", name="Download").click()
     with page.expect_download() as download:
-        page.get_by_role("link", name="The whole folder").click()
+        page.get_by_role("link", name="The whole folder").press("Enter")
     return unzipped(Path(download.value.path()).read_bytes())
 
 
@@ -150,6 +151,21 @@ def test_methods_are_compared(page, run):
     files = downloaded(page)
     assert files["samples.csv"] == Path("out/samples.csv").read_bytes()
     assert sorted(table(files, "methods.csv").index) == ["kmeans", "ward"]
+
+
+def test_a_slow_answer_does_not_undo_a_later_choice(page):
+    bring(page, "points.csv")
+    ask(page, "Compare methods")
+    page.get_by_text("More options").click()
+    expect(page.locator("#preview")).to_contain_text("42 samples")
+    held = []
+    page.route("**/settings", lambda route: held.append(route))
+    with page.expect_request("**/settings"):
+        page.locator("[name=methods][value=kmeans]").check()
+    page.locator("[name=methods][value=ward]").check()
+    with page.expect_request("**/settings"):
+        held[0].continue_()
+    assert page.locator("[name=methods]:checked").count() == 2
 
 
 def test_the_preview_offers_what_the_command_would_ask_for(page, rng):

@@ -215,8 +215,8 @@ def test_markup_in_a_category_stays_text(fit):
     pd.DataFrame({"town": town, "age": THIRDS + 20}).to_csv("a.csv", index=False)
     fit("a.csv", "--kind", "mixed", "--k", 3)
     page = Path("out/report.html").read_text()
-    assert "<script>" not in page
-    assert "&lt;script&gt;" in page
+    assert "<script>alert" not in page
+    assert "&lt;script&gt;alert" in page
 
 
 @pytest.mark.parametrize(

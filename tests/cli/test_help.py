@@ -8,7 +8,7 @@ from typer.main import get_command
 from unshuffle.catalog import CATALOG
 from unshuffle.cli import app
 
-OWN_MEANINGS = {("decompose", "k"), ("decompose", "runs")}
+OWN_MEANINGS = {("decompose", "k"), ("decompose", "runs"), ("resolve", "method")}
 OWN_OUTPUTS = [("predict", "out"), ("report", "out")]
 
 

@@ -117,9 +117,11 @@ def test_past_its_room_a_gene_has_the_means_of_the_groups(opened, cohort, monkey
     page.fill("#gene", gene)
     page.keyboard.press("Enter")
     expect(page.locator("#map-note")).to_contain_text("its group's mean")
-    higher = 1 + found.centres.loc[gene, ["group_1", "group_2"]].argmax()
+    means = found.centres.loc[gene, ["group_1", "group_2"]].to_numpy()
+    shades = np.round(14 * (means - means.min()) / found.centres.loc[gene, "spread"]).astype(int)
+    assert 0 < shades.max() < 7  # the gene hardly differs, and must not look as if it did
     for sample, colour in colours_on_map(page, found).items():
-        assert colour == ImageColor.getrgb(_SCALE[-1 if found.labels[sample] == higher else 0])
+        assert colour == ImageColor.getrgb(_SCALE[shades[found.labels[sample] - 1]])
 
 
 @pytest.mark.slow

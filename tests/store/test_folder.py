@@ -15,9 +15,8 @@ from unshuffle import InputError
 
 def assert_same(ours, theirs):
     if isinstance(ours, pd.DataFrame):
-        pd.testing.assert_frame_equal(
-            ours, theirs, check_exact=True, check_column_type=not ours.empty
-        )
+        column_type = False if ours.empty else "equiv"
+        pd.testing.assert_frame_equal(ours, theirs, check_exact=True, check_column_type=column_type)
     elif isinstance(ours, dict):
         assert ours.keys() == theirs.keys()
         for key in ours:

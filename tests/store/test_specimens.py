@@ -1,4 +1,7 @@
-"""Result folders as released versions wrote them. Never regenerate one."""
+"""Result folders as released versions wrote them. Never regenerate one.
+
+A report that carries Bokeh is left out of its specimen. Nothing reads a report again.
+"""
 
 import json
 
@@ -10,7 +13,7 @@ import unshuffle
 from unshuffle._core.manifest import fingerprint
 
 FOLDERS = ["0.4/discover", "0.4/compare", "0.5/discover", "0.6/discover", "0.6/cluster"]
-FOLDERS += ["0.7/discover"]
+FOLDERS += ["0.7/discover", "0.7/app/result-2"]
 
 
 def opened_whole(path, tmp_path):
@@ -18,7 +21,8 @@ def opened_whole(path, tmp_path):
     folder = SPECIMENS / path
     summary = json.loads((folder / "summary.json").read_text("utf-8"))
     assert summary["format"] == 1
-    assert {name: fingerprint(folder / name) for name in summary["files"]} == summary["files"]
+    for name in summary["files"].keys() - {"report.html"}:
+        assert fingerprint(folder / name) == summary["files"][name]
 
     found = unshuffle.load(folder)
     assert not unshuffle.save(found, tmp_path / "again")
@@ -34,6 +38,11 @@ def test_it_opens_whole_and_predicts(path, tmp_path):
     assert (found.k, list(found.sizes)) == (2, [14, 10])
     data = unshuffle.read(SPECIMENS / "0.4" / "input.csv")
     assert found.predict(data)["group"].equals(found.labels)
+
+
+def test_names_and_the_values_for_the_map_open():
+    found = unshuffle.load(SPECIMENS / "0.7/app/result-2")
+    assert (found.names, found.shades.shape) == ({"1": "B cell"}, (60, 12))
 
 
 def test_a_validation_opens_whole(tmp_path):

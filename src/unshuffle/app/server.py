@@ -58,10 +58,8 @@ def _listening(port: int) -> socket.socket:
     try:
         return socket.create_server((_LOOPBACK, port))
     except OSError as error:
-        raise InputError(
-            f"The port {port} cannot be used: {os.strerror(error.errno or 0)}. "
-            "--port 0 takes a free one."
-        ) from None
+        reason = os.strerror(error.errno or 0)
+        raise InputError(f"The port {port} cannot be used: {reason}. Choose another.") from None
 
 
 def _application(workspace: Workspace, root: str) -> Starlette:

@@ -4,13 +4,13 @@ from typing import Any
 
 import pandas as pd
 
-from unshuffle._core.limits import MAX_K
 from unshuffle._core.wording import counted, listed, p_text
 from unshuffle.discovery.cautions import caution
 from unshuffle.discovery.names import called, sizes_by_name
 from unshuffle.search.support import CUT, FAINT, OVERLAPPING, SEPARATE
 
 # What is said of one group, and of several.
+_MOST_SIZES = 8
 _SUPPORT = {
     SEPARATE: ("is clearly separate", "are clearly separate"),
     OVERLAPPING: ("overlaps another but is stable", "overlap but are stable"),
@@ -53,8 +53,7 @@ def _no_groups(found: Any) -> str:
 def _groups(found: Any) -> str:
     samples = f"The {counted(found.labels.count(), 'sample')}"
     sizes = found.sizes
-    each = f"{sizes.iloc[0]:,} each" if sizes.nunique() == 1 and found.k > 3 else ""
-    groups = f"{found.k} groups, of {each or listed([f'{size:,}' for size in sizes], MAX_K)}"
+    groups = f"{found.k} groups, of {_sizes(sizes.tolist())}"
     if any(str(group) in found.names for group in sizes.index):
         groups = f"{found.k} groups: {sizes_by_name(found)}"
     if level := found.settings.get("level"):
@@ -69,6 +68,14 @@ def _groups(found: Any) -> str:
     if found.chosen_by == "replicates":
         return f"{samples} fall into {groups}, which look like sets of replicates."
     return f"{samples} fall into {groups}."
+
+
+def _sizes(sizes: list[int]) -> str:
+    if len(set(sizes)) == 1 and len(sizes) > 3:
+        return f"{sizes[0]:,} each"
+    if len(sizes) > _MOST_SIZES:
+        return f"{min(sizes):,} to {max(sizes):,} each"
+    return listed([f"{size:,}" for size in sizes], _MOST_SIZES)
 
 
 def _support(found: Any) -> str:

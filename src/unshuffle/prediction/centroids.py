@@ -138,6 +138,8 @@ def fit_classifier(
     values: Floats, labels: Ints, scale: str, seed: int, shifts: Floats | None = None
 ) -> Classifier:
     features = most_variable(values, _MOST_FEATURES)
+    if not len(features):  # only outliers differed, and a new sample may differ like them
+        features = np.arange(values.shape[1])[:_MOST_FEATURES]
     values = values.take(features, axis=1)
     upward = scale in EXPRESSION_SCALES
     some = _evenly_from_groups(labels, stream(seed, "classifier"))

@@ -1,4 +1,4 @@
-"""Placing new samples by any of a model's layers. The odds that they give are multiplied."""
+"""Placing new samples by any of a model's layers."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -74,8 +74,10 @@ class LayeredPredictor(NamedTuple):
             counts[rows[compared]] += 1
         notes += self._notes_on_absent(models)
         flags[counts > 0] = ""
-        chances = softmax(evidence, axis=1)
-        distances /= np.maximum(counts, 1)
+        counts = np.maximum(counts, 1)
+        # Layers are neither independent nor copies: the sum is too sure, and the mean too unsure.
+        chances = softmax(evidence / np.sqrt(counts)[:, None], axis=1)
+        distances /= counts
         return Placement(chances.argmax(axis=1), chances.max(axis=1), distances, flags, notes)
 
     def models_for(

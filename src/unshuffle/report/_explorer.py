@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from unshuffle.analyses.groups import Tables
 from unshuffle.analyses.shades import MISSING, shaded_features
 from unshuffle.discovery import Discovery, Result
 from unshuffle.discovery.figure_choices import choices
@@ -52,7 +53,7 @@ def map_data(found: Result, plane: Plane) -> dict[str, Any]:
         "level": str(choices(found).get("level", "chosen")),
         "annotations": _annotations(found, coordinates.index),
         "colourBy": None if found.colouring.empty else str(found.colouring.columns[0]),
-        "features": _features(found, coordinates.index),
+        "features": _features(found, rows),
         "scale": _SCALE,
         "grey": GREY,
     }
@@ -140,23 +141,28 @@ def _annotation(cells: pd.Series, rows: np.ndarray) -> dict[str, Any]:
     }
 
 
-def _features(found: Result, samples: pd.Index) -> list[dict[str, Any]]:
+def _features(found: Result, rows: np.ndarray) -> list[dict[str, Any]]:
     """First those with a value for each of some samples; then the rest, with one for each group."""
     drawn = found.tables.get("marker_values" if isinstance(found, Discovery) else "shown")
     if drawn is None or (drawn.empty and "shades" not in found.tables):
         return []
-    places = drawn.index.get_indexer(samples)
+    places = drawn.index.get_indexer(found.samples.index)[rows]
     if "shades" not in found.tables:
         return [_feature_set(found, shaded_features(drawn.to_numpy(float), drawn.columns), places)]
     sets = [_feature_set(found, found.tables, places)]
-    centres = found.centres.drop(columns="spread")
-    centres = centres[~centres.index.isin(found.shades.index)]
-    if found.k > 1 and len(centres):
-        centres = centres.iloc[np.argsort(-np.ptp(centres.to_numpy(), axis=1))[:_MOST_FEATURES]]
-        groups = found.labels[samples].fillna(0).to_numpy(int) - 1
-        means = _feature_set(found, shaded_features(centres.to_numpy().T, centres.index), groups)
-        sets.append(means | {"ofGroups": True})
+    rest = found.centres[~found.centres.index.isin(found.shades.index)]
+    if found.k > 1 and len(rest):
+        groups = found.labels.fillna(0).to_numpy(int)[rows] - 1
+        sets.append(_feature_set(found, _shaded_means(rest), groups) | {"ofGroups": True})
     return sets
+
+
+def _shaded_means(centres: pd.DataFrame) -> Tables:
+    """A scale spans at least the spread within groups, so that a slight difference looks slight."""
+    means = centres.drop(columns="spread").to_numpy().T
+    least_top = means.min(axis=0) + centres["spread"].to_numpy()
+    kept = np.argsort(-np.ptp(means, axis=0))[:_MOST_FEATURES]
+    return shaded_features(np.vstack([means, least_top])[:, kept], centres.index[kept])
 
 
 def _feature_set(found: Result, tables: Any, places: np.ndarray) -> dict[str, Any]:

@@ -26,7 +26,7 @@ class Grouping(NamedTuple):
 
     @property
     def sizes(self) -> np.ndarray:
-        return np.bincount(self.places[self.places >= 0], minlength=len(self.marks))
+        return np.bincount(self.places.to_numpy() + 1, minlength=len(self.marks) + 1)[1:]
 
 
 def levels_of(found: Result) -> list[str]:

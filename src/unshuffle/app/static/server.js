@@ -5,6 +5,7 @@ const GONE = "The app does not answer. If it was stopped, start it again and ope
 
 const served = new WeakMap(); // by part of the page, its markup when it came
 let queue = Promise.resolve();
+let unfinished = 0; // of the work in the queue
 let timer;
 
 export function alertWith(text) {
@@ -15,7 +16,11 @@ export function alertWith(text) {
 
 /** One after another, so that the last change is the one that counts. A failure is shown. */
 export function inTurn(work) {
-  queue = queue.then(work).catch((error) => alertWith(error.message));
+  unfinished++;
+  queue = queue
+    .then(work)
+    .catch((error) => alertWith(error.message))
+    .finally(() => unfinished--);
   return queue;
 }
 
@@ -38,6 +43,8 @@ export async function refresh() {
   const response = await answerTo(location.href);
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   if (fresh.body.dataset.view !== document.body.dataset.view) return location.reload();
+  // The user has changed something meanwhile, and this answer would undo that on the page.
+  if (unfinished > 1) return refreshSoon();
   const focused = document.activeElement.id;
   const opened = [...document.querySelectorAll("details[open]")].map((details) => details.id);
   remember(fresh.body);
@@ -49,8 +56,12 @@ export async function refresh() {
   watch();
 }
 
+function refreshSoon() {
+  timer = setTimeout(() => inTurn(refresh), POLL);
+}
+
 export function watch() {
-  if ("waiting" in document.body.dataset) timer = setTimeout(() => inTurn(refresh), POLL);
+  if ("waiting" in document.body.dataset) refreshSoon();
 }
 
 function partsOf(parent) {
