@@ -28,9 +28,12 @@ def ask(page, question):
 
 
 def finished(page, button="Run the analysis"):
-    """Press the button, and return the report once it has come."""
+    """Press the button, and return the report once it has come.
+
+    By keyboard, since a click in the instant that a panel opens can still go to the report's frame.
+    """
     before = page.url, page.get_attribute("body", "data-view")
-    page.get_by_role("button", name=button).click()
+    page.get_by_role("button", name=button).press("Enter")
     page.wait_for_function(
         """([url, view]) => location.href != url && document.querySelector('.toolbar')
             || document.body.dataset.view != view && document.querySelector('.toolbar')""",

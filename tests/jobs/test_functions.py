@@ -113,6 +113,7 @@ def test_no_message_outside_the_command_line_spells_out_a_flag():
         if name.startswith("--")
     }
     package = Path(unshuffle.__file__).parent
-    for module in set(package.rglob("*.py")) - set(package.glob("cli/*.py")):
+    writing_commands = {*package.glob("cli/*.py"), *package.glob("app/*.py")}
+    for module in set(package.rglob("*.py")) - writing_commands:
         words = set(re.findall(r"(?<![`\w])(?<!plink2 )--[a-z-]+", module.read_text("utf-8")))
         assert not words & flags, module
