@@ -34,6 +34,13 @@ def test_planted_groups_are_recovered(kind):
     assert sum(score > 0.7 for score in scores) >= len(SEEDS) - 1
 
 
+@pytest.mark.parametrize("count", [200, 300, 400, 500])
+def test_a_curve_through_a_few_hundred_blood_cells_does_not_hide_their_types(shared_data, count):
+    (blood,) = (each for each in real_sets("cells") if each.name == "pbmc3k")
+    X, classes = blood.read()
+    assert agreement(classes[:count], discovered_labels(X[:count])) > 0.45
+
+
 @pytest.mark.parametrize(("collection", "least"), [("cohorts", 0.42), ("bulk", 0.41)])
 def test_published_classes(shared_data, collection, least):
     """A guard against regressions, a little under the published figures."""

@@ -54,6 +54,16 @@ def test_the_steps_of_one_scale_are_no_groups(rng):
     assert sum(has_groups(rng.binomial(4, 0.5, (100, 1))) for _ in range(30)) <= 3
 
 
+@pytest.mark.parametrize("blanks", [0, 1, 15, 45])
+def test_blanks_in_a_column_of_yes_or_no_make_no_groups(rng, blanks):
+    def table():
+        values = np.column_stack([rng.normal(25, 4, (150, 4)), rng.random(150) < 0.5])
+        values[:blanks, -1] = np.nan
+        return values
+
+    assert sum(has_groups(table()) for _ in range(8)) <= 1
+
+
 @pytest.mark.parametrize(("seed", "factor"), [(12, 2.2), (15, 2.08)])
 def test_a_repeat_of_an_outlier_shares_its_fate(seed, factor):
     X, _ = experiment(np.random.default_rng(0), [15, 15], 3, features=200)

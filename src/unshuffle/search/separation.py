@@ -68,10 +68,13 @@ def separate_parts(view: View, freedom: int, rng: np.random.Generator) -> Parts 
     plain = [each for each in candidates if each.plain]
     best = max([candidates[0], *plain], key=lambda each: each.labels.max())
     if _cuts_a_gradient(view, best):
-        wide = [each for each in candidates if _is_past_any_curve(each)]
-        if not wide:
+        # A curve can be threaded through real groups too, and then a coarser division shows it.
+        clear = [each for each in candidates if _is_past_any_curve(each)] or [
+            each for each in candidates if _hole(view, each.labels) >= thresholds.CLEAR_HOLE
+        ]
+        if not clear:
             return None
-        best = wide[0]
+        best = clear[0]
     return Parts(best.labels, float(np.exp(best.log_p)))
 
 
@@ -210,11 +213,18 @@ def _cuts_a_gradient(view: View, candidate: _Candidate) -> bool:
     first_of_noise = np.linalg.norm(scores[:, min(view.signal, scores.shape[1] - 1)])
     if left <= thresholds.STILL_VARIES * max(first_of_noise, np.sqrt(curve.largest_residual)):
         return False
+    return _hole(view, labels) < 1
+
+
+def _hole(view: View, labels: Ints) -> float:
+    """The empty space between the closest groups, where 1 is what chance leaves along a curve."""
+    scores = leading_scores(view)
+    tested = np.unique(labels[: len(scores)], return_inverse=True)[1]
+    if not tested.any():
+        return 0.0
     points = scores[:, : max(view.signal, tested.max())]
-    to_another_group = np.where(tested[:, None] == tested, np.inf, cdist(points, points)).min(
-        axis=1
-    )
-    between_ends = np.quantile(to_another_group, thresholds.STRAY_SHARE, method="lower")
+    across_groups = np.where(tested[:, None] == tested, np.inf, cdist(points, points))
+    between_ends = np.quantile(across_groups.min(axis=1), thresholds.STRAY_SHARE, method="lower")
     between_centres = pdist(centres_of(points, tested)).min()
     by_chance = min(thresholds.CHANCE_HOLE / np.sqrt(len(points)), 0.5)
-    return bool(between_ends / between_centres < by_chance)
+    return float(between_ends / between_centres / by_chance)

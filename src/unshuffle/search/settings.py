@@ -106,9 +106,11 @@ def _checked_ks(k: int | Iterable[int] | None) -> tuple[int, ...]:
     if k is None:
         return ()
     ks: set[int] = set()
-    for value in k if isinstance(k, Iterable) else [k]:
+    for value in k if isinstance(k, Iterable) and not isinstance(k, str) else [k]:
         if not isinstance(value, Integral) or not 1 <= value <= MAX_K:
-            raise InputError(f"k = {value!r} cannot be used: k is a whole number up to {MAX_K}.")
+            raise InputError(
+                f"k = {value!r} cannot be used: k is a whole number up to {MAX_K}, or a range."
+            )
         ks.add(int(value))
     if not ks - {1}:
         raise InputError("k must include 2 or more. One group, that is none, is always considered.")

@@ -48,9 +48,23 @@ def without_steps(values: Floats, rng: np.random.Generator) -> Floats:
         return values
     blurred = values.copy()
     for column in np.flatnonzero(coded):
-        step = np.quantile(np.diff(np.unique(values[:, column])), 0.5, method="lower")
-        blurred[:, column] += step * rng.uniform(-0.5, 0.5, len(values))
+        blurred[:, column] = _with_one_mode(values[:, column], rng)
     return blurred
+
+
+def _with_one_mode(codes: Floats, rng: np.random.Generator) -> Floats:
+    """Spread the codes over adjoining intervals, in their order and over their range.
+
+    A rare code between two common ones, such as the mean that fills a missing answer, gets a
+    narrower interval, so that the density has no dip there.
+    """
+    levels, places, counts = np.unique(codes, return_inverse=True, return_counts=True)
+    from_left = np.maximum.accumulate(counts)
+    from_right = np.maximum.accumulate(counts[::-1])[::-1]
+    widths = counts / np.minimum(from_left, from_right)
+    middles = np.cumsum(widths) - (widths + 1) / 2
+    spread = middles[places] + widths[places] * rng.uniform(-0.5, 0.5, len(codes))
+    return levels[0] + spread * np.ptp(levels) / middles[-1]
 
 
 def without_ties(values: Floats, rng: np.random.Generator) -> Floats:

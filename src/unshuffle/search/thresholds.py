@@ -45,6 +45,7 @@ ON_CURVE = 0.25  # more, between even halves of data that one curve accounts for
 PAST_ANY_CURVE = 3.4  # a gap that no curve gives among very many samples
 STILL_VARIES = 1.015  # times the length of the first component of noise
 CHANCE_HOLE = 3.2  # over √n, as a share of the distance between two stretches of a curve
+CLEAR_HOLE = 1.8  # times that, for any of many divisions. Simulated curves reach 1.6
 MOST_TESTED = 120  # samples. Among more, any null is rejected for the slightest skew
 FEWEST_FOR_SHAPES = 30  # samples
 TESTED_COMPONENTS = 10
