@@ -32,6 +32,8 @@ def finished(page, button="Run the analysis"):
 
     By keyboard, since a click in the instant that a panel opens can still go to the report's frame.
     """
+    page.get_by_role("button", name=button).wait_for()
+    page.wait_for_load_state()
     before = page.url, page.get_attribute("body", "data-view")
     page.get_by_role("button", name=button).press("Enter")
     page.wait_for_function(
@@ -200,7 +202,7 @@ def test_a_folder_and_layers(page, app, run, counts):
     bring(page, "methylation.csv", "rna.csv")
     page.get_by_role("button", name="Run the analysis").click()
     expect(page.get_by_role("alert").first).to_contain_text("Say what the 2 files are")
-    ask(page, "Layers of the same samples")
+    ask(page, "Several matrices")
     expect(page.get_by_label("The values of rna are")).to_be_visible()
     finished(page)
     run("discover", "methylation.csv", "rna.csv", "-o", "out")

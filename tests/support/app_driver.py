@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 import psutil
 
-PATIENCE = 180  # seconds; a first job compiles its kernels
+PATIENCE = 120  # seconds; a first job compiles its kernels
 
 
 class App:

@@ -22,6 +22,8 @@ from unshuffle.app._uploads import Upload, check_room
 
 _EXAMPLE = Path(unshuffle.__file__).with_name("datasets") / "golub.gct.gz"
 _MOST_TITLE = 120
+_STALE = "This analysis was changed in another tab. Load the page again."
+_INSIDE = ", inside "
 
 Action = Callable[[Request, Analysis, Settings], Awaitable[Analysis | None]]
 
@@ -29,9 +31,14 @@ Action = Callable[[Request, Analysis, Settings], Awaitable[Analysis | None]]
 def _on_analysis(path: str, action: Action) -> Route:
     async def endpoint(request: Request) -> Response:
         form = await form_of(request)
-        async with activity_of(request).turn:
-            other = await action(request, analysis_of(request), form)
-        return JSONResponse({"go": link_to(request, other)} if other else {})
+        activity = activity_of(request)
+        async with activity.turn:
+            if one(form, "revision") not in ("", str(activity.revision)):
+                raise HTTPException(409, _STALE)
+            if other := await action(request, analysis_of(request), form):
+                return JSONResponse({"go": link_to(request, other)})
+            activity.revision += 1
+            return JSONResponse({"revision": activity.revision})
 
     return Route(f"/analyses/{{id}}/{path}", endpoint, methods=["POST"])
 
@@ -54,7 +61,7 @@ def _check_is_idle(analysis: Analysis, *, with_result: bool) -> None:
     if not analysis.is_readable:
         raise InputError(analysis.record.problem)
     if analysis.record.started or bool(analysis.result) != with_result:
-        raise HTTPException(409, "This analysis has moved on in another tab. Load the page again.")
+        raise HTTPException(409, _STALE)
 
 
 async def create(request: Request) -> Response:
@@ -135,7 +142,7 @@ async def finish_upload(request: Request, analysis: Analysis, _: Settings) -> No
         await activity_of(request).stop("")
         await run_in_threadpool(upload.finish)
     activity_of(request).upload = None
-    _files_changed(request, analysis, upload.role)
+    _files_changed(request, analysis)
 
 
 async def remove_input(request: Request, analysis: Analysis, form: Settings) -> None:
@@ -144,20 +151,35 @@ async def remove_input(request: Request, analysis: Analysis, form: Settings) -> 
     if (role := one(form, "role")) not in (*ROLES, SUBSET):
         raise InputError("No files are taken for that.")
     await activity_of(request).stop("")
-    names = [name for name in analysis.inputs(role) if name.strip() == one(form, "name")]
-    for name in names if "name" in form else [""]:
+    for name in _inputs_named(analysis, role, form) if "name" in form else [""]:
         path = analysis.folder / role / name
         await run_in_threadpool(shutil.rmtree if path.is_dir() else Path.unlink, path)
-    _files_changed(request, analysis, role)
+    if role == SUBSET:
+        analysis.record.title = analysis.record.title.partition(_INSIDE)[0]
+    _files_changed(request, analysis)
 
 
-def _files_changed(request: Request, analysis: Analysis, role: str) -> None:
+async def take_as_sheet(request: Request, analysis: Analysis, form: Settings) -> None:
+    """For a sample sheet that was brought together with the data."""
+    _check_is_idle(analysis, with_result=False)
+    await activity_of(request).stop("")
+    (analysis.folder / "annotations").mkdir(exist_ok=True)
+    for name in _inputs_named(analysis, "data", form):
+        (analysis.folder / "data" / name).replace(analysis.folder / "annotations" / name)
+    _files_changed(request, analysis)
+
+
+def _inputs_named(analysis: Analysis, role: str, form: Settings) -> list[str]:
+    return [name for name in analysis.inputs(role) if name.strip() == one(form, "name")]
+
+
+def _files_changed(request: Request, analysis: Analysis) -> None:
     activity = activity_of(request)
     activity.forget_preview()
     activity.columns = []
-    if role == "data":  # how the earlier files were read says nothing about the next
+    activity.layers = []
+    if not analysis.inputs("data"):  # how the earlier files were read says nothing about the next
         activity.offered.clear()
-        activity.layers = []
         reading = [name for name, field in FIELDS.items() if field.section == "reading"]
         for name in [*reading, SEVERAL]:
             analysis.record.settings.pop(name, None)
@@ -194,10 +216,11 @@ async def run(request: Request, analysis: Analysis, form: Settings) -> None:
     words = analysis_command(analysis)
     if builds_on := QUESTIONS[analysis.record.question].builds_on:
         earlier = request.app.state.workspace.analyses.get(one(analysis.record.settings, EARLIER))
-        if not (earlier and earlier.result and earlier.record.question in builds_on):
+        if earlier and earlier.result and earlier.record.question in builds_on:
+            # With its own copy, this analysis does not depend on what becomes of that one.
+            await run_in_threadpool(copy_folder, earlier.result, analysis.folder / EARLIER)
+        elif not analysis.inputs(EARLIER):
             raise InputError("Choose the earlier analysis.")
-        # With its own copy, this analysis does not depend on what becomes of that one.
-        await run_in_threadpool(copy_folder, earlier.result, analysis.folder / EARLIER)
     output = analysis.folder / words[-1]
     # An empty folder, from a run that failed, would pass for a result.
     shutil.rmtree(analysis.folder / "result", ignore_errors=True)
@@ -216,12 +239,12 @@ async def revise(request: Request, analysis: Analysis, form: Settings) -> Analys
     _check_is_idle(analysis, with_result=True)
     if not analysis.summary:
         raise InputError("This result has no report.")
-    if not (level := one(form, "level")):
+    if not one(form, "level"):
+        activity_of(request).submitted = form
         request.app.state.jobs.run(analysis, revision_command(analysis, form))
         return None
     async with _new_analysis(request) as other:
         await run_in_threadpool(copy_inputs, analysis, other, with_result=True)
-        other.record.title = f"{analysis.title}, the level {level}"
         request.app.state.jobs.run(other, revision_command(other, form))
     return other
 
@@ -234,7 +257,7 @@ async def duplicate(request: Request, analysis: Analysis, _: Settings) -> Analys
 
 
 async def look_inside(request: Request, analysis: Analysis, form: Settings) -> Analysis:
-    """Search the samples of one group on their own."""
+    """Ask the same question of the samples of one group."""
     _check_is_idle(analysis, with_result=True)
     group = one(form, "group")
     if group not in map(str, range(1, analysis.summary.get("k", 0) + 1)):
@@ -243,8 +266,8 @@ async def look_inside(request: Request, analysis: Analysis, form: Settings) -> A
     async with _new_analysis(request) as other:
         await run_in_threadpool(copy_inputs, analysis, other)
         await run_in_threadpool(write_subset, analysis, group, other)
-        other.record.title = f"{analysis.title}, inside {name}"
-        _take_settings(other, {"question": ["discover"], "k": []})
+        other.record.title = f"{analysis.title}{_INSIDE}{name}"
+        _take_settings(other, {"k": []})
         request.app.state.jobs.run(other, analysis_command(other))
     return other
 
@@ -267,6 +290,7 @@ ROUTES = [
     Route("/analyses/{id}/delete", delete, methods=["POST"]),
     _on_analysis("uploads/{key}/finish", finish_upload),
     _on_analysis("remove", remove_input),
+    _on_analysis("sheet", take_as_sheet),
     _on_analysis("settings", change_settings),
     _on_analysis("rename", rename),
     _on_analysis("run", run),

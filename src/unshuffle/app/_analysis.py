@@ -5,6 +5,7 @@ import os
 import shutil
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
@@ -68,8 +69,15 @@ class Analysis:
         return self.folder.name
 
     @property
-    def title(self) -> str:
+    def name(self) -> str:
         return self.record.title or ", ".join(self.inputs("data")[:3]) or "New analysis"
+
+    @property
+    def title(self) -> str:
+        """The name, and the level if the result has moved to another."""
+        pairs = (pair for words in self.record.commands[1:] for pair in pairwise(words))
+        levels = [f"the level {value}" for flag, value in pairs if flag == "--level"]
+        return ", ".join([self.name, *levels])
 
     @property
     def result(self) -> Path | None:

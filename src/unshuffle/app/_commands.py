@@ -34,11 +34,13 @@ def analysis_command(analysis: Analysis) -> list[str]:
     question = analysis.record.question
     data = _data(analysis)
     if len(data) > 1 and options_of(question)["data"].nargs == 1:
-        raise InputError(f"“{QUESTIONS[question].title}” takes one data set, and not layers.")
+        raise InputError(f"“{QUESTIONS[question].title}” takes one matrix, and not several.")
     words = [question, *([EARLIER] if QUESTIONS[question].builds_on else []), *data]
     words += _files(analysis, question, [role for role in ROLES if role != "data"])
     words += _options(analysis.record.settings, question, FIELDS)
-    for name in analysis.inputs(SUBSET) if "where" in options_of(question) else []:
+    for name in analysis.inputs(SUBSET):
+        if "where" not in options_of(question):
+            raise InputError(f"“{QUESTIONS[question].title}” takes all samples, and not one group.")
         words += ["--annotations", f"{SUBSET}/{name}", "--where", f"{CHOSEN}=yes"]
     return [*words, "-o", f"result/{PLACED}" if question == "predict" else "result"]
 

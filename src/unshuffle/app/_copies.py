@@ -6,7 +6,7 @@ from copy import deepcopy
 
 from unshuffle.app._analysis import Analysis, copy_folder
 from unshuffle.app._commands import CHOSEN, SUBSET
-from unshuffle.app._questions import ROLES
+from unshuffle.app._questions import EARLIER, ROLES
 
 
 def copy_inputs(source: Analysis, target: Analysis, *, with_result: bool = False) -> None:
@@ -14,7 +14,7 @@ def copy_inputs(source: Analysis, target: Analysis, *, with_result: bool = False
     target.record.title = source.record.title
     target.record.question = source.record.question
     target.record.settings = deepcopy(source.record.settings)
-    names = [name for name in (*ROLES, SUBSET) if (source.folder / name).exists()]
+    names = [name for name in (*ROLES, SUBSET, EARLIER) if (source.folder / name).exists()]
     for name in [*names, source.record.result] if with_result else names:
         copy_folder(source.folder / name, target.folder / name)
     if with_result:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from unshuffle._core.errors import system_problem
-from unshuffle.app._analysis import TEMPORARY, Analysis
+from unshuffle.app._analysis import TEMPORARY, Analysis, Settings
 from unshuffle.app._uploads import Upload
 from unshuffle.app._worker import work
 
@@ -59,6 +59,8 @@ class Activity:
     # From the last preview that succeeded, so that a mistake does not take the choices away.
     columns: list[str] = field(default_factory=list)
     layers: list[str] = field(default_factory=list)
+    revision: int = 0  # counts its changes, so that a page that has missed one can be told
+    submitted: Settings = field(default_factory=dict)  # names or figures, kept in case they fail
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)  # held by a request that changes it
 
     async def stop(self, problem: str) -> None:

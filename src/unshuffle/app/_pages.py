@@ -18,7 +18,7 @@ from unshuffle._core.errors import InputError
 from unshuffle._core.limits import MAX_K
 from unshuffle._core.manifest import files_in
 from unshuffle._core.wording import counted
-from unshuffle.app._analysis import PLACED, Analysis
+from unshuffle.app._analysis import PLACED, Analysis, Settings
 from unshuffle.app._commands import (
     SUBSET,
     as_typed,
@@ -48,11 +48,14 @@ async def one_analysis(request: Request) -> Response:
         response = _page(request, "lost.html", analysis=analysis)
         response.status_code = 200 if analysis else 404
         return response
+    activity = activity_of(request)
     shared = {"analysis": analysis, "record": analysis.record, "here": link_to(request, analysis)}
+    shared["revision"] = activity.revision
     if analysis.record.started:
-        return _page(request, "running.html", job=activity_of(request).run, **shared)
+        return _page(request, "running.html", job=activity.run, **shared)
     if analysis.result:
-        return _page(request, "result.html", **_result(analysis, analysis.result), **shared)
+        failed = activity.submitted if analysis.record.problem else {}
+        return _page(request, "result.html", **_result(analysis, analysis.result, failed), **shared)
     return _page(request, "setup.html", **_setup(request, analysis), **shared)
 
 
@@ -76,6 +79,7 @@ def _setup(request: Request, analysis: Analysis) -> dict[str, Any]:
         "job": job,
         "upload": activity.upload,
         "subset": SUBSET,
+        "most_files": _MOST_ROWS,
         "asked": asked,
         "roles": {
             name: role for name, role in ROLES.items() if name in options_of(record.question)
@@ -85,15 +89,17 @@ def _setup(request: Request, analysis: Analysis) -> dict[str, Any]:
     }
 
 
-def _result(analysis: Analysis, result: Path) -> dict[str, Any]:
+def _result(analysis: Analysis, result: Path, typed: Settings) -> dict[str, Any]:
+    """The forms start with what was `typed`."""
     question = analysis.record.question
     summary = analysis.summary
     files = {name: (result / name).stat().st_size for name in files_in(result)}
     sizes = summary.get("group_sizes", []) if question in _WITH_NAMES else []
-    figures = [each for each in controls("report", {}, Known()) if each.field.section == "figures"]
+    figures = [c for c in controls("report", typed, Known()) if c.field.section == "figures"]
     levels = _rows(result / "groups.csv") if "groups.csv" in files else []
     return {
         "files": files,
+        "typed": {name: "".join(texts) for name, texts in typed.items()},
         "has_report": REPORT in files,
         "placed": _rows(result / PLACED, _MOST_ROWS + 1) if PLACED in files else [],
         "most_rows": _MOST_ROWS,

@@ -19,7 +19,7 @@ function valuesOf(form) {
 function act(url, values) {
   return inTurn(async () => {
     alertWith("");
-    const { go } = await post(url, values);
+    const { go } = await post(url, { ...values, revision: [document.body.dataset.revision] });
     if (go) location.assign(go);
     else await refresh();
   });
@@ -63,7 +63,7 @@ document.addEventListener("click", (event) => {
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape" && event.target.closest("aside")) showPanel(null);
   // In the long form, Enter would start the analysis before the preview has followed a correction.
-  if (event.key === "Enter" && event.target.matches("[data-saves] input:not([type])")) {
+  if (event.key === "Enter" && event.target.matches("[data-saves] input:not([type=file])")) {
     event.preventDefault();
     save(event.target.form);
   }

@@ -35,6 +35,7 @@ export async function post(url, form = {}) {
   const response = await answerTo(url, { method: "POST", body: JSON.stringify(form) });
   const answer = await response.json().catch(() => ({ problem: "The app failed. Its terminal says why." }));
   if (!response.ok) throw new Error(answer.problem);
+  if (answer.revision) document.body.dataset.revision = answer.revision;
   return answer;
 }
 
@@ -52,6 +53,7 @@ export async function refresh() {
   for (const id of opened) document.getElementById(id)?.setAttribute("open", "");
   if (focused && document.activeElement.id !== focused) document.getElementById(focused)?.focus({ preventScroll: true });
   document.title = fresh.title;
+  document.body.dataset.revision = fresh.body.dataset.revision;
   document.body.toggleAttribute("data-waiting", "waiting" in fresh.body.dataset);
   watch();
 }
