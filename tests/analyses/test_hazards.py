@@ -166,7 +166,7 @@ def test_relapse_of_leukemia_is_as_in_r(shared_data):
         ("aeg", {}, "no column 'aeg'. Did you mean 'age'"),
         ("time", {}, "it is the survival time or event"),
         ("age", {"age": 50}, "it is constant"),
-        ("age", {"event": None, "time": None}, "takes a survival endpoint"),
+        ("age", {"event": None, "time": None}, "needs a survival endpoint"),
         ("age", {"age": [np.nan] * 20 + [*range(40)], "time": [*range(20)] + [None] * 40}, "lacks"),
     ],
 )

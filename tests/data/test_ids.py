@@ -26,6 +26,7 @@ def test_row_numbers_are_never_taken_for_ids():
         (["x/WT_1.sorted.bam", "x/WT_2.bam"], ["WT_2", "WT_1"], [1, 0]),
         (["TCGA-A1-A0SD-01", "TCGA.A1.A0SD.11"], ["x", "TCGA-A1-A0SD"], [1, 1]),
         (["TCGA-A1-A0SD-11", "c"], ["TCGA-A1-A0SD-01", "c"], [None, 1]),
+        (["=1+1", "-dox", "+dox"], ["'+dox", "'-dox", "'=1+1"], [2, 1, 0]),
         (["01005", "01010"], ["1010", "1005"], [1, 0]),
         (["01005", "01010"], ["01010", "1005"], [None, 0]),
     ],

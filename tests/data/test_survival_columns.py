@@ -230,6 +230,14 @@ def test_of_several_relapses_the_first_counts():
     assert_is_the_truth(checked_annotations([sheet], IDS).endpoints[0])
 
 
+def test_a_patient_with_neither_time_nor_status_is_named():
+    found = overall(
+        {"os_days": DAYS.drop(IDS[1]), "vital_status": STATUS.drop(IDS[1]), "age": DAYS}
+    )
+    assert_is_the_truth(found, left_out=[IDS[1]])
+    assert f"leaves out 1 sample with an unknown status: {IDS[1]}." in found.notes[-1]
+
+
 def test_time_and_status_may_come_from_two_sheets():
     sheet = pd.DataFrame(SPLIT)
     sheets = [sheet[["vital_status"]][::-1], sheet.drop(columns="vital_status")]

@@ -24,6 +24,7 @@ from unshuffle import InputError
 from unshuffle.data.codes import coded
 from unshuffle.data.dataset import Dataset
 from unshuffle.io import (
+    AnnotationFile,
     Request,
     _formats,
     _registry,
@@ -81,6 +82,22 @@ def test_other_sheets_are_named_and_can_be_picked(tmp_path):
     assert unshuffle.read(path, sheet="Small").shape == (2, 1)
     with pytest.raises(InputError, match="no sheet 'tpm', only counts and small"):
         unshuffle.read(path, sheet="tpm")
+
+
+def test_a_sheet_is_picked_without_the_space_that_ends_its_name(tmp_path):
+    path = workbook(tmp_path / "book.xlsx", **{"counts ": ROWS})
+    same(unshuffle.read(path, sheet="counts"))
+
+
+def test_a_second_sheet_of_annotations_is_not_dropped_silently(tmp_path):
+    sheets = {
+        "sites": [["id", "site"], ["a", "Oslo"], ["b", "Bern"]],
+        "ages": [["id", "age"], ["a", 50], ["b", 61]],
+        "readme": [["made", "by"], ["in", "2020"]],
+    }
+    table, notes = AnnotationFile(workbook(tmp_path / "book.xlsx", **sheets)).table(["a", "b"])
+    assert list(table) == ["site"]
+    assert ["its columns age were not taken" in note for note in notes] == [True]
 
 
 def test_numbers_and_dates_as_ids_in_a_workbook(tmp_path):

@@ -80,6 +80,11 @@ def test_a_list_of_features_is_read_as_people_write_it(cohort, tmp_path, text):
     assert len(part(cohort, drop_features=tmp_path / "ids.txt").features) == 197
 
 
+def test_samples_that_cannot_meet_a_condition_are_named(cohort, sheet):
+    notes = part(cohort, sheet.drop(["s3", "s4"]), "stage=1").notes
+    assert notes[-1].endswith("with stage=1. There is no value for 2 samples: s3 and s4.")
+
+
 def test_a_table_of_distances_loses_columns_with_its_rows(cohort, sheet):
     distances = pd.DataFrame(cdist(cohort, cohort), cohort.index, cohort.index)
     np.testing.assert_allclose(part(distances, sheet, "stage=1").values, distances.iloc[::3, ::3])

@@ -61,7 +61,8 @@ def search_answer(found: Any) -> list[str]:
         lines.append("--protect COLUMN keeps an annotation's effect, if it varies within batches.")
     if len(found.splits):
         groups = [parent for parent in found.splits["parent"] if parent.isdecimal()]
-        lines.append(f"Groups that split again: {listed(groups, found.k)}.")
+        named = listed([f"group {group}" for group in groups], found.k)
+        lines.append(f"There are subgroups in {named}.")
     if len(markers := found.subgroup_markers) and markers["group"].nunique() <= _MOST_SUBGROUPS:
         for group, own in markers.groupby("group", sort=False):
             lines.append(f"  Subgroup {_marked(found, group, own)}")

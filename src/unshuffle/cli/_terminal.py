@@ -82,6 +82,7 @@ def watching() -> Iterator[Context]:
     columns = SpinnerColumn(), TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn()
     bar = Bar(*columns, console=console, transient=True, redirect_stdout=False)
     task = bar.add_task("Starting")
+    begun: set[str] = set()
 
     def show(event: Event) -> None:
         if isinstance(event, Note):
@@ -93,7 +94,8 @@ def watching() -> Iterator[Context]:
         elif console.is_terminal:
             # One part more than the step has, or the clock would stop when it ends.
             bar.update(task, description=event.step, completed=event.done, total=event.total + 0.01)
-        elif event.done == 0:
+        elif event.step not in begun:
+            begun.add(event.step)
             say(f"{event.step} ...")
 
     with bar if console.is_terminal else nullcontext():

@@ -82,12 +82,15 @@ def unversioned(name: str) -> str:
 _EXACT = Spelling("", str)
 _TIDY = Spelling("how accents, spaces and line breaks are stored", str)
 _CASE = Spelling("letter case", str.lower)
+# Our own tables have it, so that a spreadsheet does not take an id for a formula.
+_APOSTROPHE = Spelling("an added apostrophe", lambda name: name.lstrip("'").replace(";'", ";"))
 _R = Spelling("the changes that R makes to names", _as_in_r)
 LEADING_ZEROS = Spelling("leading zeros", lambda name: re.sub(r"^0+(?=\d+$)", "", name))
 TCGA_PATIENT = Spelling(
     "the part of a TCGA barcode after the patient", _tcga("patient"), _tcga_patient_alone
 )
 SAMPLE_SPELLINGS = (
+    _APOSTROPHE,
     _CASE,
     _R,
     Spelling("the folder and ending of a file name", _file_stem),
@@ -95,7 +98,7 @@ SAMPLE_SPELLINGS = (
     Spelling("the part of a TCGA barcode after the sample", _tcga("sample"), _tcga("sample")),
     TCGA_PATIENT,
 )
-FEATURE_SPELLINGS = (_CASE, Spelling("versions", unversioned), _R)
+FEATURE_SPELLINGS = (_APOSTROPHE, _CASE, Spelling("versions", unversioned), _R)
 
 
 def match_ids(

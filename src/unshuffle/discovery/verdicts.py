@@ -108,8 +108,10 @@ def _test(found: Any) -> str:
     if test.get("chosen"):
         return f"Data without groups rarely have such gaps {p}."
     if "sets" in test:
-        sets = f"{test['sets']} other sets" if test["sets"] == found.k else f"{test['sets']} sets"
-        return f"Chance does not explain their clearest division, into {sets} {p}."
+        division = f"into {test['sets']} sets"
+        if test["sets"] == found.k:
+            division = "which is not exactly this one"
+        return f"Chance does not explain their clearest division, {division} {p}."
     return f"The data do hold groups {p}, though that test does not say how many."
 
 

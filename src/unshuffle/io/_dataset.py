@@ -32,10 +32,10 @@ class AnnotationFile:
 
     def table(self, samples: Sequence[object]) -> tuple[pd.DataFrame, list[str]]:
         """The annotations by id, and the notes on how the file was read."""
-        table = best_sheet(self._path, self._sheets, list(map(str, samples)))
+        table, notes = best_sheet(self._path, self._sheets, list(map(str, samples)))
         cells = (str(cell) for _, column in table.items() for cell in column)
         with naming(self._path):
-            notes = self._decoded.notes(map(str, chain(table.index, table.columns)), cells)
+            notes += self._decoded.notes(map(str, chain(table.index, table.columns)), cells)
         return table, [f"{name_text(Path(self._path).name)}: {note}" for note in notes]
 
 

@@ -18,6 +18,7 @@ from unshuffle._core.paths import full_path, name_text
 from unshuffle._core.wording import counted, listed
 from unshuffle._runtime.context import current_context
 from unshuffle.analyses.symbols import symbols_by_id
+from unshuffle.data.annotations.checked import column_named
 from unshuffle.data.annotations.conditions import Condition, meeting, parsed_conditions
 from unshuffle.data.annotations.join import joined
 from unshuffle.data.dataset import Background, Dataset
@@ -106,7 +107,8 @@ def _of_samples(
     dataset: Dataset, conditions: list[Condition], scale: Scales, fewest: int
 ) -> Dataset:
     samples = dataset.samples
-    kept = meeting(conditions, joined(list(dataset.annotations), samples).cells)
+    cells = joined(list(dataset.annotations), samples).cells
+    kept = meeting(conditions, cells)
     asked = listed(conditions, 20)
     if kept.sum() < fewest:
         raise InputError(
@@ -114,6 +116,9 @@ def _of_samples(
             f"{asked}. It takes at least {fewest}."
         )
     note = f"Kept the {kept.sum():,} of {counted(len(samples), 'sample')} with {asked}."
+    columns = [column_named(condition.column, cells) for condition in conditions]
+    if len(unknown := samples[cells[columns].isna().any(axis=1).to_numpy()]):
+        note += f" There is no value for {counted(len(unknown), 'sample')}: {listed(unknown)}."
     narrowed = at_rows(dataset, np.flatnonzero(kept), scale)
     return _recorded(narrowed, [note], where=list(map(str, conditions)))
 

@@ -13,7 +13,6 @@ from scipy.special import stdtrit
 
 from unshuffle._core.arrays import Floats, Mask
 from unshuffle._core.errors import InputError
-from unshuffle._core.options import command
 from unshuffle.data.scales import MANY_FEATURES, SCALES
 from unshuffle.preprocessing import Preparation, find_normalisation
 
@@ -86,8 +85,7 @@ class ScaleCheck:
             scale = "normalised counts" if saved.log == "none" else f"{saved.log} of counts"
         return InputError(
             f"The new data are on another scale. The model was made from {scale}, but the new "
-            f"values {fault}. Give them in the same form, or place a cohort from another platform "
-            f"with {command('validate')}."
+            f"values {fault}. Give them in the same form."
         )
 
     def fault(self, sample: Floats) -> str:

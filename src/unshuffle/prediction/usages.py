@@ -52,9 +52,10 @@ def shared_features(model: pd.DataFrame, theirs: pd.Index) -> Overlap:
     sizes = np.abs(_in_units(model))
     used = sizes.any(axis=0)
     least = np.min(sizes[columns >= 0].sum(axis=0)[used] / sizes.sum(axis=0)[used], initial=1)
+    share = "all" if (columns >= 0).all() else f"at least {least:.0%}"
     summary = (
         f"The new data have {np.sum(columns >= 0):,} of the model's "
-        f"{counted(len(columns), 'feature')}, and at least {least:.0%} of each programme's weight."
+        f"{counted(len(columns), 'feature')}, and {share} of each programme's weight."
     )
     check_overlap(least, summary, model.index, theirs)
     return Overlap(columns, [summary, *notes])

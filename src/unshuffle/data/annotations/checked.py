@@ -167,7 +167,7 @@ def _checked_covariates(
     """Raise InputError unless a Cox model can take them; or else say whom it leaves out."""
     if not endpoints:
         why = doubts[0] if doubts else f"None was recognised; name it with {option('survival')}."
-        raise InputError(f"{option('covariates')} takes a survival endpoint. {why}")
+        raise InputError(f"{option('covariates')} needs a survival endpoint. {why}")
     notes = []
     for each in endpoints:
         missing = pd.DataFrame(covariates)[each.time.notna()].isna()

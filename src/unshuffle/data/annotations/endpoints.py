@@ -101,8 +101,7 @@ def endpoint(annotations: Joined, columns: SurvivalColumns, value: str = "") -> 
             f"Survival ({columns.title}) counts each patient once, so it leaves out "
             f"{counted(len(repeats), 'further sample')}: {listed(repeats)}."
         )
-    has_cells = by_sample.index.isin(samples[rows.notna().any(axis=1).to_numpy()])
-    notes += _notes_on_left_out(by_sample[has_cells], impossible[has_cells], columns.title)
+    notes += _notes_on_left_out(by_sample, impossible, columns.title)
     notes += _notes_on_contradictions(rows.set_axis(samples), by_sample["happened"], columns)
     return Endpoint(columns.title, columns, time, had_event, patients, [summary, *notes])
 

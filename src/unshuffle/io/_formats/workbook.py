@@ -62,7 +62,7 @@ def _sheets(file: File, wanted: str | None) -> dict[str, Text]:
         visible = calamine.SheetVisibleEnum.Visible
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == visible]
         if wanted is not None:
-            names = [name for name in book.sheet_names if name.lower() == wanted.lower()]
+            names = [name for name in book.sheet_names if _plain(name) == _plain(wanted)]
             if not names:
                 offered = listed(book.sheet_names, 20)
                 raise InputError(f"there is no sheet '{wanted}', only {offered}.")
@@ -79,6 +79,10 @@ def _sheets(file: File, wanted: str | None) -> dict[str, Text]:
             f"the sheet '{wanted}' has no cells." if wanted else "the workbook is empty."
         )
     return texts
+
+
+def _plain(name: str) -> str:
+    return name.strip().lower()
 
 
 def _check_archive(stream: BinaryIO) -> None:

@@ -8,10 +8,11 @@ from typing import TypeAlias
 import pandas as pd
 
 from unshuffle._core.errors import InputError
-from unshuffle._core.wording import folded
+from unshuffle._core.wording import folded, listed
 from unshuffle.data.column_names import SAMPLE_WORDS, names_samples
 from unshuffle.data.id_columns import IdColumn, count_known, counts_rows, id_column
 from unshuffle.data.id_parts import Column
+from unshuffle.data.scales import MANY_FEATURES
 from unshuffle.io._reader import File, Request
 from unshuffle.io._stream import naming
 from unshuffle.io._tables.layout import Rows, all_rows, lacks_corner, transposed
@@ -40,13 +41,23 @@ def possible_ids(sheets: list[Sheet]) -> set[str]:
     return {cell for row in rows for cell in row if isinstance(cell, str)}
 
 
-def best_sheet(path: str | PathLike[str], sheets: list[Sheet], samples: list[str]) -> pd.DataFrame:
-    """Of the sheets of one file, the one that names the most samples, by id."""
+def best_sheet(
+    path: str | PathLike[str], sheets: list[Sheet], samples: list[str]
+) -> tuple[pd.DataFrame, list[str]]:
+    """Of the sheets of one file, the one that names the most samples, and notes on the others."""
     with naming(path):
         frames = [s if isinstance(s, pd.DataFrame) else _by_id(s, samples) for s in sheets]
         if not (frames := [frame for frame in frames if not frame.empty]):
             raise InputError("it holds no annotations: it takes sample ids and one more column.")
-    return max(frames, key=lambda frame: (count_known(frame.index, samples), _wordiness(frame)))
+    known = [count_known(frame.index, samples) for frame in frames]
+    best = max(range(len(frames)), key=lambda at: (known[at], _wordiness(frames[at])))
+    notes = [
+        f"Another sheet names samples too, but its columns {listed(frame.columns, 3)} were not "
+        "taken as annotations. To add them, give that sheet as a file of its own."
+        for at, frame in enumerate(frames)
+        if at != best and known[at] and frame.shape[1] < MANY_FEATURES  # or else it is the matrix
+    ]
+    return frames[best], notes
 
 
 def _wordiness(frame: pd.DataFrame) -> float:
