@@ -12,12 +12,12 @@ MOST_VALUES = 6_000_000  # 4 MB of a page
 
 
 def shade_tables(groups: Groups) -> Tables:
-    """The markers and then the most variable features, in the samples of `marker_values`."""
+    """The markers and the most variable features, in the samples of `marker_values`."""
     embedding = groups.embedding
     if embedding.pairs is not None or _may_hold_genotypes(groups):
         return {}
     statistics = groups.statistics
-    columns = _by_interest(groups)[: MOST_VALUES // len(statistics.places)]
+    columns = np.sort(_by_interest(groups)[: MOST_VALUES // len(statistics.places)])
     rows = embedding.searched_rows[statistics.places]
     values = statistics.searched(columns)
     if isinstance(embedding, JoinedEmbedding):

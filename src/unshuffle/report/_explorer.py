@@ -32,7 +32,7 @@ def map_data(found: Result, plane: Plane) -> dict[str, Any]:
     coordinates, scaled = plane
     groupings = {level: grouping(found, level) for level in levels_of(found)}
     coordinates = thinned(coordinates, groupings["chosen"], _MOST_SAMPLES)
-    rows = found.samples.index.get_indexer(coordinates.index)
+    rows = _places(found.samples.index, coordinates.index)
     # Side by side, the members of a group take hardly any room once they are compressed.
     order = np.lexsort([each.places.to_numpy()[rows] for each in [*groupings.values()][-2:]])
     coordinates = coordinates.iloc[order]
@@ -51,7 +51,7 @@ def map_data(found: Result, plane: Plane) -> dict[str, Any]:
         "total": len(found.samples),
         "groupings": [_grouping(found, level, each, rows) for level, each in groupings.items()],
         "level": str(choices(found).get("level", "chosen")),
-        "annotations": _annotations(found, coordinates.index),
+        "annotations": _annotations(found, rows),
         "colourBy": None if found.colouring.empty else str(found.colouring.columns[0]),
         "features": _features(found, rows),
         "scale": _SCALE,
@@ -103,7 +103,7 @@ def _on_k(found: Result, k: int) -> str:
     return f"{note} Stability {row['stability'].iloc[0]:.2f}, score {row['score'].iloc[0]:.2f}."
 
 
-def _annotations(found: Result, samples: pd.Index) -> list[dict[str, Any]]:
+def _annotations(found: Result, rows: np.ndarray) -> list[dict[str, Any]]:
     """As many as there is room for, starting with those that go best with the groups."""
     columns = dict(found.colouring.items())
     if found.k > 1 and "confidence" in found.samples and found.confidence.notna().any():
@@ -114,11 +114,8 @@ def _annotations(found: Result, samples: pd.Index) -> list[dict[str, Any]]:
             columns.setdefault(name, found.annotations[name])
     kept = []
     room = _ANNOTATION_BYTES
-    positions: dict[int, np.ndarray] = {}  # columns of one table share their index
     for name, cells in columns.items():
-        if id(cells.index) not in positions:
-            positions[id(cells.index)] = cells.index.get_indexer(samples)
-        annotation = _annotation(cells, positions[id(cells.index)])
+        annotation = _annotation(cells, _places(cells.index, found.samples.index)[rows])
         kept.append({"name": str(name), **annotation})
         room -= len(annotation["values"]["data"])
         if room <= 0:
@@ -175,6 +172,11 @@ def _feature_set(found: Result, tables: Any, places: np.ndarray) -> dict[str, An
         "ranges": _numbers(tables["shade_ranges"].to_numpy(), "<f4"),
         "places": _numbers(places, "<i4"),
     }
+
+
+def _places(index: pd.Index, samples: pd.Index) -> np.ndarray:
+    """pandas would hash every id even of two equal indexes."""
+    return np.arange(len(index)) if index.equals(samples) else index.get_indexer(samples)
 
 
 def _numbers(values: Any, dtype: str) -> dict[str, str]:
