@@ -146,6 +146,21 @@ def genotypes(d):
     return d.rng.binomial(2, d.rng.uniform(0.03, 0.5, d.p), (d.n, d.p))
 
 
+def _mutations(d, burdens):
+    rates = d.rng.lognormal(-4, 0.8, d.p)
+    return (d.rng.poisson(np.outer(burdens, rates)) > 0).astype(int)
+
+
+def uneven_burden(d):
+    return _mutations(d, d.rng.lognormal(0, d.pick(0.3, 0.6, 1), d.n))
+
+
+def uneven_richness(d):
+    """Which species were seen at each site."""
+    log_odds = d.rng.normal(-1.5, 1.5, d.p) + d.rng.normal(0, d.pick(0.3, 0.6, 1), (d.n, 1))
+    return (d.rng.logistic(log_odds) > 0).astype(int)
+
+
 def small_table(d):
     width = d.pick(2, 4, 8, 20)
     values = d.noise[:, :width] + d.factors(d.pick(0, 2), 1)[:, :width]
@@ -175,6 +190,8 @@ WITHOUT_GROUPS = {
         outliers,
         repeated_samples,
         genotypes,
+        uneven_burden,
+        uneven_richness,
         small_table,
     )
 }
@@ -224,6 +241,19 @@ def three_populations(d):
     return d.rng.binomial(2, frequencies[labels]), labels
 
 
+def populations_with_rare_variants(d):
+    """Four times the usual number of loci, half of them under a frequency of 4%."""
+    labels = np.arange(d.n) % 3
+    shared = np.exp(d.rng.uniform(np.log(0.003), np.log(0.5), 4 * d.p))
+    frequencies = d.rng.beta(49 * shared, 49 * (1 - shared), (3, len(shared)))  # Fst = 0.02
+    return d.rng.binomial(2, frequencies[labels]), labels
+
+
+def hypermutated_group(d):
+    labels = _minority(d)
+    return _mutations(d, d.rng.lognormal(0, 0.3, d.n) * 12**labels), labels
+
+
 def groups_in_a_table(d):
     k, width = d.pick(2, 3, 4), d.pick(3, 5, 12)
     labels = np.arange(d.n) % k
@@ -242,6 +272,8 @@ WITH_GROUPS = {
         three_groups,
         five_groups,
         three_populations,
+        populations_with_rare_variants,
+        hypermutated_group,
         groups_in_a_table,
     )
 }

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, strategies as st
 from labels_only import discovered_labels
 from scipy import io as scipy_io, sparse
+from simulate import with_groups
 from single_cells import single_cells
 from sklearn.datasets import make_circles
 from sklearn.metrics import adjusted_rand_score, roc_auc_score
@@ -204,3 +205,12 @@ def test_a_shallow_cell_between_clear_kinds_makes_no_continuum(n):
     shares /= shares.sum(axis=1, keepdims=True)
     depths = np.exp(rng.normal(6, 0.9, len(kinds)))
     assert has_groups(rng.poisson(shares[kinds[:n]] * depths[:n, None]), n_jobs=1)
+
+
+def test_unsearched_samples_of_uneven_burden_are_placed_as_the_searched_ones():
+    X, truth = with_groups("hypermutated_group", 0, 24_000, 600)
+    found = unshuffle.discover(sparse.csr_array(X), **QUICK)
+    labels = found.labels.fillna(0).to_numpy(int)
+    assert adjusted_rand_score(truth, labels) > 0.9
+    assert np.mean(found.predict(X[-500:])["group"].fillna(0) == labels[-500:]) > 0.95
+    assert "aligned" not in found.settings

@@ -383,7 +383,7 @@ def _recorded(groups: Groups, question: Question) -> dict[str, Any]:
         recorded["parted"] = True
     if groups.embedding.space.batches is not None:
         recorded["across_batches"] = True
-    if groups.embedding.offsets is not None:
+    if groups.embedding.aligned:
         recorded["aligned"] = True
     return recorded
 

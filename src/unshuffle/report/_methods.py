@@ -3,7 +3,7 @@
 from unshuffle._core.limits import MAX_LAYERS, MIN_SAMPLES
 from unshuffle._core.wording import counted, listed, p_text
 from unshuffle.catalog import CATALOG
-from unshuffle.data.scales import PAIRWISE_SCALES
+from unshuffle.data.scales import MANY_FEATURES, PAIRWISE_SCALES
 from unshuffle.discovery import Discovery
 from unshuffle.discovery.verdicts import level_of
 from unshuffle.prediction.layers import LayeredPredictor
@@ -84,6 +84,8 @@ def _components(found: Discovery) -> str:
     features = f"{counted(wide, 'feature')} with evened-out variances"
     if found.preparation.scale in PAIRWISE_SCALES:
         features = "those coordinates"
+    if found.preparation.scale == "binary" and wide >= MANY_FEATURES:
+        features += ", after each sample's deviations were scaled by the spread of its own values"
     if found.preparation.scale in thresholds.FOCUSED_SCALES:
         features = f"the {counted(focused, 'most variable feature')}, and of {features}"
     sentence = f"The search used the leading principal components of {features}."

@@ -65,6 +65,6 @@ def fit_axes(embedding: Embedding, labels: Ints) -> tuple[Axes, Floats, Floats]:
     origin = (means - embedding.preparation.means[features]) / spreads
     axes = Axes(features, 1 / spreads, origin.astype(np.float32), loadings)
     points = values @ loadings
-    if embedding.offsets is not None:  # other samples keep theirs, as their kind is not yet known
+    if embedding.offsets is not None:  # the samples that are placed on these axes keep theirs
         points += embedding.offsets[:, columns] @ (loadings / spreads[:, None]).astype(np.float32)
     return axes, points, embedding.effects[:, columns] / spreads @ loadings

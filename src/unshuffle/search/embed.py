@@ -27,7 +27,7 @@ from unshuffle.preprocessing import (
     shared_states,
 )
 from unshuffle.search import thresholds
-from unshuffle.search.depth import shallowness, without_depth
+from unshuffle.search.depth import shallowness, with_even_noise, without_depth
 from unshuffle.search.embedding import EMPTY, OUTLIER, REPEAT, TOO_FEW_COUNTS, Embedding
 from unshuffle.search.screening import Screen, screen_samples
 from unshuffle.search.settings import Settings
@@ -100,6 +100,10 @@ def embed(
     if states is not None:
         offsets = offsets_by_state(values, donors[drawn], states, design[drawn], protected[drawn])
         values -= offsets
+    if preparation.scale == "binary" and values.shape[1] >= MANY_FEATURES:
+        evened = with_even_noise(values)
+        offsets = values - evened + (0 if offsets is None else offsets)
+        values = evened
     is_small_table = len(matrix.features) < MANY_FEATURES and prepared.pairs is None
     if is_small_table:
         values = without_rounding(values, stream(0, "rounding"))
@@ -156,6 +160,7 @@ def embed(
         design=design,
         effects=adjusted.effects if adjusted else np.empty((0, len(features))),
         offsets=None if offsets is None else offsets[kept_rows],
+        aligned=states is not None,
         protected=annotations.protected if adjusted and adjusted.protected else [],
         searched_rows=searched_rows,
         originals=originals,

@@ -38,7 +38,9 @@ class Embedding:
         What a unit of each of those adds to a feature: to each kept one for an array, and to each
         of the space for Rows.
     offsets : array or None
-        What was removed from the space's values beside those effects, as it depends on the kind.
+        What was removed from the space's values beside those effects. Other samples keep it.
+    aligned : bool
+        Whether the batches were compared within each kind of sample.
     protected : list of str
         The annotations whose effects were kept.
     searched_rows : array
@@ -62,6 +64,7 @@ class Embedding:
     design: Floats
     effects: Floats
     offsets: Floats | None = None
+    aligned: bool = False
     protected: list[str] = field(default_factory=list)
     background: pd.DataFrame | None = None  # all features, if the columns were chosen among them
     searched_rows: Ints

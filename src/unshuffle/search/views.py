@@ -81,7 +81,9 @@ def wide_view(samples: Columns, scale: str, reliability: Floats) -> View:
     signal, noise = _above_noise(scores, X)
     if not many:
         return View(scores, weights, False, scores.shape[1], noise)
-    return View(sharpened(scores, X), weights, True, signal, noise)
+    if scale != "binary":  # populations differ a little at every locus, not much at a few
+        scores = sharpened(scores, X)
+    return View(scores, weights, True, signal, noise)
 
 
 def focused_view(samples: Columns, focus: Sequence[int]) -> View:
@@ -139,6 +141,8 @@ def _wide_weights(means: Floats, variances: Floats, scale: str) -> Floats:
     spreads = np.sqrt(variances[chosen])
     if scale in PAIRWISE_SCALES:  # the distances are the data, and must not be bent
         spreads[:] = spreads.max()
+    elif scale == "binary":
+        spreads += thresholds.RARE_VARIANT_DAMPING * np.median(spreads)
     elif scale != "table":
         spreads += np.median(spreads)
     weights = np.zeros(len(variances))
