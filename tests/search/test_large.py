@@ -208,9 +208,17 @@ def test_a_shallow_cell_between_clear_kinds_makes_no_continuum(n):
 
 
 def test_unsearched_samples_of_uneven_burden_are_placed_as_the_searched_ones():
-    X, truth = with_groups("hypermutated_group", 0, 24_000, 600)
+    X, truth = with_groups("hypermutated_group", 0, 24_000, 300)
     found = unshuffle.discover(sparse.csr_array(X), **QUICK)
     labels = found.labels.fillna(0).to_numpy(int)
     assert adjusted_rand_score(truth, labels) > 0.9
     assert np.mean(found.predict(X[-500:])["group"].fillna(0) == labels[-500:]) > 0.95
     assert "aligned" not in found.settings
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_carriers_of_one_gene_in_a_large_panel_are_no_group(seed):
+    rng = np.random.default_rng(seed)
+    rates = np.r_[0.5, 0.2, 0.15, rng.lognormal(-4.3, 1, 150)]
+    mutated = rng.poisson(np.outer(rng.lognormal(0, 0.7, 20_000), rates)) > 0
+    assert not has_groups(mutated.astype(int))

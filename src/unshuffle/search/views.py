@@ -71,7 +71,7 @@ def wide_view(samples: Columns, scale: str, reliability: Floats) -> View:
     if many and scale != "binary":  # one wild cell is no group
         samples = winsorised(samples)
     means, variances = samples.moments(reliability)
-    weights = _wide_weights(means, variances, scale)
+    weights = _wide_weights(means, variances, scale, len(reliability))
     X = _weighted(samples, means, weights, reliability)
     if not many:
         spreads = local_spread(X)
@@ -133,7 +133,7 @@ def _weighted(samples: Columns, means: Floats, weights: Floats, reliability: Flo
     return X
 
 
-def _wide_weights(means: Floats, variances: Floats, scale: str) -> Floats:
+def _wide_weights(means: Floats, variances: Floats, scale: str, n: int) -> Floats:
     """They even out the spreads; in one unit, quiet features stay somewhat quieter."""
     chosen = informative(means, variances, scale)
     if scale != "binary":  # every genotype adds a little, and none adds much noise
@@ -142,7 +142,10 @@ def _wide_weights(means: Floats, variances: Floats, scale: str) -> Floats:
     if scale in PAIRWISE_SCALES:  # the distances are the data, and must not be bent
         spreads[:] = spreads.max()
     elif scale == "binary":
-        spreads += thresholds.RARE_VARIANT_DAMPING * np.median(spreads)
+        # Among very many samples, a slightly louder feature would be a component by itself, and its
+        # carriers a group. So the differences stay within the spread of the components of noise.
+        noise_width = np.sqrt(min(len(spreads) / n, 1))
+        spreads += thresholds.RARE_VARIANT_DAMPING * noise_width * np.median(spreads)
     elif scale != "table":
         spreads += np.median(spreads)
     weights = np.zeros(len(variances))
