@@ -155,6 +155,13 @@ def uneven_burden(d):
     return _mutations(d, d.rng.lognormal(0, d.pick(0.3, 0.6, 1), d.n))
 
 
+def exomes(d):
+    """Ten driver genes among ten times the usual number, most of them mutated once or never."""
+    rates = d.rng.lognormal(-7, 1, 10 * d.p) * d.pick(0.5, 3)
+    rates[:10] = d.rng.uniform(0.05, 0.4, 10)
+    return (d.rng.poisson(np.outer(d.rng.lognormal(0, 0.7, d.n), rates)) > 0).astype(int)
+
+
 def uneven_richness(d):
     """Which species were seen at each site."""
     log_odds = d.rng.normal(-1.5, 1.5, d.p) + d.rng.normal(0, d.pick(0.3, 0.6, 1), (d.n, 1))
@@ -191,6 +198,7 @@ WITHOUT_GROUPS = {
         repeated_samples,
         genotypes,
         uneven_burden,
+        exomes,
         uneven_richness,
         small_table,
     )

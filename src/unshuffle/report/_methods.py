@@ -85,7 +85,7 @@ def _components(found: Discovery) -> str:
     if found.preparation.scale in PAIRWISE_SCALES:
         features = "those coordinates"
     if found.preparation.scale == "binary" and wide >= MANY_FEATURES:
-        features += ", after each sample's deviations were scaled by the spread of its own values"
+        features += ", after each sample's deviations were scaled by its own variance"
     if found.preparation.scale in thresholds.FOCUSED_SCALES:
         features = f"the {counted(focused, 'most variable feature')}, and of {features}"
     sentence = f"The search used the leading principal components of {features}."

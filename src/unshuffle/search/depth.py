@@ -1,4 +1,4 @@
-"""Removing the marks that uneven library sizes leave on logs, and uneven totals on 0/1 values.
+"""Removing the mark that a shallow library leaves on logs.
 
 A sample that was read less deeply than the common library size has too many zeros, most of all in
 the features of middling mean. So it deviates by a smooth function of the features' means, whereas
@@ -38,19 +38,3 @@ def without_depth(values: Floats, shallow: Floats) -> Floats:
     trends *= shallow[:, None]
     marks = trends @ (basis / weights[:, None]).T
     return np.subtract(values, marks, out=marks)
-
-
-def with_even_noise(values: Floats) -> Floats:
-    """Scale each sample's deviations from the mean by the spread of its own 0/1 values.
-
-    A tumour with few mutations, or a site with few species, has little room for noise. Such samples
-    would huddle together like a group. The totals are not removed, as they may tell groups apart.
-    """
-    variances = values.var(axis=1) + 1 / values.shape[1]
-    stretch = (np.median(variances) / variances) ** thresholds.NOISE_POWER
-    stretch = stretch.clip(max=thresholds.MOST_STRETCH)
-    means = stretch**2 @ values / np.sum(stretch**2)
-    evened = values - means
-    evened *= stretch[:, None]
-    evened += means
-    return evened

@@ -27,7 +27,8 @@ from unshuffle.preprocessing import (
     shared_states,
 )
 from unshuffle.search import thresholds
-from unshuffle.search.depth import shallowness, with_even_noise, without_depth
+from unshuffle.search.burden import evened_without_singletons, with_even_noise
+from unshuffle.search.depth import shallowness, without_depth
 from unshuffle.search.embedding import EMPTY, OUTLIER, REPEAT, TOO_FEW_COUNTS, Embedding
 from unshuffle.search.screening import Screen, screen_samples
 from unshuffle.search.settings import Settings
@@ -100,14 +101,17 @@ def embed(
     if states is not None:
         offsets = offsets_by_state(values, donors[drawn], states, design[drawn], protected[drawn])
         values -= offsets
-    if preparation.scale == "binary" and values.shape[1] >= MANY_FEATURES:
-        evened = with_even_noise(values)
-        offsets = values - evened + (0 if offsets is None else offsets)
-        values = evened
     is_small_table = len(matrix.features) < MANY_FEATURES and prepared.pairs is None
     if is_small_table:
         values = without_rounding(values, stream(0, "rounding"))
-    screen = _screened(values, prepared, drawn, settings)
+    if preparation.scale == "binary" and values.shape[1] >= MANY_FEATURES:
+        # The screen needs the singletons, which tell two samples from repeats.
+        screen = _screened(with_even_noise(values), prepared, drawn, settings)
+        evened = evened_without_singletons(values)
+        offsets = values - evened + (0 if offsets is None else offsets)
+        values = evened
+    else:
+        screen = _screened(values, prepared, drawn, settings)
     family = screen.family if batches is None else _with_pairs(screen.family, batches[drawn])
 
     has_sizeable_batches = (
