@@ -8,6 +8,7 @@ from real_sets import agreement, real_sets
 from simulate import WITH_GROUPS, WITHOUT_GROUPS, with_groups, without_groups
 from sklearn.metrics import adjusted_rand_score
 
+import unshuffle
 from unshuffle.discovery import has_groups
 
 pytestmark = pytest.mark.slow
@@ -62,3 +63,14 @@ def test_removing_a_hundred_patients_makes_no_groups_and_hides_none(strength):
     X, groups, patients = batches.simulate("pairs", "logs", strength, seed=0)
     labels = discovered_labels(X, annotations=patients, adjust="batch", runs=15)
     assert adjusted_rand_score(groups * strength, labels) == 1
+
+
+def test_tumours_that_share_no_mutation_are_no_group(shared_data):
+    """In these leukemias, the richest samples have little in common but their many mutations."""
+    assert not has_groups(unshuffle.read(shared_data / "more_files" / "tcga_laml.maf.gz"))
+
+
+def test_samples_with_only_mutations_of_their_own_have_no_groups():
+    owners = np.random.default_rng(0).integers(40, size=300)
+    found = unshuffle.discover((np.arange(40)[:, None] == owners).astype(int), runs=10)
+    assert (found.k, found.failures) == (1, [])

@@ -23,14 +23,17 @@ def with_even_noise(values: Floats) -> Floats:
     return evened
 
 
-def evened_without_singletons(values: Floats) -> Floats:
+def evened_without_singletons(values: Floats, rng: np.random.Generator) -> Floats:
     """Like `with_even_noise`, with zeros for the variants that only one sample has.
 
-    Those liken no two samples, and would give each sample that has many a component of its own.
+    Those liken no two samples, and would give each sample that has many a component of its own. A
+    few become Gaussian noise instead. Without any, two samples that share one variant are a group.
     """
-    shared = values.var(axis=0) > 1 / len(values)
-    if shared.sum() < MANY_FEATURES:  # among so few, each variant's carriers would be a group
-        return with_even_noise(values)
+    spreads = values.std(axis=0)
+    shared = spreads**2 > 1 / len(values)
     evened = np.zeros_like(values)
-    evened[:, shared] = with_even_noise(values[:, shared])
+    if shared.any():
+        evened[:, shared] = with_even_noise(values[:, shared])
+    noisy = np.flatnonzero(~shared)[:MANY_FEATURES]
+    evened[:, noisy] = rng.normal(0, spreads[noisy], (len(values), len(noisy)))
     return evened

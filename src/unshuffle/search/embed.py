@@ -107,7 +107,7 @@ def embed(
     if preparation.scale == "binary" and values.shape[1] >= MANY_FEATURES:
         # The screen needs the singletons, which tell two samples from repeats.
         screen = _screened(with_even_noise(values), prepared, drawn, settings)
-        evened = evened_without_singletons(values)
+        evened = evened_without_singletons(values, stream(0, "singletons"))
         offsets = values - evened + (0 if offsets is None else offsets)
         values = evened
     else:
