@@ -94,7 +94,8 @@ def test_from_two_files_to_named_groups_and_new_samples(page, run, monkeypatch):
     page.get_by_label("Colour of group 2").fill("teal")
     expect(finished(page, "Save the names").locator("#groups")).to_contain_text(MARKUP)
     page.get_by_role("button", name="Figures").click()
-    page.get_by_label("Compose one figure").check()
+    page.get_by_label("Compose one figure").press("Space")  # by keyboard, as in `finished`
+    expect(page.get_by_label("Compose one figure")).to_be_checked()
     page.get_by_label("Genes in the heatmap").fill("g1\ng100")
     finished(page, "Draw them again")
     files = downloaded(page)
