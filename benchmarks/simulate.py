@@ -146,20 +146,23 @@ def genotypes(d):
     return d.rng.binomial(2, d.rng.uniform(0.03, 0.5, d.p), (d.n, d.p))
 
 
-def _mutations(d, burdens):
-    rates = d.rng.lognormal(-4, 0.8, d.p)
+def _mutations(d, burdens, rates):
     return (d.rng.poisson(np.outer(burdens, rates)) > 0).astype(int)
 
 
+def _gene_panel(d, burdens):
+    return _mutations(d, burdens, d.rng.lognormal(-4, 0.8, d.p))
+
+
 def uneven_burden(d):
-    return _mutations(d, d.rng.lognormal(0, d.pick(0.3, 0.6, 1), d.n))
+    return _gene_panel(d, d.rng.lognormal(0, d.pick(0.3, 0.6, 1), d.n))
 
 
 def exomes(d):
     """Ten driver genes among ten times the usual number, most of them mutated once or never."""
     rates = d.rng.lognormal(-7, 1, 10 * d.p) * d.pick(0.5, 3)
     rates[:10] = d.rng.uniform(0.05, 0.4, 10)
-    return (d.rng.poisson(np.outer(d.rng.lognormal(0, 0.7, d.n), rates)) > 0).astype(int)
+    return _mutations(d, d.rng.lognormal(0, 0.7, d.n), rates)
 
 
 def uneven_richness(d):
@@ -242,24 +245,26 @@ def five_groups(d):
     return _shifted(d, np.arange(d.n) % 5, 1.4, d.pick(0, 0.08, 0.2))
 
 
-def three_populations(d):
+def _populations(d, shared, concentration):
+    """Three, whose allele frequencies drift from the `shared`. Fst is 1 / (1 + concentration)."""
     labels = np.arange(d.n) % 3
-    shared = d.rng.uniform(0.1, 0.9, d.p)
-    frequencies = d.rng.beta(19 * shared, 19 * (1 - shared), (3, d.p))  # Fst = 0.05
+    frequencies = d.rng.beta(concentration * shared, concentration * (1 - shared), (3, len(shared)))
     return d.rng.binomial(2, frequencies[labels]), labels
+
+
+def three_populations(d):
+    return _populations(d, d.rng.uniform(0.1, 0.9, d.p), 19)  # Fst = 0.05
 
 
 def populations_with_rare_variants(d):
     """Four times the usual number of loci, half of them under a frequency of 4%."""
-    labels = np.arange(d.n) % 3
     shared = np.exp(d.rng.uniform(np.log(0.003), np.log(0.5), 4 * d.p))
-    frequencies = d.rng.beta(49 * shared, 49 * (1 - shared), (3, len(shared)))  # Fst = 0.02
-    return d.rng.binomial(2, frequencies[labels]), labels
+    return _populations(d, shared, 49)  # Fst = 0.02
 
 
 def hypermutated_group(d):
     labels = _minority(d)
-    return _mutations(d, d.rng.lognormal(0, 0.3, d.n) * 12**labels), labels
+    return _gene_panel(d, d.rng.lognormal(0, 0.3, d.n) * 12**labels), labels
 
 
 def groups_in_a_table(d):
